@@ -1,0 +1,31 @@
+"""Augscope's library: open a dataset, load a pipeline, and call one on the other."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from augment.core.errors import AugscopeError
+    from augment.core.sample import Sample
+    from augment.datasets.dataset import Dataset
+    from augment.datasets.opening import open_dataset
+    from augment.export.torch_data import Augmented, collate
+    from augment.pipeline.pipeline import Pipeline
+
+__all__ = ["Augmented", "AugscopeError", "Dataset", "Pipeline", "Sample", "collate", "open_dataset"]
+
+# Imported on first use, so that a command which needs no kernels never loads Numba.
+_HOMES = {
+    "AugscopeError": "core.errors",
+    "Augmented": "export.torch_data",
+    "collate": "export.torch_data",
+    "Dataset": "datasets.dataset",
+    "Pipeline": "pipeline.pipeline",
+    "Sample": "core.sample",
+    "open_dataset": "datasets.opening",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'augment' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"augment.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""What every other package builds on: samples, boxes, random numbers, codecs and errors."""

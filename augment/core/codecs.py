@@ -1,0 +1,188 @@
+"""Image files to arrays and back, with the pixels that TensorFlow's accurate decoders give."""
+
+import io
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import numpy as np
+import simplejpeg
+from PIL import Image, UnidentifiedImageError
+
+from augment.core import limits
+from augment.core.errors import AugscopeError, RecordError
+from augment.core.sample import Array
+
+Image.MAX_IMAGE_PIXELS = None  # `limits.PIXELS` guards instead, with a message that says how to raise it.
+warnings.filterwarnings("ignore", module=r"PIL\.")  # About broken metadata, of which only one tag is used.
+
+TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
+_PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "AVIF")
+_SIGNATURES = {
+    b"\xff\xd8\xff": "jpeg",
+    b"\x89PNG\r\n\x1a\n": "png",
+    b"GIF87a": "gif",
+    b"GIF89a": "gif",
+    b"II*\0": "tiff",
+    b"MM\0*": "tiff",
+    b"P5\n": "ppm",
+    b"P6\n": "ppm",
+}
+_EXIF_ORIENTATION = 0x0112
+
+
+class Header(NamedTuple):
+    format: str
+    height: int
+    width: int
+    orientation: int
+    """The EXIF tag: 1 is upright, and 5 to 8 exchange height and width."""
+    frames: int
+    mode: str
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return (self.width, self.height) if self.orientation > 4 else (self.height, self.width)
+
+
+def image_format(data: bytes) -> str | None:
+    """The format that the first 16 bytes announce."""
+    for signature, name in _SIGNATURES.items():
+        if data.startswith(signature):
+            return name
+    if (
+        data.startswith(b"BM")
+        and data[6:10] == bytes(4)
+        and data[14:16] in (b"\x0c\0", b"(\0", b"8\0", b"l\0", b"|\0")
+    ):
+        return "bmp"
+    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        return "webp"
+    return "avif" if data[4:12] == b"ftypavif" else None
+
+
+def read_header(data: bytes) -> Header:
+    if data.startswith(b"\xff\xd8") and b"Exif\0" not in data[: 1 << 17]:
+        with suppress(ValueError, KeyError):
+            height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
+            return Header("jpeg", height, width, 1, 1, {"Gray": "L", "YCbCr": "RGB"}[colorspace])
+    with _opened(data) as picture:
+        name = image_format(data) or ""
+        orientation = _orientation(picture) if name != "png" or b"eXIf" in data else 1
+        # Pillow turns a TIFF upright itself, and reports the size that results.
+        width, height = picture.size[:: -1 if name == "tiff" and orientation > 4 else 1]
+        frames = 1 if name == "jpeg" else getattr(picture, "n_frames", 1)
+        return Header(name, height, width, orientation, frames, picture.mode)
+
+
+def decode(data: bytes, *, upright: bool = False, ids: bool = False) -> Array:
+    """H×W×C pixels of the first frame: uint8, or wider where a grey file is.
+
+    `upright` obeys the EXIF tag, which TensorFlow ignores. `ids` reads a palette's indices, for masks.
+    """
+    pixels = _decode_plain_jpeg(data)
+    if pixels is None:
+        with _opened(data) as picture:
+            pixels = _to_array(picture, ids)
+    if upright and (header := read_header(data)).format != "tiff":
+        return turn_upright(pixels, header.orientation)
+    return pixels
+
+
+def verify(data: bytes) -> tuple[int, int, int]:
+    """The shape of an image that decodes. A JPEG's every block is read, but only an eighth is drawn."""
+    with suppress(ValueError, KeyError):
+        height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
+        if height * width <= limits.PIXELS.value:
+            simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1)
+            return height, width, 1 if colorspace == "Gray" else 3
+    height, width, channels = decode(data).shape
+    return height, width, channels
+
+
+def turn_upright(pixels: Array, orientation: int) -> Array:
+    if orientation > 4:
+        pixels = pixels.swapaxes(0, 1)
+    rows, columns = (-1 if orientation in tags else 1 for tags in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return np.ascontiguousarray(pixels[::rows, ::columns])
+
+
+def encode_jpeg(pixels: Array, quality: int = 95) -> bytes:
+    if pixels.shape[2] not in (1, 3) or max(pixels.shape) > 65500:
+        raise RecordError(f"JPEG cannot hold a picture of shape {pixels.shape}. Choose PNG or raw.")
+    space, subsampling = ("RGB", "420") if pixels.shape[2] == 3 else ("GRAY", "Gray")
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, subsampling))
+
+
+def encode_png(pixels: Array, effort: int = 3) -> bytes:
+    if pixels.shape[2] > (4 if pixels.dtype == np.uint8 else 1):
+        raise RecordError(f"PNG cannot hold {pixels.shape[2]} channels. Choose raw or float32.")
+    buffer = io.BytesIO()
+    to_pillow(pixels).save(buffer, "PNG", compress_level=effort)
+    return buffer.getvalue()
+
+
+def to_pillow(pixels: Array) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def _decode_plain_jpeg(data: bytes) -> Array | None:
+    """The fast path. Whatever it will not take, Pillow either reads or explains."""
+    if not data.startswith(b"\xff\xd8"):
+        return None
+    try:
+        height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
+        if colorspace in ("CMYK", "YCCK") or height * width > limits.PIXELS.value:
+            return None
+        return np.asarray(simplejpeg.decode_jpeg(data, "GRAY" if colorspace == "Gray" else "RGB"))
+    except (ValueError, KeyError):
+        return None
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    try:
+        with Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as picture:
+            limits.PIXELS.check(picture.height * picture.width, "The image")
+            yield picture
+    except AugscopeError as error:
+        raise RecordError(str(error)) from None
+    except UnidentifiedImageError:
+        raise RecordError("the image's bytes are in no known format, or its header is damaged.") from None
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        TypeError,
+        IndexError,
+        KeyError,
+        struct.error,
+    ) as error:
+        raise RecordError(f"the image does not decode ({error}).") from None
+
+
+def _orientation(picture: Image.Image) -> int:
+    with suppress(OSError, ValueError, SyntaxError, TypeError, struct.error):
+        tag = picture.getexif().get(_EXIF_ORIENTATION)
+        return tag if isinstance(tag, int) and 1 <= tag <= 8 else 1
+    return 1
+
+
+def _to_array(picture: Image.Image, ids: bool) -> Array:
+    mode = picture.mode
+    if mode == "CMYK":
+        ink = 255 - np.asarray(picture).astype(np.uint16)
+        return (ink[..., :3] * ink[..., 3:] // 255).astype(np.uint8)
+    if mode.startswith("I;16"):
+        return np.asarray(picture).astype(np.uint16)[..., None]
+    if picture.format == "GIF" and not ids:
+        picture = picture.convert("RGB")
+    elif mode == "1" and not ids:
+        picture = picture.convert("L")
+    elif mode not in ("1", "L", "LA", "RGB", "RGBA", "I", "F") and not (ids and mode == "P"):
+        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    pixels = np.array(picture)
+    return np.atleast_3d(pixels.astype(np.uint8) if pixels.dtype == bool else pixels)

@@ -1,0 +1,73 @@
+"""Errors meant for the user. Each says what, where, and what to do."""
+
+import difflib
+from collections.abc import Iterable
+
+from tfrecord_io.errors import TFRecordError
+
+
+class AugscopeError(ValueError):
+    """Bad input or bad usage."""
+
+
+class RecordError(AugscopeError):
+    """One record cannot be used. `kind` is the name that `check` gives to the fault."""
+
+    def __init__(
+        self, reason: str, kind: str = "undecodable", file: str = "", record: int | None = None
+    ) -> None:
+        super().__init__(reason, kind, file, record)
+        self.reason, self.kind, self.file, self.record = reason, kind, file, record
+
+    def __str__(self) -> str:
+        return f"{place(self.file, self.record)}: {self.reason}" if self.file else self.reason
+
+    def at(self, file: str, record: int | None) -> "RecordError":
+        return RecordError(self.reason, self.kind, file, record)
+
+
+class StepError(AugscopeError):
+    """A step cannot run with these values, or on this picture."""
+
+    def __init__(self, where: str, reason: str, step_id: str = "") -> None:
+        super().__init__(where, reason, step_id)
+        self.where, self.reason, self.step_id = where, reason, step_id
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"
+
+
+class JobError(AugscopeError):
+    """A job began, and could not finish."""
+
+
+def place(file: str, record: int | None) -> str:
+    return file if record is None else f"{file}, record {record}"
+
+
+def suggestion(word: object, choices: Iterable[str]) -> str:
+    names = list(choices)
+    if close := difflib.get_close_matches(str(word).lower(), names, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(names[:40])}." if names else "There are none to choose from."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def missing_extra(purpose: str, extra: str) -> AugscopeError:
+    return AugscopeError(
+        f'{purpose} needs the "{extra}" extra. In your clone of Augscope, run: pip install ".[{extra}]"'
+    )
+
+
+def explain(error: Exception) -> str:
+    """One line for the user, whatever went wrong."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use smaller pictures or fewer workers."
+    if isinstance(error, AugscopeError | TFRecordError | OSError):
+        return str(error)
+    return f"Augscope failed unexpectedly ({type(error).__name__}: {error}). Please report it."

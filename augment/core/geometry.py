@@ -1,0 +1,80 @@
+"""The one piece of arithmetic by which boxes and keypoints follow the pixels.
+
+A matrix is nine numbers, row by row. It takes (x, y, 1) in the old picture to the new one, in pixels
+from the top left corner. The sums are in float64 and results are rounded to float32, so that
+TensorFlow, which may order them differently, gets the same bits.
+"""
+
+import numpy as np
+
+from augment.core.kernel import kernel
+from augment.core.sample import Array, Size
+
+Matrix = tuple[float, float, float, float, float, float, float, float, float]
+VISIBLE, ORIGIN = 4, 5
+"""A tracked box has two more columns: the share of it that is left, and its place in the source."""
+
+
+def affine(xx: float = 1, xy: float = 0, x: float = 0, yx: float = 0, yy: float = 1, y: float = 0) -> Matrix:
+    return (float(xx), float(xy), float(x), float(yx), float(yy), float(y), 0.0, 0.0, 1.0)
+
+
+def is_mirror(matrix: Matrix) -> bool:
+    return matrix[0] * matrix[4] < matrix[1] * matrix[3]
+
+
+@kernel
+def _project(y: float, x: float, m: Matrix, before: Size, after: Size) -> tuple[float, float]:
+    y, x = y * before[0], x * before[1]
+    depth = m[6] * x + m[7] * y + m[8]
+    return (m[3] * x + m[4] * y + m[5]) / depth / after[0], (m[0] * x + m[1] * y + m[2]) / depth / after[1]
+
+
+@kernel
+def move_boxes(tracked: Array, matrix: Matrix, before: Size, after: Size, min_visible: float) -> Array:
+    """Encloses each box's moved corners, cuts that to the picture, and drops what is too little."""
+    out, count = np.empty_like(tracked), 0
+    for box in tracked:
+        if not (box[2] > box[0] and box[3] > box[1]):
+            continue
+        top, left, bottom, right = np.inf, np.inf, -np.inf, -np.inf
+        for corner in range(4):
+            y, x = _project(box[corner & 2], box[1 + 2 * (corner & 1)], matrix, before, after)
+            top, left, bottom, right = min(top, y), min(left, x), max(bottom, y), max(right, x)
+        cut = out[count]
+        for side, edge in enumerate((top, left, bottom, right)):
+            cut[side] = min(max(edge, 0.0), 1.0)
+        cut[VISIBLE] = box[VISIBLE] * (
+            (cut[2] - cut[0]) * (cut[3] - cut[1]) / ((bottom - top) * (right - left))
+        )
+        cut[ORIGIN] = box[ORIGIN]
+        for side in range(4):
+            cut[side] = np.float32(cut[side])
+        if cut[VISIBLE] > min_visible and cut[2] > cut[0] and cut[3] > cut[1]:
+            count += 1
+    return out[:count]
+
+
+def track(boxes: Array, min_visible: float) -> Array:
+    """Source boxes, cut to the picture. Those with no area (inverted, NaN, outside) are left out."""
+    tracked = np.ones((len(boxes), 6))
+    tracked[:, :4], tracked[:, ORIGIN] = boxes, np.arange(len(boxes))
+    return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible) if len(boxes) else tracked
+
+
+def move_points(points: Array, matrix: Matrix, before: Size, after: Size) -> Array:
+    """Moves (y, x) and any further column, a visibility, becomes 0 outside the picture."""
+    moved = np.array(points, np.float32, order="C")
+    _move_rows(moved.reshape(-1, moved.shape[-1]), matrix, before, after)
+    return moved
+
+
+@kernel
+def _move_rows(rows: Array, matrix: Matrix, before: Size, after: Size) -> None:
+    for row in rows:
+        row[0], row[1] = _project(np.float64(row[0]), np.float64(row[1]), matrix, before, after)
+        if not (0 <= row[0] <= 1 and 0 <= row[1] <= 1):
+            row[2:] = 0
+
+
+_IDENTITY = affine()

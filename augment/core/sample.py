@@ -1,0 +1,47 @@
+"""One picture and what is known about it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Size = tuple[int, int]
+"""Height and width."""
+
+
+def no_boxes() -> Array:
+    return np.empty((0, 4), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A picture with its annotations. A pipeline takes one and returns another."""
+
+    image: Array
+    """H×W×C: uint8, or float32 scaled to 0..1. A pipeline's result is always float32."""
+    boxes: Array = field(default_factory=no_boxes)
+    """N×4 float32: ymin, xmin, ymax, xmax in 0..1."""
+    box_labels: Array | None = None
+    """N class ids."""
+    box_names: tuple[str, ...] | None = None
+    """N class names."""
+    label: int | float | None = None
+    label_name: str | None = None
+    mask: Array | None = None
+    """H×W class ids, or any other map that lies on the picture."""
+    instance_masks: Array | None = None
+    """N×H×W, one for each box."""
+    keypoints: Array | None = None
+    """N×K×3 for N boxes, or K×3: y and x in 0..1, and a visibility that is 0 for an unseen point."""
+    name: str | None = None
+    index: int = 0
+    """The record's place in its split. Random draws depend on it."""
+
+    def box_captions(self) -> list[str]:
+        ids = [""] * len(self.boxes) if self.box_labels is None else [str(i) for i in self.box_labels]
+        return [name or number for name, number in zip(self.box_names or ids, ids, strict=True)]
+
+    def caption(self) -> str:
+        return self.label_name or ("" if self.label is None else f"{self.label:g}")

@@ -1,0 +1,242 @@
+"""Ops that change colours and tones."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from augment.core.random import Seed, units
+from augment.core.sample import Array
+from augment.ops import color_kernels as kernels
+from augment.ops import filter_kernels
+from augment.ops.declaration import Family, Frame, op
+from augment.ops.effects import Recolor
+from augment.ops.parameters import Number
+
+
+def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
+    """Runs a kernel that works in place on C×N planes."""
+    return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
+
+
+@op(Family.COLOR, tf="tf.image.adjust_brightness({image}, {delta})")
+def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
+    """Lighten or darken every value by the same amount."""
+    return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
+
+
+@op(Family.COLOR, tf="tf.image.adjust_contrast({image}, {factor})")
+def contrast(
+    factor: Annotated[float, Number("0 is flat, 1 changes nothing.", (0, 100), [0.5, 1.5], 1, curved=True)],
+) -> Recolor:
+    """Scale each channel's distance from its mean."""
+    return per_pixel(kernels.contrast, factor)
+
+
+@op(Family.COLOR, tf="tf.image.adjust_saturation({image}, {factor})")
+def saturation(
+    frame: Frame,
+    factor: Annotated[
+        float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)
+    ],
+) -> Recolor:
+    """Multiply how vivid each colour is."""
+    frame.require_channels(3)
+    return per_pixel(kernels.saturation, factor)
+
+
+@op(Family.COLOR, tf="tf.image.adjust_hue({image}, {delta})")
+def hue(
+    frame: Frame,
+    delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],
+) -> Recolor:
+    """Turn every colour around the colour wheel."""
+    frame.require_channels(3)
+    return per_pixel(kernels.hue, delta)
+
+
+@op(Family.COLOR, tf="tf.pow(tf.maximum({image}, 0.0), {gamma})")
+def gamma(
+    gamma: Annotated[
+        float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))
+    ],
+) -> Recolor:
+    """Raise each value to a power. Negative values, which have no such power, become 0."""
+    return Recolor(lambda planes: np.power(np.maximum(planes, 0, out=planes), np.float32(gamma), out=planes))
+
+
+@op(
+    Family.COLOR,
+    tf="""
+    def grayscale(image):
+        weights = tf.cond(tf.shape(image)[2] == 3, lambda: tf.constant([0.2989, 0.587, 0.114]), lambda: tf.ones(1))
+        return tf.reduce_sum(image * weights, axis=2, keepdims=True) + tf.zeros_like(image)
+    """,
+)
+def grayscale(frame: Frame) -> Recolor:
+    """Give every channel the pixel's grey value, so that the shape stays the same."""
+    frame.require_channels(1, 3)
+
+    def paint(planes: Array) -> None:
+        if len(planes) == 3:
+            planes[:] = 0.2989 * planes[0] + 0.587 * planes[1] + 0.114 * planes[2]
+
+    return Recolor(paint)
+
+
+@op(Family.COLOR, tf="1.0 - {image}")
+def invert() -> Recolor:
+    """Make the negative: 1 minus each value."""
+    return Recolor(lambda planes: np.subtract(1, planes, out=planes))
+
+
+@op(
+    Family.COLOR,
+    jumps=True,
+    tf="""
+    def solarize(image, threshold):
+        return tf.where(image < threshold, image, 1.0 - image)
+    """,
+)
+def solarize(
+    threshold: Annotated[float, Number("Values from here up are inverted.", (0, 1))] = 0.5,
+) -> Recolor:
+    """Invert the bright values only."""
+    return per_pixel(kernels.solarize, threshold)
+
+
+@op(
+    Family.COLOR,
+    jumps=True,
+    tf="""
+    def posterize(image, bits):
+        step = tf.cast(2 ** (8 - bits), tf.uint8)
+        return to_float(to_uint8(image) // step * step)
+    """,
+)
+def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (1, 8), whole=True)]) -> Recolor:
+    """Keep only the highest bits of each 8-bit value."""
+    return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
+
+
+@op(
+    Family.COLOR,
+    jumps=True,
+    tf="""
+    def equalize(image):
+        levels = tf.cast(to_uint8(image), tf.int32)
+        places = levels + 256 * tf.range(tf.shape(image)[2])
+        counts = tf.reshape(tf.math.bincount(places, minlength=256 * tf.shape(image)[2]), [-1, 256])
+        brightest = tf.gather(counts, tf.reduce_max(levels, [0, 1]), batch_dims=1)
+        step = (tf.reduce_sum(counts, 1) - brightest)[:, None] // 255
+        spread = (tf.cumsum(counts, 1, exclusive=True) + step // 2) // tf.maximum(step, 1)
+        table = tf.where(step > 0, tf.minimum(spread, 255), tf.range(256))
+        return tf.ensure_shape(to_float(tf.cast(tf.gather(tf.reshape(table, [-1]), places), tf.uint8)), image.shape)
+    """,
+)
+def equalize() -> Recolor:
+    """Spread each channel's 8-bit histogram evenly, as Pillow does."""
+    return per_pixel(kernels.equalize)
+
+
+@op(
+    Family.COLOR,
+    tf="""
+    def autocontrast(image):
+        low = tf.reduce_min(image, [0, 1])
+        spread = tf.reduce_max(image, [0, 1]) - low
+        return tf.where(spread > 1e-3, (image - low) / spread, image)
+    """,
+)
+def autocontrast() -> Recolor:
+    """Stretch each channel to fill 0..1. A flat channel is left alone."""
+
+    def paint(planes: Array) -> None:
+        for plane in planes:
+            low = plane.min()
+            if (spread := plane.max() - low) > 1e-3:  # Any less is rounding noise.
+                plane -= low
+                plane /= spread
+
+    return Recolor(paint)
+
+
+@op(
+    Family.COLOR,
+    tf="""
+    def sharpness(image, factor):
+        smooth = (convolve(image, tf.ones(3)) + 4 * image) / 13
+        return smooth + factor * (image - smooth)
+    """,
+)
+def sharpness(
+    factor: Annotated[
+        float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)
+    ],
+) -> Recolor:
+    """Scale each pixel's difference from its neighbours."""
+
+    def paint(planes: Array) -> None:
+        box_sums = filter_kernels.convolve(planes, np.ones(3, np.float32))
+        filter_kernels.sharpen(planes.reshape(-1), box_sums.reshape(-1), np.float32(factor))
+
+    return Recolor(paint)
+
+
+@op(
+    Family.COLOR,
+    tf="""
+    def channel_shuffle(image, seed):
+        order = tf.argsort(tf.random.stateless_uniform(tf.shape(image)[2:], seed), stable=True)
+        return tf.ensure_shape(tf.gather(image, order, axis=2), image.shape)
+    """,
+)
+def channel_shuffle(seed: Seed) -> Recolor:
+    """Put the channels in a random order."""
+    return Recolor(lambda planes: planes[np.argsort(units(seed, len(planes)), kind="stable")])
+
+
+# TensorFlow's own table, which it goes through box by box.
+_BOX_COLORS = (
+    np.array(
+        [
+            [2, 2, 0],
+            [0, 0, 2],
+            [2, 0, 0],
+            [0, 2, 0],
+            [1, 0, 1],
+            [1, 1, 0],
+            [1, 0, 0],
+            [0, 0, 1],
+            [0, 2, 2],
+            [2, 0, 2],
+        ]
+    )
+    / 2
+)
+
+
+@op(
+    Family.COLOR,
+    tf="""
+    def draw_boxes(s):
+        boxes = s.get("boxes", tf.zeros([0, 4]))
+        return tf.image.draw_bounding_boxes(s["image"][None], boxes[None], None)[0]
+    """,
+)
+def draw_boxes(frame: Frame) -> Recolor:
+    """Paint the boxes into the pixels, one pixel wide."""
+    frame.require_channels(1, 3, 4)
+
+    def paint(planes: Array) -> None:
+        last = np.array(planes.shape[1:] * 2, np.float32) - 1
+        for number, (top, left, bottom, right) in enumerate(
+            (frame.boxes[:, :4].astype(np.float32) * last).astype(int)
+        ):
+            color = (
+                np.append(_BOX_COLORS[number % 10], 1)[: len(planes), None, None] if len(planes) > 1 else 1
+            )
+            planes[:, [top, bottom], left : right + 1] = color
+            planes[:, top : bottom + 1, [left, right]] = color
+
+    return Recolor(paint)

@@ -1,0 +1,147 @@
+"""Ops that take a window on the picture."""
+
+from typing import Annotated
+
+from augment.core.errors import AugscopeError
+from augment.core.random import Seed, words
+from augment.ops.crop_kernels import WORDS_PER_ATTEMPT, sample_crop
+from augment.ops.declaration import Family, Frame, op
+from augment.ops.effects import Window
+from augment.ops.parameters import Number, Pair, side
+
+Height = Annotated[int, side("Height of the result, in pixels.")]
+Width = Annotated[int, side("Width of the result, in pixels.")]
+Top = Annotated[int, Number("Rows above.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True)]
+Left = Annotated[int, Number("Columns to the left.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True)]
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def distorted_crop(s, seed, min_object_covered, aspect_ratio_range, area_range, max_attempts):
+        start, size, _ = tf.image.stateless_sample_distorted_bounding_box(
+            tf.shape(s["image"]), s.get("boxes", tf.zeros([0, 4]))[None], seed, min_object_covered,
+            aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes=True)
+        return window(s, start[0], start[1], size[0], size[1])
+    """,
+)
+def distorted_crop(
+    frame: Frame,
+    seed: Seed,
+    min_object_covered: Annotated[
+        float, Number("Share of any one box that the crop must hold.", (0, 1), limits=(0, 1))
+    ] = 0.1,
+    aspect_ratio_range: Annotated[
+        tuple[float, float],
+        Pair("The crop's width over its height.", (0.2, 5), limits=(1e-3, 1e3), curved=True),
+    ] = (0.75, 1.33),
+    area_range: Annotated[
+        tuple[float, float], Pair("The crop's share of the picture.", (0.01, 1), limits=(1e-6, 1))
+    ] = (0.05, 1.0),
+    max_attempts: Annotated[
+        int,
+        Number(
+            "Tries before the whole picture is taken.", (1, 500), limits=(1, 100_000), whole=True, drawn=False
+        ),
+    ] = 100,
+) -> Window:
+    """Crop a random area and shape that holds enough of a box, or else keep the whole picture."""
+    for attempts in (min(8, max_attempts), max_attempts):  # Most searches end early, and need few words.
+        stream = words(*seed, attempts * WORDS_PER_ATTEMPT)
+        top, left, height, width = sample_crop(
+            stream, frame.size, frame.boxes, min_object_covered, aspect_ratio_range, area_range
+        )
+        if height:
+            return Window(top, left, (height, width))
+    return Window(0, 0, frame.size, fell_back=True)
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def random_crop(s, seed, height, width):
+        slack = tf.shape(s["image"])[:2] - [height, width]
+        start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % (slack + 1)
+        return crop(s, start[0], start[1], height, width)
+    """,
+)
+def random_crop(frame: Frame, seed: Seed, height: Height, width: Width) -> Window:
+    """Crop to a fixed size at a random place."""
+    crop(frame, height=height, width=width)
+    down, across = (word % (2**31 - 1) for word in words(*seed, 2).tolist())
+    return Window(down % (frame.height - height + 1), across % (frame.width - width + 1), (height, width))
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def central_crop(s, fraction):
+        size = tf.shape(s["image"])[:2]
+        start = tf.cast((to_double(size) - to_double(size) * to_double(fraction)) / 2, tf.int32)
+        return window(s, start[0], start[1], size[0] - 2 * start[0], size[1] - 2 * start[1])
+    """,
+)
+def central_crop(
+    frame: Frame, fraction: Annotated[float, Number("Share of each side kept.", (0.01, 1), 0.6, 1, (1e-4, 1))]
+) -> Window:
+    """Keep the middle of the picture."""
+    top, left = (int((n - n * fraction) / 2) for n in frame.size)
+    return Window(top, left, (frame.height - 2 * top, frame.width - 2 * left))
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def crop_or_pad(s, height, width):
+        excess = tf.shape(s["image"])[:2] - [height, width]
+        start = tf.sign(excess) * (tf.abs(excess) // 2)
+        return window(s, start[0], start[1], height, width)
+    """,
+)
+def crop_or_pad(frame: Frame, height: Height, width: Width) -> Window:
+    """Reach a size about the centre, by cropping or by padding with 0."""
+    return Window(int((frame.height - height) / 2), int((frame.width - width) / 2), (height, width))
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def crop(s, top, left, height, width):
+        tf.debugging.assert_less_equal([top + height, left + width], size_of(s["image"]), "The crop does not fit.")
+        return window(s, top, left, height, width)
+    """,
+)
+def crop(frame: Frame, *, top: Top = 0, left: Left = 0, height: Height, width: Width) -> Window:
+    """Cut out a given rectangle."""
+    if top + height > frame.height or left + width > frame.width:
+        at = f" at top {top}, left {left}" if top or left else ""
+        raise AugscopeError(
+            f"a crop {height} high and {width} wide{at} does not fit a picture {frame.height} high and "
+            f"{frame.width} wide. Make it smaller, or put resize or crop_or_pad before it."
+        )
+    return Window(top, left, (height, width))
+
+
+@op(
+    Family.CROP,
+    tf="""
+    def pad(s, top, left, height, width):
+        tf.debugging.assert_less_equal(size_of(s["image"]), [height - top, width - left], "The picture does not fit.")
+        return window(s, -top, -left, height, width)
+    """,
+)
+def pad(
+    frame: Frame,
+    *,
+    top: Top = 0,
+    left: Left = 0,
+    height: Annotated[int, side("Height of the result, in pixels.", 800)],
+    width: Annotated[int, side("Width of the result, in pixels.", 800)],
+) -> Window:
+    """Place the picture on a larger ground of zeros."""
+    if top + frame.height > height or left + frame.width > width:
+        raise AugscopeError(
+            f"the picture does not fit. At top {top}, left {left} it needs a height of at least "
+            f"{top + frame.height} and a width of at least {left + frame.width}. Raise them, or use crop_or_pad."
+        )
+    return Window(-top, -left, (height, width))

@@ -1,0 +1,125 @@
+"""Ops that destroy detail, as cameras, compression and obstacles do."""
+
+import io
+import math
+from typing import Annotated
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.pixels import as_float, as_uint8
+from augment.core.random import Seed, normals, words
+from augment.core.sample import Array
+from augment.ops import filter_kernels
+from augment.ops.declaration import Family, Frame, op
+from augment.ops.effects import Recolor
+from augment.ops.parameters import Number
+
+
+@op(
+    Family.DAMAGE,
+    jumps=True,
+    tf="""
+    def jpeg_quality(image, quality):
+        rough = tf.image.adjust_jpeg_quality(image, quality, dct_method="INTEGER_ACCURATE")
+        return tf.ensure_shape(rough, image.shape)
+    """,
+)
+def jpeg_quality(
+    frame: Frame,
+    quality: Annotated[int, Number("100 loses least.", (0, 100), [5, 40], None, (0, 100), whole=True)],
+) -> Recolor:
+    """Encode as JPEG and decode again. Values are cut to 0..1."""
+    frame.require_channels(1, 3)
+
+    def paint(planes: Array) -> Array:
+        # Pillow's encoder gives TensorFlow's very bytes; the faster one in `codecs` does not.
+        buffer = io.BytesIO()
+        codecs.to_pillow(as_uint8(planes.transpose(1, 2, 0))).save(buffer, "JPEG", quality=quality)
+        return as_float(codecs.decode(buffer.getvalue()).transpose(2, 0, 1))
+
+    return Recolor(paint)
+
+
+@op(
+    Family.DAMAGE,
+    tf="""
+    def gaussian_blur(image, sigma):
+        sigma = tf.maximum(to_double(sigma), 1e-3)
+        radius = tf.math.ceil(3 * sigma)
+        weights = tf.exp(-0.5 * (tf.range(-radius, radius + 1) / sigma) ** 2)
+        return convolve(image, tf.cast(weights / tf.reduce_sum(weights), tf.float32))
+    """,
+)
+def gaussian_blur(
+    frame: Frame,
+    sigma: Annotated[
+        float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)
+    ],
+) -> Recolor:
+    """Blur with a Gaussian, three sigmas to each side."""
+
+    def paint(planes: Array) -> Array:
+        spread = max(sigma * (planes.shape[1] / frame.height), 1e-3)  # A preview may be smaller than planned.
+        radius = math.ceil(3 * spread)
+        weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / spread) ** 2)
+        return filter_kernels.convolve(planes, (weights / weights.sum()).astype(np.float32))
+
+    return Recolor(paint)
+
+
+@op(
+    Family.DAMAGE,
+    tf="""
+    def gaussian_noise(image, seed, stddev):
+        return image + tf.random.stateless_normal(tf.shape(image), seed, stddev=stddev)
+    """,
+)
+def gaussian_noise(
+    seed: Seed,
+    stddev: Annotated[float, Number("Strength of the noise.", (0, 0.5), [0.05, 0.15], 0, (0, 100))],
+) -> Recolor:
+    """Add normally distributed noise to every value."""
+
+    def paint(planes: Array) -> None:
+        noise = normals(*seed, planes.size).reshape(*planes.shape[1:], len(planes))
+        noise *= np.float32(stddev)
+        planes += noise.transpose(2, 0, 1)
+
+    return Recolor(paint)
+
+
+@op(
+    Family.DAMAGE,
+    tf="""
+    def cutout(image, seed, size, fill):
+        height, width = size_of(image)
+        side = tf.cast(to_double(size) * to_double(tf.minimum(height, width)), tf.int32)
+        start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % [height, width] - side // 2
+        rows, columns = tf.range(height)[:, None, None] - start[0], tf.range(width)[:, None] - start[1]
+        hidden = (rows >= 0) & (rows < side) & (columns >= 0) & (columns < side)
+        return tf.ensure_shape(tf.where(hidden, fill, image), image.shape)
+    """,
+)
+def cutout(
+    frame: Frame,
+    seed: Seed,
+    size: Annotated[
+        float, Number("Side of the square, as a share of the shorter side.", (0, 1), 0.4, 0, (0, 1))
+    ],
+    fill: Annotated[float, Number("The value painted.", (0, 1))] = 0,
+) -> Recolor:
+    """Paint over a square centred on a random pixel. Boxes and masks stay as they are."""
+
+    def paint(planes: Array) -> None:
+        side, scale = int(size * min(frame.size)), planes.shape[1] / frame.height
+        starts = (
+            int(word) % (2**31 - 1) % n - side // 2
+            for word, n in zip(words(*seed, 2), frame.size, strict=True)
+        )
+        rows, columns = (
+            slice(max(0, round(start * scale)), round((start + side) * scale)) for start in starts
+        )
+        planes[:, rows, columns] = fill
+
+    return Recolor(paint)

@@ -1,0 +1,145 @@
+"""What an op can do: recolour the pixels, or move them. Effects work on C×H×W planes.
+
+A move has the new `size` and the `matrix` that boxes and keypoints follow. `pixels` moves the picture,
+`ids` moves a mask without blending, and `reduced` is the same move for a smaller copy of the picture.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from augment.core.geometry import Matrix, affine
+from augment.core.pixels import as_float
+from augment.core.sample import Array, Size
+from augment.ops import resampling, warp_kernels
+
+
+class Recolor(NamedTuple):
+    paint: Callable[[Array], Array | None]
+    """Takes contiguous float32 planes, and either changes them or returns new ones."""
+
+
+class Window(NamedTuple):
+    """Cuts out a rectangle. Where it reaches past the picture, it pads."""
+
+    top: int
+    left: int
+    size: Size
+    fell_back: bool = False
+    """A sampler found no crop, and took the whole picture."""
+
+    @property
+    def matrix(self) -> Matrix:
+        return affine(x=-self.left, y=-self.top)
+
+    def pixels(self, planes: Array) -> Array:
+        return self.ids(planes, 0)
+
+    def ids(self, planes: Array, fill: int) -> Array:
+        top, left, (height, width) = self.top, self.left, self.size
+        inside = planes[:, max(top, 0) : top + height, max(left, 0) : left + width]
+        if inside.shape[1:] == self.size:
+            return inside
+        padded = np.full((len(planes), height, width), fill, planes.dtype)
+        padded[:, max(-top, 0) :, max(-left, 0) :][:, : inside.shape[1], : inside.shape[2]] = inside
+        return padded
+
+    def reduced(self, scale: tuple[float, float], longest: int) -> "Window":
+        size = max(1, round(self.size[0] * scale[0])), max(1, round(self.size[1] * scale[1]))
+        return Window(int(self.top * scale[0]), int(self.left * scale[1]), size)
+
+
+class Resample(NamedTuple):
+    before: Size
+    size: Size
+    method: str = "bilinear"
+    antialias: bool = False
+    legacy: bool = False
+
+    @property
+    def matrix(self) -> Matrix:
+        return affine(xx=self.size[1] / self.before[1], yy=self.size[0] / self.before[0])
+
+    def pixels(self, planes: Array) -> Array:
+        return resampling.resize(planes, self.size, self.method, self.antialias, self.legacy)
+
+    def ids(self, planes: Array, fill: int) -> Array:
+        return resampling.nearest(planes, self.size, self.legacy)
+
+    def reduced(self, scale: tuple[float, float], longest: int) -> "Resample":
+        return self._replace(size=fitted(self.size, longest))
+
+
+class Mirror(NamedTuple):
+    before: Size
+    line: str
+    """The line mirrored about: vertical, horizontal or diagonal."""
+
+    @property
+    def size(self) -> Size:
+        return (self.before[1], self.before[0]) if self.line == "diagonal" else self.before
+
+    @property
+    def matrix(self) -> Matrix:
+        if self.line == "diagonal":
+            return affine(xx=0, xy=1, yx=1, yy=0)
+        return affine(xx=-1, x=self.before[1]) if self.line == "vertical" else affine(yy=-1, y=self.before[0])
+
+    def pixels(self, planes: Array) -> Array:
+        if self.line == "vertical":
+            return warp_kernels.reverse_rows(as_float(planes))
+        return self.ids(planes, 0)
+
+    def ids(self, planes: Array, fill: int) -> Array:
+        return (
+            planes.swapaxes(1, 2)
+            if self.line == "diagonal"
+            else np.flip(planes, 1 + (self.line == "vertical"))
+        )
+
+    def reduced(self, scale: tuple[float, float], longest: int) -> "Mirror":
+        return self
+
+
+class Warp(NamedTuple):
+    """A projective transform that keeps the size."""
+
+    size: Size
+    matrix: Matrix
+    fill: float
+    border: str
+
+    def pixels(self, planes: Array) -> Array:
+        border = warp_kernels.BORDERS.index(self.border)
+        return warp_kernels.bilinear(as_float(planes), self._coefficients(), border, np.float32(self.fill))
+
+    def ids(self, planes: Array, fill: int) -> Array:
+        # Only the picture is mirrored into the border: no box marks what appears there, so no mask does.
+        places = warp_kernels.nearest_places(*self.size, self._coefficients())
+        moved = planes.reshape(len(planes), places.size).take(places, axis=1)
+        moved[:, places < 0] = fill
+        return moved
+
+    def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
+        zoom = np.diag([scale[1], scale[0], 1])
+        return self._replace(
+            matrix=tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
+        )
+
+    def _coefficients(self) -> Array:
+        """TensorFlow maps from the result back to the source, between the centres of pixels."""
+        inverse = _TO_CENTRES @ np.linalg.inv(np.reshape(self.matrix, (3, 3))) @ _FROM_CENTRES
+        return np.asarray(inverse.ravel()[:8] / inverse[2, 2], np.float32)
+
+
+Move = Window | Resample | Mirror | Warp
+Effect = Recolor | Move
+_TO_CENTRES = np.reshape(affine(x=-0.5, y=-0.5), (3, 3))
+_FROM_CENTRES = np.reshape(affine(x=0.5, y=0.5), (3, 3))
+
+
+def fitted(size: Size, longest: int) -> Size:
+    """`size`, shrunk in proportion until no side exceeds `longest`."""
+    scale = min(1, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))

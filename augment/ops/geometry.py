@@ -1,0 +1,186 @@
+"""Ops that mirror, turn or warp the picture."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from augment.core.errors import AugscopeError
+from augment.core.geometry import affine
+from augment.ops.declaration import Family, Frame, op
+from augment.ops.effects import Mirror, Warp
+from augment.ops.parameters import Name, Number
+from augment.ops.warp_kernels import BORDERS
+
+Fill = Annotated[float, Number("The value of pixels that come from outside.", (0, 1), neutral=0)]
+Border = Annotated[str, Name("What lies outside: the fill value, the edge pixel or a mirror image.", BORDERS)]
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def flip_left_right(s):
+        matrix = [[-1, 0, size_of(s["image"])[1]], [0, 1, 0], [0, 0, 1]]
+        return move(s, tf.image.flip_left_right(s["image"]), matrix, tf.image.flip_left_right, mirrors=True)
+    """,
+)
+def flip_left_right(frame: Frame) -> Mirror:
+    """Mirror left and right."""
+    return Mirror(frame.size, "vertical")
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def flip_up_down(s):
+        matrix = [[1, 0, 0], [0, -1, size_of(s["image"])[0]], [0, 0, 1]]
+        return move(s, tf.image.flip_up_down(s["image"]), matrix, tf.image.flip_up_down, mirrors=True)
+    """,
+)
+def flip_up_down(frame: Frame) -> Mirror:
+    """Mirror top and bottom."""
+    return Mirror(frame.size, "horizontal")
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def transpose(s):
+        matrix = [[0, 1, 0], [1, 0, 0], [0, 0, 1]]
+        return move(s, tf.image.transpose(s["image"]), matrix, tf.image.transpose, mirrors=True)
+    """,
+)
+def transpose(frame: Frame) -> Mirror:
+    """Exchange rows and columns."""
+    return Mirror(frame.size, "diagonal")
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def quarter_turn(s, turns):
+        return tf.switch_case(tf.convert_to_tensor(turns) % 4, [
+            lambda: s,
+            lambda: flip_up_down(transpose(s)),
+            lambda: flip_up_down(flip_left_right(s)),
+            lambda: flip_left_right(transpose(s)),
+        ])
+    """,
+)
+def quarter_turn(
+    frame: Frame, turns: Annotated[int, Number("Quarters, anticlockwise.", (0, 3), [1, 3], 0, whole=True)] = 1
+) -> tuple[Mirror, ...]:
+    """Turn by right angles, losing nothing."""
+    if turns % 2:
+        return transpose(frame), Mirror(
+            (frame.width, frame.height), "horizontal" if turns % 4 == 1 else "vertical"
+        )
+    return (flip_left_right(frame), flip_up_down(frame)) if turns % 4 else ()
+
+
+def _about_centre(frame: Frame, rows: list[list[float]], fill: float, border: str) -> Warp:
+    there, back = (np.reshape(affine(x=s * frame.width / 2, y=s * frame.height / 2), (3, 3)) for s in (-1, 1))
+    return Warp(frame.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def rotate(s, degrees, fill=0.0, border="constant"):
+        angle = to_double(degrees) * 0.017453292519943295
+        cos, sin = tf.cos(angle), tf.sin(angle)
+        return warp(s, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
+    """,
+)
+def rotate(
+    frame: Frame,
+    degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-25, 25], 0)],
+    fill: Fill = 0,
+    border: Border = "constant",
+) -> Warp:
+    """Turn about the centre. A box becomes the upright box around its four turned corners."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return _about_centre(frame, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def translate(s, x=0.0, y=0.0, fill=0.0, border="constant"):
+        height, width = map(to_double, size_of(s["image"]))
+        return warp(s, [[1, 0, to_double(x) * width], [0, 1, to_double(y) * height], [0, 0, 1]], fill, border)
+    """,
+)
+def translate(
+    frame: Frame,
+    x: Annotated[
+        float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))
+    ] = 0,
+    y: Annotated[float, Number("Down, as a share of the height.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
+    fill: Fill = 0,
+    border: Border = "constant",
+) -> Warp:
+    """Shift the picture inside its frame."""
+    return Warp(frame.size, affine(x=x * frame.width, y=y * frame.height), fill, border)
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def scale(s, factor, fill=0.0, border="constant"):
+        return warp(s, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
+    """,
+)
+def scale(
+    frame: Frame,
+    factor: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.6, 1.4], 1, (0.01, 100), curved=True)],
+    fill: Fill = 0,
+    border: Border = "constant",
+) -> Warp:
+    """Zoom about the centre, keeping the size."""
+    return _about_centre(frame, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def shear(s, x=0.0, y=0.0, fill=0.0, border="constant"):
+        return warp(s, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
+    """,
+)
+def shear(
+    frame: Frame,
+    x: Annotated[
+        float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))
+    ] = 0,
+    y: Annotated[float, Number("Pixels down for each column to the right.", (-1, 1), None, 0, (-10, 10))] = 0,
+    fill: Fill = 0,
+    border: Border = "constant",
+) -> Warp:
+    """Slant the picture about its centre."""
+    if x * y > 0.999:
+        raise AugscopeError(
+            "x times y reaches 1, which flattens the picture to a line. Make one of them smaller."
+        )
+    return _about_centre(frame, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
+
+
+@op(
+    Family.GEOMETRY,
+    tf="""
+    def perspective(s, x=0.0, y=0.0, fill=0.0, border="constant"):
+        height, width = map(to_double, size_of(s["image"]))
+        return warp(s, [[1, 0, 0], [0, 1, 0], [to_double(x) / width, to_double(y) / height, 1]], fill, border)
+    """,
+)
+def perspective(
+    frame: Frame,
+    x: Annotated[
+        float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))
+    ] = 0,
+    y: Annotated[float, Number("How far the bottom recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
+    fill: Fill = 0,
+    border: Border = "constant",
+) -> Warp:
+    """Tilt the picture away from the viewer."""
+    return _about_centre(frame, [[1, 0, 0], [0, 1, 0], [x / frame.width, y / frame.height, 1]], fill, border)

@@ -1,0 +1,158 @@
+"""The types that an op's parameters are declared with, and how a config writes their values."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from augment.core.errors import AugscopeError, suggestion
+
+
+@dataclass(frozen=True)
+class Between:
+    """Drawn uniformly. Whole numbers include both ends."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of these is drawn."""
+
+    options: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number, a range `[low, high]`, or `{choice: [...]}`."""
+
+    help: str
+    slider: tuple[float, float]
+    start: Any = None
+    """What a newly added step gets, if not the default."""
+    neutral: float | None = None
+    limits: tuple[float, float] = (-1e6, 1e6)
+    whole: bool = False
+    curved: bool = False
+    """Whether the slider gives small values more room."""
+    drawn: bool = True
+
+    def parse(self, raw: Any) -> Any:
+        if not isinstance(raw, list | tuple | dict):
+            return self.number(raw)
+        if not self.drawn:
+            raise AugscopeError("takes a single number.")
+        if isinstance(raw, dict):
+            options = raw.get("choice")
+            if len(raw) != 1 or not isinstance(options, list) or not options:
+                raise AugscopeError("takes a number, [low, high] or {choice: [a, b]}.")
+            return Choice(tuple(map(self.number, options)))
+        return Between(*self.pair(raw))
+
+    def pair(self, raw: Any) -> tuple[float, float]:
+        if not isinstance(raw, list | tuple) or len(raw) != 2:
+            hint = " To draw one of several values, write {choice: [a, b, c]}." if self.drawn else ""
+            raise AugscopeError(f"takes a range as [low, high].{hint}")
+        low, high = map(self.number, raw)
+        if low > high:
+            raise AugscopeError(f"has its ends the wrong way round. Write [{high:g}, {low:g}].")
+        return low, high
+
+    def number(self, raw: Any) -> float:
+        try:
+            # PyYAML reads 1e-3 as text.
+            value = (
+                float(raw) if isinstance(raw, int | float | str) and not isinstance(raw, bool) else math.nan
+            )
+        except (ValueError, OverflowError):
+            value = math.nan
+        if math.isnan(value):
+            hint = " Write decimals with a point." if isinstance(raw, str) and "," in raw else ""
+            raise AugscopeError(f"must be a number, not {shown(raw)}.{hint}")
+        if not self.limits[0] <= value <= self.limits[1]:
+            raise AugscopeError(f"must be between {self.limits[0]:g} and {self.limits[1]:g}, not {value:g}.")
+        if self.whole and not value.is_integer():
+            raise AugscopeError(f"must be a whole number, not {value:g}.")
+        return int(value) if self.whole else value
+
+
+@dataclass(frozen=True)
+class Pair(Number):
+    """A literal `[low, high]`, which the op receives whole."""
+
+    drawn: bool = False
+
+    def parse(self, raw: Any) -> Any:
+        return self.pair(raw)
+
+
+@dataclass(frozen=True)
+class Vector(Number):
+    """One number for all channels, or a list with one for each."""
+
+    drawn: bool = False
+
+    def parse(self, raw: Any) -> Any:
+        if raw == []:
+            raise AugscopeError("needs at least one number.")
+        return tuple(map(self.number, raw if isinstance(raw, list | tuple) else [raw]))
+
+
+@dataclass(frozen=True)
+class Name:
+    """One of `names`, or a list of them to draw from."""
+
+    help: str
+    names: tuple[str, ...]
+    start: Any = None
+    numbered: int = 0
+    """How many of the names may also be given by their place, as in TensorFlow 1."""
+
+    def parse(self, raw: Any) -> Any:
+        if isinstance(raw, dict) and list(raw) == ["choice"]:
+            raw = raw["choice"]
+        if isinstance(raw, list | tuple) and raw:
+            return Choice(tuple(map(self._name, raw))) if len(raw) > 1 else self._name(raw[0])
+        return self._name(raw)
+
+    def _name(self, raw: Any) -> str:
+        if type(raw) is int and 0 <= raw < self.numbered:
+            return self.names[raw]
+        if not isinstance(raw, str) or raw.lower() not in self.names:
+            raise AugscopeError(f"cannot be {shown(raw)}. {suggestion(shown(raw), self.names)}")
+        return raw.lower()
+
+
+@dataclass(frozen=True)
+class Flag:
+    help: str
+    start: Any = None
+
+    def parse(self, raw: Any) -> Any:
+        if not isinstance(raw, bool):
+            raise AugscopeError(f"must be true or false, not {shown(raw)}.")
+        return raw
+
+
+Parameter = Number | Name | Flag
+
+
+def written(value: Any) -> Any:
+    """A parsed value as a config writes it."""
+    if isinstance(value, Between):
+        return [value.low, value.high]
+    if isinstance(value, Choice):
+        return list(value.options) if isinstance(value.options[0], str) else {"choice": list(value.options)}
+    return list(value) if isinstance(value, tuple) else value
+
+
+def shown(raw: Any) -> str:
+    """A wrong value for a message. Containers are not spelled out, since YAML aliases can make them vast."""
+    if isinstance(raw, list | dict):
+        return "a list" if isinstance(raw, list) else "a mapping"
+    return "nothing" if raw is None else f'"{str(raw)[:60]}"'
+
+
+def side(help: str, start: int = 224) -> Number:
+    """A height or width in pixels."""
+    return Number(help, (1, 2048), start, limits=(1, 65500), whole=True, curved=True)

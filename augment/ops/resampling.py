@@ -1,0 +1,83 @@
+"""TensorFlow's resize methods. Each gives every result pixel a few source pixels (taps) and weights."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from augment.core.pixels import as_float
+from augment.core.sample import Array, Size
+from augment.ops import resize_kernels as kernels
+
+LEGACY_METHODS = ("bilinear", "nearest", "bicubic", "area")
+METHODS = (*LEGACY_METHODS, "lanczos3", "lanczos5", "gaussian", "mitchellcubic")
+Taps = tuple[Array, Array]
+
+
+def resize(planes: Array, size: Size, method: str, antialias: bool = False, legacy: bool = False) -> Array:
+    rows, columns = (
+        _taps(old, new, method, antialias, legacy) for old, new in zip(planes.shape[1:], size, strict=True)
+    )
+    if rows[0].size < planes.shape[1]:  # A big photo: convert only the rows that are read.
+        planes = planes.transpose(1, 2, 0)[rows[0].ravel()].transpose(2, 0, 1)
+        rows = np.arange(rows[0].size, dtype=np.uint32).reshape(rows[0].shape), rows[1]
+    planes = as_float(planes)
+    if method == "bilinear" and not antialias:
+        return kernels.blend_rows(kernels.blend_columns(planes, *columns), *rows)
+    return kernels.weigh_columns(kernels.weigh_rows(planes, *rows), *columns)
+
+
+def nearest(planes: Array, size: Size, legacy: bool = False) -> Array:
+    """Any dtype, which it keeps."""
+    for axis, new in enumerate(size, 1):
+        planes = planes.take(kernels.nearest_taps(planes.shape[axis], new, legacy)[0][:, 0], axis)
+    return planes
+
+
+def _taps(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
+    if method == "area":
+        return kernels.area_taps(old, new)
+    if method == "nearest":
+        return kernels.nearest_taps(old, new, legacy)
+    if method in LEGACY_METHODS and not antialias:
+        return (kernels.linear_taps if method == "bilinear" else kernels.cubic_taps)(old, new, legacy)
+    return _filter_taps(old, new, *_FILTERS[method], antialias)
+
+
+def _filter_taps(old: int, new: int, radius: float, curve: Callable[[Array], Array], antialias: bool) -> Taps:
+    step = np.float32(1) / (np.float32(new) / np.float32(old))
+    stretch = max(step, np.float32(1)) if antialias else np.float32(1)
+    centres = (np.arange(new, dtype=np.float32)[:, None] + 0.5) * step
+    first = np.maximum(np.ceil(centres - radius * stretch - 0.5), 0)
+    last = np.minimum(np.floor(centres + radius * stretch - 0.5), old - 1)
+    taps = first + np.arange(int((last - first).max()) + 1, dtype=np.float32)
+    distances = np.abs((taps + 0.5 - centres) * (np.float32(1) / stretch))
+    weights = np.where((taps <= last) & (distances < radius), curve(distances), np.float32(0))
+    weights *= np.float32(1) / weights.sum(axis=1, keepdims=True)
+    return np.minimum(taps, old - 1).astype(np.uint32), weights.astype(np.float32)
+
+
+def _lanczos(radius: int, x: Array) -> Array:
+    angle = np.float32(math.pi) * np.maximum(x, np.float32(1e-3))
+    return np.where(
+        x <= 1e-3, np.float32(1), radius * np.sin(angle) * np.sin(angle / radius) / (angle * angle)
+    )
+
+
+def _keys(x: Array) -> Array:
+    return np.where(x >= 1, ((-0.5 * x + 2.5) * x - 4) * x + 2, (1.5 * x - 2.5) * x * x + 1)
+
+
+def _mitchell(x: Array) -> Array:
+    return np.where(x >= 1, ((-7 / 18 * x + 2) * x - 10 / 3) * x + 16 / 9, (7 / 6 * x - 2) * x * x + 8 / 9)
+
+
+_FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {
+    "bilinear": (1, lambda x: 1 - x),
+    "bicubic": (2, _keys),
+    "lanczos3": (3, partial(_lanczos, 3)),
+    "lanczos5": (5, partial(_lanczos, 5)),
+    "gaussian": (1.5, lambda x: np.exp(-2 * x * x)),
+    "mitchellcubic": (2, _mitchell),
+}

@@ -1,0 +1,90 @@
+"""Ops that resample the picture to another size."""
+
+from typing import Annotated, Any
+
+from augment.core.errors import AugscopeError
+from augment.ops.crop import Height, Width
+from augment.ops.declaration import Family, Frame, op
+from augment.ops.effects import Resample, Window
+from augment.ops.parameters import Flag, Name, side
+from augment.ops.resampling import LEGACY_METHODS, METHODS
+
+Method = Annotated[str, Name("How new pixels are made from old ones.", METHODS, numbered=len(LEGACY_METHODS))]
+Antialias = Annotated[bool, Flag("Smooth before shrinking. Nearest and area ignore it.")]
+
+
+def _existed_in_tensorflow_1(values: dict[str, Any]) -> None:
+    methods = getattr(values["method"], "options", [values["method"]])
+    if values["legacy"] and (values["antialias"] or not set(methods) <= set(LEGACY_METHODS)):
+        raise AugscopeError(
+            f'"legacy" has no antialias, and only the methods {", ".join(LEGACY_METHODS)}. Switch one of them off.'
+        )
+
+
+@op(
+    Family.RESIZE,
+    check=_existed_in_tensorflow_1,
+    tf="""
+    def resize(s, height, width, method="bilinear", antialias=False, legacy=False):
+        def resample(image, method="nearest"):
+            if legacy:
+                return tf.compat.v1.image.resize(image, [height, width], method)
+            return tf.image.resize(image, [height, width], method, antialias=antialias)
+
+        down, across = tf.unstack(to_double([height, width]) / to_double(size_of(s["image"])))
+        return move(s, resample(s["image"], method), [[across, 0, 0], [0, down, 0], [0, 0, 1]], resample)
+    """,
+)
+def resize(
+    frame: Frame,
+    height: Height,
+    width: Width,
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+    legacy: Annotated[bool, Flag("Resize as TensorFlow 1 did, half a pixel off.")] = False,
+) -> Resample:
+    """Stretch the picture to a size."""
+    return Resample(frame.size, (height, width), method, antialias, legacy)
+
+
+@op(
+    Family.RESIZE,
+    tf="""
+    def resize_with_pad(s, height, width, method="bilinear", antialias=False):
+        old, new = tf.shape(s["image"], tf.int64)[:2], tf.cast([height, width], tf.int64)
+        filled = tf.minimum(old * new[::-1], new * old[::-1])
+        size = tf.cast(tf.maximum(filled // old[::-1], 1), tf.int32)
+        start = tf.cast((new * old[::-1] - filled) // (2 * old[::-1]), tf.int32)
+        return window(resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
+    """,
+)
+def resize_with_pad(
+    frame: Frame, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
+) -> tuple[Resample, Window]:
+    """Fit the picture into a size without stretching it, and pad the rest with 0."""
+    # In whole numbers: TensorFlow's own op divides floats, and at some sizes loses a row by it.
+    filled = min(frame.height * width, frame.width * height)
+    size = max(filled // frame.width, 1), max(filled // frame.height, 1)
+    top = (height * frame.width - filled) // (2 * frame.width)
+    left = (width * frame.height - filled) // (2 * frame.height)
+    return Resample(frame.size, size, method, antialias), Window(-top, -left, (height, width))
+
+
+@op(
+    Family.RESIZE,
+    tf="""
+    def resize_shorter(s, size, method="bilinear", antialias=False):
+        old = tf.shape(s["image"], tf.int64)[:2]
+        new = tf.cast(old * tf.cast(size, tf.int64) // tf.reduce_min(old), tf.int32)
+        return resize(s, new[0], new[1], method, antialias)
+    """,
+)
+def resize_shorter(
+    frame: Frame,
+    size: Annotated[int, side("The shorter side of the result, in pixels.", 256)],
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+) -> Resample:
+    """Scale the picture, in proportion, until its shorter side has a given length."""
+    height, width = (n * size // min(frame.size) for n in frame.size)
+    return Resample(frame.size, (height, width), method, antialias)

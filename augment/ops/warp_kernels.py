@@ -1,0 +1,89 @@
+"""TensorFlow's projective transform, and the left-right flip."""
+
+import numpy as np
+from numpy import float32 as f32
+
+from augment.core.kernel import kernel
+from augment.core.sample import Array
+
+BORDERS = ("constant", "nearest", "reflect")
+
+
+@kernel
+def reverse_rows(planes: Array) -> Array:
+    out, last = np.empty_like(planes), planes.shape[2] - 1
+    for c in range(planes.shape[0]):
+        for y in range(planes.shape[1]):
+            source, row = planes[c, y], out[c, y]
+            for x in range(len(row)):
+                row[x] = source[np.uint64(last - x)]
+    return out
+
+
+@kernel
+def _trace_row(t: Array, y: int, xs: Array, ys: Array) -> None:
+    """Where in the source each pixel of row `y` comes from."""
+    t0, t1, t2, t3, t4, t5, t6, t7 = t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]
+    for x in range(len(xs)):
+        depth = t6 * f32(x) + t7 * f32(y) + f32(1)
+        xs[x], ys[x] = (t0 * f32(x) + t1 * f32(y) + t2) / depth, (t3 * f32(x) + t4 * f32(y) + t5) / depth
+
+
+@kernel
+def _fold(position: f32, size: int, border: int) -> f32:
+    period = f32(2 * size)
+    if border == 2 and position < 0:
+        if position < -period:
+            position = period * f32(int(-position / period)) + position
+        position = position + period if position < -size else -position - f32(1)
+    elif border == 2 and position > size - 1:
+        position -= period * f32(int(position / period))
+        if position >= size:
+            position = period - position - f32(1)
+    return min(max(position, f32(0)), f32(size - 1))
+
+
+@kernel
+def bilinear(planes: Array, t: Array, border: int, fill: f32) -> Array:
+    channels, height, width = planes.shape
+    out, xs, ys = np.empty_like(planes), np.empty(width, f32), np.empty(width, f32)
+    for y in range(height):
+        _trace_row(t, y, xs, ys)
+        for x in range(width):
+            across, down = xs[x], ys[x]
+            if border:
+                across, down = _fold(across, width, border), _fold(down, height, border)
+            if not (-1 < across < width and -1 < down < height):
+                for c in range(channels):
+                    out[c, y, x] = fill
+                continue
+            floor_x, floor_y = np.floor(across), np.floor(down)
+            to_left, to_right = floor_x + f32(1) - across, across - floor_x
+            to_top, to_bottom = floor_y + f32(1) - down, down - floor_y
+            has_left, has_right, has_top, has_bottom = (
+                across >= 0,
+                across < width - 1,
+                down >= 0,
+                down < height - 1,
+            )
+            left, top = np.uint32(max(floor_x, 0)), np.uint32(max(floor_y, 0))
+            right, bottom = np.uint32(floor_x + f32(1)), np.uint32(floor_y + f32(1))
+            for c in range(channels):
+                upper = to_left * (planes[c, top, left] if has_top and has_left else fill)
+                upper += to_right * (planes[c, top, right] if has_top and has_right else fill)
+                lower = to_left * (planes[c, bottom, left] if has_bottom and has_left else fill)
+                lower += to_right * (planes[c, bottom, right] if has_bottom and has_right else fill)
+                out[c, y, x] = to_top * upper + to_bottom * lower
+    return out
+
+
+@kernel
+def nearest_places(height: int, width: int, t: Array) -> Array:
+    """Each result pixel's place in the flattened source, or -1 outside it. Halves round away from zero."""
+    places, xs, ys = np.empty((height, width), np.int64), np.empty(width, f32), np.empty(width, f32)
+    for y in range(height):
+        _trace_row(t, y, xs, ys)
+        for x in range(width):
+            inside = -0.5 < xs[x] < width - 0.5 and -0.5 < ys[x] < height - 0.5
+            places[y, x] = int(ys[x] + 0.5) * width + int(xs[x] + 0.5) if inside else -1
+    return places

@@ -1,0 +1,132 @@
+"""The first half of a run: every draw and each step's effect, from the picture's size and boxes alone."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augment.core import limits
+from augment.core.errors import AugscopeError, StepError
+from augment.core.geometry import ORIGIN, move_boxes, track
+from augment.core.pixels import check_convertible
+from augment.core.random import below, record_key, salt, uniform
+from augment.core.sample import Array, Sample
+from augment.ops import OPS
+from augment.ops.declaration import Frame
+from augment.ops.effects import Effect, Recolor
+from augment.ops.parameters import Between, Choice
+from augment.pipeline.steps import ONE_OF, Step
+
+
+class Settings(NamedTuple):
+    channels: int | None = None
+    min_visible: float = 0.0
+    mask_fill: int = 0
+    """The class id of mask pixels that come from outside the picture."""
+    flip_pairs: tuple[tuple[int, int], ...] = ()
+    """Keypoints that change names in a mirror, such as the left and right eye."""
+
+
+class Stage(NamedTuple):
+    """One step, as drawn. A branch's steps follow their `one_of`."""
+
+    step: Step
+    values: dict[str, Any]
+    effects: tuple[Effect, ...]
+    before: Frame
+    after: Frame
+    ran: bool = True
+    """False if the draw for `p` passed it over."""
+
+
+class Plan(NamedTuple):
+    key: int
+    settings: Settings
+    start: Frame
+    stages: list[Stage]
+
+    @property
+    def end(self) -> Frame:
+        return self.stages[-1].after if self.stages else self.start
+
+    @property
+    def kept(self) -> Array:
+        """Which of the source's boxes are left at the end."""
+        return self.end.boxes[:, ORIGIN].astype(np.intp)
+
+    def for_boxes(self, boxes: Array) -> "Plan":
+        """The same effects on other boxes, such as those of the next frame of a video."""
+        start = frame = self.start._replace(boxes=track(boxes, self.settings.min_visible))
+        stages = []
+        for stage in self.stages:
+            stages.append(stage._replace(before=frame, after=_after(frame, stage.effects, self.settings)))
+            frame = stages[-1].after
+        return self._replace(start=start, stages=stages)
+
+
+def make_plan(steps: tuple[Step, ...], settings: Settings, sample: Sample, seed: int, copy: int) -> Plan:
+    if sample.image.ndim != 3 or not sample.image.size:
+        raise AugscopeError(
+            f"{sample.name or 'The sample'} has no H×W×C image (its shape is {sample.image.shape}). "
+            "For a grey picture, pass image[..., None]."
+        )
+    height, width, channels = sample.image.shape
+    check_convertible(channels, settings.channels)
+    start = Frame(height, width, settings.channels or channels, track(sample.boxes, settings.min_visible))
+    plan = Plan(record_key(seed, int(sample.index), int(copy)), settings, start, [])
+    _plan_steps(steps, plan, start)
+    return plan
+
+
+def _plan_steps(steps: tuple[Step, ...], plan: Plan, frame: Frame) -> Frame:
+    for step in steps:
+        if not step.enabled:
+            continue
+        if step.p < 1 and not uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < np.float32(step.p):
+            plan.stages.append(Stage(step, {}, (), frame, frame, ran=False))
+        elif step.op == ONE_OF:
+            branch = below(plan.key, salt(step.id, "branches"), len(step.branches))
+            plan.stages.append(Stage(step, {"branch": branch + 1}, (), frame, frame))
+            frame = _plan_steps(step.branches[branch], plan, frame)
+        elif step.expansion:
+            plan.stages.append(Stage(step, step.values, (), frame, frame))
+            frame = _plan_steps(step.expansion, plan, frame)
+        else:
+            plan.stages.append(_plan_op(step, plan, frame))
+            frame = plan.stages[-1].after
+    return frame
+
+
+def _plan_op(step: Step, plan: Plan, frame: Frame) -> Stage:
+    declared, values = OPS[step.op], dict(step.values)
+    for name, value in step.drawn.items():
+        values[name] = _draw(value, plan.key, salt(step.id, name))
+    context: dict[str, Any] = {"frame": frame} if declared.wants_frame else {}
+    if declared.wants_seed:
+        context["seed"] = plan.key, salt(step.id, "seed")
+    try:
+        result = declared.function(**context, **values)
+        effects = result if type(result) is tuple else (result,)
+        return Stage(step, values, effects, frame, _after(frame, effects, plan.settings))
+    except AugscopeError as error:
+        raise StepError(step.where, str(error), step.id) from None
+
+
+def _draw(value: Between | Choice, key: int, salted: int) -> Any:
+    if isinstance(value, Choice):
+        option = value.options[below(key, salted, len(value.options))]
+        return float(np.float32(option)) if isinstance(option, float) else option
+    if isinstance(value.low, int):
+        return value.low + below(key, salted, int(value.high - value.low + 1))
+    return uniform(key, salted, value.low, value.high)
+
+
+def _after(frame: Frame, effects: tuple[Effect, ...], settings: Settings) -> Frame:
+    for effect in effects:
+        if not isinstance(effect, Recolor):
+            (height, width), boxes = effect.size, frame.boxes
+            if height * width > max(frame.height * frame.width, 1 << 20):
+                limits.OUTPUT_PIXELS.check(height * width, "the result")
+            if len(boxes):
+                boxes = move_boxes(boxes, effect.matrix, frame.size, effect.size, settings.min_visible)
+            frame = Frame(height, width, frame.channels, boxes)
+    return frame

@@ -1,0 +1,78 @@
+"""Small inputs for the tests."""
+
+import io
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+from augment import Pipeline, open_dataset
+from tfrecord_io import Example, RecordWriter
+
+TUTORIAL_BOXES = np.array([[0.05, 0.05, 0.9, 0.7], [0.35, 0.47, 0.5, 0.56]], np.float32)
+SIDES = ("ymin", "xmin", "ymax", "xmax")
+
+
+@cache
+def _photos():
+    return [sample.image for sample in open_dataset("sample:photos")]
+
+
+def photo(height=48, width=64, number=0, channels=3):
+    """A real picture. Each number gives another."""
+    source = _photos()[number % 4]
+    picture = Image.fromarray(source[number // 4 % 100 :]).resize((width, height))
+    return np.atleast_3d(np.array(picture.convert({1: "L", 3: "RGB", 4: "RGBA"}[channels])))
+
+
+def encoded(pixels, format="JPEG", **options):
+    buffer = io.BytesIO()
+    Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def detection_record(number=0, boxes=TUTORIAL_BOXES, size=(48, 64), **changes):
+    boxes = np.reshape(boxes, (-1, 4)).astype(np.float32)
+    features = {
+        "image/encoded": encoded(photo(*size, number)),
+        "image/format": "jpeg",
+        "image/height": size[0],
+        "image/width": size[1],
+        "image/filename": f"{number}.jpg",
+        "image/object/class/label": np.arange(len(boxes)) % 2 + 1,
+        "image/object/class/text": np.array([("cat", "dog")[n % 2] for n in range(len(boxes))], object),
+        **{f"image/object/bbox/{side}": boxes[:, n] for n, side in enumerate(SIDES)},
+    }
+    return {key: values for key, values in (features | changes).items() if values is not None}
+
+
+def write_records(path, records, compression="none"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with RecordWriter(path, compression) as writer:
+        for record in records:
+            writer.write(record if isinstance(record, bytes) else Example(record).serialize())
+    return path
+
+
+def pipeline_of(*steps, **settings):
+    return Pipeline.from_config({"steps": list(steps), **settings})
+
+
+def load_module(code):
+    names = {}
+    exec(compile(code, "generated", "exec"), names)
+    return names
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "augment.cli", *map(str, arguments)]
+
+
+def augscope(*arguments, status=0, **options):
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    assert "unexpectedly" not in done.stderr
+    return done

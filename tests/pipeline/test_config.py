@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pytest
+
+from augment import AugscopeError, Pipeline, Sample
+from augment.ops import OPS
+from augment.pipeline.config import PRESETS
+from tests.making import photo, pipeline_of
+
+LIGHT, TURN = {"op": "brightness", "delta": [-0.2, 0.2]}, {"op": "rotate", "degrees": [-9, 9]}
+
+
+def draws(pipeline, copy=0, index=3):
+    return {stage.step.id: stage.values for stage in pipeline.plan(Sample(photo(), index=index), copy).stages}
+
+
+@pytest.mark.parametrize("suffix", ["yaml", "json"])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_saved_pipeline_loads_as_it_was(tmp_path, preset, suffix):
+    Pipeline.load(preset).save(tmp_path / f"p.{suffix}")
+    assert Pipeline.load(tmp_path / f"p.{suffix}") == Pipeline.load(preset)
+
+
+def test_a_step_keeps_its_draws_when_others_come_move_or_go():
+    saved = pipeline_of(LIGHT, TURN, LIGHT).to_config()["steps"]
+    before = draws(pipeline_of(*saved))
+    after = draws(pipeline_of(LIGHT, saved[2], saved[1] | {"enabled": False}, saved[0]))
+    assert before["brightness"] != before["brightness_2"]
+    assert (after["brightness"], after["brightness_2"]) == (before["brightness"], before["brightness_2"])
+
+
+def test_seed_index_and_copy_each_change_the_draw():
+    found = [draws(pipeline_of(LIGHT, seed=seed), copy, index) for seed, copy, index in np.ndindex(2, 2, 2)]
+    assert len({values["brightness"]["delta"] for values in found}) == 8
+
+
+def test_widening_a_range_keeps_the_underlying_draw():
+    narrow, wide = (
+        draws(pipeline_of(LIGHT | {"delta": [0, high]}))["brightness"]["delta"] for high in (0.25, 0.5)
+    )
+    assert wide == 2 * narrow
+
+
+def test_whole_ranges_include_both_ends_and_choices_draw_each():
+    pipeline = pipeline_of(
+        {"op": "resize", "height": [5, 7], "width": {"choice": [224, 256]}, "method": [0, "area"]}
+    )
+    found = [draws(pipeline, copy)["resize"] for copy in range(60)]
+    assert [{values[key] for values in found} for key in ("height", "width", "method")] == [
+        {5, 6, 7},
+        {224, 256},
+        {"bilinear", "area"},
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"steps:\n- {op: brightness, delta: 1e-3}\n",
+        b"\xef\xbb\xbfsteps:\r\n- op: brightness\r\n  delta: 0.001\r\n",
+        "steps: [{op: brightness, delta: '0.001'}]".encode("utf-16"),
+        json.dumps({"steps": [{"op": "brightness", "delta": 1e-3}]}, indent="\t").encode(),
+    ],
+)
+def test_a_config_reads_alike_however_it_was_saved(tmp_path, data):
+    (tmp_path / "p").write_bytes(data)
+    assert Pipeline.load(tmp_path / "p") == pipeline_of({"op": "brightness", "delta": 0.001})
+
+
+BOMB = "a: &a [{op: invert}]\n" + "".join(
+    f"{c}: &{c} [{{op: one_of, branches: [{', '.join([f'*{p}'] * 9)}]}}]\n"
+    for p, c in zip("abcdefg", "bcdefgh", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "steps: [{op: clip}, {op: hue, detla: 1}]",
+            r'p.yaml, step 2 \(hue\): "detla" is not a parameter. Did you mean "delta"\?',
+        ),
+        ("steps: [{op: random_contrast}]", 'Did you mean "contrast"'),
+        ("steps: [{op: resize, height: 3}]", '"width" is missing'),
+        ("steps: [{op: resize, height: 3.5, width: 3}]", "whole number"),
+        ("steps: [{op: hue, delta: [0.2, -0.2]}]", r"Write \[-0.2, 0.2\]"),
+        ("steps: [{op: hue, delta: [0, 0.1, 0.2]}]", "choice"),
+        ("steps: [{op: hue, delta: .nan}]", "must be a number"),
+        ("steps: [{op: invert, p: 2}]", "between 0 and 1"),
+        ("steps: [{op: invert, id: a}, {op: clip, id: a}]", "used twice"),
+        ("steps: [{op: one_of, branches: [[{op: nope}]]}]", r"step 1 \(one_of\), branch 1, step 1"),
+        ("steps:\n- op: hue\n  delta: 1\n  delta: 0", 'line 4: "delta" is given twice'),
+        ("steps:\n\t- op: hue", "line 2: .*spaces"),
+        ("version: 2\nsteps: []", "Upgrade"),
+        ("chanels: 3\nsteps: []", 'Did you mean "channels"'),
+        ("", "mapping"),
+        ("steps: &s [{op: one_of, branches: [*s]}]", "nested"),
+        ("steps: !!python/object/apply:os.getcwd []", "line 1"),
+        (
+            "steps:\n- op: one_of\n  branches:\n"
+            + "".join(f"  - {line[3:]}\n" for line in BOMB.splitlines()),
+            "over the limit",
+        ),
+        ("[" * 5000, "not a pipeline config"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_wrong_config_says_where_and_what_to_do(tmp_path, text, message):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(AugscopeError, match=message):
+        Pipeline.load(tmp_path / "p.yaml")
+
+
+def test_held_out_data_gets_the_training_size_and_scaling_by_default():
+    pipeline = pipeline_of(
+        TURN, {"op": "random_crop", "height": 20, "width": 30}, LIGHT, {"op": "standardize"}
+    )
+    assert (
+        pipeline.for_eval().steps
+        == pipeline_of({"op": "resize", "height": 20, "width": 30}, {"op": "standardize"}).steps
+    )
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "values"),
+    [
+        ("brightness", "delta", [-0.9, 0.9]),
+        ("contrast", "factor", [0.5, 100]),
+        ("hue", "delta", [-0.5, 0.9]),
+        ("saturation", "factor", [-5, 100]),
+        ("crop_or_pad", "height", [300, 1500]),
+        ("central_crop", "fraction", [0.25]),
+    ],
+)
+def test_the_tutorials_values_are_within_reach_of_the_sliders(op, name, values):
+    low, high = OPS[op].parameters[name].slider
+    assert all(low <= value <= high for value in values)
