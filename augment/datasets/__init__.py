@@ -1,0 +1,1 @@
+"""Opening data of any layout, working out what it holds, and checking it."""

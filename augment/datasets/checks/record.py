@@ -1,0 +1,232 @@
+"""What can be seen in one record alone."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.errors import RecordError
+from augment.core.sample import Array, Size
+from augment.core.schema import DETECTION_API, Pixels
+from augment.datasets.dataset import Address, Dataset
+from augment.datasets.decoding import (
+    frames,
+    read_box_classes,
+    read_instance_masks,
+    read_label,
+    read_mask,
+    texts,
+)
+from augment.datasets.findings import Finding
+from augment.datasets.parts import Loader, Shard
+from augment.datasets.stored_boxes import numbers, per_box_keys, read_boxes
+from augment.datasets.stored_pixels import read_stored, stored_bytes, whole_number
+from tfrecord_io import Example
+
+SLACK = 1e-4
+"""How far past the edge rounding may put a box."""
+_FIX_FOR = {"undecodable": "drop-unusable", "box_lists": "drop-unusable", "size_mismatch": "drop-unusable"}
+
+
+@dataclass(slots=True)
+class Facts:
+    address: Address
+    file: str
+    findings: list[Finding] = field(default_factory=list)
+    readable: bool = True
+    features: frozenset[tuple[str, str | None]] = frozenset()
+    name: str = ""
+    shape: tuple[int, int, int] = (0, 0, 0)
+    digest: bytes = b""
+    classes: list[str] = field(default_factory=list)
+    """The label's caption, or else each box's."""
+    box_areas: list[float] = field(default_factory=list)
+    named_ids: set[tuple[int, str]] = field(default_factory=set)
+
+    def add(self, kind: str, message: str, fix: str | None = None, severity: str = "fault") -> None:
+        self.findings.append(
+            Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part)
+        )
+
+
+def examine(dataset: Dataset, address: Address, load: Loader) -> Facts:
+    facts, schema = Facts(address, dataset.place(address)[0]), dataset.schema
+    try:
+        example = load()
+    except RecordError as error:
+        facts.readable = False
+        facts.add(error.kind, error.reason)
+        return facts
+    if isinstance(dataset.parts[address.part], Shard):
+        facts.features = frozenset((key, example.kind(key)) for key in example)
+    for number, frame in enumerate(frames(example) if schema.sequence else [example]):
+        seen = Facts(address, facts.file) if number else facts
+        try:
+            _examine_frame(dataset, frame, seen)
+        except RecordError as error:
+            seen.add(error.kind, error.reason, _FIX_FOR.get(error.kind))
+        if number:
+            known = {finding.kind for finding in facts.findings}
+            facts.findings += [
+                f._replace(message=f"frame {number}: {f.message}")
+                for f in seen.findings
+                if f.kind not in known
+            ]
+    return facts
+
+
+def _examine_frame(dataset: Dataset, example: Example, facts: Facts) -> None:
+    schema = dataset.schema
+    facts.name = next(iter(texts(example, schema.name)), "")
+    label, label_name = read_label(example, schema, dataset.classes)
+    if label is not None or label_name:
+        facts.classes = [label_name or f"{label:g}"]
+    if isinstance(label, int):
+        _examine_classes(facts, [label], texts(example, schema.label_text), dataset.classes)
+    if schema.image:
+        _examine_image(example, schema.image, schema.upright, facts)
+    size = facts.shape[:2]
+    if (mask := read_mask(example, schema, size)) is not None and mask.shape[:2] != size:
+        facts.add(
+            "size_mismatch",
+            f"the mask is {_sides(mask.shape)}, and the image {_sides(size)}.",
+            "drop-unusable",
+        )
+    if not schema.boxes:
+        return
+    boxes = read_boxes(example, schema.boxes, size)
+    for key in per_box_keys(example, schema):
+        length = len(numbers(example, key)) or len(example[key])
+        exact = key in (schema.box_label, schema.box_text)
+        if length != len(boxes) and length and (exact or not len(boxes) or length % len(boxes)):
+            facts.add("box_lists", f'"{key}" has {length} values for {len(boxes)} boxes.', "drop-unusable")
+    if not schema.upright:  # Those of annotation files are drawn to fit.
+        read_instance_masks(example, schema, size, len(boxes))
+    labels, names = read_box_classes(example, schema, dataset.box_classes, len(boxes))
+    ids = [] if labels is None else labels.tolist()
+    facts.classes += [
+        name or str(i) for i, name in zip(ids or [""] * len(boxes), names or [""] * len(boxes), strict=True)
+    ]
+    if 0 in ids and schema.box_label == DETECTION_API.box_label:
+        message = "a box has class id 0, which the Object Detection API takes for background. Count from 1."
+        facts.add("class_id_zero", message, "count-from-one")
+    _examine_classes(facts, ids, texts(example, schema.box_text), dataset.box_classes)
+    if len(boxes):
+        facts.named_ids = set(zip(ids, names, strict=True)) if ids and names else set()
+        # Annotation files round to pixels, so half of one over the edge is no fault there.
+        _examine_boxes(boxes, size, 0.5 / min(size) if schema.upright else SLACK, facts)
+
+
+def _sides(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]} wide and {shape[0]} high"
+
+
+def _examine_image(example: Example, image: Pixels, loose: bool, facts: Facts) -> None:
+    if image.storage == "encoded":
+        data = stored_bytes(example, image)
+        facts.shape, header = codecs.verify(data), codecs.read_header(data)
+        if loose:
+            facts.shape = (*header.upright_size, facts.shape[2])
+        elif header.orientation > 1:
+            message = f"the image has EXIF orientation {header.orientation}. TensorFlow ignores it, and OpenCV obeys it."
+            facts.add("exif_rotation", message, severity="note")
+        if not loose and header.format not in codecs.TENSORFLOW_FORMATS:
+            facts.add(
+                "undecodable",
+                f"the image is {header.format.upper()}, which TensorFlow cannot decode.",
+                "to-rgb",
+            )
+        if header.frames > 1:
+            facts.add(
+                "frames",
+                f"the image has {header.frames} frames or pages. The first is used.",
+                severity="note",
+            )
+        stated = tuple(whole_number(example, key) for key in image.size_keys or ())
+        stated = (
+            tuple(example[image.shape_key][:2].tolist())
+            if image.shape_key in example and image.shape_key
+            else stated
+        )
+        if len(stated) == 2 and None not in stated and stated != facts.shape[:2]:
+            message = f"it is said to be {_sides(stated)}, and the image is {_sides(facts.shape)}."  # type: ignore[arg-type]
+            facts.add("size_mismatch", message, "update-size")
+    else:
+        pixels = read_stored(example, image)
+        data, facts.shape = pixels.tobytes(), (pixels.shape[0], pixels.shape[1], pixels.shape[2])
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+            facts.add("undecodable", "the image holds NaN or infinity.", "drop-unusable")
+    facts.digest = hashlib.sha256(data).digest()[:16]
+
+
+def _examine_classes(facts: Facts, ids: list[int], written: list[str], names: dict[int, str]) -> None:
+    for number, text in zip(
+        ids if names else [], written if len(written) == len(ids) else [""] * len(ids), strict=False
+    ):
+        by_name = "ids-from-names" if text in names.values() else None
+        if number not in names and number >= 0 and (number or text):
+            facts.add("label_map", f"class id {number} is not in the label map.", by_name)
+            return
+        if text and by_name and names.get(number) != text:
+            facts.add(
+                "label_map",
+                f'class id {number} is "{text}" here, and "{names.get(number)}" in the label map.',
+                by_name,
+            )
+            return
+        if text and not by_name and number in names and _plain(text) != _plain(names[number]):
+            facts.add(
+                "label_map", f'class id {number} is "{text}" here, and "{names[number]}" in the label map.'
+            )
+            return
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def in_pixels(boxes: Array) -> Array:
+    """Which boxes reach too far to be fractions that merely stick out."""
+    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > 2.5)
+
+
+def _examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
+    found: dict[str, tuple[str, str]] = {}
+    for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
+        box = f"box {number}, [{top:.4g}, {left:.4g}, {bottom:.4g}, {right:.4g}],"
+        facts.box_areas.append(area if 0 < (area := (bottom - top) * (right - left)) <= 1 else 0)
+        if not abs(top + left + bottom + right) < np.inf:
+            found.setdefault("box_nan", (f"{box} is not made of numbers.", "drop-bad-boxes"))
+            continue
+        if max(rows[number]) > 2.5:
+            found.setdefault("box_in_pixels", (f"{box} is in pixels, not in 0..1.", "scale-boxes"))
+        elif max(rows[number]) > 1 + slack or min(rows[number]) < -slack:
+            found.setdefault("box_out_of_range", (f"{box} reaches outside the image.", "clip-boxes"))
+        if top > bottom or left > right:
+            found.setdefault("box_inverted", (f"{box} has its corners the wrong way round.", "sort-corners"))
+        elif top == bottom or left == right:
+            found.setdefault("box_empty", (f"{box} has no area.", "drop-bad-boxes"))
+    if "box_nan" not in found and (swap := _swap(boxes.astype(np.float64), size, "box_in_pixels" in found)):
+        found["box_axes_swapped"] = swap
+    for kind, (message, fix) in found.items():
+        facts.add(kind, message, fix)
+
+
+def _swap(boxes: Array, size: Size, pixels: bool) -> tuple[str, str] | None:
+    """Boxes are drawn on whole pixels, so fractions times the right side give whole numbers."""
+    if size[0] == size[1]:
+        return None
+    right, wrong = np.array(size * 2), np.array(size[::-1] * 2)
+    exchanged = "x and y are likely exchanged: the boxes fit the image only the other way round.", "swap-axes"
+    if pixels:
+        return exchanged if (boxes > right + 1).any() and (boxes <= wrong).all() else None
+    if (_is_whole(boxes * wrong) > _is_whole(boxes * right)) and not _is_whole(boxes * 200):
+        if boxes.max() > 1 + SLACK and (boxes * wrong <= right + 0.5).all():
+            return "x was likely divided by the height, and y by the width.", "swap-divisors"
+        return exchanged
+    return None
+
+
+def _is_whole(values: Array) -> bool:
+    return bool(np.abs(values - np.rint(values)).max() < 2e-3)

@@ -1,0 +1,46 @@
+"""Working out which feature is the picture, the label and the boxes. Names are hints; content decides."""
+
+from dataclasses import replace
+
+from augment.core.errors import AugscopeError, suggestion
+from augment.core.schema import Schema
+from augment.datasets.decoding import frames
+from augment.datasets.detection.annotations import find_boxes, find_label, find_name
+from augment.datasets.detection.evidence import Evidence
+from augment.datasets.detection.pictures import find_pictures
+from augment.datasets.source import Source
+from tfrecord_io import Example
+
+SIDES = ("ymin", "xmin", "ymax", "xmax")
+ROLES = (
+    "image",
+    "mask",
+    "label",
+    "label_text",
+    "name",
+    "height",
+    "width",
+    "boxes",
+    *SIDES,
+    "box_label",
+    "box_text",
+)
+
+
+def detect(examples: list[Example], source: Source) -> tuple[Schema, list[str]]:
+    """A schema for records like these, and the reasons for it."""
+    evidence = Evidence(
+        [frame for example in examples for frame in frames(example, 1 + 16 // len(examples))], source
+    )
+    for role, key in source.map.items():
+        if role not in ROLES:
+            raise AugscopeError(f'"{role}" is not a role for --map. {suggestion(role, ROLES)}')
+        if key and key.rpartition(":")[0] not in evidence.keys and key not in evidence.keys:
+            raise AugscopeError(f'{source.path} has no feature "{key}". {suggestion(key, evidence.keys)}')
+    schema = find_pictures(evidence)
+    for find in (find_boxes, find_label, find_name):
+        schema = find(evidence, schema)
+    if schema.image and any(schema.image.key in example.lists for example in examples):
+        evidence.say("The image is a feature list, so each record is a sequence of frames.")
+        schema = replace(schema, sequence=True)
+    return schema, evidence.reasons

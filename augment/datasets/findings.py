@@ -1,0 +1,21 @@
+"""Something wrong with a dataset, or worth knowing about it."""
+
+from typing import NamedTuple
+
+from augment.core.errors import place
+
+
+class Finding(NamedTuple):
+    kind: str
+    file: str
+    record: int | None
+    message: str
+    fix: str | None = None
+    """The name to give to `repair --fix`."""
+    severity: str = "fault"
+    """A "fault" fails the check, and a "note" does not."""
+    part: int | None = None
+    """With `record`, the address in the dataset."""
+
+    def __str__(self) -> str:
+        return f"{place(self.file, self.record)}: {self.message}"

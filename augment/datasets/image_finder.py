@@ -1,0 +1,115 @@
+"""Finding the image that an annotation names. Only files of the dataset can be found, whatever the path says."""
+
+import posixpath
+import unicodedata
+from urllib.parse import unquote
+
+from augment.core.errors import AugscopeError, counted
+from augment.datasets.files import IMAGE_SUFFIXES, File
+from augment.datasets.findings import Finding
+from augment.datasets.items import Item, gather
+from augment.datasets.listing import Listing
+from augment.datasets.parts import Contents
+from augment.datasets.splits import same_split, split_of_path
+
+_NOT_INPUT = {"mask", "masks", "segmentationclass", "segmentationobject", "annotations", "labels"}
+
+
+class ImageFinder:
+    """Collects the items of one annotated dataset, and what went wrong on the way."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.whole_folder = listing.whole_folder
+        self.items: dict[File, Item] = {}
+        self.findings: list[Finding] = []
+        self.side_files: list[File] = []
+        self.listing = listing if listing.whole_folder else listing.around()
+        # A lone annotation file is often in a folder of its own, beside the images' folder.
+        self._wider = None if listing.whole_folder else listing
+        self._index()
+
+    def _index(self) -> None:
+        self._by_stem: dict[str, list[File]] = {}
+        for image in self.listing.images:
+            self._by_stem.setdefault(_stem(image.name), []).append(image)
+
+    def item(self, name: str, annotation: File, line: int | None = None, report: bool = True) -> Item | None:
+        """The item for the image called `name`, whatever its letter case, folder or extension."""
+        matches = self._by_stem.get(_stem(name)) or self._by_stem.get(_stem(unquote(name)))
+        if not matches and self._wider and not self.items:
+            self.listing, self._wider = self._wider.around(1), None
+            self._index()
+            return self.item(name, annotation, line, report)
+        problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
+        if matches:
+            ranked = sorted(
+                ((_closeness(i, name, annotation), i.name, i) for i in matches),
+                reverse=True,
+                key=lambda r: r[:2],
+            )
+            if len(ranked) == 1 or ranked[0][0] != ranked[1][0]:
+                image = ranked[0][2]
+                split = split_of_path(image.name, by_file_name=False)
+                split = split or (
+                    split_of_path(annotation.name, by_file_name=True)
+                    if annotation.suffix not in (".xml", ".txt")
+                    else None
+                )
+                return self.items.setdefault(image, Item(image, [], split=split))
+            problem = f'"{name}" could be {ranked[1][1]} or {ranked[0][1]}. Write its folder too.'
+        if report:
+            self.report(annotation, line, problem, "missing_image")
+        return None
+
+    def report(self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation") -> None:
+        self.findings.append(
+            Finding(kind, annotation.shown, None, f"line {line}: {message}" if line else message)
+        )
+
+    def contents(
+        self, format: str, box_ids: dict[str, int] | None = None, unnamed_too: bool = True
+    ) -> Contents:
+        """`unnamed_too` adds the folder's other images, as pictures with no objects."""
+        if unnamed_too and self.whole_folder:
+            boxed = any(item.boxes is not None for item in self.items.values()) or not self.items
+            for image in self.listing.images:
+                if image not in self.items and not _NOT_INPUT & set(image.name.lower().split("/")[:-1]):
+                    self.items[image] = Item(image, [] if boxed else None)
+        if not self.items:
+            detail = f" {self.findings[0]}" if self.findings else ""
+            more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""
+            raise AugscopeError(f"These are {format} annotations, but they lead to no image.{detail}{more}")
+        return gather(
+            format, self.items.values(), box_ids, findings=self.findings, side_files=self.side_files
+        )
+
+
+def _parts(name: str) -> list[str]:
+    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").casefold().split("/")
+
+
+def _stem(name: str) -> str:
+    base = _parts(name)[-1]
+    stem, suffix = posixpath.splitext(base)
+    return stem if suffix in IMAGE_SUFFIXES else base
+
+
+def _closeness(image: File, name: str, annotation: File) -> tuple[int, ...]:
+    have, want, near = _parts(image.name), _parts(name), _parts(annotation.name)[:-1]
+
+    def shared(first: list[str], second: list[str]) -> int:
+        return next(
+            (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b),
+            min(len(first), len(second)),
+        )
+
+    splits = split_of_path(image.name, by_file_name=False), split_of_path(annotation.name, by_file_name=True)
+    return (
+        not _NOT_INPUT & set(have[:-1]),
+        shared(have[-2::-1], want[-2::-1]),
+        bool(splits[0] and splits[1] and same_split(splits[0], splits[1])),
+        len(set(have[:-1]) & set(near)),
+        have[-1] == want[-1],
+        image.path.name == name.replace("\\", "/").rpartition("/")[2],
+        -len(have),
+    )

@@ -1,0 +1,116 @@
+"""Opening a source: finding its reader, its split, its schema and its class names."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
+
+from augment.core.errors import AugscopeError, RecordError, explain, suggestion
+from augment.datasets.dataset import Dataset
+from augment.datasets.detection import detect
+from augment.datasets.identify import why_unreadable
+from augment.datasets.label_maps import find_class_names
+from augment.datasets.listing import list_source
+from augment.datasets.parts import Part, Shard
+from augment.datasets.readers import READERS
+from augment.datasets.source import Source
+from augment.datasets.splits import same_split
+from tfrecord_io import Example
+
+_SAMPLED_FILES, _SAMPLED_RECORDS, _SAMPLED_BYTES = 4, 48, 1 << 20
+
+
+def open_dataset(
+    source: str | os.PathLike[str],
+    *,
+    split: str | None = None,
+    shape: tuple[int, int, int] | None = None,
+    range: tuple[float, float] | None = None,
+    map: Mapping[str, str] | None = None,
+) -> Dataset:
+    """Opens an image, a folder, a zip, TFRecord files, an annotation file, a URL or a bundled sample.
+
+    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected.
+    """
+    shape_text, range_text = (
+        values and ",".join(str(value) for value in values) for values in (shape, range)
+    )
+    roles = [f"{role}={key}" for role, key in (map or {}).items()]
+    return open_source(
+        Source.from_text(os.fspath(source), split, shape_text or None, range_text or None, roles)
+    )
+
+
+def open_source(source: Source) -> Dataset:
+    try:
+        return _open(source)
+    except OSError as error:
+        raise AugscopeError(f"{explain(error)} Check that it exists, and that you may read it.") from None
+
+
+def _open(source: Source) -> Dataset:
+    listing = list_source(source.path, source.within)
+    contents = next(filter(None, (read(listing) for read in READERS)), None)
+    if contents is None:
+        raise AugscopeError(why_unreadable(source.path, listing))
+    parts, reasons, schema = _in_split(contents.parts, source), [], contents.schema
+    if schema is None or schema.image is None or not schema.upright:
+        # Every split is sampled, so that all are read alike.
+        examples = _first_examples(
+            contents.parts if len(parts) == len(contents.parts) else parts + contents.parts
+        )
+        if schema is None or source.map or source.shape or source.range:
+            schema, reasons = detect(examples, source)
+        else:
+            reasons = ["The export's manifest says how its records are stored."] if schema.image else []
+        if isinstance(parts[0], Shard):
+            find_class_names(contents, schema, examples, listing.beside)
+    elif source.map or source.shape:
+        raise AugscopeError(
+            f"{source.path} holds image files, which have no keys to map and know their own shape."
+        )
+    elif source.range:
+        schema = replace(schema, image=replace(schema.image, range=source.range))
+    return Dataset(
+        source,
+        contents.format,
+        parts,
+        schema,
+        contents.classes,
+        contents.box_classes,
+        reasons,
+        contents.findings,
+        contents.side_files,
+    )
+
+
+def _in_split(parts: list[Part], source: Source) -> list[Part]:
+    if not source.split:
+        return parts
+    chosen = [part for part in parts if part.split == source.split.lower()]
+    chosen = chosen or [part for part in parts if part.split and same_split(part.split, source.split)]
+    if not chosen:
+        splits = dict.fromkeys(part.split for part in parts if part.split)
+        hint = suggestion(source.split, splits) if splits else "It has no splits, so leave --split out."
+        raise AugscopeError(f'{source.path} has no split "{source.split}". {hint}')
+    return chosen
+
+
+def _first_examples(parts: list[Part]) -> list[Example]:
+    """A few records from each of the first files that have any, within a budget of bytes."""
+    examples: list[Example] = []
+    sampled = 0
+    for part in dict.fromkeys(parts):
+        before, size = len(examples), 0
+        for load in islice(part.scan(), _SAMPLED_RECORDS):
+            try:
+                examples.append(load())
+            except RecordError:
+                continue
+            size += len(examples[-1].serialize())
+            if size > _SAMPLED_BYTES and len(examples) - before >= 3:
+                break
+        sampled += len(examples) > before
+        if sampled == _SAMPLED_FILES:
+            break
+    return examples
