@@ -1,0 +1,3 @@
+from augment.cli.main import main
+
+main()

@@ -1,0 +1,46 @@
+"""The commands, and the one place where errors become a message and an exit status."""
+
+import io
+import os
+import sys
+
+import typer
+
+from augment.cli import examine, export, pipelines, serve
+from augment.cli.output import warn
+from augment.core.errors import AugscopeError, JobError, explain
+
+app = typer.Typer(
+    help="Look inside TFRecord files, tune image augmentations by eye, and train on what you saw.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("open")(serve.open_app)
+for command in (
+    examine.inspect,
+    examine.check,
+    examine.repair,
+    export.export,
+    pipelines.ops,
+    pipelines.codegen,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["open", *arguments]
+    try:
+        app(arguments, prog_name="augscope")
+    except Exception as error:
+        if os.environ.get("AUGSCOPE_TRACEBACK"):
+            raise
+        warn(f"Error: {explain(error)}")
+        is_input = isinstance(error, AugscopeError | FileNotFoundError) and not isinstance(error, JobError)
+        sys.exit(2 if is_input else 1)

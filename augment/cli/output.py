@@ -1,0 +1,67 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from augment.core.parallel import Progress
+
+_SECONDS_BETWEEN_UPDATES, _SECONDS_BETWEEN_LOG_LINES = 0.1, 10
+
+
+def _inert(text: str) -> str:
+    """Names in a dataset must not be able to drive the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(_inert(text))
+
+
+def warn(text: str) -> None:
+    print(_inert(text), file=sys.stderr)
+
+
+def say_json(value: Any) -> None:
+    print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def say_table(rows: list[tuple[str, ...]], indent: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+@contextmanager
+def progress_bar(title: str, status_folder: str | None = None) -> Iterator[Progress]:
+    """A bar on a terminal, a line now and then in a log, and a small file for the page."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
+    bar = progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )
+    task, updated, logged = bar.add_task(title, total=None), 0.0, time.monotonic()
+
+    def update(done: int, total: int | None) -> None:
+        nonlocal updated, logged
+        if (now := time.monotonic()) < updated + _SECONDS_BETWEEN_UPDATES:
+            return
+        updated = now
+        bar.update(task, completed=done, total=total)
+        if status_folder:
+            with suppress(OSError):
+                Path(status_folder, "progress.new").write_text(json.dumps([done, total]))
+                Path(status_folder, "progress.new").replace(Path(status_folder, "progress"))
+        elif bar.disable and now > logged + _SECONDS_BETWEEN_LOG_LINES:
+            logged = now
+            warn(f"{title}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    with bar:
+        yield update

@@ -1,0 +1,52 @@
+"""`ops` and `codegen`."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, Split
+from augment.cli.output import say, say_json, say_table
+from augment.datasets.source import Source
+
+
+def ops(as_json: Json = False) -> None:
+    """List the ops with their parameters, and the presets."""
+    from augment.ops.declaration import Family
+    from augment.pipeline.config import PRESETS
+    from augment.pipeline.reference import describe_ops
+
+    described = describe_ops()
+    if as_json:
+        say_json(described)
+        return
+    for family in Family:
+        say(family)
+        members = [op for op in described if op["family"] == family]
+        say_table([(f"{op['name']}({', '.join(op['parameters'])})", op["summary"]) for op in members], "  ")
+    say(f"\nEvery step also takes p, enabled and id.\nPresets: {', '.join(PRESETS)}")
+
+
+def codegen(
+    pipeline: Annotated[str, Argument(metavar="P", help=PIPELINE_HELP)],
+    source: Annotated[
+        str | None, Option("--source", metavar="SOURCE", help="Add dataset(), which reads these shards.")
+    ] = None,
+    split: Split = None,
+    shape: Shape = None,
+    range: Range = None,
+    map: Map = None,
+) -> None:
+    """Print a pipeline as a module that imports only TensorFlow."""
+    from augment.datasets.opening import open_source
+    from augment.export.reader_code import generate_with_source
+    from augment.pipeline.codegen import generate
+    from augment.pipeline.pipeline import Pipeline
+
+    chosen = Pipeline.load(pipeline)
+    if source:
+        sys.stdout.write(
+            generate_with_source(chosen, open_source(Source.from_text(source, split, shape, range, map)))
+        )
+    else:
+        sys.stdout.write(generate(chosen))

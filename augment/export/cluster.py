@@ -1,0 +1,46 @@
+"""The same shards on a dask.distributed cluster, one task each. Only tasks and receipts pass the scheduler."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from augment.core.errors import AugscopeError, JobError, missing_extra
+from augment.datasets.dataset import Dataset
+from augment.export.job import Job
+from augment.export.plan import Task, open_for
+from augment.export.shards import Receipt, write_shard
+
+
+def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Receipt]]:
+    try:
+        import distributed
+    except ImportError:
+        raise missing_extra("--scheduler", "cluster") from None
+    try:
+        client = distributed.Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError):
+        raise AugscopeError(
+            f"No Dask scheduler answers at {address}. Start one with: dask scheduler"
+        ) from None
+    with client:
+        futures = {client.submit(_write, task, pure=False): task for task in tasks}
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            raise JobError(f"The cluster lost a shard for good ({error}).") from None
+
+
+def _write(task: Task) -> Receipt:
+    dataset = _opened(task.job.model_dump_json(), tuple(task.starts))
+    return write_shard(task, dataset, 1, lambda _: None)
+
+
+@lru_cache(maxsize=1)
+def _opened(job: str, starts: tuple[int, ...]) -> Dataset:
+    dataset = open_for(Job.model_validate_json(job))
+    if len(starts) != len(dataset.parts) + 1:
+        raise JobError(
+            f"A worker sees other files at {dataset.source.path}. All machines must share that storage."
+        )
+    dataset.known_starts = list(starts)  # So that no worker counts every file again.
+    return dataset

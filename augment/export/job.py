@@ -1,0 +1,70 @@
+"""An export, described whole. The page, the flags, `--job`, resuming and the cluster all go through it."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from augment.core.errors import AugscopeError
+from augment.core.text import decode_text
+from augment.datasets.edits import Edit
+from augment.datasets.source import Source
+from tfrecord_io.compression import Compression
+
+Encoding = Literal["auto", "jpeg", "png", "raw", "float32"]
+
+
+class Job(BaseModel):
+    """Everything that decides the bytes written. Workers and schedulers do not, so they are not here."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: Literal[1] = 1
+    source: Source
+    out: str = ""
+    pipeline: dict[str, Any] | None = None
+    """A config. Without one, records are converted or resharded."""
+    seed: int = Field(0, ge=-(2**63), lt=2**63)
+    """For shuffling and splitting. The pipeline has its own."""
+    selection: tuple[Annotated[int, Field(ge=0, lt=2**62)], ...] | None = None
+    """Numbers of the records to export, if not all."""
+    edits: tuple[Edit, ...] = ()
+    copies: int = Field(1, ge=1, le=1_000_000)
+    originals: bool = False
+    balance: bool = False
+    validation: float = Field(0, ge=0, lt=1)
+    held_out: tuple[str, ...] = ()
+    """Splits of the source that get the eval steps, once."""
+    shuffle: bool = False
+    shards: int | None = Field(None, ge=1, le=99_999)
+    shard_megabytes: float = Field(150, gt=0)
+    encoding: Encoding = "auto"
+    quality: int = Field(95, ge=1, le=100)
+    compression: Compression = "none"
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    skip_bad: bool = False
+
+    def description(self) -> dict[str, Any]:
+        """What a manifest records: the same wherever the export is written."""
+        return self.model_dump(mode="json", exclude={"out": True, "source": {"within"}})
+
+
+def make_job(fields: Any, name: str = "") -> Job:
+    try:
+        return Job.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        where = f'{name}, "{field}"' if name else f"--{field.replace('_', '-')}"
+        raise AugscopeError(f"{where}: {problem['msg']}.") from None
+
+
+def load_job(path: str) -> Job:
+    """Reads a job file, or the job in a manifest."""
+    try:
+        fields = json.loads(decode_text(Path(path).read_bytes()))
+    except (ValueError, RecursionError) as error:
+        raise AugscopeError(f"{path} is not JSON ({error}). Download the job from the Export page.") from None
+    return make_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)

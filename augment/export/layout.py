@@ -1,0 +1,166 @@
+"""Which copies of which records go into which output, and in what order."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from augment.core.errors import AugscopeError, RecordError, counted, suggestion
+from augment.core.sample import Array
+from augment.datasets.dataset import Dataset
+from augment.datasets.decoding import frames, read_label, texts
+from augment.export.job import Job
+
+ORIGINAL = -1
+Numbers = range | Array
+
+
+@dataclass(frozen=True)
+class Output:
+    """One set of shards. Its slots are numbered in source order, with a record's copies together."""
+
+    name: str
+    numbers: Numbers
+    """Of the source records."""
+    copies: int
+    first_copy: int = 0
+    held_out: bool = False
+    ends: Array | None = None
+    """Where each record's slots end, if records get different numbers of copies."""
+    shuffle_seed: int | None = None
+
+    def __len__(self) -> int:
+        return self._first_slot(len(self.numbers))
+
+    def _first_slot(self, record: int) -> int:
+        if self.ends is None:
+            return record * (self.copies - self.first_copy)
+        return int(self.ends[record - 1]) if record else 0
+
+    def shard(self, number: int, total: int) -> range:
+        if self.shuffle_seed is None and len(self.numbers) >= total:
+            return range(*(self._first_slot(len(self.numbers) * n // total) for n in (number, number + 1)))
+        return range(len(self) * number // total, len(self) * (number + 1) // total)
+
+    def work(self, slots: range, most_copies: int) -> Iterator[tuple[int, list[int]]]:
+        """Each source record with the copies to make of it, so that it is decoded once for them all."""
+        pairs = map(self._record_and_copy, slots)
+        for (number, _), group in groupby(
+            pairs, lambda pair: (pair[0], (pair[1] - self.first_copy) // most_copies)
+        ):
+            yield number, [copy for _, copy in group]
+
+    def _record_and_copy(self, slot: int) -> tuple[int, int]:
+        if self.shuffle_seed is not None:
+            slot = shuffled(slot, len(self), self.shuffle_seed)
+        if self.ends is None:
+            record = slot // (self.copies - self.first_copy)
+        else:
+            record = int(self.ends.searchsorted(slot, "right"))
+        return int(self.numbers[record]), slot - self._first_slot(record) + self.first_copy
+
+
+def shuffled(slot: int, count: int, seed: int) -> int:
+    """A permutation of range(count) that takes no memory: a Feistel network, repeated until it lands inside."""
+    half = max(1, ((count - 1).bit_length() + 1) // 2)
+    mask = (1 << half) - 1
+    while True:
+        left, right = slot >> half, slot & mask
+        for turn in range(6):
+            mixed = hashlib.blake2s(b"%d %d %d" % (seed, turn, right), digest_size=8).digest()
+            left, right = right, left ^ int.from_bytes(mixed) & mask
+        slot = left << half | right
+        if slot < count:
+            return slot
+
+
+def plan_outputs(job: Job, dataset: Dataset) -> list[Output]:
+    for name in job.held_out:
+        if name not in dataset.splits:
+            raise AugscopeError(f'There is no split "{name}" to hold out. {suggestion(name, dataset.splits)}')
+    outputs, set_aside = [], []
+    for split, numbers in _numbers_by_split(job, dataset).items():
+        name = split if split and len(dataset.splits) > 1 else "train" if job.validation else "data"
+        if split in job.held_out:
+            outputs.append(Output(name, numbers, 1, held_out=True))
+            continue
+        if job.validation:
+            count = round(len(numbers) * job.validation)
+            aside = np.array(
+                [shuffled(n, len(numbers), ~job.seed) < count for n in range(len(numbers))], bool
+            )
+            set_aside.append(np.asarray(numbers, np.int64)[aside])
+            numbers = np.asarray(numbers, np.int64)[~aside]
+        first = ORIGINAL if job.originals and job.pipeline else 0
+        ends = np.cumsum(_balanced_copies(dataset, numbers, job.copies - first)) if job.balance else None
+        outputs.append(
+            Output(name, numbers, job.copies, first, False, ends, job.seed if job.shuffle else None)
+        )
+    if job.validation:
+        if any(output.name == "validation" for output in outputs):
+            raise AugscopeError(
+                "The source has a validation split already. Use --held-out validation instead."
+            )
+        if not sum(map(len, set_aside)) or not any(len(output) for output in outputs if not output.held_out):
+            raise AugscopeError(
+                f"A validation share of {job.validation:g} leaves one side with no record. Change it."
+            )
+        outputs.append(Output("validation", np.sort(np.concatenate(set_aside)), 1, held_out=True))
+    if not any(map(len, outputs)):
+        raise AugscopeError(f"There is no record to export from {dataset.source.path}.")
+    return [output for output in outputs if len(output)]
+
+
+def _numbers_by_split(job: Job, dataset: Dataset) -> dict[str | None, Numbers]:
+    starts = dataset.starts()
+    spans: dict[str | None, list[range]] = {}
+    for part, start, stop in zip(dataset.parts, starts, starts[1:], strict=False):
+        spans.setdefault(part.split, []).append(range(start, stop))
+    if job.selection and max(job.selection) >= len(dataset):
+        raise AugscopeError(
+            f"Record {max(job.selection)} is selected, of {counted(len(dataset), 'record')}. Select again."
+        )
+    numbers: dict[str | None, Numbers] = {}
+    for split, ranges in spans.items():
+        whole = range(ranges[0].start, ranges[-1].stop)
+        numbers[split] = (
+            whole
+            if len(whole) == sum(map(len, ranges))
+            else np.concatenate([np.arange(r.start, r.stop) for r in ranges])
+        )
+        if job.selection is not None:
+            numbers[split] = np.intersect1d(numbers[split], np.array(job.selection, np.int64))
+    return numbers
+
+
+def _balanced_copies(dataset: Dataset, numbers: Numbers, each: int) -> Array:
+    """Brings every class up to the commonest. A record with boxes counts for its rarest class."""
+    classes = [_classes(dataset, int(number)) for number in numbers]
+    frequency = Counter(name for names in classes for name in names)
+    if not frequency and len(numbers):
+        raise AugscopeError("Balancing needs labels, and none was found. Name them with --map label=KEY.")
+    rarest = [min(names, key=lambda name: (frequency[name], name), default=None) for names in classes]
+    sizes, seen, copies = Counter(name for name in rarest if name is not None), Counter[str](), []
+    target = each * max(sizes.values(), default=0)
+    for name in rarest:
+        if name is None:
+            copies.append(each)
+        else:
+            copies.append(target * (seen[name] + 1) // sizes[name] - target * seen[name] // sizes[name])
+            seen[name] += 1
+    return np.array(copies, np.int64)
+
+
+def _classes(dataset: Dataset, number: int) -> Sequence[str]:
+    schema = dataset.schema
+    with suppress(RecordError):  # The export itself will name it.
+        example = frames(dataset.example(dataset.address(number)), 1)[0]
+        label, name = read_label(example, schema, {})
+        if label is not None or name:
+            return [str(name if label is None else label)]
+        return sorted(set(texts(example, schema.box_label or schema.box_text)))
+    return []

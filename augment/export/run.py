@@ -1,0 +1,194 @@
+"""Running an export: claiming the folder, writing what is still missing, and the manifest last."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from augment.core.errors import AugscopeError, JobError, explain
+from augment.core.parallel import Progress, default_workers
+from augment.core.remote import is_url
+from augment.core.schema import Schema
+from augment.datasets.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
+from augment.datasets.readers.tfrecord import MANIFEST, UNFINISHED
+from augment.export.cluster import write_on_cluster
+from augment.export.destination import LOCK, Folder, destination
+from augment.export.plan import ExportPlan, Task, pipeline_for
+from augment.export.shards import Receipt, receipt_name, write_shard
+from augment.pipeline.config import format_config
+from augment.pipeline.pipeline import Pipeline
+
+FORMAT = "augscope-export"
+PIPELINE = "pipeline.yaml"
+Manifest = dict[str, Any]
+_SCRATCH = re.compile(r"\..*\.(partial|receipt)")
+_SHARD = re.compile(r"\w+\.tfrecords-\d{5}-of-\d{5}")
+_HOW_TO_RESUME = "Finished shards are kept: run the same command with --resume to go on."
+
+
+def run_export(
+    plan: ExportPlan,
+    *,
+    workers: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Manifest:
+    folder = destination(plan.job.out)
+    plan.dataset.require_outside(plan.job.out)
+    try:
+        _earlier_export(folder)  # Before the lock, which would leave a trace in someone else's folder.
+        with folder.locked():
+            if finished := _claim(plan, folder, resume, overwrite):
+                return finished
+            receipts = _write_shards(plan, folder, workers or default_workers(), scheduler, progress)
+            return _finish(plan, folder, receipts)
+    except (OSError, JobError, KeyboardInterrupt) as error:
+        reason = "Interrupted." if isinstance(error, KeyboardInterrupt) else explain(error)
+        raise JobError(f"The export to {folder.name} stopped. {reason} {_HOW_TO_RESUME}") from None
+
+
+def _earlier_export(folder: Folder) -> Manifest | None:
+    """Its manifest, or its note of unfinished work. Raises if the folder holds anything else."""
+    names = [
+        name for name in folder.names() if name not in (LOCK, ".DS_Store") and not _SCRATCH.fullmatch(name)
+    ]
+    for name in (MANIFEST, UNFINISHED):
+        with suppress(ValueError, AttributeError):
+            if name in names and (found := json.loads(folder.file(name).text())).get("format") == FORMAT:
+                return dict(found)
+    if names:
+        raise AugscopeError(
+            f"{folder.name} already holds files, and is not an earlier export. Give a new or empty folder."
+        )
+    return None
+
+
+def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> Manifest | None:
+    """Returns the manifest if there is nothing left to do."""
+    earlier, note = _earlier_export(folder), _header(plan) | {"source": plan.fingerprint()}
+    if earlier and resume:
+        # Whether bad records are skipped changes no shard that was finished.
+        changed = [
+            key
+            for key, value in note["job"].items()
+            if earlier["job"].get(key) != value and key != "skip_bad"
+        ]
+        changed += [key for key in ("source", "augscope") if earlier.get(key, note[key]) != note[key]]
+        if changed:
+            what = "the Augscope version" if changed[0] == "augscope" else f'"{changed[0]}"'
+            raise AugscopeError(
+                f"{folder.name} cannot be resumed: {what} has changed since. Start again with --overwrite."
+            )
+        if "shards" in earlier and all(_is_whole(folder, entry) for entry in earlier["shards"]):
+            _tidy(folder)
+            return earlier
+    elif earlier and not overwrite:
+        remedy = "Pass --overwrite to replace it" + ("" if "shards" in earlier else ", --resume to finish it")
+        raise AugscopeError(f"{folder.name} already holds an export. {remedy}, or give another folder.")
+    if not (earlier and resume):
+        if earlier:  # From here on it must not look whole, nor resumable, but must stay known as ours.
+            folder.write(UNFINISHED, json.dumps(note | {"source": ""}))
+            folder.remove(MANIFEST)
+        for name in folder.names():
+            if (
+                _SHARD.fullmatch(name)
+                or _SCRATCH.fullmatch(name)
+                or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP)
+            ):
+                folder.remove(name)
+    folder.write(UNFINISHED, json.dumps(note))
+    folder.remove(MANIFEST)
+    return None
+
+
+def _header(plan: ExportPlan) -> Manifest:
+    return {"format": FORMAT, "version": 1, "augscope": version("augscope"), "job": plan.job.description()}
+
+
+def _is_whole(folder: Folder, entry: Receipt) -> bool:
+    with suppress(OSError):
+        file = folder.file(entry["name"])
+        # Fetching a bucket's shards back would take as long as writing them did.
+        return file.size == entry["bytes"] and (is_url(folder.name) or file.sha256() == entry["sha256"])
+    return False
+
+
+def _write_shards(
+    plan: ExportPlan, folder: Folder, workers: int, scheduler: str | None, progress: Progress | None
+) -> list[Receipt]:
+    receipts: dict[str, Receipt] = {}
+    waiting: list[Task] = []
+    present, done, total = set(folder.names()), 0, plan.records
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    for task in plan.tasks:
+        receipt = (
+            json.loads(folder.file(receipt_name(task.name)).text())
+            if receipt_name(task.name) in present
+            else None
+        )
+        if receipt and _is_whole(folder, receipt) and (plan.job.skip_bad or not receipt["skipped"]):
+            receipts[task.name] = receipt
+            advance(len(task.slots))
+        else:
+            waiting.append(task)
+    if scheduler:
+        for task, receipts[task.name] in write_on_cluster(waiting, scheduler):
+            advance(len(task.slots))
+    else:
+        receipts |= {task.name: write_shard(task, plan.dataset, workers, advance) for task in waiting}
+    return [receipts[task.name] for task in plan.tasks]
+
+
+def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manifest:
+    skipped = {
+        (entry["file"], entry["record"]): entry for receipt in receipts for entry in receipt["skipped"]
+    }
+    if not any(receipt["records"] for receipt in receipts):
+        first = next(iter(skipped.values()))
+        raise JobError(
+            f"Every record was skipped. The first: {first['file']}, record {first['record']}: {first['message']}"
+        )
+    classes, box_classes = (
+        {int(number): name for receipt in receipts for number, name in receipt[key].items() if name}
+        | getattr(plan.dataset, key)
+        for key in ("classes", "box_classes")
+    )
+    for name, names in (
+        (BOX_CLASS_MAP, box_classes),
+        (CLASS_MAP if plan.target.box_label else BOX_CLASS_MAP, classes),
+    ):
+        if names:
+            folder.write(name, format_label_map(names))
+    folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))
+    manifest = _header(plan) | {
+        "records": sum(receipt["records"] for receipt in receipts),
+        "shards": [
+            {key: receipt[key] for key in ("name", "records", "bytes", "sha256")} for receipt in receipts
+        ],
+        "held_out": sorted({task.output.name for task in plan.tasks if task.output.held_out}),
+        "skipped": [skipped[place] for place in sorted(skipped)],
+        "warnings": dict(sum((Counter(receipt["warnings"]) for receipt in receipts), Counter())),
+        "changes": plan.changes,
+        "schema": TypeAdapter(Schema).dump_python(plan.target, mode="json"),
+    }
+    folder.write(MANIFEST, json.dumps(manifest, indent=1) + "\n")
+    _tidy(folder)
+    return manifest
+
+
+def _tidy(folder: Folder) -> None:
+    for name in folder.names():
+        if name == UNFINISHED or _SCRATCH.fullmatch(name):
+            folder.remove(name)

@@ -1,0 +1,98 @@
+"""Writing one shard."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from typing import IO, Any, cast
+
+from augment.core.errors import JobError
+from augment.core.parallel import ordered_map
+from augment.datasets.dataset import Address, Dataset
+from augment.datasets.parts import Loader, Shard
+from augment.export.destination import destination
+from augment.export.plan import Task, pipeline_for
+from augment.export.records import Maker
+from tfrecord_io import RecordWriter
+
+Receipt = dict[str, Any]
+"""What went into a shard. It is stored beside it until the manifest takes over."""
+_BATCH_BYTES, _MOST_BYTES_AT_ONCE = 1 << 19, 1 << 24
+_FARTHEST_SKIP = 16
+
+
+def receipt_name(shard: str) -> str:
+    return f".{shard}.receipt"
+
+
+class _Hashing:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.digest, self.size = stream, hashlib.sha256(), 0
+
+    def write(self, data: bytes) -> None:
+        self.digest.update(data)
+        self.size += self.stream.write(data)
+
+
+def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[int], None]) -> Receipt:
+    job, folder = task.job, destination(task.job.out)
+    maker = Maker(job, dataset, task.target, pipeline_for(job, task.output.held_out), task.keys)
+    count, skipped, classes, box_classes, warnings = 0, [], {}, {}, Counter[str]()
+    batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
+    made_in_order = ordered_map(
+        lambda work: (len(work[2]), maker.make(*work)), _work(task, dataset), workers, batch
+    )
+    with folder.writing(task.name) as stream, closing(made_in_order):
+        hashing = _Hashing(stream)
+        with RecordWriter(cast(IO[bytes], hashing), job.compression) as writer:
+            for wanted, made in made_in_order:
+                if made.error and not job.skip_bad:
+                    raise JobError(f"{made.error} Mend it, or pass --skip-bad to leave such records out.")
+                if made.error:
+                    skipped.append(
+                        {"file": made.error.file, "record": made.error.record, "message": made.error.reason}
+                    )
+                for record in made.records:
+                    writer.write(record)
+                count += len(made.records)
+                classes |= made.classes
+                box_classes |= made.box_classes
+                if made.warnings:
+                    warnings += made.warnings
+                advance(wanted)
+        receipt = {
+            "name": task.name,
+            "records": count,
+            "bytes": hashing.size,
+            "sha256": hashing.digest.hexdigest(),
+        }
+        receipt |= {"skipped": skipped, "classes": classes, "box_classes": box_classes, "warnings": warnings}
+        folder.write(receipt_name(task.name), text := json.dumps(receipt))
+    return cast(Receipt, json.loads(text))
+
+
+def _work(task: Task, dataset: Dataset) -> Iterator[tuple[Address, Loader, list[int]]]:
+    """Streams the source where the records follow one another, and jumps where they do not."""
+    scan: Iterator[tuple[Address, Loader]] = iter(())
+    previous, load = -_FARTHEST_SKIP - 1, None
+    for number, copies in task.output.work(
+        task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))
+    ):
+        address = dataset.address(number)
+        if task.output.shuffle_seed is not None:
+            if isinstance(part := dataset.parts[address.part], Shard):
+                part.unpack()
+            load = partial(dataset.example, address)
+        elif number != previous:
+            if number - previous > _FARTHEST_SKIP:
+                scan, previous = dataset.scan(address), number - 1
+            found = next(islice(scan, number - previous - 1, None), None)
+            if found is None or found[0] != address:
+                raise JobError(
+                    f"{dataset.place(address)[0]} changed during the export. Start it again with --overwrite."
+                )
+            previous, load = number, found[1]
+        yield address, cast(Loader, load), copies

@@ -1,0 +1,150 @@
+"""How the exported records will be stored, and how that differs from the source."""
+
+from dataclasses import replace
+
+from augment.core.errors import AugscopeError, suggestion
+from augment.core.schema import Pixels, Schema
+from augment.datasets.dataset import Dataset
+from augment.export.job import Job
+from augment.ops import OPS
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import walk
+
+
+def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: set[str]) -> Schema:
+    """`keys` are the features seen in the source."""
+    schema = dataset.schema
+    for key in (*job.keep, *job.drop):
+        if key not in keys:
+            raise AugscopeError(
+                f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}'
+            )
+    if schema.image is None:
+        if pipelines or job.encoding != "auto":
+            raise AugscopeError(
+                f"No picture was found in {dataset.source.path}. Name its feature with --map image=KEY, "
+                "or leave out the pipeline and the encoding to reshard the records as they are."
+            )
+        return schema
+    if schema.image.key in job.drop:
+        raise AugscopeError(f'"{schema.image.key}" is the image, so it cannot be dropped.')
+    for key in schema.other_pictures:
+        if key not in (*job.keep, *job.drop) and any(map(moves_pixels, pipelines)):
+            raise AugscopeError(
+                f'"{key}" is a picture too, and would no longer line up with "{schema.image.key}". '
+                f"Pass --map mask={key} to move it along, --drop {key} to leave it out, or --keep {key} to leave it as it is."
+            )
+    rescaling = next(filter(None, (pipeline.rescaling_step() for pipeline in pipelines)), None)
+    image = _encoded_as(schema.image, job.encoding)
+    if rescaling and image.dtype.startswith("float"):
+        image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
+    elif rescaling and job.encoding == "auto":
+        raise AugscopeError(
+            f"{rescaling.where.capitalize()} leaves values outside 0..1, which 8 bits cannot hold. "
+            "Export with --encoding float32, or end the pipeline with clip."
+        )
+    if image.storage != "encoded" and (job.encoding != "auto" or not _keeps_shape(image, pipelines)):
+        image = _with_shape_keys(image, keys)
+    mask = None if schema.mask and schema.mask.key in job.drop else schema.mask
+    if mask and mask.storage == "encoded" and any(map(moves_pixels, pipelines)):
+        mask = replace(mask, format="png")
+    others = tuple(key for key in schema.other_pictures if key not in job.drop)
+    return replace(schema, image=image, mask=mask, other_pictures=others, upright=False)
+
+
+def moves_pixels(pipeline: Pipeline) -> bool:
+    return any(
+        step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(pipeline.steps, active=True)
+    )
+
+
+def _encoded_as(source: Pixels, encoding: str) -> Pixels:
+    if encoding == "auto":
+        return replace(source, range=None) if source.storage == "encoded" else source
+    plain = replace(
+        source, wrapping=None, channels_first=False, shape=None, guessed=False, dtype="uint8", range=None
+    )
+    if encoding in ("jpeg", "png"):
+        return replace(plain, storage="encoded", format=encoding)
+    if encoding == "raw":
+        return replace(plain, storage="raw", format=None)
+    return replace(
+        plain,
+        storage="raw",
+        format=None,
+        dtype="float32",
+        range=source.range if "float" in source.dtype else None,
+    )
+
+
+def _keeps_shape(image: Pixels, pipelines: list[Pipeline]) -> bool:
+    if image.shape is None:
+        return True
+    size, channels = image.shape[:2], image.shape[2]
+    return all(p.output_size(size) == size and p.settings.channels in (None, channels) for p in pipelines)
+
+
+def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
+    image = replace(image, shape=None, guessed=False)
+    if image.shape_key:
+        return image
+    height, width, channels = (
+        f"image/{side}" if f"image/{side}" not in keys else f"augscope/{side}"
+        for side in ("height", "width", "channels")
+    )
+    return replace(
+        image, size_keys=image.size_keys or (height, width), channels_key=image.channels_key or channels
+    )
+
+
+def changes(
+    job: Job, dataset: Dataset, target: Schema, pipeline: Pipeline | None, shapes: set[tuple[int, ...]]
+) -> list[str]:
+    """What the user's parsing code will find different. `shapes` are those of the source records tried."""
+    old, new, lines = dataset.schema.image, target.image, []
+    if dataset.format != "TFRecord" and old:
+        lines.append("The records get the keys of the TensorFlow Object Detection API.")
+        if pipeline is None and job.encoding == "auto":
+            lines.append(
+                "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
+            )
+    if old and new and pipeline:
+        before = "×".join(map(str, next(iter(shapes)))) if len(shapes) == 1 else "varying"
+        size = pipeline.output_size(next(iter(shapes))[:2] if len(shapes) == 1 else None)  # type: ignore[arg-type]
+        depths = {pipeline.settings.channels or shape[2] for shape in shapes}
+        after = f"{size[0]}×{size[1]}" if size else "a varying size"
+        after += (
+            f"×{min(depths)}"
+            if size and len(depths) == 1
+            else f" with {min(depths)} channels"
+            if len(depths) == 1
+            else ""
+        )
+        if after != before:
+            lines.append(
+                f'The shape of "{old.key}" goes from {before} to {after}.'
+                + (" Originals keep theirs." if job.originals else "")
+            )
+        if (step := pipeline.rescaling_step()) is not None:
+            outcome = (
+                "and they are stored as they are" if "float" in new.dtype else "and they will be cut to it"
+            )
+            lines.append(f"{step.where.capitalize()} leaves values outside 0..1, {outcome}.")
+    if old and new:
+        was, becomes = (replace(pixels, shape=None).describe() for pixels in (old, new))
+        if was != becomes:
+            lines.append(f'"{old.key}" goes from {was} to {becomes}.')
+        added = {*(new.size_keys or ()), new.channels_key} - {*(old.size_keys or ()), old.channels_key, None}
+        if added:
+            lines.append(f"The shape is stored in {', '.join(sorted(map(str, added)))}.")
+    lines += [f'"{key}" is left out.' for key in job.drop]
+    augmented = [
+        split
+        for split in dataset.splits
+        if split not in job.held_out and not split.startswith(("train", "other"))
+    ]
+    if pipeline and augmented and len(dataset.splits) > 1:
+        lines.append(
+            f"The training steps also run on {' and '.join(augmented)}. --held-out {augmented[0]} gives a split the eval steps."
+        )
+    return lines

@@ -1,0 +1,65 @@
+"""A source with a pipeline, as a map-style dataset for PyTorch. Only `collate` needs torch itself."""
+
+import ctypes
+import importlib
+import multiprocessing
+from multiprocessing.context import get_spawning_popen
+from typing import Any
+
+import numpy as np
+
+from augment.core.errors import AugscopeError
+from augment.datasets.dataset import Dataset
+from augment.pipeline.pipeline import Pipeline
+
+_PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints")
+
+
+class Augmented:
+    """Item `i` is a dict of arrays: `image` (C×H×W float32), `index`, and whichever annotations there are.
+
+    The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
+    """
+
+    def __init__(self, dataset: Dataset, pipeline: Pipeline) -> None:
+        self.dataset, self.pipeline = dataset, pipeline
+        len(dataset)  # Index once, here, and not in each worker.
+        self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Call it before each pass. The number is in shared memory, so persistent workers see it too."""
+        self._epoch.value = epoch
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    def __getitem__(self, number: int) -> dict[str, Any]:
+        sample = self.pipeline(self.dataset[number], copy=self._epoch.value)
+        item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
+        keys = ("label", "mask", *(_PER_BOX if self.dataset.schema.boxes else ("keypoints",)))
+        return item | {key: getattr(sample, key) for key in keys if getattr(sample, key) is not None}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Shared memory can be handed only to a process that is being started.
+        return self.__dict__ if get_spawning_popen() else self.__dict__ | {"_epoch": self._epoch.value}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if isinstance(self._epoch, int):
+            self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)
+
+
+def collate(items: list[dict[str, Any]]) -> dict[str, Any]:
+    """For `DataLoader(collate_fn=)`. Per-box values become lists of tensors, and the rest are stacked."""
+    torch = importlib.import_module("torch")
+    if len({item["image"].shape for item in items}) > 1:
+        raise AugscopeError(
+            'The images of a batch differ in shape. End the pipeline with a resize, and set "channels".'
+        )
+    batch = {}
+    for key in dict.fromkeys(key for item in items for key in item):
+        values = [torch.as_tensor(item[key]) if key in item else None for item in items]
+        batch[key] = (
+            values if key in _PER_BOX or any(value is None for value in values) else torch.stack(values)
+        )
+    return batch
