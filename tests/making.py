@@ -1,6 +1,7 @@
 """Small inputs for the tests."""
 
 import io
+import socket
 import subprocess
 import sys
 from functools import cache
@@ -76,3 +77,8 @@ def augscope(*arguments, status=0, **options):
     assert "Traceback" not in done.stderr
     assert "unexpectedly" not in done.stderr
     return done
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

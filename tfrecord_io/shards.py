@@ -18,6 +18,12 @@ class Shard(NamedTuple):
     suffix: str
     digits: int
 
+    def pattern(self) -> str:
+        """What finds the whole set."""
+        if self.digits == 5 and self.suffix[:1] in ("", "."):
+            return f"{self.stem}@{self.total}{self.suffix}"
+        return f"{glob.escape(self.stem)}-*-of-{self.total:0{self.digits}d}{glob.escape(self.suffix)}"
+
     def sibling(self, number: int) -> str:
         return f"{self.stem}-{number:0{self.digits}d}-of-{self.total:0{self.digits}d}{self.suffix}"
 

@@ -13,6 +13,10 @@ _UNIT = np.float32(1 / 255)  # TensorFlow multiplies; dividing by 255 rounds dif
 _GRAY_WEIGHTS = (9797, 19234, 3737)  # libpng's, in 32768ths.
 _EXPONENT = 0x7F800000  # All set in a float32 only for NaN and infinity.
 
+# glibc hands freed planes back to the system, and mapping them again for each picture costs as much as the
+# ops do. Freeing one large block makes it keep that much for reuse. Elsewhere this does nothing.
+np.empty(31_000_000, np.uint8)
+
 
 def as_float(planes: Array) -> Array:
     """Contiguous float32 planes in 0..1: `planes` itself if it already is."""
@@ -82,6 +86,19 @@ def _merge(planes: Array, flat: Array) -> None:
     red, green, blue = planes[0], planes[1], planes[2]
     for i in range(len(red)):
         flat[3 * i], flat[3 * i + 1], flat[3 * i + 2] = _level(red[i]), _level(green[i]), _level(blue[i])
+
+
+def share_outside(planes: Array) -> float:
+    """Of the values, beyond 0..1 by more than rounding."""
+    return 0.0 if planes.dtype == np.uint8 else _count_outside(as_float(planes).reshape(-1)) / planes.size
+
+
+@kernel
+def _count_outside(values: Array) -> int:
+    count = 0
+    for i in range(len(values)):
+        count += abs(values[i] - np.float32(0.5)) > np.float32(0.501)
+    return count
 
 
 def all_finite(planes: Array) -> bool:

@@ -77,8 +77,10 @@ class Dataset:
 
     def starts(self, parts: int | None = None) -> list[int]:
         """The number of each part's first record, and then the total. Counts no more parts than asked."""
-        while len(known := self.known_starts) <= (len(self.parts) if parts is None else parts):
-            self.known_starts = [*known, known[-1] + len(self.parts[len(known) - 1])]
+        known = self.known_starts
+        while (last := len(known) - 1) < (len(self.parts) if parts is None else parts):
+            # Assigned by place, since another thread may have counted the same part meanwhile.
+            known[last + 1 : last + 2] = [known[last] + len(self.parts[last])]
         return known
 
     def address(self, number: int) -> Address:
@@ -113,6 +115,18 @@ class Dataset:
             while self.parts[part].has(position):
                 yield Address(part, position)
                 position += 1
+
+    def moved(self, address: Address, by: int) -> Address:
+        """`by` records further on or back, stopping at either end. Counts only the files that it leaves."""
+        part, position = address.part, address.position + by
+        while position < 0 and part > 0:
+            part -= 1
+            position += len(self.parts[part])
+        while position >= 0 and not self.parts[part].has(position):
+            if part == len(self.parts) - 1:
+                return self.address(-1) if len(self) else FIRST
+            part, position = part + 1, position - len(self.parts[part])
+        return Address(part, position) if position >= 0 else next(self.addresses(), FIRST)
 
     def scan(self, start: Address = FIRST) -> Iterator[tuple[Address, Loader]]:
         """Streams records in order, without building an index."""

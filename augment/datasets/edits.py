@@ -52,7 +52,8 @@ def with_edits(dataset: Dataset, edits: tuple[Edit, ...]) -> Dataset:
     return replace(
         dataset,
         schema=schema,
-        box_classes=names | dataset.box_classes,
+        # Records that hold their own names need no list, and a partial one would pass for a label map.
+        box_classes=names | dataset.box_classes if dataset.box_classes or not schema.box_text else {},
         edits={Address(edit.part, edit.position): partial(_edited, schema, edit.boxes) for edit in edits},
     )
 

@@ -59,20 +59,23 @@ def _middle(values: Array, most: int, multiple: int) -> Array:
     return values[start : start + most]
 
 
-def distances(arrays: list[Array], longest: int) -> Array:
+def _distances(array: Array, longest: int) -> Array:
     """For each lag up to `longest`, the mean squared difference between values that far apart."""
-    total = np.zeros(longest + 1)
-    for array in arrays:
-        values = np.nan_to_num(
-            _middle(array.ravel(), max(_MOST_VALUES, 8 * longest), 12).astype(np.float64), posinf=0, neginf=0
-        )
-        values -= values.mean()
-        count, lags = len(values), np.arange(longest + 1)
-        spectrum = np.fft.rfft(values, 1 << (count + longest).bit_length())
-        products = np.fft.irfft(spectrum * spectrum.conj())[: longest + 1]
-        squares = np.concatenate([[0], np.cumsum(values * values)])
-        total += (squares[count - lags] + squares[count] - squares[lags] - 2 * products) / (count - lags)
-    return np.maximum(total, 0)
+    part = _middle(array.ravel(), max(_MOST_VALUES, 8 * longest), 12)
+    values = np.nan_to_num(part.astype(np.float64), posinf=0, neginf=0).clip(-1e30, 1e30)
+    values -= values.mean()
+    count, lags = len(values), np.arange(longest + 1)
+    spectrum = np.fft.rfft(values, 1 << (count + longest).bit_length())
+    products = np.fft.irfft(spectrum * spectrum.conj())[: longest + 1]
+    squares = np.concatenate([[0], np.cumsum(values * values)])
+    total = squares[count - lags] + squares[count] - squares[lags] - 2 * products
+    return np.asarray(np.maximum(total / (count - lags), 0))
+
+
+def _has_rows(steps: Array, width: int) -> bool:
+    """A tone also repeats, but does so within what would be a row, too."""
+    within_row = steps[max(2, width // 4) : 3 * width // 4 + 1]
+    return bool(steps[width] + 1e-3 * within_row.mean() < 0.8 * within_row.min() and steps[1] < 0.8 * within_row.mean())
 
 
 def infer_shape(arrays: list[Array]) -> Guess | None:
@@ -81,7 +84,11 @@ def infer_shape(arrays: list[Array]) -> Guess | None:
     if count < _SHORTEST_SIDE**2:
         return None
     arrays = arrays[: max(2, 4 * _MOST_VALUES // count)]
-    apart = distances(arrays, min(count // _SHORTEST_SIDE, 2 * math.isqrt(count * _WIDEST_ASPECT)))
+    longest = min(count // _SHORTEST_SIDE, 2 * math.isqrt(count * _WIDEST_ASPECT))
+    each = [_distances(array, longest) for array in arrays if array.min() != array.max()]
+    if not each:
+        return None
+    apart = np.sum(each, axis=0)
     channels = _interleaved_channels(arrays, apart)
     area, steps = count // channels, apart[::channels]
     widths = [
@@ -91,9 +98,7 @@ def infer_shape(arrays: list[Array]) -> Guess | None:
     if not widths:
         return None
     width = widths[0]
-    # A tone also repeats, but does so within what would be a row, too.
-    within_row = steps[max(2, width // 4) : 3 * width // 4 + 1]
-    if not (steps[width] < 0.8 * within_row.min() and steps[1] < 0.8 * within_row.mean()):
+    if 2 * sum(_has_rows(lags[::channels], width) for lags in each) < len(each):
         return None
     if channels == 1 and area // width % 3 == 0 and _has_three_planes(arrays, width):
         return Guess((area // width // 3, width, 3), channels_first=True)

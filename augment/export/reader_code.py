@@ -23,8 +23,7 @@ _DATASET = '''def samples(epoch=0, training=True, split={split!r}, shuffle=False
     paths, compressions, firsts = zip(*FILES[split])
     files = tf.data.Dataset.from_tensor_slices((list(paths), list(compressions), tf.constant(firsts, tf.int64)))
     if shuffle:
-        seed = record_key(-1, epoch)
-        records = files.shuffle(len(paths), seed).interleave(read, cycle_length=16).shuffle(SHUFFLE_BUFFER, seed)
+        records = files.shuffle(len(paths)).interleave(read, cycle_length=16).shuffle(SHUFFLE_BUFFER)
     else:
         records = files.flat_map(read)
     return records.map(process, num_parallel_calls=tf.data.AUTOTUNE)

@@ -84,8 +84,8 @@ def saturation(planes: Array, factor: f32) -> None:
         value = b if b > greater else greater
         spread = value - (b if b < lesser else lesser)
         difference = g - b if r == value else (b - r if g == value else r - g)
-        thirds = f32(0) if r == value else (f32(1) if g == value else f32(2))
-        angle = f32(np.float64(f32(1) / (f32(6) * spread) * difference) + np.float64(thirds) * (1 / 3))
+        start = f32(0) if r == value else (f32(1 / 3) if g == value else f32(2 / 3))
+        angle = f32(1) / (f32(6) * spread) * difference + start
         angle = angle if spread > f32(0) else f32(0)
         angle = (angle + f32(1) if angle < f32(0) else angle) * f32(6)
         amount = (spread / value if value > f32(0) else f32(0)) * factor

@@ -16,30 +16,33 @@ Taps = tuple[Array, Array]
 
 
 def resize(planes: Array, size: Size, method: str, antialias: bool = False, legacy: bool = False) -> Array:
-    rows, columns = (
-        _taps(old, new, method, antialias, legacy) for old, new in zip(planes.shape[1:], size, strict=True)
-    )
-    if rows[0].size < planes.shape[1]:  # A big photo: convert only the rows that are read.
+    channels, height, width = planes.shape
+    if method == "nearest":
+        if height * width > 2 * size[0] * size[1]:  # A big photo: convert only the pixels that are read.
+            return as_float(nearest(planes, size, legacy))
+        return kernels.pick(as_float(planes), kernels.nearest_taps(height, size[0], legacy), kernels.nearest_taps(width, size[1], legacy))
+    rows, columns = _taps(height, size[0], method, antialias, legacy), _taps(width, size[1], method, antialias, legacy)
+    if rows[0].size < height:  # Likewise, only the rows.
         planes = planes.transpose(1, 2, 0)[rows[0].ravel()].transpose(2, 0, 1)
         rows = np.arange(rows[0].size, dtype=np.uint32).reshape(rows[0].shape), rows[1]
     planes = as_float(planes)
-    if method == "bilinear" and not antialias:
-        return kernels.blend_rows(kernels.blend_columns(planes, *columns), *rows)
-    return kernels.weigh_columns(kernels.weigh_rows(planes, *rows), *columns)
+    plain = method == "bilinear" and not antialias
+    down, across = (kernels.blend_rows, kernels.blend_columns) if plain else (kernels.weigh_rows, kernels.weigh_columns)
+    # The pass along the rows cannot use vector instructions, so it goes where there are fewer of them.
+    if size[0] < planes.shape[1]:
+        return across(down(planes, *rows).reshape(-1, width), *columns).reshape(channels, *size)
+    return down(across(planes.reshape(-1, width), *columns).reshape(channels, -1, size[1]), *rows)
 
 
 def nearest(planes: Array, size: Size, legacy: bool = False) -> Array:
     """Any dtype, which it keeps."""
-    for axis, new in enumerate(size, 1):
-        planes = planes.take(kernels.nearest_taps(planes.shape[axis], new, legacy)[0][:, 0], axis)
-    return planes
+    rows, columns = (kernels.nearest_taps(old, new, legacy) for old, new in zip(planes.shape[1:], size, strict=True))
+    return planes.transpose(1, 2, 0)[rows].take(columns, axis=1).transpose(2, 0, 1)
 
 
 def _taps(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
     if method == "area":
         return kernels.area_taps(old, new)
-    if method == "nearest":
-        return kernels.nearest_taps(old, new, legacy)
     if method in LEGACY_METHODS and not antialias:
         return (kernels.linear_taps if method == "bilinear" else kernels.cubic_taps)(old, new, legacy)
     return _filter_taps(old, new, *_FILTERS[method], antialias)
@@ -51,7 +54,7 @@ def _filter_taps(old: int, new: int, radius: float, curve: Callable[[Array], Arr
     centres = (np.arange(new, dtype=np.float32)[:, None] + 0.5) * step
     first = np.maximum(np.ceil(centres - radius * stretch - 0.5), 0)
     last = np.minimum(np.floor(centres + radius * stretch - 0.5), old - 1)
-    taps = first + np.arange(int((last - first).max()) + 1, dtype=np.float32)
+    taps = first + np.arange(int((last - first).max()) // 2 * 2 + 2, dtype=np.float32)
     distances = np.abs((taps + 0.5 - centres) * (np.float32(1) / stretch))
     weights = np.where((taps <= last) & (distances < radius), curve(distances), np.float32(0))
     weights *= np.float32(1) / weights.sum(axis=1, keepdims=True)

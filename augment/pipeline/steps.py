@@ -167,3 +167,19 @@ def _read(key: str, parameter: Parameter, raw: Any) -> Any:
         return parameter.parse(raw)
     except AugscopeError as error:
         raise AugscopeError(f'"{key}" {error}') from None
+
+
+def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | None = None) -> list[Entry]:
+    """The entries with one more: in `branch` (a step's id and a number), or else before the closing clip or scaling."""
+    entries = [step.entry() for step in steps]
+    waiting, target = list(entries), entries
+    while waiting and branch:
+        lists = (found := waiting.pop()).get("branches", [])
+        waiting += [inner for members in lists for inner in members]
+        target = lists[branch[1]] if found["id"] == branch[0] and branch[1] < len(lists) else target
+    closing = {name for name, op in OPS.items() if op.family is Family.VALUES}
+    place = len(target)
+    while place and target[place - 1]["op"] in closing and entry["op"] not in closing:
+        place -= 1
+    target.insert(place, entry)
+    return entries

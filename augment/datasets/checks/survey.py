@@ -1,7 +1,9 @@
 """A few numbers for every record, by which Browse filters and summarises."""
 
 from array import array
+from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,6 +62,19 @@ class Survey:
     def longer_sides(self) -> Array:
         return np.maximum(self.heights, self.widths)
 
+    def size_counts(self) -> dict[str, int]:
+        """Each size if there are few, or else ranges of the longer side."""
+        sizes = Counter(size for size in zip(self.widths, self.heights, strict=True) if all(size))
+        if len(sizes) <= 8:
+            return {f"{width}×{height}": count for (width, height), count in sizes.most_common()}
+        return _binned(self.longer_sides(), [1, 64, 128, 256, 384, 512, 768, 1024, 2048, 4096], "longer side {}")
+
+    def box_area_counts(self) -> dict[str, int]:
+        return _binned(np.array(self.box_areas) * 100, [0, 0.1, 1, 5, 10, 25, 50], "{}%")
+
+    def box_number_counts(self) -> dict[str, int]:
+        return _binned(np.array(self.box_counts), [0, 1, 2, 3, 5, 10, 20, 50], "{}")
+
     def select(self, wanted: Filter, findings: list[Finding]) -> Array:
         """The numbers of the records that pass."""
         rows = np.arange(len(self))
@@ -81,3 +96,11 @@ class Survey:
             parts, positions = np.array(places, np.int64).reshape(-1, 2).T
             passes &= np.isin(rows, np.searchsorted(self.parts, parts) + positions)
         return rows[passes]
+
+
+def _binned(values: Array, edges: list[float], unit: str) -> dict[str, int]:
+    counts = np.histogram(values, [*edges, np.inf])[0]
+    whole = values.dtype.kind == "i"
+    names = [f"{low}" if whole and high == low + 1 else f"{low}–{high - whole}" for low, high in pairwise(edges)]
+    used = np.flatnonzero(counts)
+    return {unit.format([*names, f"{edges[-1]}+"][n]): int(counts[n]) for n in range(used[0], used[-1] + 1)} if len(used) else {}

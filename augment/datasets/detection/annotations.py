@@ -208,7 +208,8 @@ def _per_box(evidence: Evidence, boxes: Boxes, counts: dict[int, int]) -> list[s
         else:
             # With one box in every record seen, a length says nothing, and only the name can.
             belongs = not matches and named(key, "|".join([*_LABEL_WORDS, _PER_BOX_WORDS]))
-        if belongs or (matches and sum(matches) >= 0.8 * len(matches) and len(set(counts.values())) > 1) or (matches and all(matches) and not named(key, "shape|size")):
+            belongs = belongs or bool(matches and all(matches) and not named(key, "shape|size"))
+        if belongs or (matches and sum(matches) >= 0.8 * len(matches) and len(set(counts.values())) > 1):
             found.append(key)
     return found
 

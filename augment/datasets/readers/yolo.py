@@ -32,6 +32,7 @@ def read(listing: Listing) -> Contents | None:
     if not any(_is_label(cells) for rows in first_few for _, cells in rows[:5]):
         return None
     finder = ImageFinder(listing)
+    finder.item(files[0].path.stem, files[0], report=False)  # For a lone file, this finds the dataset's folder.
     names, points = _class_names(finder)
     for file in files:
         item = finder.item(file.path.stem, file, report=False)

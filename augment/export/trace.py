@@ -1,0 +1,53 @@
+"""From an exported record back to its source record and its draw."""
+
+import json
+from dataclasses import replace
+from typing import NamedTuple
+
+from augment.core.errors import AugscopeError
+from augment.core.schema import COPY_KEY, INDEX_KEY
+from augment.datasets.dataset import Address, Dataset
+from augment.datasets.decoding import texts
+from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.stored_pixels import whole_number
+from augment.export.job import Job, make_job
+from augment.export.plan import pipeline_for
+from augment.pipeline.pipeline import Pipeline
+
+
+class Origin(NamedTuple):
+    job: Job
+    pipeline: Pipeline
+    """With no steps for an untouched original."""
+    output: str
+    index: int
+    copy: int
+    name: list[str]
+
+    def address_in(self, source: Dataset) -> Address:
+        splits = [self.output] if self.output in source.splits else [s for s in source.splits if s not in self.job.held_out]
+        for split in splits or [None]:  # type: ignore[list-item]
+            position = self.index
+            for number, part in enumerate(source.parts):
+                if part.split == split and part.has(position):
+                    address = Address(number, position)
+                    # Validation records can come from several splits, each with this index.
+                    if texts(source.example(address), source.schema.name) == self.name or not self.name:
+                        return address
+                    break
+                position -= len(part) if part.split == split else 0
+        raise AugscopeError(f"{source.source.path} no longer holds this record. It has changed since the export.")
+
+
+def origin_of(exported: Dataset, address: Address) -> Origin | None:
+    """None unless the record is part of a finished export."""
+    file = next((file for file in exported.side_files if file.name == MANIFEST), None)
+    example = exported.example(address)
+    index, copy = whole_number(example, INDEX_KEY), whole_number(example, COPY_KEY)
+    if file is None or index is None or copy is None:
+        return None
+    manifest, output = json.loads(file.text()), exported.parts[address.part].name.partition(".")[0]
+    job = make_job(manifest.get("job"), file.shown)
+    job = job.model_copy(update={"source": replace(job.source, within=exported.source.within)})
+    pipeline = pipeline_for(job, output in manifest.get("held_out", ())) if copy >= 0 else None
+    return Origin(job, pipeline or Pipeline(), output, index, copy, texts(example, exported.schema.name))

@@ -1,0 +1,48 @@
+"""Many draws of a pipeline's distorted crop on one picture."""
+
+from dataclasses import replace
+from typing import Any
+
+from augment.core.errors import AugscopeError
+from augment.core.sample import Sample
+from augment.ops.effects import Window
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.preview import with_step
+from augment.pipeline.steps import Step, free_id, read_steps, walk
+
+_OP = "distorted_crop"
+_DRAWS = 200
+
+
+def crop_step(pipeline: Pipeline) -> Step:
+    """The pipeline's first distorted crop, or else one with TensorFlow's defaults."""
+    own = next((step for step in walk(pipeline.steps) if step.op == _OP), None)
+    return own or read_steps([{"op": _OP, "id": free_id(_OP, {step.id for step in walk(pipeline.steps)})}])[0]
+
+
+def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
+    present = any(step.id == crop.id for step in walk(pipeline.steps))
+    steps = with_step(pipeline.steps, crop) if present else (crop, *pipeline.steps)
+    return replace(pipeline, steps=read_steps([step.entry() for step in steps]))
+
+
+def sample_crops(pipeline: Pipeline, sample: Sample, shown: int) -> dict[str, Any]:
+    """For a pipeline of that one step: the windows of the first copies, in 0..1, and rates over many more."""
+    if [step.op for step in pipeline.steps] != [_OP]:
+        raise AugscopeError("Crops are sampled from exactly one distorted_crop step.")
+    always = Pipeline((replace(pipeline.steps[0], p=1, enabled=True),), pipeline.seed, pipeline.settings._replace(channels=None))
+    height, width = sample.image.shape[:2]
+    crops = []
+    for copy in range(_DRAWS):
+        plan = always.plan(sample, copy)
+        if isinstance(window := plan.stages[0].effects[0], Window):
+            box = [window.top / height, window.left / width, window.size[0] / height, window.size[1] / width]
+            crops.append({"window": box, "fellBack": window.fell_back, "lost": len(plan.start.boxes) - len(plan.end.boxes)})
+    areas = sorted(crop["window"][2] * crop["window"][3] for crop in crops)  # type: ignore[index]
+    return {
+        "shown": crops[:shown],
+        "draws": _DRAWS,
+        "fellBack": sum(bool(crop["fellBack"]) for crop in crops) / _DRAWS,
+        "lostABox": sum(bool(crop["lost"]) for crop in crops) / _DRAWS,
+        "medianArea": areas[_DRAWS // 2],
+    }

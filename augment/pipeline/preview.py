@@ -1,0 +1,117 @@
+"""Quick looks at a run. They are planned at full size, so every draw is the real one, and painted smaller."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.geometry import move_points
+from augment.core.sample import Array, Sample
+from augment.ops import resampling
+from augment.ops.effects import Recolor, Window, fitted
+from augment.ops.parameters import Between
+from augment.pipeline.apply import first_planes, moves, paint, protected
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.plan import Plan, Stage
+from augment.pipeline.steps import Step, walk
+
+
+def reduced(image: Array, longest: int) -> Array:
+    """An H×W×C picture with no side over `longest`."""
+    size = fitted((image.shape[0], image.shape[1]), longest)
+    if size == image.shape[:2]:
+        return image
+    if image.dtype == np.uint8 and image.shape[2] in (1, 3):
+        return np.atleast_3d(np.array(codecs.to_pillow(image).resize(size[::-1], 2, reducing_gap=1.5)))
+    return resampling.resize(image.transpose(2, 0, 1), size, "area").transpose(1, 2, 0)
+
+
+class Sketcher:
+    """Paints plans on a reduced copy of one sample, going on from where the last plan began to differ."""
+
+    def __init__(self, sample: Sample, small: Sample, longest: int) -> None:
+        self.sample, self.longest = sample, longest
+        self._small = small
+        self._last: tuple[list[Any], int, Array | None] = [], 0, None
+
+    def sketch(self, plan: Plan) -> Array:
+        names = [(plan.key, plan.settings, s.step.id, s.step.op, s.ran, s.values, s.before.boxes.tobytes()) for s in plan.stages]
+        last_names, start, kept = self._last
+        shared = next((n for n, (a, b) in enumerate(zip(names, last_names, strict=False)) if a != b), min(len(names), len(last_names)))
+        if kept is None or shared < start or not start:
+            start, kept = 0, first_planes(plan, self._small)
+        with np.errstate(all="ignore"):
+            if shared > start:
+                kept = self._paint(plan.stages[start:shared], protected(kept), self.longest)
+            self._last = names, shared, kept
+            return self._paint(plan.stages[shared:], protected(kept), self.longest).transpose(1, 2, 0)
+
+    def thumbnail(self, plan: Plan, longest: int) -> Array:
+        planes = first_planes(plan, self._small)
+        with np.errstate(all="ignore"):
+            return reduced(self._paint(plan.stages, planes, longest).transpose(1, 2, 0), longest)
+
+    def stages(self, plan: Plan) -> Iterator[tuple[Stage, Array]]:
+        planes = first_planes(plan, self._small)
+        for stage in plan.stages:
+            with np.errstate(all="ignore"):
+                planes = paint(stage, protected(planes), self.longest) if stage.effects else planes
+            yield stage, planes
+
+    @staticmethod
+    def _paint(stages: list[Stage], planes: Array, longest: int) -> Array:
+        for stage in stages:
+            planes = paint(stage, planes, longest)
+        return planes
+
+
+def without_colour(plan: Plan) -> Plan:
+    """Only the moves, which gives a "before" that lies exactly under the result."""
+    moved = (s._replace(effects=tuple(e for e in s.effects if not isinstance(e, Recolor))) for s in plan.stages)
+    return plan._replace(stages=list(moved))
+
+
+def outline(plan: Plan) -> Array | None:
+    """The result's corners on the source picture, as (y, x). None if it shows just the whole picture."""
+    corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
+    for move, before in reversed(list(moves(plan))):
+        corners = move_points(corners, tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist()), move.size, before)
+    return None if np.isin(corners.round(4), (0, 1)).all() else corners
+
+
+def fell_back(plan: Plan) -> bool:
+    return any(isinstance(effect, Window) and effect.fell_back for stage in plan.stages for effect in stage.effects)
+
+
+def extremes(pipeline: Pipeline, plan: Plan) -> Iterator[tuple[str, Pipeline]]:
+    """For each range that this draw used, the pipeline with that value pinned at either end."""
+    used = {stage.step.id for stage in plan.stages if stage.ran or stage.step.p > 0}
+    for step in walk(pipeline.steps):
+        for name, value in step.drawn.items():
+            for end in (value.low, value.high) if isinstance(value, Between) and step.id in used else ():
+                pinned = replace(step, values=step.values | {name: end}, p=1)
+                yield f"{step.title}: {name} {end:.4g}", replace(pipeline, steps=with_step(pipeline.steps, pinned))
+
+
+def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
+    """`steps`, with the one that has `changed`'s id replaced."""
+    return tuple(
+        changed if step.id == changed.id else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
+        for step in steps
+    )
+
+
+def drew(stage: Stage) -> str:
+    """What a step drew, in words."""
+    if not stage.ran:
+        return "passed over"
+    if "branch" in stage.values:
+        return f"branch {stage.values['branch']}"
+    words = [f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn]
+    for effect in stage.effects:
+        if isinstance(effect, Window) and stage.step.op in ("distorted_crop", "random_crop"):
+            size = f"{effect.size[1]}×{effect.size[0]} at x {effect.left}, y {effect.top}"
+            words.append("the whole picture" if effect.fell_back else size)
+    return ", ".join(words) or ("applied" if stage.step.p < 1 else "")

@@ -1,0 +1,74 @@
+"""What a step did to this draw that its author may not have meant."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from augment.core.errors import counted
+from augment.core.pixels import share_outside
+from augment.core.sample import Array
+from augment.ops import OPS
+from augment.ops.declaration import Family
+from augment.ops.effects import Resample, Window
+from augment.ops.parameters import Between, Number
+from augment.pipeline.plan import Stage
+from augment.pipeline.steps import Step, walk
+
+_MUCH_OUTSIDE, _MUCH_ENLARGED, _MUCH_STRETCHED = 0.05, 3, 1.75
+_RESCALING = ("standardize", "normalize")
+
+
+class Caution(NamedTuple):
+    step_id: str
+    message: str
+    remedy: str
+
+
+def cautions(steps: tuple[Step, ...], stages: Iterable[tuple[Stage, Array]]) -> list[Caution]:
+    """`stages` pairs each stage of one run with the planes after it."""
+    found = [caution for step in walk(steps) if step.enabled for caution in _idle(step)]
+    outside, rescaled, run = 0.0, "", list(stages)
+    for number, (stage, planes) in enumerate(run):
+        step, family = stage.step, OPS[stage.step.op].family if stage.effects else None
+        found += _geometry(stage)
+        if rescaled and family in (Family.COLOR, Family.DAMAGE):
+            message = f"{step.title} comes after {rescaled}, so the values are no longer colours in 0..1."
+            found.append(Caution(step.id, message, f"Move {rescaled} to the end."))
+        rescaled = rescaled or (step.op if step.op in _RESCALING and stage.ran else "")
+        before, outside = outside, share_outside(planes) if family else outside
+        if family in (Family.COLOR, Family.DAMAGE) and not rescaled and outside - before > _MUCH_OUTSIDE:
+            clipped = any(later.step.op == "clip" for later, _ in run[number:])
+            remedy = "Narrow its range, or accept that clip cuts them off." if clipped else "Narrow its range, or add clip after it."
+            found.append(Caution(step.id, f"{step.title} pushes {outside - before:.0%} of values out of range.", remedy))
+    return found
+
+
+def _idle(step: Step) -> Iterator[Caution]:
+    parameters = OPS[step.op].parameters if step.op in OPS and OPS[step.op].family is not Family.CROP else {}
+    neutral = {k: p.neutral for k, p in parameters.items() if isinstance(p, Number) and p.neutral is not None and k != "fill"}
+    if step.p == 0:
+        yield Caution(step.id, f"{step.title} never runs.", "Raise its chance, or remove it.")
+    elif step.op == "central_crop" and step.values["fraction"] == 1 or (
+        neutral and step.op != "clip" and all(step.values[k] in (n, Between(n, n)) for k, n in neutral.items())
+    ):
+        yield Caution(step.id, f"{step.title} does nothing with these values.", "Move a slider, or remove it.")
+
+
+def _geometry(stage: Stage) -> Iterator[Caution]:
+    step, before = stage.step, stage.before
+    if lost := len(before.boxes) - len(stage.after.boxes):
+        remedy = "Take larger crops or smaller moves, or lower min_visible."
+        if step.op == "distorted_crop":
+            remedy = "Holding any one box satisfies it, so raise the lowest area to keep more."
+        yield Caution(step.id, f"{step.title} loses {lost} of {counted(len(before.boxes), 'box', 'boxes')}.", remedy)
+    for effect in stage.effects:
+        if isinstance(effect, Window) and effect.fell_back:
+            remedy = "Lower the coverage or the lowest area, or widen the aspect range."
+            yield Caution(step.id, "No crop met the limits, so the whole picture was taken.", remedy)
+        if isinstance(effect, Resample):
+            less, more = sorted(new / old for new, old in zip(effect.size, before.size, strict=True))
+            if less > _MUCH_ENLARGED:
+                message = f"{step.title} enlarges {before.width}×{before.height} pixels {less:.1f} times, which blurs them."
+                yield Caution(step.id, message, "Choose a smaller size, or larger crops.")
+            if more / less > _MUCH_STRETCHED:
+                message = f"{step.title} stretches the picture {more / less:.1f} times as much one way as the other."
+                yield Caution(step.id, message, "Use resize with pad, or crop to the same shape first.")

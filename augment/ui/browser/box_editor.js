@@ -1,0 +1,119 @@
+// Drawing, moving, resizing, naming and deleting boxes, by pointer or by keyboard.
+const CORNERS = [[0, 1], [0, 3], [2, 1], [2, 3]];
+const SIDE_NAMES = ["ymin", "xmin", "ymax", "xmax"];
+
+class BoxEditor {
+  boxes = [];
+  selected = -1;
+
+  constructor(figure, commit) {
+    Object.assign(this, { figure, commit });
+    this.classes = el("datalist", { id: "classes" });
+    this.name = el("input.grow", { type: "text", list: "classes", "aria-label": "Box class", title: "The class of this box.", onchange: () => this.change({ name: this.name.value.trim(), label: null }) });
+    this.sides = SIDE_NAMES.map((side) => el("input.side", { type: "number", step: "any", "aria-label": `Box ${side}`, title: `${side}, from 0 to 1`, onchange: () => this.typed() }));
+    this.form = el("div.row.grow", { hidden: true }, this.name, this.classes, this.sides.map((input, n) => el("label.row.faint", {}, SIDE_NAMES[n], input)),
+      button("close", "Delete", "Delete this box.", () => this.remove()));
+    figure.sheet.tabIndex = 0;
+    figure.sheet.ariaLabel = "Boxes. Space selects the next, arrows move it, and Delete removes it.";
+    figure.sheet.addEventListener("pointerdown", (event) => this.press(event));
+    figure.sheet.addEventListener("keydown", (event) => this.key(event));
+  }
+
+  load(card, classes, sameRecord) {
+    this.card = card;
+    if (this.dragging) return;
+    this.boxes = structuredClone(card.boxes);
+    if (!sameRecord || this.selected >= this.boxes.length) this.selected = -1;
+    const names = new Set([...classes, ...this.boxes.map((entry) => entry.name)]);
+    this.classes.replaceChildren(...[...names].map((value) => el("option", { value })));
+    this.draw();
+  }
+
+  draw() {
+    const entry = this.boxes[this.selected];
+    this.figure.show({ ...this.card, boxes: this.boxes });
+    this.form.hidden = !entry;
+    this.onselect?.(entry);
+    if (!entry) return;
+    const { corners } = placed(entry, this.card);
+    this.figure.overlay.append(...CORNERS.map(([y, x], corner) => el("circle.handle", { cx: percent(corners[x]), cy: percent(corners[y]), r: 6, "data-corner": corner })));
+    [[this.name, entry.name], ...this.sides.map((input, n) => [input, entry.box[n] === null ? "" : short(entry.box[n])])]
+      .forEach(([input, value]) => input.matches(":focus") || (input.value = value));
+  }
+
+  change(fields) {
+    Object.assign(this.boxes[this.selected], fields);
+    this.draw();
+    this.commit(this.boxes);
+  }
+
+  typed() {
+    const box = this.sides.map((input) => input.valueAsNumber);
+    if (box.every(Number.isFinite)) this.change({ box });
+  }
+
+  add(box) {
+    const last = this.boxes.at(-1);
+    this.selected = this.boxes.push({ box, name: last?.name ?? "object", label: last?.label ?? null, origin: -1 }) - 1;
+  }
+
+  remove() {
+    this.boxes.splice(this.selected, 1);
+    this.selected = -1;
+    this.draw();
+    this.commit(this.boxes);
+  }
+
+  key(event) {
+    const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+    const entry = this.boxes[this.selected];
+    if (!this.enabled) return;
+    if (event.key === " " || event.key === "Escape") {
+      this.selected = event.key === " " && this.boxes.length ? (this.selected + 1) % this.boxes.length : -1;
+      this.draw();
+    } else if (entry && step) this.change({ box: shifted(placed(entry, this.card).corners, step.map((n) => n / 100)) });
+    else if (entry && ["Delete", "Backspace"].includes(event.key)) this.remove();
+    else return;
+    event.preventDefault();
+  }
+
+  // A press selects the smallest box under it. A drag moves the selected box, and anywhere else draws one.
+  press(down) {
+    if (!this.enabled || down.button !== 0 || down.shiftKey) return;
+    const { sheet } = this.figure;
+    const at = (event) => {
+      const { top, left, height, width } = sheet.getBoundingClientRect();
+      return [(event.clientY - top) / height, (event.clientX - left) / width].map((share) => Math.min(1, Math.max(0, share)));
+    };
+    const start = at(down);
+    const corners = this.boxes.map((entry) => placed(entry, this.card).corners);
+    const holds = ([top, left, bottom, right]) => top - 0.01 <= start[0] && start[0] <= bottom + 0.01 && left - 0.01 <= start[1] && start[1] <= right + 0.01;
+    const area = (n) => (corners[n][2] - corners[n][0]) * (corners[n][3] - corners[n][1]);
+    const handle = down.target.dataset.corner;
+    const before = corners[this.selected];
+    const anchor = handle ? CORNERS[3 - handle].map((side) => before[side]) : before && holds(before) ? null : start;
+    sheet.setPointerCapture(down.pointerId);
+    sheet.onpointermove = (event) => {
+      if (!this.dragging && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 4) return;
+      if (!this.dragging && anchor === start) this.add([...start, ...start]);
+      this.dragging = true;
+      const [y, x] = at(event);
+      this.boxes[this.selected].box = anchor
+        ? [Math.min(y, anchor[0]), Math.min(x, anchor[1]), Math.max(y, anchor[0]), Math.max(x, anchor[1])]
+        : shifted(before, [y - start[0], x - start[1]]);
+      this.draw();
+    };
+    sheet.onlostpointercapture = () => {
+      sheet.onpointermove = sheet.onlostpointercapture = null;
+      if (this.dragging) this.commit(this.boxes);
+      else if (!handle) this.selected = [...corners.keys()].filter((n) => holds(corners[n])).sort((a, b) => area(a) - area(b))[0] ?? -1;
+      this.dragging = false;
+      this.draw();
+    };
+  }
+}
+
+function shifted(corners, by) {
+  const allowed = by.map((amount, axis) => Math.min(1 - corners[axis + 2], Math.max(-corners[axis], amount)));
+  return corners.map((side, n) => side + allowed[n % 2]);
+}

@@ -1,0 +1,50 @@
+// Cards as tiles, a list, a table, or one alone.
+export default mount((root, send) => {
+  let data, drawn;
+  const area = el("div");
+  const search = el("input.search", { type: "search", hidden: true, oninput: () => draw() });
+  search.addEventListener("keydown", (event) => event.key === "Enter" && area.querySelector("button")?.click());
+  root.append(search, area);
+
+  function tile(card, number) {
+    const flag = card.flag && el(card.mild ? "span.flag.mild" : "span.flag", {}, card.flag);
+    const picture = card.src ? new Figure(card.title || "Picture").show(card, data.layout === "single" || card.boxes?.length <= 4).node : card.problem && el("div.problem", {}, card.problem);
+    const parts = [
+      picture && el("div.picture", {}, picture, flag),
+      el("div.words", {}, el("div.row", {}, !picture && flag, el("span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", {}, card.note)),
+      card.histogram && histogram(card.histogram),
+    ];
+    if (!data.pickable) return el("div.card", {}, parts);
+    return el("button.card", { type: "button", "aria-current": String(Boolean(card.selected)), "data-number": number, onclick: () => send({ picked: number }) }, parts);
+  }
+
+  function table() {
+    const keys = [...new Set(data.cards.flatMap((card) => Object.keys(card.cells ?? {})))];
+    return el("table", {}, el("tr", {}, ["", ...keys].map((key) => el("th", {}, key))),
+      data.cards.map((card, number) => el("tr", { "aria-current": String(Boolean(card.selected)), onclick: () => send({ picked: number }) },
+        el("td", {}, el("button", { type: "button", "data-number": number }, card.title.trim())),
+        card.problem ? el("td", { colspan: keys.length || 1 }, card.problem) : keys.map((key) => el("td.cut", {}, card.cells[key] ?? "")))));
+  }
+
+  function draw() {
+    const focused = area.querySelector(":focus")?.dataset.number;
+    const words = search.value.toLowerCase().replaceAll("color", "colour").replaceAll("_", " ").split(/\s+/);
+    const matches = (card) => words.every((word) => `${card.title} ${card.note} ${card.group}`.toLowerCase().includes(word));
+    const named = (card) => (search.value ? words.every((word) => card.title.toLowerCase().includes(word)) : 0);
+    const shown = data.cards.map((card, number) => [card, number]).filter(([card]) => matches(card)).sort(([a], [b]) => named(b) - named(a));
+    area.className = `area ${data.layout ?? "tiles"}`;
+    area.style.cssText = `--size:${data.size ?? 120}px;--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
+    area.replaceChildren(...(data.layout === "table" ? [table()] : shown.flatMap(([card, number], place) => [
+      !search.value && card.group && card.group !== shown[place - 1]?.[0].group && el("h3", {}, card.group), tile(card, number),
+    ]).filter(Boolean)));
+    if (!shown.length && search.value) area.append(el("p.faint", {}, "Nothing matches."));
+    area.querySelector(`[data-number="${focused}"]`)?.focus();
+  }
+
+  return (next) => {
+    if (!data && next.search) setTimeout(() => search.focus(), 50);
+    data = next;
+    Object.assign(search, { hidden: !data.search, placeholder: data.search, ariaLabel: data.search });
+    if (drawn !== (drawn = JSON.stringify(data))) draw();
+  };
+});

@@ -1,0 +1,56 @@
+export default mount((root, send) => {
+  let data;
+  const field = (label, help, action, width) =>
+    el("input", {
+      type: "text", inputmode: "numeric", "aria-label": label, title: help, style: `width:${width}px;text-align:right`,
+      onchange: ({ target }) => (/^-?\d+$/.test(target.value.trim()) ? send({ do: action, to: target.value.trim() }) : fill(true)),
+    });
+  const name = el("bdi");
+  const record = field("Record", "Type a record's number. They count from 0.", "jump", 66);
+  const total = el("span.faint");
+  const seed = field("Seed", "Every draw follows from the seed.", "seed", 74);
+  const copy = field("Copy", "Each copy of a record has its own draws. In training, it is the epoch.", "copy", 44);
+  const back = button("back", "", "Previous record", () => send({ do: "move", by: -1 }));
+  const on = button("on", "", "Next record", () => send({ do: "move", by: 1 }));
+  const undo = button("undo", "", "Undo", () => send({ do: "undo" }));
+  const redo = button("redo", "", "Redo", () => send({ do: "redo" }));
+  const link = el("input.grow", { type: "text", readonly: true, hidden: true, "aria-label": "Share link", onblur: () => (link.hidden = true) });
+  const share = button("link", "Share", "Copy a link to this pipeline, seed and record.", async () => {
+    Object.assign(link, { value: `${location.origin}/?${data.shared}`, hidden: false }).select();
+    link.focus();
+    // The clipboard is closed to pages that are not on localhost or HTTPS; the link is selected for them.
+    share.lastChild.data = await navigator.clipboard?.writeText(link.value).then(() => "Copied", () => null) ?? "Press Ctrl-C";
+    setTimeout(() => (share.lastChild.data = "Share"), 2500);
+  });
+  const open = button("folder", "Open", "Open other pictures or records.", () => send({ do: "open" }));
+  const source = el("span.cut.source", {}, name);
+  root.append(el("div.row.bar", { role: "toolbar", "aria-label": "Source and history" },
+    open, source, el("div.row.group", {}, back, record, total, on), el("span.grow"), link,
+    el("label.row.group", {}, "Seed", seed), button("dice", "Re-roll", "Draw a new seed.", () => send({ do: "reroll" })),
+    el("label.row.group", {}, "Copy", copy), el("div.row.group", {}, undo, redo), share));
+
+  whileShown(root, "keydown", (event) => {
+    const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
+    const key = (event.ctrlKey || event.metaKey) && !typing && event.key.toLowerCase();
+    if (key !== "z" && key !== "y") return;
+    event.preventDefault();
+    send({ do: key === "y" || event.shiftKey ? "redo" : "undo" });
+  });
+
+  function fill(always) {
+    for (const [input, value] of [[record, data.record ?? ""], [seed, data.seed], [copy, data.copy]]) {
+      if (always || !input.matches(":focus")) input.value = value;
+    }
+  }
+
+  return (next) => {
+    data = next;
+    source.title = name.textContent = data.source + (data.split ? ` (${data.split})` : "");
+    total.textContent = data.total == null ? "of …" : `of ${data.total.toLocaleString("en")}`;
+    fill(false);
+    [back.disabled, on.disabled] = [data.record === 0, data.total != null && data.record + 1 >= data.total];
+    [undo.disabled, redo.disabled] = [!data.canUndo, !data.canRedo];
+    // Replaced and not pushed, so that Back leaves the page and does not replay every slider.
+    history.replaceState(history.state, "", `?${data.query}`);
+  };
+});

@@ -1,0 +1,103 @@
+"""Pictures with their overlays, as the plain values that the browser draws."""
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.pixels import as_uint8
+from augment.core.sample import Array, Sample
+from augment.datasets.description import finite
+from augment.ops.effects import fitted
+from augment.pipeline.plan import Plan
+from augment.pipeline.preview import reduced
+
+Card = dict[str, Any]
+THUMBNAIL, LARGEST = 224, 2048
+_MOST_LOSSLESS_PIXELS = 1_100_000
+_BINS = 48
+# Okabe and Ito's colours, which colour-blind people can tell apart.
+PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#3d9be0")
+_RGB = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE], np.uint8)
+
+
+def visible(image: Array, stretch: bool = False) -> Array:
+    """Bytes with one, three or four channels."""
+    image = image[..., :3] if image.shape[2] > 4 else image[..., [0, 0, 0, 1]] if image.shape[2] == 2 else image
+    if stretch and image.dtype != np.uint8:
+        low, high = np.nanmin(image), np.nanmax(image)
+        image = (image - low) / max(high - low, np.float32(1e-12))
+    return as_uint8(image)
+
+
+def encode(pixels: Array, exact: bool = False) -> bytes:
+    count = pixels.shape[0] * pixels.shape[1]
+    lossless = pixels.shape[2] == 4 or count <= (_MOST_LOSSLESS_PIXELS if exact else 64 * 64)
+    return codecs.encode_png(pixels, effort=int(count > 200_000)) if lossless else codecs.encode_jpeg(pixels, 90)
+
+
+def data_url(data: bytes) -> str:
+    return f"data:image/{codecs.image_format(data)};base64,{base64.b64encode(data).decode()}"
+
+
+def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
+    height, width, channels = image.shape
+    # A 16-bit scan often uses a sliver of its range, and would look black.
+    stretch = stretch or (image.dtype != np.uint8 and not exact and 0 < float(image[::4, ::4].max()) < 0.05)
+    notes = ["shown stretched to fit"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
+    source = data_url(encode(visible(reduced(image, longest), stretch), exact))
+    return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
+
+
+def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
+    card = picture_card(sample.image, longest, stretch, exact) | {"boxes": boxes_of(sample, sample.boxes, range(len(sample.boxes)))}
+    if overlay := _mask_overlay(sample, min(longest, 768)):
+        card["mask"] = overlay
+    if sample.keypoints is not None:
+        points = sample.keypoints.reshape(-1, sample.keypoints.shape[-1])
+        card["points"] = points[np.isfinite(points).all(axis=1) & (points[:, 2:] > 0).all(axis=1), :2].tolist()
+    return card
+
+
+def boxes_of(sample: Sample, corners: Array, origins: Any) -> list[dict[str, Any]]:
+    names, labels = sample.box_captions(), sample.box_labels
+    return [
+        {"box": list(map(finite, box)), "name": names[n], "label": None if labels is None else int(labels[n]), "origin": int(n)}
+        for box, n in zip(corners[:, :4].tolist(), origins, strict=True)
+    ]
+
+
+def planned(plan: Plan, sample: Sample) -> Card:
+    """What a plan alone says of the result."""
+    end = plan.end
+    return {"height": end.height, "width": end.width, "channels": end.channels, "boxes": boxes_of(sample, end.boxes, plan.kept)}
+
+
+def _mask_overlay(sample: Sample, longest: int) -> str | None:
+    if sample.mask is None and sample.instance_masks is None:
+        return None
+    full = sample.mask.shape[:2] if sample.mask is not None else sample.image.shape[:2]
+    rows, columns = ((np.arange(new) + 0.5) * old // new for old, new in zip(full, fitted(full, longest), strict=True))
+    places = np.ix_(rows.astype(int), columns.astype(int))
+    overlay = np.zeros((len(rows), len(columns), 4), np.uint8)
+    if sample.mask is not None:
+        values = np.nan_to_num(np.atleast_3d(sample.mask[places]).sum(axis=2, dtype=np.float64))
+        is_map = bool((values % 1).any())
+        overlay[..., :3] = _RGB[1 if is_map else values.astype(np.int64) % len(_RGB)]
+        overlay[..., 3] = np.clip(values / max(values.max(), 1e-9), 0, 1) * 190 if is_map else (values != 0) * 120
+    if sample.instance_masks is not None and sample.instance_masks.shape[1:] == full:
+        for number, mask in enumerate(sample.instance_masks):
+            overlay[mask[places] > 0] = *_RGB[number % len(_RGB)], 120
+    return data_url(codecs.encode_png(overlay, effort=1))
+
+
+def histogram(image: Array) -> dict[str, Any]:
+    step = max(1, round((image.size / 60_000) ** 0.5))
+    values = image[::step, ::step, :3].astype(np.float32) / (255 if image.dtype == np.uint8 else 1)
+    least, most = (float(extreme) / (255 if image.dtype == np.uint8 else 1) for extreme in (image.min(), image.max()))
+    low, high = min(least, 0), max(most, 1)
+    if not np.isfinite(high - low):
+        return {"low": 0, "high": 1, "least": 0, "most": 0, "counts": []}
+    counts = [np.histogram(values[..., c], _BINS, (low, high))[0].tolist() for c in range(values.shape[2])]
+    return {"low": low, "high": high, "least": least, "most": most, "counts": counts}

@@ -1,0 +1,107 @@
+"""How this server was started, and what it keeps for each visitor."""
+
+import re
+import shutil
+import tempfile
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from augment.core import limits
+from augment.core.errors import AugscopeError
+from augment.core.text import byte_size
+from augment.datasets.source import Source
+
+if TYPE_CHECKING:
+    from augment.datasets.edits import Edit
+    from augment.ui.jobs import ChildJob
+
+_MOST_VISITORS = 500
+
+
+@dataclass
+class Hosting:
+    source: Source = field(default_factory=lambda: Source("sample:photos"))
+    pipeline: str | None = None
+    data_root: str | None = None
+    """Set when serving others. Then there is a token too."""
+    token: str | None = None
+    host: str = "127.0.0.1"
+
+
+HOSTING = Hosting()
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="augscope-", ignore_cleanup_errors=True)
+
+
+def new_folder(parent: Path | None = None, prefix: str = "") -> Path:
+    """Private to this user, and gone when the server stops."""
+    return Path(tempfile.mkdtemp(prefix=prefix, dir=parent or _scratch().name))
+
+
+@dataclass
+class Visitor:
+    """One browser. What is kept here outlasts a reload."""
+
+    folder: Path = field(default_factory=new_folder)
+    edits: dict[tuple[str, str | None], tuple["Edit", ...]] = field(default_factory=dict)
+    export: "ChildJob | None" = None
+    repair: "ChildJob | None" = None
+    urls: set[str] = field(default_factory=set)
+    """Remote sources that they opened themselves. A link alone cannot make the server fetch one."""
+
+    def confined(self, source: Source) -> Source:
+        return replace(source, within=(HOSTING.data_root, str(self.folder)) if HOSTING.data_root else ())
+
+    def room(self) -> float:
+        """Bytes left of the quota. On one's own machine there is none."""
+        if not HOSTING.data_root:
+            return float("inf")
+        used = 0
+        for path in self.folder.rglob("*"):
+            try:
+                used += path.stat().st_size
+            except OSError:
+                continue  # A running export has just renamed it.
+        return limits.VISITOR_BYTES.value - used
+
+    def require_room(self, size: float, what: str) -> None:
+        if size > (room := self.room()):
+            raise AugscopeError(
+                f"{what} would take {byte_size(size)}, and you have {byte_size(max(room, 0))} left on this server. "
+                f"Make it smaller, or ask the host to raise {limits.VISITOR_BYTES.variable}."
+            )
+
+    def store(self, files: list[tuple[str, bytes]]) -> Path:
+        """Writes uploads under harmless names. Returns the file if it is alone, or else their folder."""
+        self.require_room(sum(len(data) for _, data in files), "This upload")
+        folder = target = new_folder(self.folder, "upload-")
+        for name, data in files:
+            parts = [re.sub(r'[\x00-\x1f:*?"|]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")]
+            target = folder.joinpath(*parts or ["file"])
+            while target.exists():
+                target = target.with_stem(f"{target.stem}_")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
+        inside = list(folder.iterdir())
+        return target if len(files) == 1 else inside[0] if len(inside) == 1 else folder
+
+
+_visitors: OrderedDict[str, Visitor] = OrderedDict()
+_lock = threading.Lock()
+
+
+def visitor_for(identity: str) -> Visitor:
+    with _lock:
+        if identity not in _visitors:
+            _visitors[identity] = Visitor()
+        _visitors.move_to_end(identity)
+        if len(_visitors) > _MOST_VISITORS:
+            shutil.rmtree(_visitors.popitem(last=False)[1].folder, ignore_errors=True)
+        return _visitors[identity]

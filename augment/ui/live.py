@@ -1,0 +1,71 @@
+"""The socket over which pictures follow a slider, without a run of the page.
+
+A request is JSON: {"scene": id, "value": ...}. The answer is binary: four bytes of length, that much
+JSON, and then a picture if there is one. A client sends its next value only after the answer.
+"""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from weakref import WeakValueDictionary
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from augment.core import limits
+from augment.core.errors import AugscopeError, StepError, explain
+from augment.core.parallel import default_workers
+
+Answer = tuple[dict[str, Any], bytes]
+_painters = ThreadPoolExecutor(default_workers() + 1)
+
+
+class Scene:
+    """What one page shows. Its id is a secret, known only to that page, and it ends with the session."""
+
+    def __init__(self) -> None:
+        self.id = secrets.token_urlsafe(16)
+        self.answer: Callable[[Any], Answer] = lambda _: ({}, b"")
+        _scenes[self.id] = self
+
+
+_scenes: WeakValueDictionary[str, Scene] = WeakValueDictionary()
+
+
+def respond(message: str | None) -> bytes:
+    try:
+        scene, value = _read(message)
+        about, picture = scene.answer(value)
+    except Exception as error:
+        about, picture = describe_error(error), b""
+    header = json.dumps(about).encode()
+    return len(header).to_bytes(4, "little") + header + picture
+
+
+def describe_error(error: Exception) -> dict[str, Any]:
+    if isinstance(error, StepError):
+        return {"error": error.reason[:1].upper() + error.reason[1:], "step": error.step_id}
+    return {"error": explain(error), "step": ""}
+
+
+def _read(message: str | None) -> tuple[Scene, Any]:
+    limits.CONFIG_BYTES.check(len(message or ""), "The message")
+    try:
+        request = json.loads(message or "")
+        scene, value = _scenes.get(request["scene"]), request["value"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise AugscopeError('A message is JSON with a "scene" and a "value".') from None
+    if scene is None:
+        raise AugscopeError("This page's session has ended. Reload the page.")
+    return scene, value
+
+
+async def serve_socket(socket: WebSocket) -> None:
+    await socket.accept()
+    try:
+        while (message := await socket.receive())["type"] == "websocket.receive":
+            await socket.send_bytes(await asyncio.get_running_loop().run_in_executor(_painters, respond, message.get("text")))
+    except WebSocketDisconnect:
+        pass

@@ -1,0 +1,35 @@
+"""The script that Streamlit runs: the top bar, and the frame around each page."""
+
+import os
+from collections.abc import Callable
+
+import streamlit as st
+
+from augment.core.errors import explain
+from augment.ui import toolbar, widgets, workspace
+from augment.ui.screens import browse, build, crops, export
+
+
+def _page(show: Callable[[workspace.Workspace], None], title: str) -> st.Page:
+    def framed() -> None:
+        space = workspace.current()
+        try:
+            toolbar.show(space)
+            show(space)
+        except Exception as error:
+            if os.environ.get("AUGSCOPE_TRACEBACK"):
+                raise
+            widgets.notice(explain(error), "error")
+
+    return st.Page(framed, title=title, url_path=title.lower(), default=title == "Build")
+
+
+st.set_page_config("Augscope", "🔬", layout="wide", menu_items={"Get help": None, "Report a bug": None})
+st.html(widgets.BROWSER / "page.css")
+st.logo(str(widgets.BROWSER / "logo.svg"), size="large")
+_SCREENS = {"Build": build.show, "Browse": browse.show, "Crops": crops.show, "Export": export.show}
+_pages = {title: _page(show, title) for title, show in _SCREENS.items()}
+_chosen = st.navigation(list(_pages.values()), position="top")
+if _target := st.session_state.pop("go_to", None):
+    st.switch_page(_pages[_target])
+_chosen.run()

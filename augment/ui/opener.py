@@ -1,0 +1,80 @@
+"""The dialog that opens a source: by its path, by walking folders, or by upload."""
+
+import os
+from pathlib import Path
+
+import streamlit as st
+
+from augment.core.remote import is_url
+from augment.datasets.files import is_hidden
+from augment.datasets.listing import SAMPLES, is_inside
+from augment.datasets.source import Source
+from augment.export.plan import anchored
+from augment.ui import widgets
+from augment.ui.hosting import HOSTING
+from augment.ui.workspace import Workspace
+
+_MOST_ENTRIES = 400
+
+
+def _close() -> None:
+    st.session_state.opening = False
+
+
+@st.dialog("Open", width="medium", on_dismiss=_close)
+def dialog(space: Workspace) -> None:
+    messages = st.container()
+    with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        hint = "An image, a folder, a zip, a TFRecord file, a glob, name@N, an annotation file or a URL."
+        typed = st.text_input("Path", placeholder="data/train-*.tfrecord", help=hint)
+        chosen = typed.strip().strip('"') if st.form_submit_button("Open", type="primary", help="Open this path.") else None
+    with st.container(horizontal=True):
+        for name in SAMPLES:
+            chosen = name if st.button(f"Sample {name.partition(':')[2]}", help="A dataset that comes with Augscope.") else chosen
+    folders, files, folder = st.tabs(["Files on the server" if HOSTING.data_root else "Files on this machine", "Upload files", "Upload a folder"])
+    with folders:
+        chosen = _walk(space) or chosen
+    for tab, label, mode in ((files, "Images, TFRecord files, annotations or a zip", True), (folder, "A folder", "directory")):
+        uploads = tab.file_uploader(label, accept_multiple_files=mode, help="Only you can see what you upload.")  # type: ignore[call-overload]
+        if uploads and tab.button("Open these", key=f"open-{mode}", type="primary", help="Open the files above as one dataset."):
+            with space.reporting():
+                chosen = str(space.visitor.store([(upload.name, upload.getvalue()) for upload in uploads]))
+    if chosen is not None:
+        with space.reporting(), messages, st.spinner("Opening"):
+            space.open(Source(chosen))
+            _close()
+            st.rerun()
+    if space.problem:
+        with messages:
+            widgets.notice(space.problem, "error")
+        space.problem = ""
+
+
+def _walk(space: Workspace) -> str | None:
+    within = (HOSTING.data_root,) if HOSTING.data_root else ()
+    if "folder" not in st.session_state:
+        path = anchored(space.state.source).path
+        beside = not is_url(path) and Path(path).is_absolute() and not path.startswith(str(space.visitor.folder))
+        st.session_state.folder = Path(path).parent if beside else Path(HOSTING.data_root or Path.cwd())
+    folder: Path = st.session_state.folder
+    if not folder.is_dir() or not is_inside(folder, within):
+        folder = Path(HOSTING.data_root or Path.home())
+    entries = [folder.parent] if folder.parent != folder and is_inside(folder.parent, within) else []
+    with space.reporting():
+        found = (entry for entry in os.scandir(folder) if not is_hidden(entry.name))
+        ordered = sorted(found, key=lambda entry: (not entry.is_dir(), entry.name.lower()))[:_MOST_ENTRIES]
+        entries += [Path(entry.path) for entry in ordered if is_inside(entry.path, within)]
+
+    def enter(number: int) -> None:
+        if entries[number].is_dir():
+            st.session_state.folder = entries[number]
+        else:
+            st.session_state.picked_file = str(entries[number])
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        widgets.line(str(folder))
+        whole = st.button("Open this folder", help="Open everything in it as one dataset.")
+    rows = [{"title": "↰ Up" if path == folder.parent else f"{'📁' if path.is_dir() else '📄'} {path.name}"} for path in entries]
+    widgets.grid(rows, "entries", enter, layout="list", height=230)
+    picked: str | None = st.session_state.pop("picked_file", None)
+    return str(folder) if whole else picked

@@ -1,0 +1,52 @@
+"""Where a job writes, and what the page offers once it has."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+import streamlit as st
+
+from augment.core.remote import is_url
+from augment.datasets.source import Source
+from augment.ui import widgets
+from augment.ui.hosting import HOSTING, new_folder
+from augment.ui.jobs import ChildJob
+from augment.ui.workspace import Workspace
+
+
+def folder_input(space: Workspace, stem: str) -> str:
+    """Empty on a shared server, where visitors do not choose."""
+    if HOSTING.data_root:
+        return ""
+    parent, source = Path.cwd(), Path(space.state.source.path).expanduser().resolve()
+    parent = source.parent if parent.is_relative_to(source) else parent
+    free = next(path for number in count(1) if not (path := parent / "exports" / f"{stem}-{number}").exists())
+    return st.text_input("Folder", str(free), help="A new or empty folder on this machine. An export also takes a URL.").strip()
+
+
+def claim(space: Workspace, typed: str, earlier: ChildJob | None) -> str:
+    """On a shared server, a visitor's new result replaces their last, unless that is what they have open."""
+    if not HOSTING.data_root:
+        return typed if is_url(typed) or not typed else str(Path(typed).expanduser().absolute())
+    if earlier and not space.state.source.path.startswith(earlier.out):
+        shutil.rmtree(earlier.out, ignore_errors=True)
+    return str(new_folder(space.visitor.folder, "result-"))
+
+
+def outcome(space: Workspace, job: ChildJob, download: str, result: Source) -> None:
+    if not job.succeeded:
+        widgets.notice(job.failure(), "warning" if job.stopped_because else "error")
+        return
+    widgets.notice(job.said().replace(f" to {job.out}", "") if HOSTING.data_root else job.said(), "success")
+    for warning in job.warnings():
+        widgets.notice(warning[:1].upper() + warning[1:], "warning")
+
+    def browse() -> None:
+        with space.reporting():
+            space.open(result)
+            st.session_state.go_to, st.session_state.browse_to = "Browse", "Records"
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Open in Browse", on_click=browse, help="Look at what was written.")
+        if not is_url(job.out):
+            st.html(f'<a class="augscope-download" href="/augscope/download/{download}" download>Download as a zip</a>')

@@ -1,0 +1,1 @@
+"""The pages. Each lays out widgets and calls the library."""

@@ -1,0 +1,104 @@
+"""Browse, second tab: the findings, and writing repaired copies."""
+
+from collections import Counter
+from pathlib import Path
+
+import streamlit as st
+
+from augment.core.errors import RecordError, counted
+from augment.datasets.checks.fixes import FIXES
+from augment.datasets.checks.repair import Mender
+from augment.datasets.checks.scan import Report
+from augment.datasets.dataset import Address
+from augment.datasets.findings import Finding
+from augment.datasets.source import Source
+from augment.ui import cards, outputs, widgets
+from augment.ui.downloads import REPAIR_ZIP
+from augment.ui.jobs import ChildJob, source_arguments
+from augment.ui.workspace import Workspace
+from tfrecord_io import Example
+
+_MOST_LISTED, _PREVIEWED = 300, 3
+
+
+def show(space: Workspace, report: Report) -> None:
+    faults, notes = len(report.faults), len(report.findings) - len(report.faults)
+    summary = f"{counted(report.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
+    widgets.notice(summary if faults else f"{summary} Nothing here should stop training.", "warning" if faults else "success")
+    if report.findings:
+        left, right = st.columns([1.3, 1], gap="medium")
+        with left:
+            _findings(space, report)
+        with right:
+            _repair(space, report)
+
+
+def _findings(space: Workspace, report: Report) -> None:
+    counts = Counter(finding.kind for finding in report.findings)
+    kind = st.pills("Kind", counts, format_func=lambda k: f"{k.replace('_', ' ')} ({counts[k]:,})", help="Show one kind only.", label_visibility="collapsed")
+    listed = sorted((f for f in report.findings if kind in (None, f.kind)), key=lambda f: f.severity)[:_MOST_LISTED]
+
+    def go(number: int) -> None:
+        if address := _address(listed[number]):
+            space.go(address)
+            st.session_state.browse_to = "Records"
+
+    rows = [
+        {"title": Path(f.file).name + ("" if f.record is None else f", record {f.record}"), "note": f.message, "flag": f.severity, "mild": f.severity == "note"}
+        for f in listed
+    ]
+    widgets.grid(rows, "findings", go, layout="list", height=400)
+    if len(listed) == _MOST_LISTED:
+        widgets.line(f'These are the first {_MOST_LISTED}. Filter the records by finding, or run "augscope check --json".')
+
+
+def _address(finding: Finding) -> Address | None:
+    return None if finding.part is None or finding.record is None else Address(finding.part, finding.record)
+
+
+def _repair(space: Workspace, report: Report) -> None:
+    st.markdown("**Repair** writes copies and leaves the source alone. Damaged records are always left out.")
+    offered = Counter(finding.fix for finding in report.findings)
+    fixes = [
+        name
+        for name, fix in FIXES.items()
+        if offered[name] and st.checkbox(f"{fix.summary} ({offered[name]:,})", key=f"fix-{name}", help=f"The same as `--fix {name}`.")
+    ]
+    if fixes:
+        widgets.grid(_previews(space, report, fixes), "previews", size=130, columns=2)
+    job = space.visitor.repair
+    if job and job.running:
+        widgets.job_progress(job, "Repairing", len(report.survey))
+        return
+    out = outputs.folder_input(space, "repaired")
+
+    def start() -> None:
+        with space.reporting():
+            folder = outputs.claim(space, out, space.visitor.repair)
+            arguments = [*(f"--fix={name}" for name in fixes), *source_arguments(space.stored.source, folder)]
+            space.visitor.repair = ChildJob("repair", arguments, folder, lambda: space.visitor.room() > 0)
+
+    st.button("Write repaired copies", type="primary", on_click=start, help="With the fixes ticked above.")
+    if job:
+        outputs.outcome(space, job, REPAIR_ZIP, Source(**vars(space.state.source) | {"path": job.out, "split": None}))
+
+
+def _previews(space: Workspace, report: Report, fixes: list[str]) -> list[cards.Card]:
+    dataset, mender = space.stored, Mender(space.stored, report, fixes)
+
+    def card(example: Example, address: Address, title: str) -> cards.Card:
+        try:
+            sample = dataset.decode(example, address)
+        except RecordError as error:
+            return {"title": title, "problem": error.reason}
+        ids = "" if sample.box_labels is None else f"class ids {sample.box_labels.tolist()}"
+        return (cards.sample_card(sample) if sample.image.size else {}) | {"title": title, "note": ids}
+
+    firsts = {finding.fix: _address(finding) for finding in reversed(report.findings) if finding.fix in fixes}
+    shown = []
+    for address in list(dict.fromkeys(filter(None, firsts.values())))[:_PREVIEWED]:
+        example = dataset.example(address)
+        mended, _ = mender.mend(example, address)
+        after = {"title": "After", "problem": "Left out."} if mended is None else card(mended, address, "After")
+        shown += [card(example, address, f"Record {dataset.number(address)} now"), after]
+    return shown

@@ -1,0 +1,31 @@
+"""Browse, third tab: class balance, image sizes and box sizes."""
+
+import streamlit as st
+
+from augment.core.errors import counted
+from augment.datasets.checks.scan import Report
+from augment.ui import widgets
+from augment.ui.workspace import Workspace
+
+_MOST_CLASSES = 40
+
+
+def show(space: Workspace, report: Report) -> None:
+    survey = report.survey
+    classes, images, boxes = st.columns(3, gap="large")
+    with classes:
+        if counts := survey.class_counts():
+            widgets.bars("Classes", dict(list(counts.items())[:_MOST_CLASSES]))
+            ratio = max(counts.values()) / min(counts.values())
+            widgets.line(f"{counted(len(counts), 'class', 'classes')}. The commonest has {ratio:.3g} times as many as the rarest.")
+        else:
+            widgets.line("No labels were found. The Reading tab lets you name them.")
+    with images:
+        if sizes := survey.size_counts():
+            widgets.bars("Image sizes", sizes)
+        if len(space.stored.splits) > 1:
+            widgets.bars("Splits", {name: sum(len(p) for p in space.stored.parts if p.split == name) for name in space.stored.splits})
+    with boxes:
+        if len(survey.box_areas):
+            widgets.bars("Box area, as a share of its image", survey.box_area_counts())
+            widgets.bars("Boxes in a record", survey.box_number_counts())

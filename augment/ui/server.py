@@ -1,0 +1,104 @@
+"""Starting the app: its settings, its own routes, and the guard in front of them all."""
+
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+import uvicorn
+from starlette.middleware import Middleware
+from starlette.routing import Route, WebSocketRoute
+from streamlit import config
+
+from augment.core.errors import AugscopeError
+from augment.datasets.opening import open_source
+from augment.datasets.source import Source
+from augment.export.plan import anchored
+from augment.pipeline.pipeline import Pipeline
+from augment.ui import downloads, live, warmup
+from augment.ui.guard import Guard, is_loopback
+from augment.ui.hosting import HOSTING
+
+_FIRST_PORT = 8501
+_SETTINGS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,  # A full collection after every run costs more than the run.
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "theme.baseFontSize": 15,
+    "theme.light.primaryColor": "#0062a3",
+    "theme.light.backgroundColor": "#ffffff",
+    "theme.light.secondaryBackgroundColor": "#f1f4f8",
+    "theme.light.textColor": "#1c2530",
+    "theme.dark.primaryColor": "#2b8fd6",
+    "theme.dark.backgroundColor": "#11161c",
+    "theme.dark.secondaryBackgroundColor": "#1d2530",
+    "theme.dark.textColor": "#e8edf2",
+}
+
+
+def app_arguments() -> dict[str, Any]:
+    """For `st.App`."""
+    for name, value in _SETTINGS.items():
+        if name in config.get_config_options():  # Some are hidden, and may go away.
+            config.set_option(name, value)
+    # A picture passes the interpreter lock back and forth many times, and waits this long at each.
+    sys.setswitchinterval(0.0005)
+    warmup.start()
+    return {
+        "script_path": Path(__file__).with_name("main.py"),
+        "routes": [
+            WebSocketRoute("/augscope/live", live.serve_socket),
+            Route("/augscope/download/{name}", downloads.serve_download),
+        ],
+        "middleware": [Middleware(Guard, hosting=HOSTING)],
+    }
+
+
+def serve(source: Source, pipeline: str | None, host: str, port: int | None, data_root: str | None, browser: bool) -> None:
+    if not data_root and not is_loopback(host):
+        raise AugscopeError(f"Serving on {host} lets others in. Add --data-root DIR, the only folder that they may read.")
+    root = os.path.realpath(Path(data_root).expanduser()) if data_root else None
+    if root and not Path(root).is_dir():
+        raise AugscopeError(f"--data-root {data_root} is not a folder. Check the path.")
+    source = anchored(source) if not root or Path(source.path).exists() else source
+    open_source(Source(**vars(source) | {"within": (root,) if root else ()}))
+    if pipeline:
+        Pipeline.load(pipeline)
+    HOSTING.source, HOSTING.pipeline, HOSTING.host = source, pipeline, host
+    HOSTING.data_root, HOSTING.token = root, secrets.token_urlsafe(16) if root else None
+    listener = _listen(host, port)
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    link = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={HOSTING.token}" if root else "")
+    app = st.App(**app_arguments())
+    print(f"Augscope is at {link}\nPress Ctrl-C to stop it.", flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+    options = uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=2)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(options).run([listener])
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    problem = None
+    for number in [port] if port else range(_FIRST_PORT, _FIRST_PORT + 100):
+        try:
+            listener = socket.create_server((host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            problem = error
+        else:
+            # Streamlit's own socket lacks this, and each small message then waits 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise AugscopeError(f"Cannot listen on {host}, port {port or _FIRST_PORT} ({problem}). Choose another --port or --host.")

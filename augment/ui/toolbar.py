@@ -1,0 +1,74 @@
+"""The row that every page starts with: source, record, seed, undo and sharing."""
+
+import secrets
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from augment.core.errors import AugscopeError
+from augment.pipeline.pipeline import Pipeline
+from augment.ui import opener, widgets
+from augment.ui.hosting import HOSTING
+from augment.ui.workspace import Workspace
+
+
+def show(space: Workspace) -> None:
+    state, link = space.state, space.link()
+    is_private = state.source.path.startswith(str(space.visitor.folder))
+    shared = (link._replace(source=None) if is_private else link).query()
+    data = {
+        "source": Path(state.source.path).name if is_private else state.source.path,
+        "split": state.source.split,
+        "seed": str(state.pipeline.seed),
+        "copy": state.copy,
+        "canUndo": bool(space.past),
+        "canRedo": bool(space.future),
+        "query": link.query(),
+        "shared": f"token={HOSTING.token}&{shared}" if HOSTING.token else shared,
+        "page": st.context.url,
+    }
+    try:
+        data |= _position(space)
+    except AugscopeError as error:  # The source has gone; Open must still be there.
+        space.problem = space.problem or str(error)
+    widgets.component("toolbar", data, partial(_handle, space))
+    # Always there, so that what follows keeps its place and is not built anew.
+    with st.container(key="notices"):
+        if space.problem and not st.session_state.get("opening"):
+            widgets.notice(space.problem, "error")
+            space.problem = ""
+        if st.session_state.get("opening"):
+            opener.dialog(space)
+
+
+def _position(space: Workspace) -> dict[str, Any]:
+    dataset, address = space.stored, space.state.address
+    known = dataset.known_starts
+    return {
+        "record": known[address.part] + address.position if address.part < len(known) else None,
+        "total": known[-1] if len(known) > len(dataset.parts) else None,
+    }
+
+
+def _handle(space: Workspace, event: dict[str, Any]) -> None:
+    state = space.state
+    match event["do"]:
+        case "open":
+            st.session_state.opening = True
+        case "move":
+            space.go(space.stored.moved(state.address, int(event["by"])))
+        case "jump":
+            space.go(space.stored.address(int(event["to"])))
+        case "copy":
+            space.go(state.address, min(max(int(event["to"]), 0), 2**40))
+        case "seed":
+            space.change(pipeline=replace(state.pipeline, seed=Pipeline.from_config({"seed": event["to"], "steps": []}).seed))
+        case "reroll":
+            space.change(pipeline=replace(state.pipeline, seed=secrets.randbelow(1_000_000)))
+        case "undo":
+            space.undo()
+        case "redo":
+            space.redo()

@@ -1,0 +1,159 @@
+"""What one browser tab is working on. Every page shares it."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from augment.core.errors import AugscopeError, explain
+from augment.core.remote import is_url
+from augment.core.sample import Sample
+from augment.datasets.dataset import FIRST, Address, Dataset
+from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, with_edits
+from augment.datasets.source import Source
+from augment.pipeline.pipeline import Pipeline
+from augment.ui import caches
+from augment.ui.guard import VISITOR_COOKIE
+from augment.ui.hosting import HOSTING, Visitor, visitor_for
+from augment.ui.links import Link, read_link
+from augment.ui.live import Scene
+
+_MOST_UNDONE = 200
+
+
+@dataclass(frozen=True)
+class State:
+    """What undo brings back."""
+
+    source: Source
+    pipeline: Pipeline
+    address: Address = FIRST
+    copy: int = 0
+    edits: tuple[Edit, ...] = ()
+
+
+class Workspace:
+    def __init__(self, visitor: Visitor, link: Link) -> None:
+        self.visitor, self.scene = visitor, Scene()
+        self.problem = ""
+        """Shown once, on the next run."""
+        self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
+        self.future: list[State] = []
+        self.selection: tuple[Dataset, tuple[int, ...]] | None = None
+        self.state = State(visitor.confined(HOSTING.source), Pipeline())
+        with self.reporting():
+            try:
+                self.open(link.source or HOSTING.source, asked=False)
+            except AugscopeError:
+                self.open(HOSTING.source if link.source not in (None, HOSTING.source) else Source("sample:photos"))
+                raise
+            if link.address.part < len(self.stored.parts) and self.stored.parts[link.address.part].has(link.address.position):
+                self.go(link.address, link.copy)
+        with self.reporting():
+            self.change(pipeline=link.pipeline or Pipeline.load(HOSTING.pipeline or self._fitting_preset()))
+        self.past.clear()
+
+    def _fitting_preset(self) -> str:
+        image = self.stored.schema.image
+        return "digits" if image and image.shape == (28, 28, 1) else "inception"
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, OSError, MemoryError) as error:
+            self.problem = explain(error)
+
+    @property
+    def stored(self) -> Dataset:
+        """The source as it is on disk."""
+        return caches.dataset_for(self.state.source)
+
+    @property
+    def dataset(self) -> Dataset:
+        return with_edits(self.stored, self.state.edits)
+
+    def edit_of(self, address: Address) -> Edit | None:
+        return next((edit for edit in self.state.edits if (edit.part, edit.position) == address), None)
+
+    def key_of(self, address: Address) -> tuple[Any, ...]:
+        return self.stored, address, self.edit_of(address)
+
+    def sample(self, address: Address | None = None) -> Sample:
+        at = address or self.state.address
+        return caches.SAMPLES.get(self.key_of(at), lambda: self.dataset.sample(at))
+
+    def change(self, **fields: Any) -> None:
+        if (changed := replace(self.state, **fields)) != self.state:
+            self.past.append(self.state)
+            self.future.clear()
+            self._become(changed)
+
+    def go(self, address: Address, copy: int = 0) -> None:
+        """Looking elsewhere is nothing to undo."""
+        self.state = replace(self.state, address=address, copy=copy)
+
+    def undo(self) -> None:
+        if self.past:
+            self.future.append(self.state)
+            self._become(self.past.pop())
+
+    def redo(self) -> None:
+        if self.future:
+            self.past.append(self.state)
+            self._become(self.future.pop())
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        self.visitor.edits[state.source.path, state.source.split] = state.edits
+
+    def open(self, source: Source, asked: bool = True) -> None:
+        """`asked` is False where a link or a file, and not the visitor, named the source."""
+        self.permit(source, asked)
+        source = self.visitor.confined(source)
+        dataset = caches.dataset_for(source, again=asked)
+        same = (source.path, source.split) == (self.state.source.path, self.state.source.split)
+        stays = same and dataset.parts[min(self.state.address.part, len(dataset.parts) - 1)].has(self.state.address.position)
+        address = self.state.address if stays and self.state.address.part < len(dataset.parts) else dataset.moved(FIRST, 0)
+        edits = self.visitor.edits.get((source.path, source.split), ())
+        self.change(source=source, address=address, copy=0, edits=edits if dataset.schema.image else ())
+
+    def permit(self, source: Source, asked: bool) -> None:
+        if is_url(source.path) and not asked and source.path not in {*self.visitor.urls, HOSTING.source.path}:
+            raise AugscopeError(f"{source.path} is fetched only if you ask for it. Paste it into Open.")
+        self.visitor.urls.add(source.path)
+
+    def edit_boxes(self, boxes: list[dict[str, Any]]) -> None:
+        names = box_classes_in_use(self.dataset)
+        edited = tuple(
+            EditedBox(
+                (*(float("nan") if side is None else float(side) for side in box["box"]),),  # type: ignore[arg-type]
+                name := str(box["name"])[:200],
+                int(box["label"]) if box.get("label") is not None else label_for(name, names),
+                int(box["origin"]),
+            )
+            for box in boxes
+        )
+        others = tuple(edit for edit in self.state.edits if edit is not self.edit_of(self.state.address))
+        self.change(edits=(*others, Edit(*self.state.address, edited)))
+
+    def link(self) -> Link:
+        state = self.state
+        return Link(replace(state.source, within=()), state.address, state.copy, state.pipeline)
+
+
+def current() -> Workspace:
+    if "workspace" not in st.session_state:
+        problem = ""
+        try:
+            link = read_link(st.query_params.to_dict())
+        except AugscopeError as error:
+            link, problem = Link(None, FIRST, 0, None), str(error)
+        identity = st.context.cookies.get(VISITOR_COOKIE)
+        workspace = st.session_state.workspace = Workspace(visitor_for(identity) if identity else Visitor(), link)
+        workspace.problem = problem or workspace.problem
+    found: Workspace = st.session_state.workspace
+    return found

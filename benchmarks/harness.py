@@ -1,0 +1,87 @@
+"""What the benchmarks share: their inputs, a way to run each contender in a fresh process, and the report."""
+
+import io
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+import augment
+from tfrecord_io import Example, RecordWriter, shard_name
+
+SIDES = ("ymin", "xmin", "ymax", "xmax")
+BOX = (0.2, 0.25, 0.8, 0.7)
+
+
+def jpegs(width: int, height: int, count: int = 32) -> list[bytes]:
+    """Different cuts of the sample photos. A little grain stands in for the detail that enlarging cannot add."""
+    photos, rng, made = list(augment.open_dataset("sample:photos")), np.random.default_rng(0), []
+    for number in range(count):
+        picture = Image.fromarray(photos[number % len(photos)].image[number:, number:]).resize((width, height))
+        grainy = (np.asarray(picture) + rng.normal(0, 2, (height, width, 1))).clip(0, 255).astype(np.uint8)
+        Image.fromarray(grainy).save(buffer := io.BytesIO(), "JPEG", quality=90)
+        made.append(buffer.getvalue())
+    return made
+
+
+def write_source(folder: Path, images: list[bytes], records: int, shards: int = 1) -> Path:
+    folder.mkdir(parents=True)
+    width, height = Image.open(io.BytesIO(images[0])).size
+    for shard in range(shards):
+        with RecordWriter(folder / shard_name("train.tfrecord", shard, shards)) as writer:
+            for number in range(shard, records, shards):
+                # Bytes after a JPEG's end are ignored, and keep each image from being a duplicate.
+                features = {
+                    "image/encoded": images[number % len(images)] + b"%d" % number,
+                    "image/format": "jpeg",
+                    "image/height": height,
+                    "image/width": width,
+                    "image/object/class/label": 1,
+                    **{f"image/object/bbox/{side}": value for side, value in zip(SIDES, BOX, strict=True)},
+                }
+                writer.write(Example(features).serialize())
+    return folder
+
+
+def timed(work: Callable[[], object]) -> dict[str, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+
+
+def peak_megabytes(process: int | str = "self") -> float:
+    """Linux only. Unlike getrusage, this does not inherit the parent's peak."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1000
+
+
+def in_own_process(function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls a function of a benchmark module in a fresh interpreter. Its arguments and result pass as JSON."""
+    module = Path(function.__code__.co_filename).stem
+    code = (
+        f"import json, sys; from benchmarks.{module} import {function.__name__} as f;"
+        "print(json.dumps(f(*json.loads(sys.argv[1]))))"
+    )
+    done = subprocess.run([sys.executable, "-c", code, json.dumps(arguments, default=str)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def interleaved(contenders: dict[str, Callable[[], dict[str, float]]], rounds: int = 3) -> dict[str, dict[str, float]]:
+    """Medians, with the contenders taking turns so that a busy moment falls on all alike."""
+    runs = [{name: run() for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: {key: statistics.median(r[name][key] for r in runs) for key in runs[0][name]} for name in contenders}
+
+
+def report(title: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    cells = [list(header), *([f"{c:.3g}" if isinstance(c, float) and c < 999 else f"{c:,.0f}" if isinstance(c, float) else str(c) for c in row] for row in rows)]
+    cells.insert(1, ["---"] * len(cells[0]))
+    print(f"\n{title}\n", *(f"| {' | '.join(row)} |" for row in cells), sep="\n", flush=True)

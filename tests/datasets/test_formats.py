@@ -1,0 +1,178 @@
+import gzip
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from augment import AugscopeError, open_dataset
+from augment.datasets.dataset import FIRST
+from augment.datasets.opening import open_source
+from augment.datasets.source import Source
+from tests.making import detection_record, encoded, photo, write_records
+
+BOX = [0.25, 0.125, 0.75, 0.5078125]  # x 8..32.5 and y 12..36 on a picture 64 wide and 48 high
+
+
+def folder_of(tmp_path, files):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return tmp_path
+
+
+def coco(**annotation):
+    images = [{"id": 1, "file_name": "a.jpg", "height": 48, "width": 64}]
+    boxes = [{"image_id": 1, "category_id": 5, "bbox": [8, 12, 24.5, 24], **annotation}]
+    return json.dumps({"images": images, "categories": [{"id": 5, "name": "cat"}], "annotations": boxes})
+
+
+def voc(width=64, height=48, box=(8, 12, 32.5, 36)):
+    corners = "".join(f"<{k}>{v}</{k}>" for k, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
+    return f"<annotation><size><width>{width}</width><height>{height}</height></size><object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
+
+
+HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
+ANNOTATIONS = {
+    "coco": {"notes/instances.json": coco()},
+    "coco with a BOM": {"a.json": "\ufeff" + coco()},
+    "voc": {"notes/A.XML": voc()},
+    "voc with decimal commas": {"a.xml": voc(box=(8, 12, "32,5", 36))},
+    "voc with no size": {"a.xml": voc(0, 0)},
+    "yolo": {"labels/a.txt": "1 0.31640625 0.5 0.3828125 0.5\n", "data.yaml": "names: {0: dog, 1: cat}"},
+    "yolo from Windows": {"labels/a.txt": "\r\n0\t0,31640625\t0,5\t0,3828125\t0,5\r\n", "classes.txt": "\ufeffcat\r\n"},
+    "csv": {"b.csv": HEADER + "a.jpg,cat,8,12,32.5,36\n"},
+    "csv from a spreadsheet": {"b.csv": "\ufeffMy boxes;;;;;\r\n;;;;;\r\nFileName;Class;XMin;YMin;XMax;YMax\r\n\r\nC:\\data\\images\\A.JPG;cat;8;12;32,5;36\r\n"},
+    "csv with tabs in UTF-16": {"b.tsv": (HEADER + "a.jpg,cat,8,12,32.5,36\n").replace(",", "\t").encode("utf-16")},
+    "csv with no header": {"b.csv": "images/a.jpg,8,12,32.5,36,cat\n"},
+    "csv with sizes": {"b.csv": "image,label,x,y,width,height\na.jpg,cat,8,12,24.5,24\n"},
+    "csv with a list": {"b.csv": 'image_id,width,height,bbox,class\na,64,48,"[8, 12, 24.5, 24]",cat\n'},
+    "csv in fractions": {"b.csv": "TRAIN,gs://b/a.jpg,cat,0.125,0.25,,,0.5078125,0.75,,\n"},
+}
+
+
+@pytest.mark.parametrize("kind", ANNOTATIONS)
+def test_every_format_and_dialect_gives_the_same_box(tmp_path, kind):
+    folder = folder_of(tmp_path, {"images/a.jpg": encoded(photo()), **ANNOTATIONS[kind]})
+    for source in (folder, folder / next(iter(ANNOTATIONS[kind]))):
+        dataset = open_dataset(source)
+        assert (len(dataset), dataset[0].boxes.tolist(), dataset[0].box_names, dataset.findings) == (1, [BOX], ("cat",), [])
+        assert dataset[0].box_labels[0] >= 1
+
+
+def test_an_ambiguous_number_and_an_absent_image_are_named_and_the_rest_opens(tmp_path):
+    rows = 'a.jpg,cat,8,12,32.5,36\na.jpg,cat,"1,234",12,32,36\ngone.jpg,cat,1,2,3,4\n'
+    dataset = open_dataset(folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.csv": HEADER + rows}))
+    assert dataset[0].boxes.tolist() == [BOX]
+    assert "line 3: the comma in" in str(dataset.findings[0])
+    assert 'line 4: it names the image "gone.jpg"' in str(dataset.findings[1])
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [[[8, 12, 32, 12, 32, 36, 8, 36]], {"size": [48, 64], "counts": [8 * 48 + 12, *[24, 24] * 23, 24, 12 + 32 * 48]}, {"size": [48, 64], "counts": "\\<h0h0" + "0" * 45 + "d_1"}],
+    ids=["polygon", "runs", "packed runs"],
+)
+def test_coco_masks_cover_their_pixels(tmp_path, shape):
+    sample = open_dataset(folder_of(tmp_path, {"a.jpg": encoded(photo()), "a.json": coco(segmentation=shape, keypoints=[16, 24, 2])}))[0]
+    expected = np.zeros((1, 48, 64), np.uint8)
+    expected[0, 12:36, 8:32] = 1
+    np.testing.assert_array_equal(sample.instance_masks, expected)
+    assert sample.keypoints.tolist() == [[[0.5, 0.25, 2]]]
+
+
+def sideways_jpeg():
+    """Upright, it is 48 wide and 64 high, with a white block at x 12..36 and y 8..32."""
+    stored, exif = np.zeros((48, 64, 3), np.uint8), Image.Exif()
+    stored[12:36, 8:32], exif[0x0112] = 255, 6
+    return encoded(stored, exif=exif, quality=100)
+
+
+@pytest.mark.parametrize("xml", [voc(64, 48, (8, 12, 32, 36)), voc(48, 64, (12, 8, 36, 32))], ids=["stored", "upright"])
+def test_boxes_stay_on_their_object_in_a_rotated_photo(tmp_path, xml):
+    sample = open_dataset(folder_of(tmp_path, {"a.jpg": sideways_jpeg(), "a.xml": xml}))[0]
+    paint = np.argwhere(sample.image[..., 0] > 128)
+    assert (sample.boxes[0] * [64, 48, 64, 48]).tolist() == [*paint.min(0), *paint.max(0) + 1] == [8, 12, 32, 36]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        sideways_jpeg(),
+        encoded(photo(), progressive=True),
+        encoded(photo(channels=4), "PNG"),
+        *(encoded(photo(), name) for name in ("GIF", "BMP", "WEBP")),
+    ],
+    ids=lambda data: data[:4].hex(),
+)
+def test_images_in_records_are_what_tensorflow_decodes(tf, tmp_path, data):
+    theirs = tf.io.decode_jpeg(data, dct_method="INTEGER_ACCURATE") if data[0] == 255 else tf.io.decode_image(data, expand_animations=False)
+    np.testing.assert_array_equal(open_dataset(write_records(tmp_path / "a", [{"image": data}]))[0].image, theirs)
+
+
+def test_a_cmyk_jpeg_is_what_tensorflow_decodes(tf, tmp_path):
+    Image.fromarray(photo()).convert("CMYK").save(tmp_path / "a.jpg")
+    theirs = tf.io.decode_jpeg((tmp_path / "a.jpg").read_bytes(), 3, dct_method="INTEGER_ACCURATE")
+    np.testing.assert_array_equal(open_dataset(tmp_path / "a.jpg")[0].image, theirs)
+
+
+def test_folders_name_splits_and_classes(tmp_path):
+    names = ["train/dog/1.jpg", "train/cat/1.png", "val/dog/2", "train/cat/.hidden.jpg"]
+    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
+    assert [(s.name, s.label, s.index) for s in dataset] == [("train/cat/1.png", 0, 0), ("train/dog/1.jpg", 1, 1), ("val/dog/2", 1, 0)]
+
+
+def test_a_class_called_train_is_not_a_split(tmp_path):
+    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(["train/1.jpg", "truck/1.jpg"], encoded(photo()))))
+    assert (dataset.splits, dataset.classes) == ([], {0: "train", 1: "truck"})
+
+
+def test_a_plain_table_opens_as_records_with_no_image(tmp_path):
+    dataset = open_dataset(folder_of(tmp_path, {"t.csv": "length;kind;label\n5,1;setosa;0\n4,9;other;2\n"}) / "t.csv")
+    example = dataset.example(FIRST)
+    assert (len(dataset), dataset.schema.image, dataset[1].label) == (2, None, 2)
+    assert (example["length"][0], example["kind"][0]) == (np.float32(5.1), b"setosa")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.tfrecord", b"", "is empty"),
+        ("a.tfrecord", "version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
+        ("a.jpg", "version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
+        ("a.record", "<!DOCTYPE html><html>", "web page"),
+        ("a.txt", "Some notes, and no more.", "neither an image nor a TFRecord"),
+        ("a.gz", gzip.compress(b"Some notes, and no more."), "neither an image nor a TFRecord"),
+        ("a.zip", b"PK\x03\x04 and then nothing", "damaged zip"),
+        ("a.json", coco(), 'names the image "a.jpg"'),
+        ("a.json", coco()[:-9], "line 1: .*Mend the JSON"),
+    ],
+)
+def test_what_cannot_be_opened_is_named(tmp_path, name, content, message):
+    with pytest.raises(AugscopeError, match=f"{name}.*{message}|{message}"):
+        open_dataset(folder_of(tmp_path / "deep/down", {name: content}) / name)
+
+
+def test_a_mistyped_path_gets_a_suggestion(tmp_path):
+    write_records(tmp_path / "train.record", [detection_record()])
+    with pytest.raises(AugscopeError, match=r'nothing at .*trian.record. Did you mean "train.record"'):
+        open_dataset(tmp_path / "trian.record")
+
+
+def test_names_in_a_zip_cannot_leave_it(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(write_records(tmp_path / "r", [detection_record()]), "x")
+        archive.writestr("../../up.record", (tmp_path / "r").read_bytes())
+    assert [part.name for part in open_dataset(tmp_path / "a.zip").parts] == ["up.record", "x"]
+
+
+def test_reading_stays_within_the_given_folders(tmp_path):
+    folder_of(tmp_path, {"secret/s.jpg": encoded(photo()), "root/set/a.jpg": encoded(photo())})
+    root = tmp_path / "root"
+    (root / "link").symlink_to(tmp_path / "secret")
+    (root / "set/b.jpg").symlink_to(tmp_path / "secret/s.jpg")
+    assert [s.name for s in open_source(Source(".", within=(str(root),)))] == ["set/a.jpg"]
+    for path in ("../secret", "link", "link/s.jpg", "set/b.jpg", str(tmp_path / "secret"), "*/s.jpg", "*/../../secret/*", "memory://a"):
+        with pytest.raises(AugscopeError, match=r"outside|nothing at|switched off"):
+            open_source(Source(path, within=(str(root),)))

@@ -1,0 +1,66 @@
+"""S3 and Dask, against servers that the tests start on 127.0.0.1."""
+
+import json
+import os
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+
+from tests.export.test_interruptions import OPTIONS, contents, source, unbroken, wait_until  # noqa: F401
+from tests.making import augscope, command, free_port
+
+
+@pytest.fixture(scope="module")
+def s3():
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
+    server.start()
+    urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}/bucket", method="PUT")).close()
+    yield os.environ | {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    server.stop()
+
+
+def test_s3_gets_the_same_bytes_and_is_read_back(s3, source, unbroken, tmp_path):  # noqa: F811
+    augscope("export", source, "s3://bucket/out", *OPTIONS, env=s3)
+    assert "already holds an export" in augscope("export", source, "s3://bucket/out", env=s3, status=2).stderr
+    code = "import fsspec, sys; fsspec.filesystem('s3').get('bucket/out/*', sys.argv[1] + '/')"
+    subprocess.run([sys.executable, "-c", code, tmp_path], env=s3, check=True)
+    assert contents(tmp_path) == unbroken
+    assert json.loads(augscope("check", "s3://bucket/out", "--json", env=s3).stdout) == {"records": 240, "findings": []}
+    remote, local = (augscope("inspect", f"{at}/data.tfrecords@8", "--record", 100, "--json", env=s3) for at in ("s3://bucket/out", tmp_path))
+    assert remote.stdout == local.stdout
+
+
+def test_a_failed_upload_says_how_to_resume(s3, source):  # noqa: F811
+    assert "--resume" in augscope("export", source, "s3://absent/out", env=s3, status=1).stderr
+
+
+def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken, tmp_path):  # noqa: F811
+    port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    processes = [subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)]
+    processes += [subprocess.Popen([*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"], **quiet) for _ in range(2)]
+    try:
+        from distributed import Client
+
+        with Client(address, timeout=90) as client:
+            client.wait_for_workers(2, timeout=90)
+        processes.append(job := subprocess.Popen(command("export", source, tmp_path, *OPTIONS, "--scheduler", address)))
+        wait_until(lambda: len(list(tmp_path.glob(".data*.partial"))) >= 2, job)
+        processes[1].kill()
+        assert job.wait(120) == 0
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert contents(tmp_path) == unbroken
