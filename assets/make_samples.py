@@ -67,9 +67,7 @@ def make_digits(folder: Path) -> None:
     order = np.argsort(labels, kind="stable").reshape(10, -1).T.ravel()
     with RecordWriter(folder / "digits.tfrecord.gz", "gzip") as writer:
         for image, label in zip(images[order].astype(np.uint8), labels[order], strict=True):
-            writer.write(
-                Example({"image_raw": image.tobytes(), "pixels": image.size, "label": label}).serialize()
-            )
+            writer.write(Example({"image_raw": image.tobytes(), "pixels": image.size, "label": label}).serialize())
 
 
 if __name__ == "__main__":

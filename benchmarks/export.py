@@ -13,7 +13,9 @@ from benchmarks import export_peers as peers
 from benchmarks.harness import in_own_process, interleaved, jpegs, peak_megabytes, report, timed, write_source
 
 
-def with_augscope(source: str, out: str, side: int, workers: int | None = None, shuffle: bool = False) -> dict[str, float]:
+def with_augscope(
+    source: str, out: str, side: int, workers: int | None = None, shuffle: bool = False
+) -> dict[str, float]:
     config = Pipeline.load("inception").to_config()
     config["steps"][1] |= {"height": side, "width": side}
 
@@ -34,8 +36,15 @@ def beside_peers(folder: Path, title: str, source: Path, records: int, side: int
     }
     runs = {name: partial(in_own_process, run, source, folder / name, side) for name, run in contenders.items()}
     found = interleaved(runs, rounds)
-    rows = [(name, 1000 * r["cpu"] / records, records / r["wall"], found["Augscope"]["cpu"] / r["cpu"]) for name, r in found.items()]
-    report(f"{title}, {records:,} records", ["", "CPU ms an image", "Images a second", "Augscope's CPU over theirs"], rows)
+    rows = [
+        (name, 1000 * r["cpu"] / records, records / r["wall"], found["Augscope"]["cpu"] / r["cpu"])
+        for name, r in found.items()
+    ]
+    report(
+        f"{title}, {records:,} records",
+        ["", "CPU ms an image", "Images a second", "Augscope's CPU over theirs"],
+        rows,
+    )
 
 
 def main() -> None:
@@ -44,15 +53,37 @@ def main() -> None:
         small, large = (write_source(folder / str(count), photos, count) for count in (2000, 20_000))
         beside_peers(folder, "500×375 to 299×299", small, 2000, 299, 3)
         beside_peers(folder, "28×28 to 28×28", write_source(folder / "tiny", jpegs(28, 28), 10_000), 10_000, 28, 1)
-        beside_peers(folder, "4000×3000 to 299×299", write_source(folder / "huge", jpegs(4000, 3000, 8), 120), 120, 299, 1)
+        beside_peers(
+            folder,
+            "4000×3000 to 299×299",
+            write_source(folder / "huge", jpegs(4000, 3000, 8), 120),
+            120,
+            299,
+            1,
+        )
         ours = partial(in_own_process, with_augscope)
         found = interleaved({str(n): partial(ours, small, folder / "out", 299, n) for n in (1, 2)})
-        report("Workers", ["Workers", "Images a second", "Over one worker's"], [(n, 2000 / r["wall"], found["1"]["wall"] / r["wall"]) for n, r in found.items()])
+        report(
+            "Workers",
+            ["Workers", "Images a second", "Over one worker's"],
+            [(n, 2000 / r["wall"], found["1"]["wall"] / r["wall"]) for n, r in found.items()],
+        )
         rows = []
         for shuffle in (False, True):
             few, many = (ours(source, folder / "out", 299, None, shuffle) for source in (small, large))
-            rows.append(("Shuffled" if shuffle else "In order", many["wall"] / few["wall"] / 10, few["memory"], many["memory"] / few["memory"]))
-        report("20,000 records against 2,000", ["", "Time a record, ratio", "Peak MB at 2,000", "Peak memory, ratio"], rows)
+            rows.append(
+                (
+                    "Shuffled" if shuffle else "In order",
+                    many["wall"] / few["wall"] / 10,
+                    few["memory"],
+                    many["memory"] / few["memory"],
+                )
+            )
+        report(
+            "20,000 records against 2,000",
+            ["", "Time a record, ratio", "Peak MB at 2,000", "Peak memory, ratio"],
+            rows,
+        )
 
 
 if __name__ == "__main__":

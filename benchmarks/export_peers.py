@@ -38,13 +38,21 @@ def with_tf_data(source: str, out: str, side: int) -> dict[str, float]:
 
     def process(record: Any) -> Any:
         features = tf.io.parse_single_example(record, spec)
-        data, boxes = features["image/encoded"], tf.stack([features[f"image/object/bbox/{n}"] for n in SIDES], 1)
+        data, boxes = (
+            features["image/encoded"],
+            tf.stack([features[f"image/object/bbox/{n}"] for n in SIDES], 1),
+        )
         start, size, window = tf.image.sample_distorted_bounding_box(tf.io.extract_jpeg_shape(data), boxes[None])
         # Decodes only the crop, with the fast DCT: quicker than we are allowed to be, and not the same pixels.
         crop = tf.io.decode_and_crop_jpeg(data, tf.concat([start[:2], size[:2]], 0), channels=3)
         crop = tf.image.convert_image_dtype(crop, tf.float32)
-        image = one_of([lambda m=m: tf.image.resize(crop, [side, side], m) for m in ("bilinear", "nearest", "bicubic", "area")])
-        corner, extent = tf.tile(window[0, :, :2], [1, 2]), tf.tile(window[0, :, 2:] - window[0, :, :2], [1, 2])
+        image = one_of(
+            [lambda m=m: tf.image.resize(crop, [side, side], m) for m in ("bilinear", "nearest", "bicubic", "area")]
+        )
+        corner, extent = (
+            tf.tile(window[0, :, :2], [1, 2]),
+            tf.tile(window[0, :, 2:] - window[0, :, :2], [1, 2]),
+        )
         boxes = tf.clip_by_value((boxes - corner) / extent, 0, 1)
         mirrored = tf.gather(boxes, [0, 3, 2, 1], axis=1) * [1, -1, 1, -1] + [0, 1, 0, 1]
         image, boxes = tf.cond(tf.random.uniform([]) < 0.5, lambda: (image[:, ::-1], mirrored), lambda: (image, boxes))

@@ -69,7 +69,9 @@ def in_own_process(function: Callable[..., Any], *arguments: object) -> Any:
         f"import json, sys; from benchmarks.{module} import {function.__name__} as f;"
         "print(json.dumps(f(*json.loads(sys.argv[1]))))"
     )
-    done = subprocess.run([sys.executable, "-c", code, json.dumps(arguments, default=str)], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, json.dumps(arguments, default=str)], capture_output=True, text=True
+    )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return json.loads(done.stdout.splitlines()[-1])
@@ -82,6 +84,9 @@ def interleaved(contenders: dict[str, Callable[[], dict[str, float]]], rounds: i
 
 
 def report(title: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    cells = [list(header), *([f"{c:.3g}" if isinstance(c, float) and c < 999 else f"{c:,.0f}" if isinstance(c, float) else str(c) for c in row] for row in rows)]
+    def shown(cell: object) -> str:
+        return str(cell) if not isinstance(cell, float) else f"{cell:.3g}" if cell < 999 else f"{cell:,.0f}"
+
+    cells = [list(header), *(list(map(shown, row)) for row in rows)]
     cells.insert(1, ["---"] * len(cells[0]))
     print(f"\n{title}\n", *(f"| {' | '.join(row)} |" for row in cells), sep="\n", flush=True)

@@ -118,9 +118,7 @@ class Inflated:
                 self._bookmarks.offer(cursor)
                 return True
             if not packed and not inflater.eof:
-                self.damage = self.damage or Damage(
-                    "truncated", f"the {self._compression} stream is cut short"
-                )
+                self.damage = self.damage or Damage("truncated", f"the {self._compression} stream is cut short")
                 return False
 
 

@@ -46,9 +46,7 @@ class Example(MutableMapping[str, Values]):
         example._features = message.context.feature
         # Protobuf keeps what it cannot place, so another message type often parses as "empty".
         empty = not example._features and not message.lists.steps
-        if empty and (
-            len(UnknownFieldSet(message)) or message.context.ByteSize() or message.lists.ByteSize()
-        ):
+        if empty and (len(UnknownFieldSet(message)) or message.context.ByteSize() or message.lists.ByteSize()):
             raise TFRecordError("The record is not a tf.train.Example or SequenceExample.")
         return example
 
@@ -142,9 +140,7 @@ def _write(feature: Any, values: Any) -> None:
         kind = _KINDS.get(array.dtype.kind, "bytes")
         values = (array.astype(np.int64) if array.dtype.kind == "b" else array).tolist()
     if kind == "bytes":
-        values = [
-            value.encode(errors="surrogateescape") if isinstance(value, str) else value for value in values
-        ]
+        values = [value.encode(errors="surrogateescape") if isinstance(value, str) else value for value in values]
     feature.Clear()
     holder = getattr(feature, kind)
     holder.SetInParent()

@@ -99,8 +99,6 @@ def _likely_headers(chunk: bytes) -> list[int]:
 @cache
 def _crc_of_length_bytes() -> NDArray[np.uint32]:
     """A CRC is linear, so each byte of a length changes it independently of the others."""
-    crcs = [
-        [google_crc32c.value((v << 8 * byte).to_bytes(8, "little")) for v in range(256)] for byte in range(4)
-    ]
+    crcs = [[google_crc32c.value((v << 8 * byte).to_bytes(8, "little")) for v in range(256)] for byte in range(4)]
     table = np.array(crcs, np.uint32)
     return table ^ table[:, :1]

@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from io import FileIO
 from itertools import islice
-from pathlib import Path
 from typing import IO, Any
 
 from tfrecord_io.compression import Compression, Inflated, detect_compression
@@ -27,7 +27,7 @@ class RecordFile:
 
     def __init__(self, path: str | os.PathLike[str], opener: Callable[[], IO[bytes]] | None = None) -> None:
         self.name = os.fspath(path)
-        self._open = opener or partial(Path(path).open, "rb", buffering=0)
+        self._open: Callable[[], IO[bytes]] = opener or partial(FileIO, self.name)
         self._offsets = array("q")
         self._lock = threading.Lock()
         self._identity = os.urandom(8)
@@ -89,9 +89,7 @@ class RecordFile:
         with self._reading() as read:
             for position, offset in enumerate(frame_offsets(read, start and self._offsets[start]), start):
                 record = read_frame(read, offset)
-                yield (
-                    DamagedRecordError(self.name, position, record) if isinstance(record, Damage) else record
-                )
+                yield (DamagedRecordError(self.name, position, record) if isinstance(record, Damage) else record)
 
     def _index(self, count: int) -> None:
         with self._lock, self._reading() as read:

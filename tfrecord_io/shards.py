@@ -35,9 +35,7 @@ def shard_name(stem: str, number: int, total: int) -> str:
 
 def parse_shard(name: str) -> Shard | None:
     if match := _SHARD.fullmatch(name):
-        return Shard(
-            match["stem"], int(match["number"]), int(match["total"]), match["suffix"], len(match["number"])
-        )
+        return Shard(match["stem"], int(match["number"]), int(match["total"]), match["suffix"], len(match["number"]))
     return None
 
 

@@ -32,6 +32,4 @@ def parse_tensor(data: bytes) -> NDArray[Any] | None:
 
 def serialize_tensor(array: NDArray[Any]) -> bytes:
     shape = {"dim": [{"size": size} for size in array.shape]}
-    return bytes(
-        TensorMessage(dtype=_CODES[array.dtype], shape=shape, content=array.tobytes()).SerializeToString()
-    )
+    return bytes(TensorMessage(dtype=_CODES[array.dtype], shape=shape, content=array.tobytes()).SerializeToString())

@@ -60,10 +60,7 @@ def inspect(
         if found["features"]:
             say(f"\nRecord {record}")
             say_table(
-                [
-                    (key, f["kind"] or "", str(f["length"]), f["preview"])
-                    for key, f in found["features"].items()
-                ],
+                [(key, f["kind"] or "", str(f["length"]), f["preview"]) for key, f in found["features"].items()],
                 "  ",
             )
         if picture := found["record"]:
@@ -72,7 +69,8 @@ def inspect(
             extras = label + (", with a mask" if picture["has_mask"] else "")
             extras += f", EXIF orientation {picture['orientation']}" if picture["orientation"] > 1 else ""
             say(
-                f"\n{picture['height']} high, {picture['width']} wide, {counted(picture['channels'], 'channel')}{extras}"
+                f"\n{picture['height']} high, {picture['width']} wide, "
+                f"{counted(picture['channels'], 'channel')}{extras}"
             )
             for box, name in zip(picture["boxes"], picture["box_names"], strict=True):
                 say(f"  box {box} {name}")
@@ -100,25 +98,21 @@ def check(
         Path(status_folder, "result").write_bytes(pickle.dumps(report))
         return
     if as_json:
-        listed = [
-            {k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)}
-            for f in report.findings
-        ]
+        listed = [{k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)} for f in report.findings]
         say_json({"records": report.records, "findings": listed})
     else:
         seen = Counter[str]()
         for finding in report.findings:
             seen[finding.kind] += 1
             if seen[finding.kind] <= _SHOWN_OF_EACH_KIND:
-                say(
-                    f"{finding.severity}: {finding} [{finding.kind}{f'; --fix {finding.fix}' if finding.fix else ''}]"
-                )
+                say(f"{finding.severity}: {finding} [{finding.kind}{f'; --fix {finding.fix}' if finding.fix else ''}]")
         for kind, count in seen.items():
             if count > _SHOWN_OF_EACH_KIND:
                 say(f"... and {count - _SHOWN_OF_EACH_KIND:,} more of {kind}; --json lists them all.")
         notes = len(report.findings) - len(report.faults)
         say(
-            f"{counted(report.records, 'readable record')}, {counted(len(report.faults), 'fault')}, {counted(notes, 'note')}."
+            f"{counted(report.records, 'readable record')}, "
+            f"{counted(len(report.faults), 'fault')}, {counted(notes, 'note')}."
         )
     if report.faults:
         raise Exit(1)
@@ -127,9 +121,7 @@ def check(
 def repair(
     source: SourcePath,
     out: Annotated[str, Argument(metavar="OUT", help="A new or empty folder.")],
-    fix: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A fix that check named. Repeat for several.")
-    ] = None,
+    fix: Annotated[list[str] | None, Option(metavar="NAME", help="A fix that check named. Repeat for several.")] = None,
     split: Split = None,
     shape: Shape = None,
     range: Range = None,

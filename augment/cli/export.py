@@ -29,15 +29,11 @@ def export(
     seed: Annotated[int | None, _value("N", "Replaces the pipeline's seed.")] = None,
     copies: Annotated[int | None, _value("N", "Augmented copies of each record. Default: 1.")] = None,
     originals: Annotated[bool, Option("--originals", help="Keep each original beside its copies.")] = False,
-    balance: Annotated[
-        bool, Option("--balance", help="Give rare classes more copies, until all are equal.")
-    ] = False,
+    balance: Annotated[bool, Option("--balance", help="Give rare classes more copies, until all are equal.")] = False,
     validation: Annotated[
         float | None, _value("SHARE", "Set this share of the records aside, with the eval steps.")
     ] = None,
-    held_out: Annotated[
-        list[str] | None, _value("SPLIT", "Give this split of the source the eval steps.")
-    ] = None,
+    held_out: Annotated[list[str] | None, _value("SPLIT", "Give this split of the source the eval steps.")] = None,
     shuffle: Annotated[bool, Option("--shuffle", help="Shuffle across all shards.")] = False,
     shards: Annotated[int | None, _value("N", "Files for each split. Default: by size.")] = None,
     shard_megabytes: Annotated[float | None, _value("MB", "The size to aim at. Default: 150.")] = None,
@@ -48,16 +44,10 @@ def export(
     compression: Annotated[str | None, _value("none|gzip|zlib", "Of each whole shard.")] = None,
     keep: Annotated[list[str] | None, _value("KEY", "Leave a second picture as it is.")] = None,
     drop: Annotated[list[str] | None, _value("KEY", "Leave a feature out.")] = None,
-    skip_bad: Annotated[
-        bool, Option("--skip-bad", help="List bad records in the manifest, and go on.")
-    ] = False,
-    workers: Annotated[
-        int | None, _value("N", "Threads. Default: one for each core.", min=1, max=1024)
-    ] = None,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="List bad records in the manifest, and go on.")] = False,
+    workers: Annotated[int | None, _value("N", "Threads. Default: one for each core.", min=1, max=1024)] = None,
     scheduler: Annotated[str | None, _value("ADDRESS", "Run on this Dask cluster.")] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate records, size and time, and write nothing.")
-    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate records, size and time, and write nothing.")] = False,
     resume: Annotated[bool, Option("--resume", help="Finish an export that stopped.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
     job: Annotated[str | None, _value("FILE", "Run a saved job, or the job in a manifest.")] = None,
@@ -79,9 +69,7 @@ def export(
     if job and source and not out:
         source, out = None, source
     if not (source or job) or not (out or fields.get("out") or dry_run):
-        raise AugscopeError(
-            "Give a SOURCE and an OUT folder, or --job FILE and, unless the job names one, OUT."
-        )
+        raise AugscopeError("Give a SOURCE and an OUT folder, or --job FILE and, unless the job names one, OUT.")
     if source:
         fields["source"] = Source.from_text(source, split, shape, range, map)
     if (
@@ -94,21 +82,23 @@ def export(
     given = {
         "out": out if is_url(out) or not scheduler else str(Path(out).expanduser().absolute()),
         "seed": chosen.seed if chosen and pipeline and seed is None else seed,
-
-            "copies": copies,
-            "originals": originals,
-            "balance": balance,
-            "validation": validation,
-            "held_out": held_out
-        ,
-        "shuffle": shuffle, "shards": shards, "shard_megabytes": shard_megabytes, "quality": quality,
-        "encoding": encoding and encoding.lower(), "compression": compression and compression.lower(),
-        "keep": keep, "drop": drop, "skip_bad": skip_bad,
+        "copies": copies,
+        "originals": originals,
+        "balance": balance,
+        "validation": validation,
+        "held_out": held_out,
+        "shuffle": shuffle,
+        "shards": shards,
+        "shard_megabytes": shard_megabytes,
+        "quality": quality,
+        "encoding": encoding and encoding.lower(),
+        "compression": compression and compression.lower(),
+        "keep": keep,
+        "drop": drop,
+        "skip_bad": skip_bad,
     }
     plan = plan_export(
-        make_job(
-            fields | {key: value for key, value in given.items() if value is not None and value is not False}
-        )
+        make_job(fields | {key: value for key, value in given.items() if value is not None and value is not False})
     )
     warn_of_findings(plan.dataset)
     for change in plan.changes:
@@ -117,9 +107,7 @@ def export(
         size = f"about {byte_size(plan.bytes)}, in about {duration(plan.seconds(workers))}"
         say(f"Would write {counted(plan.records, 'record')} in {counted(len(plan.tasks), 'shard')}: {size}.")
         return
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # So that a job manager's stop is as tidy as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job manager's stop is as tidy as Ctrl-C.
     with progress_bar("Exporting", status_folder) as progress:
         manifest = run_export(
             plan, workers=workers, resume=resume, overwrite=overwrite, scheduler=scheduler, progress=progress
@@ -127,10 +115,9 @@ def export(
     for text, count in manifest["warnings"].items():
         warn(f'Warning: in {counted(count, "record")}, {text}. "augscope check" names them.')
     if manifest["skipped"]:
-        warn(
-            f"Warning: skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists."
-        )
+        warn(f"Warning: skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists.")
     size = byte_size(sum(shard["bytes"] for shard in manifest["shards"]))
     say(
-        f"Wrote {counted(manifest['records'], 'record')} in {counted(len(manifest['shards']), 'shard')} ({size}) to {out}."
+        f"Wrote {counted(manifest['records'], 'record')} in "
+        f"{counted(len(manifest['shards']), 'shard')} ({size}) to {out}."
     )

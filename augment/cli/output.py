@@ -44,9 +44,7 @@ def progress_bar(title: str, status_folder: str | None = None) -> Iterator[Progr
     from rich.console import Console
 
     columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
-    bar = progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    )
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     task, updated, logged = bar.add_task(title, total=None), 0.0, time.monotonic()
 
     def update(done: int, total: int | None) -> None:

@@ -45,8 +45,6 @@ def codegen(
 
     chosen = Pipeline.load(pipeline)
     if source:
-        sys.stdout.write(
-            generate_with_source(chosen, open_source(Source.from_text(source, split, shape, range, map)))
-        )
+        sys.stdout.write(generate_with_source(chosen, open_source(Source.from_text(source, split, shape, range, map))))
     else:
         sys.stdout.write(generate(chosen))

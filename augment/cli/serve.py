@@ -9,16 +9,12 @@ from augment.datasets.source import Source
 
 
 def open_app(
-    source: Annotated[
-        str, Argument(metavar="[SOURCE]", help=SOURCE_HELP, show_default=False)
-    ] = "sample:photos",
+    source: Annotated[str, Argument(metavar="[SOURCE]", help=SOURCE_HELP, show_default=False)] = "sample:photos",
     pipeline: Annotated[str | None, Option(metavar="P", help=PIPELINE_HELP)] = None,
     port: Annotated[
         int | None, Option(metavar="N", help="Default: the first free one from 8501.", min=1, max=65535)
     ] = None,
-    host: Annotated[
-        str, Option(metavar="H", help="Any address but loopback needs --data-root.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="H", help="Any address but loopback needs --data-root.")] = "127.0.0.1",
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,
     data_root: Annotated[
         str | None, Option(metavar="DIR", help="Serve others: read only here, and ask for a token.")

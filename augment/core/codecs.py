@@ -52,11 +52,7 @@ def image_format(data: bytes) -> str | None:
     for signature, name in _SIGNATURES.items():
         if data.startswith(signature):
             return name
-    if (
-        data.startswith(b"BM")
-        and data[6:10] == bytes(4)
-        and data[14:16] in (b"\x0c\0", b"(\0", b"8\0", b"l\0", b"|\0")
-    ):
+    if data.startswith(b"BM") and data[6:10] == bytes(4) and data[14:16] in (b"\x0c\0", b"(\0", b"8\0", b"l\0", b"|\0"):
         return "bmp"
     if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
         return "webp"

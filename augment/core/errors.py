@@ -13,9 +13,7 @@ class AugscopeError(ValueError):
 class RecordError(AugscopeError):
     """One record cannot be used. `kind` is the name that `check` gives to the fault."""
 
-    def __init__(
-        self, reason: str, kind: str = "undecodable", file: str = "", record: int | None = None
-    ) -> None:
+    def __init__(self, reason: str, kind: str = "undecodable", file: str = "", record: int | None = None) -> None:
         super().__init__(reason, kind, file, record)
         self.reason, self.kind, self.file, self.record = reason, kind, file, record
 

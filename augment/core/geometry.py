@@ -44,9 +44,7 @@ def move_boxes(tracked: Array, matrix: Matrix, before: Size, after: Size, min_vi
         cut = out[count]
         for side, edge in enumerate((top, left, bottom, right)):
             cut[side] = min(max(edge, 0.0), 1.0)
-        cut[VISIBLE] = box[VISIBLE] * (
-            (cut[2] - cut[0]) * (cut[3] - cut[1]) / ((bottom - top) * (right - left))
-        )
+        cut[VISIBLE] = box[VISIBLE] * ((cut[2] - cut[0]) * (cut[3] - cut[1]) / ((bottom - top) * (right - left)))
         cut[ORIGIN] = box[ORIGIN]
         for side in range(4):
             cut[side] = np.float32(cut[side])

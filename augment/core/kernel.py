@@ -1,6 +1,7 @@
 """Compiling hot loops with Numba."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -20,3 +21,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Neither can be written.
         return cast(Function, numba.njit(**options)(function))
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel's machine code is on disk."""
+    folder, function = compiled.stats.cache_path, compiled.py_func
+    return bool(folder) and any(
+        Path(folder).glob(f"{function.__module__.rpartition('.')[2]}.{function.__name__}-*.nbi")
+    )

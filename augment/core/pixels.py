@@ -25,7 +25,7 @@ def as_float(planes: Array) -> Array:
     if len(planes) != 3:
         return np.multiply(planes, _UNIT, order="C")
     out = np.empty(planes.shape, np.float32)
-    _split(np.require(planes.transpose(1, 2, 0), requirements="CW").reshape(-1), out.reshape(3, -1))
+    _split(np.require(planes.transpose(1, 2, 0), requirements=("C", "W")).reshape(-1), out.reshape(3, -1))
     return out
 
 

@@ -60,9 +60,7 @@ class Dataset:
 
     @property
     def compression(self) -> str:
-        kinds = {
-            part.records.compression for part in self.parts if isinstance(part, Shard) and part.file.size
-        }
+        kinds = {part.records.compression for part in self.parts if isinstance(part, Shard) and part.file.size}
         return "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
 
     def __len__(self) -> int:
@@ -89,9 +87,9 @@ class Dataset:
         part = bisect.bisect_right(self.known_starts, place) - 1
         while 0 <= part < len(self.parts):
             position = place - self.starts(part)[part]
-            if (part + 1 < len(self.known_starts) and place < self.known_starts[part + 1]) or self.parts[
-                part
-            ].has(position):
+            if (part + 1 < len(self.known_starts) and place < self.known_starts[part + 1]) or self.parts[part].has(
+                position
+            ):
                 return Address(part, position)
             part += 1
         raise NoSuchRecordError(
@@ -138,15 +136,11 @@ class Dataset:
 
     def require_outside(self, out: str) -> None:
         """Refuses an output folder that holds the source, or that would become part of it."""
-        source, target = (
-            path.rstrip("/") if is_url(path) else _real(path) for path in (self.source.path, out)
-        )
+        source, target = (path.rstrip("/") if is_url(path) else _real(path) for path in (self.source.path, out))
         files = [part.file.location for part in self.parts if isinstance(part, Shard)]
         holds = [source, *(file if is_url(file) else _real(file) for file in files)]
         if any(f"{path}/".startswith(f"{target}/") for path in holds) or target.startswith(f"{source}/"):
-            raise AugscopeError(
-                f"{out} overlaps the source, which is never changed. Give a folder outside it."
-            )
+            raise AugscopeError(f"{out} overlaps the source, which is never changed. Give a folder outside it.")
 
     def place(self, address: Address) -> tuple[str, int]:
         return self.parts[address.part].place(address.position)

@@ -9,7 +9,7 @@ from augment.core.errors import RecordError
 from augment.core.sample import Array, Sample, Size
 from augment.core.schema import Schema
 from augment.datasets.stored_boxes import numbers, read_boxes
-from augment.datasets.stored_pixels import read_stored, to_unit
+from augment.datasets.stored_pixels import NOTHING, read_stored, to_unit
 from tfrecord_io import Example
 
 Names = dict[int, str]
@@ -31,9 +31,7 @@ def join_frames(example: Example, flat: list[Example]) -> Example:
     """The inverse of `frames`: writes changed frames back into their sequence."""
     lists = set(example.lists)
     for key in lists:
-        example.set_steps(
-            key, [frame[key] for frame in flat if key in frame] if any(key in f for f in flat) else None
-        )
+        example.set_steps(key, [frame[key] for frame in flat if key in frame] if any(key in f for f in flat) else None)
     for key in flat[0]:
         if key not in lists and (len(flat[0][key]) or example.kind(key)):
             example[key] = flat[0][key]
@@ -65,9 +63,7 @@ def to_sample(example: Example, schema: Schema, classes: Names, box_classes: Nam
 
 
 def texts(example: Example, key: str | None) -> list[str]:
-    return [
-        v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in example.get(key or "", ())
-    ]
+    return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in example.get(key or "", ())]
 
 
 def one_hot_values(example: Example, key: str, storage: str) -> Array:
@@ -95,13 +91,11 @@ def read_box_classes(
     labels = np.nan_to_num(stored).astype(np.int64) if schema.box_label and len(stored) == count else None
     if len(written := texts(example, schema.box_text)) == count and schema.box_text:
         return labels, tuple(written)
-    return labels, tuple(
-        names.get(int(label), "") for label in labels
-    ) if labels is not None and names else None
+    return labels, tuple(names.get(int(label), "") for label in labels) if labels is not None and names else None
 
 
 def read_mask(example: Example, schema: Schema, size: Size) -> Array | None:
-    if not schema.mask or not len(values := example.get(schema.mask.key, ())) or values[0] == b"":
+    if not schema.mask or not len(values := example.get(schema.mask.key, NOTHING)) or values[0] == b"":
         return None
     mask = read_stored(example, schema.mask, like=size)
     return mask[..., 0] if mask.shape[2] == 1 else mask
@@ -114,9 +108,7 @@ def read_instance_masks(example: Example, schema: Schema, size: Size, count: int
     if stored.dtype != object and stored.size == count * size[0] * size[1]:
         return stored.reshape(count, *size)
     if stored.dtype == object and len(stored) == count:
-        masks = [
-            codecs.decode(data, ids=True)[..., 0] if data else np.zeros(size, np.uint8) for data in stored
-        ]
+        masks = [codecs.decode(data, ids=True)[..., 0] if data else np.zeros(size, np.uint8) for data in stored]
         if all(mask.shape == size for mask in masks):
             return np.array(masks, None if masks else np.uint8).reshape(count, *size)
     raise RecordError(
@@ -130,7 +122,5 @@ def _keypoints(example: Example, schema: Schema, box_count: int) -> Array | None
     x, visible = numbers(example, schema.keypoints[1]), numbers(example, "".join(schema.keypoints[2:]))
     if len(x) != len(y) or (box_count and len(y) % box_count):
         raise RecordError("the keypoints do not divide evenly among the boxes.", "box_lists")
-    points = np.stack([y, x, visible if len(visible) == len(y) else np.isfinite(y)], axis=1).astype(
-        np.float32
-    )
+    points = np.stack([y, x, visible if len(visible) == len(y) else np.isfinite(y)], axis=1).astype(np.float32)
     return points.reshape(box_count, -1, 3) if box_count else points

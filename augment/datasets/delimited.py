@@ -55,15 +55,11 @@ def read_table(file: File) -> Table:
     text = "\n" + text[stated.end() :] if stated else text
     try:
         delimiter = (
-            stated[1]
-            if stated
-            else max("\t;|,", key=lambda mark: _regularity(_rows(text.lstrip()[:65536], mark)))
+            stated[1] if stated else max("\t;|,", key=lambda mark: _regularity(_rows(text.lstrip()[:65536], mark)))
         )
         rows = _rows(text, delimiter)
     except (csv.Error, ValueError) as error:
-        raise AugscopeError(
-            f"{file.shown} is not a table that can be read ({error}). Check its quotes."
-        ) from None
+        raise AugscopeError(f"{file.shown} is not a table that can be read ({error}). Check its quotes.") from None
     filled = [sum(map(bool, row.cells)) for row in rows[:200]]
     usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]), default=(0, 0))[0]
     start = next((n for n, row in enumerate(rows[:200]) if not _is_title(row, filled[n], usual)), 0)
@@ -75,9 +71,7 @@ def read_table(file: File) -> Table:
         header = rows[0].cells
         rows = [row for row in rows[1:] if row.cells != header]
     cells = (_bare(cell) for row in rows for cell in row.cells if "," in cell)
-    return Table(
-        header, rows, any(_DECIMAL_COMMA.fullmatch(cell) and not _GROUPED.fullmatch(cell) for cell in cells)
-    )
+    return Table(header, rows, any(_DECIMAL_COMMA.fullmatch(cell) and not _GROUPED.fullmatch(cell) for cell in cells))
 
 
 def _is_title(row: Row, filled: int, usual: int) -> bool:

@@ -43,12 +43,8 @@ def with_edits(dataset: Dataset, edits: tuple[Edit, ...]) -> Dataset:
     if schema.sequence or not schema.image:
         raise AugscopeError("Boxes can be edited on single pictures only.")
     if not schema.boxes:
-        schema = replace(
-            schema, **{key: getattr(DETECTION_API, key) for key in ("boxes", "box_label", "box_text")}
-        )
-    names = {
-        box.label: box.name for edit in edits for box in edit.boxes if box.name and not box.name.isdecimal()
-    }
+        schema = replace(schema, **{key: getattr(DETECTION_API, key) for key in ("boxes", "box_label", "box_text")})
+    names = {box.label: box.name for edit in edits for box in edit.boxes if box.name and not box.name.isdecimal()}
     return replace(
         dataset,
         schema=schema,
@@ -62,12 +58,8 @@ def _edited(schema: Schema, boxes: tuple[EditedBox, ...], example: Example) -> E
     if schema.boxes and schema.image:
         size = read_stored(example, schema.image).shape[:2] if schema.boxes.in_pixels else (1, 1)
         count = len(read_boxes(example, schema.boxes, size))
-        keep_boxes(
-            example, schema, np.array([box.origin if box.origin < count else -1 for box in boxes], int), count
-        )
-        write_boxes(
-            example, schema.boxes, np.reshape([box.corners for box in boxes], (-1, 4)).astype(float), size
-        )
+        keep_boxes(example, schema, np.array([box.origin if box.origin < count else -1 for box in boxes], int), count)
+        write_boxes(example, schema.boxes, np.reshape([box.corners for box in boxes], (-1, 4)).astype(float), size)
     if schema.box_label:
         write_numbers(example, schema.box_label, np.array([box.label for box in boxes], np.int64))
     if schema.box_text:
@@ -82,9 +74,7 @@ def box_classes_in_use(dataset: Dataset) -> Names:
         with suppress(RecordError):
             example = load()
             ids, written = numbers(example, schema.box_label or "").tolist(), texts(example, schema.box_text)
-            names.update(
-                zip(map(int, ids), written if len(written) == len(ids) else map(str, ids), strict=True)
-            )
+            names.update(zip(map(int, ids), written if len(written) == len(ids) else map(str, ids), strict=True))
     return names
 
 

@@ -91,7 +91,10 @@ class File:
 
     def stamp(self) -> str:
         """Changes when the file does."""
-        return f"{self.name} {self.size} {self.version if is_url(self.location) else Path(self.location).stat().st_mtime_ns}"
+        return (
+            f"{self.name} {self.size} "
+            f"{self.version if is_url(self.location) else Path(self.location).stat().st_mtime_ns}"
+        )
 
     def text(self) -> str:
         return decode_text(self.read())
@@ -167,9 +170,7 @@ class _Archive:
 
 def _archive(location: str) -> _Archive:
     # A forked worker must not share its parent's file position.
-    return _open_archive(
-        location, os.getpid(), None if is_url(location) else Path(location).stat().st_mtime_ns
-    )
+    return _open_archive(location, os.getpid(), None if is_url(location) else Path(location).stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=8)
@@ -187,9 +188,7 @@ def zip_members(archive: File) -> list[File]:
     for info in _archive(archive.location).zip.infolist():
         parts = [part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if parts and not info.is_dir() and not any(map(is_hidden, parts)):
-            files.append(
-                File("/".join(parts).replace(":", "_"), archive.location, info.filename, info.file_size)
-            )
+            files.append(File("/".join(parts).replace(":", "_"), archive.location, info.filename, info.file_size))
     return files
 
 

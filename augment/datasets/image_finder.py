@@ -62,13 +62,9 @@ class ImageFinder:
         return None
 
     def report(self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation") -> None:
-        self.findings.append(
-            Finding(kind, annotation.shown, None, f"line {line}: {message}" if line else message)
-        )
+        self.findings.append(Finding(kind, annotation.shown, None, f"line {line}: {message}" if line else message))
 
-    def contents(
-        self, format: str, box_ids: dict[str, int] | None = None, unnamed_too: bool = True
-    ) -> Contents:
+    def contents(self, format: str, box_ids: dict[str, int] | None = None, unnamed_too: bool = True) -> Contents:
         """`unnamed_too` adds the folder's other images, as pictures with no objects."""
         if unnamed_too and self.whole_folder:
             boxed = any(item.boxes is not None for item in self.items.values()) or not self.items
@@ -79,9 +75,7 @@ class ImageFinder:
             detail = f" {self.findings[0]}" if self.findings else ""
             more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""
             raise AugscopeError(f"These are {format} annotations, but they lead to no image.{detail}{more}")
-        return gather(
-            format, self.items.values(), box_ids, findings=self.findings, side_files=self.side_files
-        )
+        return gather(format, self.items.values(), box_ids, findings=self.findings, side_files=self.side_files)
 
 
 def _parts(name: str) -> list[str]:

@@ -52,9 +52,7 @@ class Item:
         stated = self.size if self.size and min(self.size) > 0 else None
         # Some labelling tools obey the rotation tag and some do not. The size that they wrote tells which.
         stored = header.height, header.width
-        sideways = stored != header.upright_size and (
-            stated == stored or (not stated and self._only_fits(stored))
-        )
+        sideways = stored != header.upright_size and (stated == stored or (not stated and self._only_fits(stored)))
         drawn_on = stated or (stored if sideways else header.upright_size)
         height, width = header.upright_size if sideways else drawn_on
         features: dict[str, Any] = {
@@ -93,14 +91,10 @@ class Item:
         }
         if any(box.outline for box in boxes):
             masks = (box.outline(drawn_on) if box.outline else np.zeros(drawn_on, np.uint8) for box in boxes)
-            upright = (
-                _stretched(codecs.turn_upright(mask[..., None], orientation), actual) for mask in masks
-            )
+            upright = (_stretched(codecs.turn_upright(mask[..., None], orientation), actual) for mask in masks)
             objects["mask"] = [codecs.encode_png(mask, effort=1) for mask in upright]
         if count := max((len(box.points) for box in boxes), default=0):
-            points = np.array(
-                [box.points + [(0, 0, 0)] * (count - len(box.points)) for box in boxes], np.float64
-            )
+            points = np.array([box.points + [(0, 0, 0)] * (count - len(box.points)) for box in boxes], np.float64)
             y, x = _upright(points[..., :2] / scale, orientation).reshape(-1, 2).T
             objects |= {
                 "keypoint/y": y,
@@ -122,18 +116,14 @@ def _stretched(mask: Array, size: Size) -> Array:
     return mask if mask.shape[:2] == size else mask[np.ix_(rows, columns)]
 
 
-def gather(
-    format: str, items: Iterable[Item], box_ids: dict[str, int] | None = None, **more: Any
-) -> Contents:
+def gather(format: str, items: Iterable[Item], box_ids: dict[str, int] | None = None, **more: Any) -> Contents:
     """Sorts items into splits, and numbers their classes: those of images from 0, and those of boxes from 1."""
     ordered = sorted(items, key=lambda item: item.file.name.encode(errors="surrogateescape"))
     boxes = [box for item in ordered for box in item.boxes or []]
     box_ids = dict(box_ids or {})
     for name in sorted({box.name for box in boxes} - box_ids.keys()):
         box_ids[name] = max(box_ids.values(), default=0) + 1
-    class_ids = {
-        name: n for n, name in enumerate(sorted({i.class_name for i in ordered if i.class_name is not None}))
-    }
+    class_ids = {name: n for n, name in enumerate(sorted({i.class_name for i in ordered if i.class_name is not None}))}
     for box in boxes:
         box.label = box_ids[box.name]
     groups: dict[str | None, list[Entry]] = {}

@@ -16,9 +16,7 @@ from augment.datasets.stored_boxes import numbers
 from tfrecord_io import Example
 
 CLASS_MAP, BOX_CLASS_MAP = "class_map.pbtxt", "label_map.pbtxt"
-_NAME_LIST = re.compile(
-    r"(.*[._-])?(labels?|classes|class_names|names|synsets)\.txt|.*\.names|vocab.*", re.IGNORECASE
-)
+_NAME_LIST = re.compile(r"(.*[._-])?(labels?|classes|class_names|names|synsets)\.txt|.*\.names|vocab.*", re.IGNORECASE)
 _TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}<>]|[\w.+-]+""")
 _MOST_BYTES = 20_000_000
 
@@ -36,9 +34,7 @@ def parse_label_map(text: str) -> Names:
             if depth == 0:
                 name = item.get("name", "")
                 if re.fullmatch(r"-?\d{1,18}", item.get("id", "")):
-                    names[int(item["id"])] = (
-                        item.get("display_name", name) if re.match(r"/./|n\d{8}|$", name) else name
-                    )
+                    names[int(item["id"])] = item.get("display_name", name) if re.match(r"/./|n\d{8}|$", name) else name
                 item = {}
         elif depth == 1 and token.lower() in ("id", "name", "display_name"):
             item[token.lower()] = _unquoted(next(tokens, ""))
@@ -49,9 +45,7 @@ def _unquoted(token: str) -> str:
     if token[:1] not in ("'", '"'):
         return token
     escape = re.compile(rb"\\(?:[0-3][0-7]{2}|x[0-9a-fA-F]{2}|[\\'\"nrt])")
-    plain = escape.sub(
-        lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), token[1:-1].encode()
-    )
+    plain = escape.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), token[1:-1].encode())
     return plain.decode(errors="replace")
 
 
@@ -59,9 +53,7 @@ def format_label_map(names: Names) -> str:
     def quoted(name: str) -> str:
         return re.sub(r'[\\"\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", name)
 
-    return "".join(
-        f'item {{\n  id: {number}\n  name: "{quoted(name)}"\n}}\n' for number, name in sorted(names.items())
-    )
+    return "".join(f'item {{\n  id: {number}\n  name: "{quoted(name)}"\n}}\n' for number, name in sorted(names.items()))
 
 
 def name_list(text: str) -> list[str]:
@@ -79,9 +71,7 @@ def find_class_names(contents: Contents, schema: Schema, examples: list[Example]
     ):
         # Where there are boxes too, a label map is theirs, unless it is the one an export made for classes.
         shared = names is contents.classes and schema.box_label
-        candidates = [
-            file for file in files if (file.path.name == CLASS_MAP) == bool(shared) or not schema.box_label
-        ]
+        candidates = [file for file in files if (file.path.name == CLASS_MAP) == bool(shared) or not schema.box_label]
         for file in candidates if key else []:
             found = _names_in(file, key or "", _seen(flat, key or "", text_key))
             if found:
@@ -90,9 +80,7 @@ def find_class_names(contents: Contents, schema: Schema, examples: list[Example]
                 break
             if file.suffix == ".pbtxt" and "label" in file.path.name.lower():
                 message = "no class with an id could be read from this label map."
-                contents.findings.append(
-                    Finding("bad_annotation", file.shown, None, message, severity="note")
-                )
+                contents.findings.append(Finding("bad_annotation", file.shown, None, message, severity="note"))
 
 
 def _seen(examples: list[Example], key: str, text_key: str | None) -> Names:
@@ -105,9 +93,7 @@ def _seen(examples: list[Example], key: str, text_key: str | None) -> Names:
 
 def _names_in(file: File, key: str, seen: Names) -> Names:
     name = file.path.name
-    if file.suffix in (".pbtxt", ".pbtext", ".prototxt") or re.fullmatch(
-        r".*label_?map.*\.txt", name.lower()
-    ):
+    if file.suffix in (".pbtxt", ".pbtext", ".prototxt") or re.fullmatch(r".*label_?map.*\.txt", name.lower()):
         if file.size < _MOST_BYTES and (found := parse_label_map(file.text())):
             return found
     elif name in ("features.json", "dataset_info.json"):

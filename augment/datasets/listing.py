@@ -15,9 +15,7 @@ from tfrecord_io.shards import as_glob
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the samples inside the package; a clone has them beside it.
-_SAMPLE_FOLDER = (
-    _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "assets/samples"
-)
+_SAMPLE_FOLDER = _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "assets/samples"
 SAMPLES = {f"sample:{name}": _SAMPLE_FOLDER / name for name in ("photos", "digits")}
 _MOST_FILES_AROUND = 2_000_000
 
@@ -69,9 +67,7 @@ def list_source(path: str, within: tuple[str, ...] = ()) -> Listing:
 
 def is_inside(path: str | Path, within: tuple[str, ...]) -> bool:
     """Links and `..` are followed first."""
-    return not within or any(
-        Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)) for root in within
-    )
+    return not within or any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)) for root in within)
 
 
 def _is_zip(file: File) -> bool:
@@ -108,9 +104,7 @@ def _list_local(pattern: str, within: tuple[str, ...]) -> Listing:
     if not found:
         near = [file.name for file in _list_folder(str(fixed), within, deep=False)] if fixed.is_dir() else []
         hint = suggestion(rest, near) if near else ""
-        raise AugscopeError(
-            f"There is nothing at {pattern}. {hint if hint.startswith('Did') else 'Check the path.'}"
-        )
+        raise AugscopeError(f"There is nothing at {pattern}. {hint if hint.startswith('Did') else 'Check the path.'}")
     files = _in_order([File(Path(name).as_posix(), str(fixed / name)) for name in found])
     return Listing(str(fixed), files, False, within, counted=as_glob(rest) != rest)
 
@@ -144,9 +138,7 @@ def _remote_files(url: str, root: str, found: dict[str, dict[str, int | str]]) -
     return _in_order([file for file in files if not any(map(is_hidden, file.path.parts))])
 
 
-def _list_folder(
-    root: str, within: tuple[str, ...], deep: bool = True, most: int | None = None
-) -> list[File]:
+def _list_folder(root: str, within: tuple[str, ...], deep: bool = True, most: int | None = None) -> list[File]:
     if is_url(root):
         system, path = filesystem(root)
         with remote_errors(root):
@@ -162,12 +154,7 @@ def _walk(folder: str, prefix: str, within: tuple[str, ...], deep: bool, above: 
             continue
         if entry.is_file():
             yield File(prefix + entry.name, entry.path)
-        elif (
-            deep
-            and entry.is_dir()
-            and os.access(entry.path, os.R_OK)
-            and os.path.realpath(entry.path) not in above
-        ):
+        elif deep and entry.is_dir() and os.access(entry.path, os.R_OK) and os.path.realpath(entry.path) not in above:
             yield from _walk(entry.path, f"{prefix}{entry.name}/", within, deep, above)
 
 

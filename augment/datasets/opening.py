@@ -32,13 +32,9 @@ def open_dataset(
 
     `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected.
     """
-    shape_text, range_text = (
-        values and ",".join(str(value) for value in values) for values in (shape, range)
-    )
+    shape_text, range_text = (values and ",".join(str(value) for value in values) for values in (shape, range))
     roles = [f"{role}={key}" for role, key in (map or {}).items()]
-    return open_source(
-        Source.from_text(os.fspath(source), split, shape_text or None, range_text or None, roles)
-    )
+    return open_source(Source.from_text(os.fspath(source), split, shape_text or None, range_text or None, roles))
 
 
 def open_source(source: Source) -> Dataset:
@@ -53,12 +49,10 @@ def _open(source: Source) -> Dataset:
     contents = next(filter(None, (read(listing) for read in READERS)), None)
     if contents is None:
         raise AugscopeError(why_unreadable(source.path, listing))
-    parts, reasons, schema = _in_split(contents.parts, source), [], contents.schema
+    parts, reasons, schema = _in_split(contents.parts, source), list[str](), contents.schema
     if schema is None or schema.image is None or not schema.upright:
         # Every split is sampled, so that all are read alike.
-        examples = _first_examples(
-            contents.parts if len(parts) == len(contents.parts) else parts + contents.parts
-        )
+        examples = _first_examples(contents.parts if len(parts) == len(contents.parts) else parts + contents.parts)
         if schema is None or source.map or source.shape or source.range:
             schema, reasons = detect(examples, source)
         else:
@@ -66,9 +60,7 @@ def _open(source: Source) -> Dataset:
         if isinstance(parts[0], Shard):
             find_class_names(contents, schema, examples, listing.beside)
     elif source.map or source.shape:
-        raise AugscopeError(
-            f"{source.path} holds image files, which have no keys to map and know their own shape."
-        )
+        raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
     elif source.range:
         schema = replace(schema, image=replace(schema.image, range=source.range))
     return Dataset(

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class Shard:
             inflated = Inflated(packed, self.records.compression, object())
             while chunk := inflated.read_at(plain.tell(), 1 << 20):
                 plain.write(chunk)
-        self.records = RecordFile(self.file.shown, partial(target.open, "rb", buffering=0))
+        self.records = RecordFile(self.file.shown, partial(FileIO, target))
 
     def _parse(self, record: bytes | DamagedRecordError, position: int) -> Example:
         if isinstance(record, DamagedRecordError):

@@ -28,9 +28,10 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
     if not any(data):
         return ["uint8", *(name for size, name in ((4, "float32"), (8, "int64")) if size in fits)]
     floats = 4 in fits and _ordinary(np.frombuffer(data, "<f4"))
-    if 8 in fits and _ordinary(np.frombuffer(data, "<f8")):
-        if not floats or not (np.frombuffer(data, "<u8") & 0x1FFFFFFF).any():
-            return ["float64", "uint8"]
+    doubles = 8 in fits and _ordinary(np.frombuffer(data, "<f8"))
+    # Doubles pass for floats too if they are round numbers, whose low bits are all zero.
+    if doubles and (not floats or not (np.frombuffer(data, "<u8") & 0x1FFFFFFF).any()):
+        return ["float64", "uint8"]
     if floats:
         return ["float32", "uint8"]
     for size, name in ((8, "int64"), (4, "int32")):
@@ -38,9 +39,7 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
             return [name, "uint8"]
     if 2 in fits and len(data) > 64:
         low, high = (np.frombuffer(data, np.uint8)[start::2].astype(np.int16) for start in (0, 1))
-        roughness = [
-            min(np.abs(half[lag:] - half[:-lag]).mean() for lag in (1, 2, 3)) for half in (low, high)
-        ]
+        roughness = [min(np.abs(half[lag:] - half[:-lag]).mean() for lag in (1, 2, 3)) for half in (low, high)]
         if roughness[0] > 3 * roughness[1] and not (high[1::2] == 255).all():
             return ["uint16", "uint8"]
     return ["uint8", *(["uint16"] if 2 in fits else [])]
@@ -49,9 +48,7 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
 def _ordinary(values: Array) -> bool:
     with np.errstate(invalid="ignore"):
         sizes = np.abs(values[values != 0])
-        return bool(
-            len(sizes) and np.mean(sizes < 1e6) > 0.999 and np.mean(sizes > 1e-9) > 0.7 and sizes.max() > 1e-4
-        )
+        return bool(len(sizes) and np.mean(sizes < 1e6) > 0.999 and np.mean(sizes > 1e-9) > 0.7 and sizes.max() > 1e-4)
 
 
 def _middle(values: Array, most: int, multiple: int) -> Array:
@@ -91,9 +88,7 @@ def infer_shape(arrays: list[Array]) -> Guess | None:
     apart = np.sum(each, axis=0)
     channels = _interleaved_channels(arrays, apart)
     area, steps = count // channels, apart[::channels]
-    widths = [
-        w for w in range(_SHORTEST_SIDE, len(steps)) if area % w == 0 and area // w <= w * _WIDEST_ASPECT * 3
-    ]
+    widths = [w for w in range(_SHORTEST_SIDE, len(steps)) if area % w == 0 and area // w <= w * _WIDEST_ASPECT * 3]
     widths.sort(key=lambda width: steps[width])
     if not widths:
         return None
@@ -113,9 +108,7 @@ def _interleaved_channels(arrays: list[Array], apart: Array) -> int:
             if apart[channels] < 0.9 * apart[channels - 1] and apart[channels] <= apart[7 - channels]:
                 return channels
             # In a dull picture the channels are alike, but the step into the next pixel is the greatest.
-            pixels = np.concatenate([_middle(a.ravel(), _MOST_VALUES // 12 * 12, 12) for a in arrays]).astype(
-                float
-            )
+            pixels = np.concatenate([_middle(a.ravel(), _MOST_VALUES // 12 * 12, 12) for a in arrays]).astype(float)
             steps = np.abs(np.diff(pixels, append=pixels[-1])).reshape(-1, channels).mean(axis=0)
             if steps[-1] > (1.2 + 20 / math.sqrt(len(pixels))) * steps[:-1].max():
                 return channels
@@ -124,9 +117,7 @@ def _interleaved_channels(arrays: list[Array], apart: Array) -> int:
 
 def _has_three_planes(arrays: list[Array], width: int) -> bool:
     """Red, green and blue planes have their edges at the same places; the thirds of a grey picture do not."""
-    edges = np.concatenate(
-        [np.diff(a.reshape(3, -1, width)[:, :64].astype(float), axis=1) for a in arrays], axis=1
-    )
+    edges = np.concatenate([np.diff(a.reshape(3, -1, width)[:, :64].astype(float), axis=1) for a in arrays], axis=1)
     red, green, blue = (edges - edges.mean(axis=(1, 2), keepdims=True)).reshape(3, -1)
     return all(a @ b > 0.5 * math.sqrt((a @ a) * (b @ b)) > 0 for a, b in ((red, green), (green, blue)))
 

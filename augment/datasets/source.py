@@ -43,9 +43,7 @@ class Source:
 
 def _shape(text: str) -> tuple[int, int, int]:
     parts = re.split(r"[\s,x×]+", text.strip(" ()[]"))
-    if len(parts) not in (2, 3) or not all(
-        part.isdecimal() and len(part) < 10 and int(part) for part in parts
-    ):
+    if len(parts) not in (2, 3) or not all(part.isdecimal() and len(part) < 10 and int(part) for part in parts):
         raise AugscopeError(f'The shape is height, width and channels, such as 28,28,1, not "{text}".')
     height, width, channels = map(int, [*parts, "1"][:3])
     return height, width, channels

@@ -28,9 +28,7 @@ def _from_corners(corners: Array, layout: Layout) -> Array:
     if layout == "yxyx":
         return corners
     start, end = corners[:, 1::-1], corners[:, :1:-1]
-    return np.hstack(
-        [(start + end) / 2 if layout == "cxcywh" else start, end if layout == "xyxy" else end - start]
-    )
+    return np.hstack([(start + end) / 2 if layout == "cxcywh" else start, end if layout == "xyxy" else end - start])
 
 
 def read_boxes(example: Example, boxes: Boxes | None, size: Size) -> Array:
@@ -43,9 +41,7 @@ def read_boxes(example: Example, boxes: Boxes | None, size: Size) -> Array:
         listed = ", ".join(f'"{key}" has {length}' for key, length in zip(boxes.keys, lengths, strict=True))
         raise RecordError(f"the boxes' numbers do not come in fours: {listed}.", "box_lists")
     corners = to_corners(np.array(columns, np.float32).T.reshape(-1, 4), boxes.layout)
-    return np.ascontiguousarray(
-        corners / np.array(size * 2) if boxes.in_pixels and min(size) else corners, np.float32
-    )
+    return np.ascontiguousarray(corners / np.array(size * 2) if boxes.in_pixels and min(size) else corners, np.float32)
 
 
 def write_boxes(example: Example, boxes: Boxes, corners: Array, size: Size) -> None:
@@ -59,13 +55,9 @@ def write_numbers(example: Example, key: str, values: Array) -> None:
     """Keeps the feature's type."""
     kind = example.kind(key)
     if kind == "bytes" and len(example[key]) and (old := parse_tensor(example[key][0])) is not None:
-        example[key] = serialize_tensor(
-            (values if old.dtype.kind == "f" else np.rint(values)).astype(old.dtype)
-        )
+        example[key] = serialize_tensor((values if old.dtype.kind == "f" else np.rint(values)).astype(old.dtype))
     else:
-        example[key] = (
-            np.rint(values).astype(np.int64) if kind == "int64" and values.dtype.kind == "f" else values
-        )
+        example[key] = np.rint(values).astype(np.int64) if kind == "int64" and values.dtype.kind == "f" else values
 
 
 def per_box_keys(example: Example, schema: Schema) -> list[str]:
@@ -91,9 +83,7 @@ def keep_boxes(example: Example, schema: Schema, kept: Array, count: int) -> Non
             rows = values.reshape(count, -1) if count else values.reshape(0, 1)
             blank = np.full((1, rows.shape[1]), b"" if values.dtype == object else 0, values.dtype)
             chosen = np.concatenate([rows, blank])[kept]
-            example[key] = (
-                chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *values.shape[1:]))
-            )
+            example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *values.shape[1:]))
 
 
 _NOT_PER_BOX = ("image/object/count", "image/object/densepose")

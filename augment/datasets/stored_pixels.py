@@ -14,6 +14,7 @@ from augment.datasets.shapes import infer_shape
 from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
+NOTHING = np.empty(0, object)
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -27,19 +28,15 @@ def unwrap(data: bytes) -> bytes:
 
 
 def stored_bytes(example: Example, pixels: Pixels) -> bytes:
-    values = example.get(pixels.key, ())
+    values = example.get(pixels.key, NOTHING)
     if not len(values) or not isinstance(values[0], bytes) or not values[0]:
         raise RecordError(f'"{pixels.key}" is missing or empty, so there is no picture.')
     return unwrap(values[0]) if pixels.wrapping else values[0]
 
 
 def whole_number(example: Example, key: str | None) -> int | None:
-    values = example.get(key or "", ())
-    return (
-        int(values[0])
-        if len(values) == 1 and not isinstance(values[0], bytes) and abs(values[0]) < 2**62
-        else None
-    )
+    values = example.get(key or "", NOTHING)
+    return int(values[0]) if len(values) == 1 and not isinstance(values[0], bytes) and abs(values[0]) < 2**62 else None
 
 
 def read_stored(example: Example, pixels: Pixels, upright: bool = False, like: Size | None = None) -> Array:
@@ -59,9 +56,7 @@ def read_stored(example: Example, pixels: Pixels, upright: bool = False, like: S
         )
     height, width, channels = shape
     return (
-        values.reshape(channels, height, width).transpose(1, 2, 0)
-        if pixels.channels_first
-        else values.reshape(shape)
+        values.reshape(channels, height, width).transpose(1, 2, 0) if pixels.channels_first else values.reshape(shape)
     )
 
 
@@ -73,9 +68,7 @@ def _values(example: Example, pixels: Pixels) -> Array:
     data = stored_bytes(example, pixels)
     if pixels.storage == "raw":
         if len(data) % np.dtype(pixels.dtype).itemsize:
-            raise RecordError(
-                f'"{pixels.key}" has {len(data):,} bytes, which are not {pixels.dtype}.', "size_mismatch"
-            )
+            raise RecordError(f'"{pixels.key}" has {len(data):,} bytes, which are not {pixels.dtype}.', "size_mismatch")
         return np.frombuffer(bytearray(data), pixels.dtype)
     if (tensor := parse_tensor(data)) is None:
         raise RecordError(f'"{pixels.key}" is not a serialised tensor.')
@@ -87,9 +80,7 @@ def _from_dimensions(dimensions: tuple[int, ...], pixels: Pixels) -> tuple[int, 
     if len(sides) == 2:
         return sides[0], sides[1], 1
     if len(sides) != 3:
-        raise RecordError(
-            f'"{pixels.key}" has the shape {sides}, which is not a picture\'s.', "size_mismatch"
-        )
+        raise RecordError(f'"{pixels.key}" has the shape {sides}, which is not a picture\'s.', "size_mismatch")
     return (sides[1], sides[2], sides[0]) if pixels.channels_first else (sides[0], sides[1], sides[2])
 
 
@@ -100,13 +91,9 @@ def _shape(example: Example, pixels: Pixels, values: Array, like: Size | None) -
         return pixels.shape
     if pixels.shape_key and example.kind(pixels.shape_key) == "int64":
         return _from_dimensions(tuple(example[pixels.shape_key].tolist()), pixels)
-    height, width = (
-        [whole_number(example, key) for key in pixels.size_keys] if pixels.size_keys else like or (0, 0)
-    )
+    height, width = [whole_number(example, key) for key in pixels.size_keys] if pixels.size_keys else like or (0, 0)
     if not height or not width:
-        raise RecordError(
-            f'the size of "{pixels.key}" is not stored. Give it with --shape H,W,C.', "size_mismatch"
-        )
+        raise RecordError(f'the size of "{pixels.key}" is not stored. Give it with --shape H,W,C.', "size_mismatch")
     return (
         height,
         width,
@@ -117,16 +104,14 @@ def _shape(example: Example, pixels: Pixels, values: Array, like: Size | None) -
 def to_unit(stored: Array, pixels: Pixels) -> Array:
     """uint8, or float32 in which black is 0 and white is 1."""
     if pixels.range:
-        low, high = np.float32(pixels.range)  # type: ignore[misc]
+        low, high = np.array(pixels.range, np.float32)
         return np.asarray((stored.astype(np.float32) - low) * (np.float32(1) / (high - low)))
     if stored.dtype.kind == "f":
         return stored.astype(np.float32, copy=False)
     if (pixels.storage == "encoded" and stored.dtype.itemsize > 1) or stored.dtype == np.uint16:
         return stored.astype(np.float32) * np.float32(1 / 65535)
     if stored.dtype != np.uint8 and (stored.min() < 0 or stored.max() > 255):
-        raise RecordError(
-            f'"{pixels.key}" has values outside 0..255. Give their range with --range LOW,HIGH.'
-        )
+        raise RecordError(f'"{pixels.key}" has values outside 0..255. Give their range with --range LOW,HIGH.')
     return stored.astype(np.uint8, copy=False)
 
 
@@ -153,9 +138,7 @@ def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int =
         ordered = stored.transpose(2, 0, 1) if pixels.channels_first else stored
         if pixels.storage == "tensor":
             old = parse_tensor(stored_bytes(example, pixels)) if pixels.key in example else None
-            data = serialize_tensor(
-                ordered.reshape(_ranked(ordered.shape, 3 if old is None else old.ndim, channels))
-            )
+            data = serialize_tensor(ordered.reshape(_ranked(ordered.shape, 3 if old is None else old.ndim, channels)))
         else:
             data = ordered.tobytes() if pixels.storage == "raw" else b""
     if pixels.wrapping:

@@ -18,9 +18,7 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
     try:
         client = distributed.Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError):
-        raise AugscopeError(
-            f"No Dask scheduler answers at {address}. Start one with: dask scheduler"
-        ) from None
+        raise AugscopeError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
     with client:
         futures = {client.submit(_write, task, pure=False): task for task in tasks}
         try:
@@ -39,8 +37,6 @@ def _write(task: Task) -> Receipt:
 def _opened(job: str, starts: tuple[int, ...]) -> Dataset:
     dataset = open_for(Job.model_validate_json(job))
     if len(starts) != len(dataset.parts) + 1:
-        raise JobError(
-            f"A worker sees other files at {dataset.source.path}. All machines must share that storage."
-        )
+        raise JobError(f"A worker sees other files at {dataset.source.path}. All machines must share that storage.")
     dataset.known_starts = list(starts)  # So that no worker counts every file again.
     return dataset

@@ -131,9 +131,7 @@ class Bucket(Folder):
         with remote_errors(self.name):
             if "file" in self.system.protocol:
                 self.system.makedirs(self.prefix, exist_ok=True)
-            self.system.pipe_file(
-                f"{self.prefix}/{LOCK}", str(time.time() + _LEASE_SECONDS).encode(), mode=mode
-            )
+            self.system.pipe_file(f"{self.prefix}/{LOCK}", str(time.time() + _LEASE_SECONDS).encode(), mode=mode)
 
     def _renew(self, done: threading.Event) -> None:
         while not done.wait(_LEASE_SECONDS / 3):

@@ -49,9 +49,7 @@ class Output:
     def work(self, slots: range, most_copies: int) -> Iterator[tuple[int, list[int]]]:
         """Each source record with the copies to make of it, so that it is decoded once for them all."""
         pairs = map(self._record_and_copy, slots)
-        for (number, _), group in groupby(
-            pairs, lambda pair: (pair[0], (pair[1] - self.first_copy) // most_copies)
-        ):
+        for (number, _), group in groupby(pairs, lambda pair: (pair[0], (pair[1] - self.first_copy) // most_copies)):
             yield number, [copy for _, copy in group]
 
     def _record_and_copy(self, slot: int) -> tuple[int, int]:
@@ -90,25 +88,17 @@ def plan_outputs(job: Job, dataset: Dataset) -> list[Output]:
             continue
         if job.validation:
             count = round(len(numbers) * job.validation)
-            aside = np.array(
-                [shuffled(n, len(numbers), ~job.seed) < count for n in range(len(numbers))], bool
-            )
+            aside = np.array([shuffled(n, len(numbers), ~job.seed) < count for n in range(len(numbers))], bool)
             set_aside.append(np.asarray(numbers, np.int64)[aside])
             numbers = np.asarray(numbers, np.int64)[~aside]
         first = ORIGINAL if job.originals and job.pipeline else 0
         ends = np.cumsum(_balanced_copies(dataset, numbers, job.copies - first)) if job.balance else None
-        outputs.append(
-            Output(name, numbers, job.copies, first, False, ends, job.seed if job.shuffle else None)
-        )
+        outputs.append(Output(name, numbers, job.copies, first, False, ends, job.seed if job.shuffle else None))
     if job.validation:
         if any(output.name == "validation" for output in outputs):
-            raise AugscopeError(
-                "The source has a validation split already. Use --held-out validation instead."
-            )
+            raise AugscopeError("The source has a validation split already. Use --held-out validation instead.")
         if not sum(map(len, set_aside)) or not any(len(output) for output in outputs if not output.held_out):
-            raise AugscopeError(
-                f"A validation share of {job.validation:g} leaves one side with no record. Change it."
-            )
+            raise AugscopeError(f"A validation share of {job.validation:g} leaves one side with no record. Change it.")
         outputs.append(Output("validation", np.sort(np.concatenate(set_aside)), 1, held_out=True))
     if not any(map(len, outputs)):
         raise AugscopeError(f"There is no record to export from {dataset.source.path}.")

@@ -24,6 +24,7 @@ from augment.export.target import changes, target_schema
 from augment.pipeline.pipeline import Pipeline
 from tfrecord_io import shard_name
 
+_TINY_BYTES = 8192
 _MOST_TRIED, _MOST_BYTES_TRIED = 16, 1 << 23
 
 
@@ -39,6 +40,7 @@ class Task:
     keys: frozenset[str]
     starts: list[int]
     record_bytes: int
+    is_tiny: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class ExportPlan:
         return sum(len(task.slots) for task in self.tasks)
 
     def seconds(self, workers: int | None) -> float:
+        if all(task.is_tiny for task in self.tasks):
+            return self.cpu_seconds
         return self.cpu_seconds / min(workers or default_workers(), default_workers())
 
     def fingerprint(self) -> str:
@@ -93,6 +97,7 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
     keys, shapes = _look_at(dataset, [address for addresses in tried.values() for address in addresses[:4]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
     target = target_schema(job, dataset, [pipeline for pipeline in pipelines.values() if pipeline], set(keys))
+    tiny = all(math.prod(shape) < _TINY_BYTES for shape in shapes)
     tasks, total_bytes, total_seconds = [], 0.0, 0.0
     for output in outputs:
         size, packed, seconds = _cost(
@@ -102,14 +107,22 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
         count = min(math.ceil(packed * len(output) / job.shard_megabytes / 1e6), len(output), 99_999)
         if job.shards:  # A set split off gets its share of them.
             count = (
-                max(1, round(job.shards * job.validation))
-                if job.validation and output is outputs[-1]
-                else job.shards
+                max(1, round(job.shards * job.validation)) if job.validation and output is outputs[-1] else job.shards
             )
         for number in range(count):
             name = shard_name(f"{output.name}.tfrecords", number, count)
             tasks.append(
-                Task(name, job, output, output.shard(number, count), target, keys, dataset.starts(), size)
+                Task(
+                    name,
+                    job,
+                    output,
+                    output.shard(number, count),
+                    target,
+                    keys,
+                    dataset.starts(),
+                    size,
+                    tiny and size < _TINY_BYTES,
+                )
             )
     listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
     return ExportPlan(job, dataset, target, tasks, listed, round(total_bytes), total_seconds)

@@ -33,7 +33,8 @@ def dataset(batch_size=32, training=True, split={split!r}, first_epoch=0):
     """Batches of {pair} for model.fit. Each pass is the next epoch, which is the copy number of its draws."""
     def one_pass(epoch):
         each = samples(epoch, training, split, shuffle=training)
-        padding = {{key: tf.cast(-1 if key == "box_labels" else 0, spec.dtype) for key, spec in each.element_spec.items()}}
+        specs = each.element_spec.items()
+        padding = {{key: tf.cast(-1 if key == "box_labels" else 0, spec.dtype) for key, spec in specs}}
         return each.padded_batch(batch_size, padding_values=padding)
 
     passes = tf.Variable(first_epoch - 1, dtype=tf.int64, trainable=False)
@@ -44,16 +45,10 @@ def dataset(batch_size=32, training=True, split={split!r}, first_epoch=0):
 
 def generate_with_source(pipeline: Pipeline, dataset: Dataset) -> str:
     schema, path = dataset.schema, dataset.source.path
-    if dataset.format != "TFRecord" or any(
-        isinstance(part, Shard) and part.file.member for part in dataset.parts
-    ):
-        raise AugscopeError(
-            f'The generated reader is for TFRecord files. Convert {path} with "augscope export" first.'
-        )
+    if dataset.format != "TFRecord" or any(isinstance(part, Shard) and part.file.member for part in dataset.parts):
+        raise AugscopeError(f'The generated reader is for TFRecord files. Convert {path} with "augscope export" first.')
     if schema.image is None or schema.sequence:
-        raise AugscopeError(
-            f"The generated reader needs one picture in each record, which {path} does not have."
-        )
+        raise AugscopeError(f"The generated reader needs one picture in each record, which {path} does not have.")
     parser = _Parser(dataset)
     fields = parser.fields(schema, schema.image)
     targets = [key for key in fields if key != "image"]
@@ -63,9 +58,7 @@ def generate_with_source(pipeline: Pipeline, dataset: Dataset) -> str:
         target = f"({target}, {{{named}}})" if len(targets) > 1 else f'({target}, batch["{targets[0]}"])'
     files, counts = _files(dataset)
     split = next((name for name in files if name.startswith("train")), next(iter(files)))
-    pair = (
-        f"(image, {', '.join(targets)})" if len(targets) == 1 else "(image, targets)" if targets else "images"
-    )
+    pair = f"(image, {', '.join(targets)})" if len(targets) == 1 else "(image, targets)" if targets else "images"
     lines = [
         "# For each split: every file, its compression, and the index of its first record.",
         "FILES = {",
@@ -123,11 +116,7 @@ class _Parser:
         for key in example:
             if (kind := example.kind(key)) and key not in self.kinds:
                 self.kinds[key] = {"bytes": "string", "float": "float32", "int64": "int64"}[kind]
-                if (
-                    kind == "bytes"
-                    and len(example[key])
-                    and (tensor := parse_tensor(example[key][0])) is not None
-                ):
+                if kind == "bytes" and len(example[key]) and (tensor := parse_tensor(example[key][0])) is not None:
                     self.tensor_dtypes[key] = tensor.dtype.name
 
     def one(self, key: str) -> str:
@@ -161,24 +150,18 @@ class _Parser:
         if schema.boxes and (key := schema.instance_masks):
             masks = self.many(key, "string")
             if self.kinds.get(key, "string") == "string":
-                masks = (
-                    f"tf.map_fn(lambda png: tf.io.decode_png(png, 1), {masks}, fn_output_signature=tf.uint8)"
-                )
+                masks = f"tf.map_fn(lambda png: tf.io.decode_png(png, 1), {masks}, fn_output_signature=tf.uint8)"
             fields["instance_masks"] = f"tf.reshape({masks}, [-1, *size_of(image)])"
         if schema.keypoints:
             y, x, *seen = (self.many(key) for key in schema.keypoints)
             points = f"tf.stack([{y}, {x}, tf.cast({seen[0] if seen else f'tf.math.is_finite({y})'}, tf.float32)], 1)"
             count = "tf.shape(boxes)[0]"
-            fields["keypoints"] = (
-                f"tf.reshape({points}, [{count}, tf.size({y}) // tf.maximum({count}, 1), 3])"
-            )
+            fields["keypoints"] = f"tf.reshape({points}, [{count}, tf.size({y}) // tf.maximum({count}, 1), 3])"
         return fields
 
     def label(self, key: str, one_hot: str | None) -> str:
         if one_hot:
-            values = (
-                self.many(key) if one_hot == "list" else f"tf.io.decode_raw({self.one(key)}, tf.{one_hot})"
-            )
+            values = self.many(key) if one_hot == "list" else f"tf.io.decode_raw({self.one(key)}, tf.{one_hot})"
             return f"tf.argmax({values})"
         return f"{self.many(key)}[0]" if key in self.tensor_dtypes else self.one(key)
 
@@ -195,11 +178,7 @@ class _Parser:
             self.statements.append(
                 f"boxes = tf.concat([first, {'second' if boxes.layout == 'xyxy' else 'first + second'}], 1)"
             )
-        return (
-            "tf.cast(to_double(boxes) / to_double(size_of(image) * 2), tf.float32)"
-            if boxes.in_pixels
-            else "boxes"
-        )
+        return "tf.cast(to_double(boxes) / to_double(size_of(image) * 2), tf.float32)" if boxes.in_pixels else "boxes"
 
     def pixels(self, pixels: Pixels, is_mask: bool = False) -> str:
         if pixels.storage == "list":

@@ -90,14 +90,10 @@ class Maker:
             made.classes = {label: name} if name and isinstance(label, int) else {}
         if schema.box_text and schema.box_label and not self.dataset.box_classes:
             labels, names = read_box_classes(example, schema, {}, len(numbers(example, schema.box_label)))
-            made.box_classes = (
-                dict(zip(labels.tolist(), names, strict=True)) if labels is not None and names else {}
-            )
+            made.box_classes = dict(zip(labels.tolist(), names, strict=True)) if labels is not None and names else {}
         for sample in samples if self.pipeline and schema.boxes else []:
             rows = sample.boxes.tolist()
-            if not all(
-                -SLACK <= y0 < y1 <= 1 + SLACK and -SLACK <= x0 < x1 <= 1 + SLACK for y0, x0, y1, x1 in rows
-            ):
+            if not all(-SLACK <= y0 < y1 <= 1 + SLACK and -SLACK <= x0 < x1 <= 1 + SLACK for y0, x0, y1, x1 in rows):
                 if in_pixels(sample.boxes).any():
                     raise RecordError(
                         'its boxes are in pixels. "augscope repair --fix scale-boxes" mends them.',
@@ -115,13 +111,7 @@ class Maker:
     def _is_stored_so(self, example: Example) -> bool:
         """Encoding a JPEG again would only lose detail, unless another quality is asked for."""
         source = self.dataset.schema.image
-        if (
-            not source
-            or source.storage != "encoded"
-            or source.wrapping
-            or source.range
-            or self.job.quality != 95
-        ):
+        if not source or source.storage != "encoded" or source.wrapping or source.range or self.job.quality != 95:
             return False
         return codecs.image_format(stored_bytes(example, source)) == self.job.encoding
 
@@ -138,28 +128,20 @@ class Maker:
             write_stored(example, pixels, mask.astype(np.uint16) if encoded and mask.itemsize > 2 else mask)
         if target.instance_masks and (masks := result.instance_masks) is not None:
             as_png = example.kind(target.instance_masks) == "bytes"
-            stored = (
-                np.array([codecs.encode_png(mask[..., None]) for mask in masks], object) if as_png else masks
-            )
+            stored = np.array([codecs.encode_png(mask[..., None]) for mask in masks], object) if as_png else masks
             example[target.instance_masks] = stored
         if result.keypoints is not None:
             for key, column in zip(target.keypoints, result.keypoints.reshape(-1, 3).T, strict=False):
                 if key in example:
                     example[key] = column.astype(np.int64) if example.kind(key) == "int64" else column
             if len(target.keypoints) < 3 or target.keypoints[2] not in example:
-                for key in target.keypoints[
-                    :2
-                ]:  # With no visibility stored, NaN is the API's mark for unseen.
-                    example[key] = np.where(
-                        result.keypoints[..., 2].ravel() > 0, example[key], np.float32("nan")
-                    )
+                for key in target.keypoints[:2]:  # With no visibility stored, NaN is the API's mark for unseen.
+                    example[key] = np.where(result.keypoints[..., 2].ravel() > 0, example[key], np.float32("nan"))
         self._write_image(example, result)
         if "image/source_id" in self.keys and example.kind("image/source_id") == "bytes":
             # Evaluation tells images apart by this id, and some parsers read it as a number.
             ids = example["image/source_id"]
-            example["image/source_id"] = [
-                b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids
-            ]
+            example["image/source_id"] = [b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids]
 
     def _write_image(self, example: Example, sample: Sample) -> None:
         pixels, source = self.target.image, self.dataset.schema.image
@@ -171,11 +153,7 @@ class Maker:
         folder = pixels.key.rpartition("/")[0]
         for key in self.keys:
             last = key.rpartition("/")[2].rpartition("_")[2]
-            if (
-                last in ("format", "colorspace", *_HASHES)
-                and key.startswith(folder)
-                and example.kind(key) == "bytes"
-            ):
+            if last in ("format", "colorspace", *_HASHES) and key.startswith(folder) and example.kind(key) == "bytes":
                 _describe(example, key, last, self.target, pixels, sample.image.shape[2])
 
 
@@ -183,19 +161,14 @@ def _as_it_was(pixels: Pixels, data: bytes, channels: int) -> Pixels:
     name = "jpeg" if data.startswith(b"\xff\xd8") else "png"
     deep = name == "png" and channels == 1 and codecs.read_header(data).mode[0] in "IF"
     dtype = "uint16" if deep else "uint8"
-    return (
-        pixels
-        if (name, dtype) == (pixels.format, pixels.dtype)
-        else replace(pixels, format=name, dtype=dtype)
-    )
+    return pixels if (name, dtype) == (pixels.format, pixels.dtype) else replace(pixels, format=name, dtype=dtype)
 
 
 def _describe(example: Example, key: str, subject: str, schema: Schema, image: Pixels, channels: int) -> None:
     """Brings a feature that says the format, the colour space or a hash up to date."""
     old = example[key][0] if len(example[key]) else b""
     about_mask = (
-        schema.mask
-        and key.rpartition("/")[0] == schema.mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
+        schema.mask and key.rpartition("/")[0] == schema.mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
     )
     pixels = schema.mask if about_mask and schema.mask else image
     if subject == "format" and (about_mask or key.count("/") == image.key.count("/")):

@@ -55,9 +55,7 @@ def run_export(
 
 def _earlier_export(folder: Folder) -> Manifest | None:
     """Its manifest, or its note of unfinished work. Raises if the folder holds anything else."""
-    names = [
-        name for name in folder.names() if name not in (LOCK, ".DS_Store") and not _SCRATCH.fullmatch(name)
-    ]
+    names = [name for name in folder.names() if name not in (LOCK, ".DS_Store") and not _SCRATCH.fullmatch(name)]
     for name in (MANIFEST, UNFINISHED):
         with suppress(ValueError, AttributeError):
             if name in names and (found := json.loads(folder.file(name).text())).get("format") == FORMAT:
@@ -71,14 +69,11 @@ def _earlier_export(folder: Folder) -> Manifest | None:
 
 def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> Manifest | None:
     """Returns the manifest if there is nothing left to do."""
-    earlier, note = _earlier_export(folder), _header(plan) | {"source": plan.fingerprint()}
+    earlier = _earlier_export(folder)
+    note: Manifest = _header(plan) | {"source": plan.fingerprint()}
     if earlier and resume:
         # Whether bad records are skipped changes no shard that was finished.
-        changed = [
-            key
-            for key, value in note["job"].items()
-            if earlier["job"].get(key) != value and key != "skip_bad"
-        ]
+        changed = [key for key, value in note["job"].items() if earlier["job"].get(key) != value and key != "skip_bad"]
         changed += [key for key in ("source", "augscope") if earlier.get(key, note[key]) != note[key]]
         if changed:
             what = "the Augscope version" if changed[0] == "augscope" else f'"{changed[0]}"'
@@ -96,11 +91,7 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
             folder.write(UNFINISHED, json.dumps(note | {"source": ""}))
             folder.remove(MANIFEST)
         for name in folder.names():
-            if (
-                _SHARD.fullmatch(name)
-                or _SCRATCH.fullmatch(name)
-                or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP)
-            ):
+            if _SHARD.fullmatch(name) or _SCRATCH.fullmatch(name) or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP):
                 folder.remove(name)
     folder.write(UNFINISHED, json.dumps(note))
     folder.remove(MANIFEST)
@@ -134,9 +125,7 @@ def _write_shards(
 
     for task in plan.tasks:
         receipt = (
-            json.loads(folder.file(receipt_name(task.name)).text())
-            if receipt_name(task.name) in present
-            else None
+            json.loads(folder.file(receipt_name(task.name)).text()) if receipt_name(task.name) in present else None
         )
         if receipt and _is_whole(folder, receipt) and (plan.job.skip_bad or not receipt["skipped"]):
             receipts[task.name] = receipt
@@ -152,9 +141,7 @@ def _write_shards(
 
 
 def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manifest:
-    skipped = {
-        (entry["file"], entry["record"]): entry for receipt in receipts for entry in receipt["skipped"]
-    }
+    skipped = {(entry["file"], entry["record"]): entry for receipt in receipts for entry in receipt["skipped"]}
     if not any(receipt["records"] for receipt in receipts):
         first = next(iter(skipped.values()))
         raise JobError(
@@ -172,11 +159,9 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         if names:
             folder.write(name, format_label_map(names))
     folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))
-    manifest = _header(plan) | {
+    manifest: Manifest = _header(plan) | {
         "records": sum(receipt["records"] for receipt in receipts),
-        "shards": [
-            {key: receipt[key] for key in ("name", "records", "bytes", "sha256")} for receipt in receipts
-        ],
+        "shards": [{key: receipt[key] for key in ("name", "records", "bytes", "sha256")} for receipt in receipts],
         "held_out": sorted({task.output.name for task in plan.tasks if task.output.held_out}),
         "skipped": [skipped[place] for place in sorted(skipped)],
         "warnings": dict(sum((Counter(receipt["warnings"]) for receipt in receipts), Counter())),

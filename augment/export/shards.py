@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 from augment.core.errors import JobError
 from augment.core.parallel import ordered_map
 from augment.datasets.dataset import Address, Dataset
+from augment.datasets.decoding import Names
 from augment.datasets.parts import Loader, Shard
 from augment.export.destination import destination
 from augment.export.plan import Task, pipeline_for
@@ -40,11 +41,12 @@ class _Hashing:
 def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[int], None]) -> Receipt:
     job, folder = task.job, destination(task.job.out)
     maker = Maker(job, dataset, task.target, pipeline_for(job, task.output.held_out), task.keys)
-    count, skipped, classes, box_classes, warnings = 0, [], {}, {}, Counter[str]()
+    count, skipped, warnings = 0, [], Counter[str]()
+    classes, box_classes = Names(), Names()
     batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
-    made_in_order = ordered_map(
-        lambda work: (len(work[2]), maker.make(*work)), _work(task, dataset), workers, batch
-    )
+    # Tiny pictures are all Python, and threads would only queue for the interpreter.
+    workers = 1 if task.is_tiny else workers
+    made_in_order = ordered_map(lambda work: (len(work[2]), maker.make(*work)), _work(task, dataset), workers, batch)
     with folder.writing(task.name) as stream, closing(made_in_order):
         hashing = _Hashing(stream)
         with RecordWriter(cast(IO[bytes], hashing), job.compression) as writer:
@@ -52,9 +54,7 @@ def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[i
                 if made.error and not job.skip_bad:
                     raise JobError(f"{made.error} Mend it, or pass --skip-bad to leave such records out.")
                 if made.error:
-                    skipped.append(
-                        {"file": made.error.file, "record": made.error.record, "message": made.error.reason}
-                    )
+                    skipped.append({"file": made.error.file, "record": made.error.record, "message": made.error.reason})
                 for record in made.records:
                     writer.write(record)
                 count += len(made.records)
@@ -77,10 +77,9 @@ def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[i
 def _work(task: Task, dataset: Dataset) -> Iterator[tuple[Address, Loader, list[int]]]:
     """Streams the source where the records follow one another, and jumps where they do not."""
     scan: Iterator[tuple[Address, Loader]] = iter(())
-    previous, load = -_FARTHEST_SKIP - 1, None
-    for number, copies in task.output.work(
-        task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))
-    ):
+    previous = -_FARTHEST_SKIP - 1
+    load: Loader
+    for number, copies in task.output.work(task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))):
         address = dataset.address(number)
         if task.output.shuffle_seed is not None:
             if isinstance(part := dataset.parts[address.part], Shard):
@@ -95,4 +94,4 @@ def _work(task: Task, dataset: Dataset) -> Iterator[tuple[Address, Loader, list[
                     f"{dataset.place(address)[0]} changed during the export. Start it again with --overwrite."
                 )
             previous, load = number, found[1]
-        yield address, cast(Loader, load), copies
+        yield address, load, copies

@@ -16,9 +16,7 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
     schema = dataset.schema
     for key in (*job.keep, *job.drop):
         if key not in keys:
-            raise AugscopeError(
-                f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}'
-            )
+            raise AugscopeError(f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}')
     if schema.image is None:
         if pipelines or job.encoding != "auto":
             raise AugscopeError(
@@ -32,7 +30,8 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
         if key not in (*job.keep, *job.drop) and any(map(moves_pixels, pipelines)):
             raise AugscopeError(
                 f'"{key}" is a picture too, and would no longer line up with "{schema.image.key}". '
-                f"Pass --map mask={key} to move it along, --drop {key} to leave it out, or --keep {key} to leave it as it is."
+                f"Pass --map mask={key} to move it along, --drop {key} to leave it out, "
+                f"or --keep {key} to leave it as it is."
             )
     rescaling = next(filter(None, (pipeline.rescaling_step() for pipeline in pipelines)), None)
     image = _encoded_as(schema.image, job.encoding)
@@ -53,17 +52,13 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
 
 
 def moves_pixels(pipeline: Pipeline) -> bool:
-    return any(
-        step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(pipeline.steps, active=True)
-    )
+    return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(pipeline.steps, active=True))
 
 
 def _encoded_as(source: Pixels, encoding: str) -> Pixels:
     if encoding == "auto":
         return replace(source, range=None) if source.storage == "encoded" else source
-    plain = replace(
-        source, wrapping=None, channels_first=False, shape=None, guessed=False, dtype="uint8", range=None
-    )
+    plain = replace(source, wrapping=None, channels_first=False, shape=None, guessed=False, dtype="uint8", range=None)
     if encoding in ("jpeg", "png"):
         return replace(plain, storage="encoded", format=encoding)
     if encoding == "raw":
@@ -92,9 +87,7 @@ def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
         f"image/{side}" if f"image/{side}" not in keys else f"augscope/{side}"
         for side in ("height", "width", "channels")
     )
-    return replace(
-        image, size_keys=image.size_keys or (height, width), channels_key=image.channels_key or channels
-    )
+    return replace(image, size_keys=image.size_keys or (height, width), channels_key=image.channels_key or channels)
 
 
 def changes(
@@ -126,9 +119,7 @@ def changes(
                 + (" Originals keep theirs." if job.originals else "")
             )
         if (step := pipeline.rescaling_step()) is not None:
-            outcome = (
-                "and they are stored as they are" if "float" in new.dtype else "and they will be cut to it"
-            )
+            outcome = "and they are stored as they are" if "float" in new.dtype else "and they will be cut to it"
             lines.append(f"{step.where.capitalize()} leaves values outside 0..1, {outcome}.")
     if old and new:
         was, becomes = (replace(pixels, shape=None).describe() for pixels in (old, new))
@@ -139,12 +130,11 @@ def changes(
             lines.append(f"The shape is stored in {', '.join(sorted(map(str, added)))}.")
     lines += [f'"{key}" is left out.' for key in job.drop]
     augmented = [
-        split
-        for split in dataset.splits
-        if split not in job.held_out and not split.startswith(("train", "other"))
+        split for split in dataset.splits if split not in job.held_out and not split.startswith(("train", "other"))
     ]
     if pipeline and augmented and len(dataset.splits) > 1:
         lines.append(
-            f"The training steps also run on {' and '.join(augmented)}. --held-out {augmented[0]} gives a split the eval steps."
+            f"The training steps also run on {' and '.join(augmented)}. "
+            f"--held-out {augmented[0]} gives a split the eval steps."
         )
     return lines

@@ -59,7 +59,5 @@ def collate(items: list[dict[str, Any]]) -> dict[str, Any]:
     batch = {}
     for key in dict.fromkeys(key for item in items for key in item):
         values = [torch.as_tensor(item[key]) if key in item else None for item in items]
-        batch[key] = (
-            values if key in _PER_BOX or any(value is None for value in values) else torch.stack(values)
-        )
+        batch[key] = values if key in _PER_BOX or any(value is None for value in values) else torch.stack(values)
     return batch

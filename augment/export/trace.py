@@ -20,14 +20,16 @@ class Origin(NamedTuple):
     pipeline: Pipeline
     """With no steps for an untouched original."""
     output: str
-    index: int
+    record_index: int
     copy: int
     name: list[str]
 
     def address_in(self, source: Dataset) -> Address:
-        splits = [self.output] if self.output in source.splits else [s for s in source.splits if s not in self.job.held_out]
+        splits = (
+            [self.output] if self.output in source.splits else [s for s in source.splits if s not in self.job.held_out]
+        )
         for split in splits or [None]:  # type: ignore[list-item]
-            position = self.index
+            position = self.record_index
             for number, part in enumerate(source.parts):
                 if part.split == split and part.has(position):
                     address = Address(number, position)

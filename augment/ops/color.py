@@ -36,9 +36,7 @@ def contrast(
 @op(Family.COLOR, tf="tf.image.adjust_saturation({image}, {factor})")
 def saturation(
     frame: Frame,
-    factor: Annotated[
-        float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)
-    ],
+    factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
     """Multiply how vivid each colour is."""
     frame.require_channels(3)
@@ -57,9 +55,7 @@ def hue(
 
 @op(Family.COLOR, tf="tf.pow(tf.maximum({image}, 0.0), {gamma})")
 def gamma(
-    gamma: Annotated[
-        float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))
-    ],
+    gamma: Annotated[float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))],
 ) -> Recolor:
     """Raise each value to a power. Negative values, which have no such power, become 0."""
     return Recolor(lambda planes: np.power(np.maximum(planes, 0, out=planes), np.float32(gamma), out=planes))
@@ -170,9 +166,7 @@ def autocontrast() -> Recolor:
     """,
 )
 def sharpness(
-    factor: Annotated[
-        float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)
-    ],
+    factor: Annotated[float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)],
 ) -> Recolor:
     """Scale each pixel's difference from its neighbours."""
 
@@ -230,12 +224,8 @@ def draw_boxes(frame: Frame) -> Recolor:
 
     def paint(planes: Array) -> None:
         last = np.array(planes.shape[1:] * 2, np.float32) - 1
-        for number, (top, left, bottom, right) in enumerate(
-            (frame.boxes[:, :4].astype(np.float32) * last).astype(int)
-        ):
-            color = (
-                np.append(_BOX_COLORS[number % 10], 1)[: len(planes), None, None] if len(planes) > 1 else 1
-            )
+        for number, (top, left, bottom, right) in enumerate((frame.boxes[:, :4].astype(np.float32) * last).astype(int)):
+            color = np.append(_BOX_COLORS[number % 10], 1)[: len(planes), None, None] if len(planes) > 1 else 1
             planes[:, [top, bottom], left : right + 1] = color
             planes[:, top : bottom + 1, [left, right]] = color
 

@@ -136,8 +136,8 @@ def equalize(planes: Array) -> None:
         values, counts, brightest, below = planes[c], np.zeros(256, np.int64), 255, 0
         for i in range(len(values)):
             levels[i] = _level(values[i])
-        for level in levels:
-            counts[level] += 1
+        for found in levels:
+            counts[found] += 1
         while counts[brightest] == 0:
             brightest -= 1
         step = (len(values) - counts[brightest]) // 255

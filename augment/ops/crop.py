@@ -40,9 +40,7 @@ def distorted_crop(
     ] = (0.05, 1.0),
     max_attempts: Annotated[
         int,
-        Number(
-            "Tries before the whole picture is taken.", (1, 500), limits=(1, 100_000), whole=True, drawn=False
-        ),
+        Number("Tries before the whole picture is taken.", (1, 500), limits=(1, 100_000), whole=True, drawn=False),
     ] = 100,
 ) -> Window:
     """Crop a random area and shape that holds enough of a box, or else keep the whole picture."""

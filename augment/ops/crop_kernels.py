@@ -61,9 +61,7 @@ def sample_crop(
         if f32(height * _width(height, aspect)) > most:
             height -= 1
         width, top, left = _width(height, aspect), 0, 0
-        if not (
-            least <= f32(height * width) <= most and 0 < height <= full_height and 0 < width <= full_width
-        ):
+        if not (least <= f32(height * width) <= most and 0 < height <= full_height and 0 < width <= full_width):
             continue
         if height < full_height:
             top, used = int(stream[used]) % (full_height - height), used + 1

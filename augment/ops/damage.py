@@ -53,9 +53,7 @@ def jpeg_quality(
 )
 def gaussian_blur(
     frame: Frame,
-    sigma: Annotated[
-        float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)
-    ],
+    sigma: Annotated[float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)],
 ) -> Recolor:
     """Blur with a Gaussian, three sigmas to each side."""
 
@@ -104,22 +102,15 @@ def gaussian_noise(
 def cutout(
     frame: Frame,
     seed: Seed,
-    size: Annotated[
-        float, Number("Side of the square, as a share of the shorter side.", (0, 1), 0.4, 0, (0, 1))
-    ],
+    size: Annotated[float, Number("Side of the square, as a share of the shorter side.", (0, 1), 0.4, 0, (0, 1))],
     fill: Annotated[float, Number("The value painted.", (0, 1))] = 0,
 ) -> Recolor:
     """Paint over a square centred on a random pixel. Boxes and masks stay as they are."""
 
     def paint(planes: Array) -> None:
         side, scale = int(size * min(frame.size)), planes.shape[1] / frame.height
-        starts = (
-            int(word) % (2**31 - 1) % n - side // 2
-            for word, n in zip(words(*seed, 2), frame.size, strict=True)
-        )
-        rows, columns = (
-            slice(max(0, round(start * scale)), round((start + side) * scale)) for start in starts
-        )
+        starts = (int(word) % (2**31 - 1) % n - side // 2 for word, n in zip(words(*seed, 2), frame.size, strict=True))
+        rows, columns = (slice(max(0, round(start * scale)), round((start + side) * scale)) for start in starts)
         planes[:, rows, columns] = fill
 
     return Recolor(paint)

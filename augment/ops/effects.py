@@ -92,11 +92,7 @@ class Mirror(NamedTuple):
         return self.ids(planes, 0)
 
     def ids(self, planes: Array, fill: int) -> Array:
-        return (
-            planes.swapaxes(1, 2)
-            if self.line == "diagonal"
-            else np.flip(planes, 1 + (self.line == "vertical"))
-        )
+        return planes.swapaxes(1, 2) if self.line == "diagonal" else np.flip(planes, 1 + (self.line == "vertical"))
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Mirror":
         return self
@@ -123,9 +119,7 @@ class Warp(NamedTuple):
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
         zoom = np.diag([scale[1], scale[0], 1])
-        return self._replace(
-            matrix=tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
-        )
+        return self._replace(matrix=tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat))
 
     def _coefficients(self) -> Array:
         """TensorFlow maps from the result back to the source, between the centres of pixels."""

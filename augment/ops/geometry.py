@@ -72,9 +72,7 @@ def quarter_turn(
 ) -> tuple[Mirror, ...]:
     """Turn by right angles, losing nothing."""
     if turns % 2:
-        return transpose(frame), Mirror(
-            (frame.width, frame.height), "horizontal" if turns % 4 == 1 else "vertical"
-        )
+        return transpose(frame), Mirror((frame.width, frame.height), "horizontal" if turns % 4 == 1 else "vertical")
     return (flip_left_right(frame), flip_up_down(frame)) if turns % 4 else ()
 
 
@@ -113,9 +111,7 @@ def rotate(
 )
 def translate(
     frame: Frame,
-    x: Annotated[
-        float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))
-    ] = 0,
+    x: Annotated[float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Down, as a share of the height.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
     fill: Fill = 0,
     border: Border = "constant",
@@ -150,18 +146,14 @@ def scale(
 )
 def shear(
     frame: Frame,
-    x: Annotated[
-        float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))
-    ] = 0,
+    x: Annotated[float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Pixels down for each column to the right.", (-1, 1), None, 0, (-10, 10))] = 0,
     fill: Fill = 0,
     border: Border = "constant",
 ) -> Warp:
     """Slant the picture about its centre."""
     if x * y > 0.999:
-        raise AugscopeError(
-            "x times y reaches 1, which flattens the picture to a line. Make one of them smaller."
-        )
+        raise AugscopeError("x times y reaches 1, which flattens the picture to a line. Make one of them smaller.")
     return _about_centre(frame, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
 
 
@@ -175,9 +167,7 @@ def shear(
 )
 def perspective(
     frame: Frame,
-    x: Annotated[
-        float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))
-    ] = 0,
+    x: Annotated[float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
     y: Annotated[float, Number("How far the bottom recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
     fill: Fill = 0,
     border: Border = "constant",

@@ -61,9 +61,7 @@ class Number:
     def number(self, raw: Any) -> float:
         try:
             # PyYAML reads 1e-3 as text.
-            value = (
-                float(raw) if isinstance(raw, int | float | str) and not isinstance(raw, bool) else math.nan
-            )
+            value = float(raw) if isinstance(raw, int | float | str) and not isinstance(raw, bool) else math.nan
         except (ValueError, OverflowError):
             value = math.nan
         if math.isnan(value):

@@ -37,24 +37,16 @@ def _ends(neutral: float, reach: float) -> list[float]:
 
 @op(Family.POLICY, jumps=True)
 def rand_augment(
-    layers: Annotated[
-        int, Number("Ops applied in turn.", (1, 4), limits=(1, 8), whole=True, drawn=False)
-    ] = 2,
-    magnitude: Annotated[
-        float, Number("Strength of each, out of 30.", (0, 30), limits=(0, 30), drawn=False)
-    ] = 9,
+    layers: Annotated[int, Number("Ops applied in turn.", (1, 4), limits=(1, 8), whole=True, drawn=False)] = 2,
+    magnitude: Annotated[float, Number("Strength of each, out of 30.", (0, 30), limits=(0, 30), drawn=False)] = 9,
 ) -> list[Entry]:
     """RandAugment: several ops drawn from fourteen, all at one strength."""
-    return layers * _one_of_fourteen(
-        magnitude / 30, lambda *a: {"choice": _ends(*a)}, lambda strongest, _: strongest
-    )
+    return layers * _one_of_fourteen(magnitude / 30, lambda *a: {"choice": _ends(*a)}, lambda strongest, _: strongest)
 
 
 @op(Family.POLICY, jumps=True)
 def trivial_augment(
-    magnitude: Annotated[
-        float, Number("The greatest strength, out of 30.", (0, 30), limits=(0, 30), drawn=False)
-    ] = 30,
+    magnitude: Annotated[float, Number("The greatest strength, out of 30.", (0, 30), limits=(0, 30), drawn=False)] = 30,
 ) -> list[Entry]:
     """TrivialAugment: one op drawn from fourteen, at a random strength."""
     return _one_of_fourteen(magnitude / 30, _ends, lambda strongest, weakest: [strongest, weakest])

@@ -20,8 +20,15 @@ def resize(planes: Array, size: Size, method: str, antialias: bool = False, lega
     if method == "nearest":
         if height * width > 2 * size[0] * size[1]:  # A big photo: convert only the pixels that are read.
             return as_float(nearest(planes, size, legacy))
-        return kernels.pick(as_float(planes), kernels.nearest_taps(height, size[0], legacy), kernels.nearest_taps(width, size[1], legacy))
-    rows, columns = _taps(height, size[0], method, antialias, legacy), _taps(width, size[1], method, antialias, legacy)
+        return kernels.pick(
+            as_float(planes),
+            kernels.nearest_taps(height, size[0], legacy),
+            kernels.nearest_taps(width, size[1], legacy),
+        )
+    rows, columns = (
+        _taps(height, size[0], method, antialias, legacy),
+        _taps(width, size[1], method, antialias, legacy),
+    )
     if rows[0].size < height:  # Likewise, only the rows.
         planes = planes.transpose(1, 2, 0)[rows[0].ravel()].transpose(2, 0, 1)
         rows = np.arange(rows[0].size, dtype=np.uint32).reshape(rows[0].shape), rows[1]
@@ -63,9 +70,7 @@ def _filter_taps(old: int, new: int, radius: float, curve: Callable[[Array], Arr
 
 def _lanczos(radius: int, x: Array) -> Array:
     angle = np.float32(math.pi) * np.maximum(x, np.float32(1e-3))
-    return np.where(
-        x <= 1e-3, np.float32(1), radius * np.sin(angle) * np.sin(angle / radius) / (angle * angle)
-    )
+    return np.where(x <= 1e-3, np.float32(1), radius * np.sin(angle) * np.sin(angle / radius) / (angle * angle))
 
 
 def _keys(x: Array) -> Array:

@@ -47,11 +47,7 @@ def cubic_taps(old: int, new: int, legacy: bool) -> tuple[Array, Array]:
         fraction = np.rint((position - f32(base)) * f32(1024)) / 1024  # TensorFlow reads a table.
         for k in range(4):
             tap, x = base + k - 1, abs(k - 1 - fraction)
-            weight = (
-                ((a + 2) * x - (a + 3)) * x * x + 1
-                if k in (1, 2)
-                else ((a * x - 5 * a) * x + 8 * a) * x - 4 * a
-            )
+            weight = ((a + 2) * x - (a + 3)) * x * x + 1 if k in (1, 2) else ((a * x - 5 * a) * x + 8 * a) * x - 4 * a
             taps[i, k], weights[i, k] = min(max(tap, 0), old - 1), weight if legacy or 0 <= tap < old else 0
             total += weights[i, k]
         for k in range(0 if legacy else 4):
@@ -70,9 +66,7 @@ def area_taps(old: int, new: int) -> tuple[Array, Array]:
         start, end = f32(i) * scale, f32(i + 1) * scale
         for k in range(count):
             tap = int(start) + k
-            overlap = (
-                scale if tap < start and tap + 1 > end else min(f32(tap + 1), end) - max(f32(tap), start)
-            )
+            overlap = scale if tap < start and tap + 1 > end else min(f32(tap + 1), end) - max(f32(tap), start)
             taps[i, k], weights[i, k] = min(tap, old - 1), max(overlap, f32(0)) / scale
     return taps, weights
 
@@ -103,7 +97,12 @@ def weigh_columns(rows: Array, taps: Array, weights: Array) -> Array:
             first = second = third = fourth = f32(0)
             k = u64(0)
             while k < u64(taps.shape[1]):
-                left, right, near, far = taps[x, k], taps[x, k + u64(1)], weights[x, k], weights[x, k + u64(1)]
+                left, right, near, far = (
+                    taps[x, k],
+                    taps[x, k + u64(1)],
+                    weights[x, k],
+                    weights[x, k + u64(1)],
+                )
                 first += rows[a, left] * near + rows[a, right] * far
                 second += rows[b, left] * near + rows[b, right] * far
                 third += rows[c, left] * near + rows[c, right] * far

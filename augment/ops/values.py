@@ -43,9 +43,7 @@ def standardize() -> Recolor:
 @op(Family.VALUES, tf="({image} - {mean}) / {std}")
 def normalize(
     frame: Frame,
-    mean: Annotated[
-        tuple[float, ...], Vector("Subtracted from each channel.", (0, 1), [0.485, 0.456, 0.406])
-    ] = (0,),
+    mean: Annotated[tuple[float, ...], Vector("Subtracted from each channel.", (0, 1), [0.485, 0.456, 0.406])] = (0,),
     std: Annotated[
         tuple[float, ...],
         Vector("Each channel is divided by this.", (0.01, 1), [0.229, 0.224, 0.225], None, (1e-6, 1e6)),

@@ -125,8 +125,6 @@ def _first_overflow(plan: Plan, sample: Sample) -> AugscopeError:
     if np.isfinite(sample.image).all():
         for stage, planes in each_stage(plan, sample):
             if not np.isfinite(planes).all():
-                reason = (
-                    "the result would hold NaN or infinity. Use smaller values, or put clip before this step."
-                )
+                reason = "the result would hold NaN or infinity. Use smaller values, or put clip before this step."
                 return StepError(stage.step.where, reason, stage.step.id)
     return AugscopeError(f"{sample.name or 'The picture'} holds NaN or infinity. Replace those values first.")

@@ -76,11 +76,7 @@ class _Body:
             call = f"{self.local_function(step.expansion, preamble)}(s)"
         else:
             call = _op_call(step, step.values)
-        return (
-            call
-            if step.p == 1
-            else _call("maybe", ["s", _seed(step, "p"), repr(step.p), f"lambda s: {call}"])
-        )
+        return call if step.p == 1 else _call("maybe", ["s", _seed(step, "p"), repr(step.p), f"lambda s: {call}"])
 
     def branch(self, steps: tuple[Step, ...], preamble: list[str]) -> str:
         active = [step for step in steps if step.enabled and step.p > 0]
@@ -108,13 +104,9 @@ def _op_call(step: Step, values: dict[str, Any]) -> str:
     if declared.tf.startswith("def "):
         signature = _definitions()[step.op][0].args
         names = [argument.arg for argument in signature.args]
-        defaults = dict(
-            zip(reversed(names), map(ast.literal_eval, reversed(signature.defaults)), strict=False)
-        )
+        defaults = dict(zip(reversed(names), map(ast.literal_eval, reversed(signature.defaults)), strict=False))
         given = [name for name in names if name not in defaults or defaults[name] != values[name]]
-        call = _call(
-            step.op, [f"{name}={arguments[name]}" if name in values else arguments[name] for name in given]
-        )
+        call = _call(step.op, [f"{name}={arguments[name]}" if name in values else arguments[name] for name in given])
     else:
         call = declared.tf.format(**arguments)
     return call if declared.family.moves_pixels else f"dict(s, image={call})"
@@ -122,12 +114,12 @@ def _op_call(step: Step, values: dict[str, Any]) -> str:
 
 def _value(step: Step, name: str, value: Any) -> str:
     if isinstance(value, Between):
-        return f"{'integer' if isinstance(value.low, int) else 'uniform'}({_seed(step, name)}, {value.low}, {value.high})"
+        return (
+            f"{'integer' if isinstance(value.low, int) else 'uniform'}({_seed(step, name)}, {value.low}, {value.high})"
+        )
     if isinstance(value, Choice):
         return f"choice({_seed(step, name)}, {list(value.options)})"
-    return (
-        f'"{value}"' if isinstance(value, str) else repr(list(value) if isinstance(value, tuple) else value)
-    )
+    return f'"{value}"' if isinstance(value, str) else repr(list(value) if isinstance(value, tuple) else value)
 
 
 def _seed(step: Step, name: str) -> str:
@@ -161,7 +153,7 @@ def _definitions() -> dict[str, tuple[ast.FunctionDef, str]]:
 
 
 def _needed_by(code: str) -> list[str]:
-    definitions, needed, waiting = _definitions(), set(), [code]
+    definitions, needed, waiting = _definitions(), set[str](), [code]
     while waiting:
         found = (_names(waiting.pop()) & definitions.keys()) - needed
         needed |= found

@@ -21,9 +21,7 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 # PyYAML would keep the last and say nothing.
                 if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f'"{key.value}" is given twice', problem_mark=key.start_mark
-                    )
+                    raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
@@ -52,9 +50,7 @@ def parse_config(data: bytes, name: str) -> Any:
         return yaml.load(text.replace("\t", " ") if _is_json(text) else text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        remedy = (
-            "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Mend the YAML or JSON there"
-        )
+        remedy = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Mend the YAML or JSON there"
         raise AugscopeError(f"{name}{line}: {error.problem}. {remedy}.") from None
     except (yaml.YAMLError, RecursionError, ValueError, KeyError, AttributeError, IndexError, TypeError):
         raise AugscopeError(

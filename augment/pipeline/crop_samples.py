@@ -30,14 +30,24 @@ def sample_crops(pipeline: Pipeline, sample: Sample, shown: int) -> dict[str, An
     """For a pipeline of that one step: the windows of the first copies, in 0..1, and rates over many more."""
     if [step.op for step in pipeline.steps] != [_OP]:
         raise AugscopeError("Crops are sampled from exactly one distorted_crop step.")
-    always = Pipeline((replace(pipeline.steps[0], p=1, enabled=True),), pipeline.seed, pipeline.settings._replace(channels=None))
+    always = Pipeline(
+        (replace(pipeline.steps[0], p=1, enabled=True),),
+        pipeline.seed,
+        pipeline.settings._replace(channels=None),
+    )
     height, width = sample.image.shape[:2]
     crops = []
     for copy in range(_DRAWS):
         plan = always.plan(sample, copy)
         if isinstance(window := plan.stages[0].effects[0], Window):
             box = [window.top / height, window.left / width, window.size[0] / height, window.size[1] / width]
-            crops.append({"window": box, "fellBack": window.fell_back, "lost": len(plan.start.boxes) - len(plan.end.boxes)})
+            crops.append(
+                {
+                    "window": box,
+                    "fellBack": window.fell_back,
+                    "lost": len(plan.start.boxes) - len(plan.end.boxes),
+                }
+            )
     areas = sorted(crop["window"][2] * crop["window"][3] for crop in crops)  # type: ignore[index]
     return {
         "shown": crops[:shown],

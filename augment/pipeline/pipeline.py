@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,9 +19,7 @@ from augment.pipeline.plan import Plan, Settings, make_plan
 from augment.pipeline.steps import Step, read_steps, walk
 
 VERSION = 1
-MIN_VISIBLE = Number(
-    "A box with no more than this share left is dropped.", (0, 0.99), limits=(0, 0.999), drawn=False
-)
+MIN_VISIBLE = Number("A box with no more than this share left is dropped.", (0, 0.99), limits=(0, 0.999), drawn=False)
 _MASK_FILL = Number("", (0, 255), limits=(0, 255), whole=True, drawn=False)
 _KEYS = ("version", "seed", "channels", "min_visible", "mask_fill", "flip_pairs", "steps", "eval_steps")
 
@@ -32,7 +30,7 @@ class Pipeline:
 
     steps: tuple[Step, ...] = ()
     seed: int = 0
-    settings: Settings = Settings()
+    settings: Settings = field(default_factory=Settings)
     eval_steps: tuple[Step, ...] | None = None
 
     @classmethod
@@ -54,9 +52,7 @@ class Pipeline:
                 None if held_out is None else read_steps(held_out, "eval step"),
             )
         except StepError as error:
-            raise StepError(
-                f"{name}, {error.where}" if name else error.where, error.reason, error.step_id
-            ) from None
+            raise StepError(f"{name}, {error.where}" if name else error.where, error.reason, error.step_id) from None
         except AugscopeError as error:
             raise AugscopeError(f"{name or 'The pipeline'}: {error}") from None
 
@@ -71,9 +67,7 @@ class Pipeline:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes JSON if the name ends in .json, and otherwise YAML."""
         config, as_json = self.to_config(), Path(path).suffix.lower() == ".json"
-        Path(path).write_text(
-            json.dumps(config, indent=2) + "\n" if as_json else format_config(config), "utf-8"
-        )
+        Path(path).write_text(json.dumps(config, indent=2) + "\n" if as_json else format_config(config), "utf-8")
 
     def plan(self, sample: Sample, copy: int = 0) -> Plan:
         """Every draw and each step's effect. No pixel is read."""
@@ -89,9 +83,7 @@ class Pipeline:
             return replace(self, steps=self.eval_steps)
         active = list(walk(self.steps, active=True))
         sized = [step.values for step in active if {"height", "width"} <= step.values.keys()]
-        resize = [
-            {"op": "resize", **{k: _largest(values[k]) for k in ("height", "width")}} for values in sized[-1:]
-        ]
+        resize = [{"op": "resize", **{k: _largest(values[k]) for k in ("height", "width")}} for values in sized[-1:]]
         always = (step for step in self.steps if step.enabled and step.p == 1)
         scaling = [step.entry() for step in always if step.op in ("standardize", "normalize")]
         return replace(self, steps=read_steps([*resize, *scaling], "eval step"))
@@ -128,13 +120,7 @@ def _possible_sizes(steps: tuple[Step, ...], sizes: set[Size | None]) -> set[Siz
 
 
 def _largest(value: Any) -> Any:
-    return (
-        value.high
-        if isinstance(value, Between)
-        else max(value.options)
-        if isinstance(value, Choice)
-        else value
-    )
+    return value.high if isinstance(value, Between) else max(value.options) if isinstance(value, Choice) else value
 
 
 def _check_top_level(config: Any) -> None:
@@ -167,18 +153,12 @@ def _read_settings(config: dict[str, Any]) -> Settings:
             numbers[key] = parameter.parse(config.get(key, 0))
         except AugscopeError as error:
             raise AugscopeError(f'"{key}" {error}') from None
-    return Settings(
-        channels and int(channels), flip_pairs=_read_pairs(config.get("flip_pairs", [])), **numbers
-    )
+    return Settings(channels and int(channels), flip_pairs=_read_pairs(config.get("flip_pairs", [])), **numbers)
 
 
 def _read_pairs(pairs: Any) -> tuple[tuple[int, int], ...]:
     if isinstance(pairs, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
         points = [point for pair in pairs for point in pair]
-        if all(type(point) is int and 0 <= point < 10_000 for point in points) and len(set(points)) == len(
-            points
-        ):
+        if all(type(point) is int and 0 <= point < 10_000 for point in points) and len(set(points)) == len(points):
             return tuple((left, right) for left, right in pairs)
-    raise AugscopeError(
-        '"flip_pairs" must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]].'
-    )
+    raise AugscopeError('"flip_pairs" must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]].')

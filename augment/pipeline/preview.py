@@ -37,9 +37,15 @@ class Sketcher:
         self._last: tuple[list[Any], int, Array | None] = [], 0, None
 
     def sketch(self, plan: Plan) -> Array:
-        names = [(plan.key, plan.settings, s.step.id, s.step.op, s.ran, s.values, s.before.boxes.tobytes()) for s in plan.stages]
+        names = [
+            (plan.key, plan.settings, s.step.id, s.step.op, s.ran, s.values, s.before.boxes.tobytes())
+            for s in plan.stages
+        ]
         last_names, start, kept = self._last
-        shared = next((n for n, (a, b) in enumerate(zip(names, last_names, strict=False)) if a != b), min(len(names), len(last_names)))
+        shared = next(
+            (n for n, (a, b) in enumerate(zip(names, last_names, strict=False)) if a != b),
+            min(len(names), len(last_names)),
+        )
         if kept is None or shared < start or not start:
             start, kept = 0, first_planes(plan, self._small)
         with np.errstate(all="ignore"):
@@ -77,7 +83,9 @@ def outline(plan: Plan) -> Array | None:
     """The result's corners on the source picture, as (y, x). None if it shows just the whole picture."""
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
     for move, before in reversed(list(moves(plan))):
-        corners = move_points(corners, tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist()), move.size, before)
+        corners = move_points(
+            corners, tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist()), move.size, before
+        )
     return None if np.isin(corners.round(4), (0, 1)).all() else corners
 
 
@@ -92,13 +100,18 @@ def extremes(pipeline: Pipeline, plan: Plan) -> Iterator[tuple[str, Pipeline]]:
         for name, value in step.drawn.items():
             for end in (value.low, value.high) if isinstance(value, Between) and step.id in used else ():
                 pinned = replace(step, values=step.values | {name: end}, p=1)
-                yield f"{step.title}: {name} {end:.4g}", replace(pipeline, steps=with_step(pipeline.steps, pinned))
+                yield (
+                    f"{step.title}: {name} {end:.4g}",
+                    replace(pipeline, steps=with_step(pipeline.steps, pinned)),
+                )
 
 
 def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
     """`steps`, with the one that has `changed`'s id replaced."""
     return tuple(
-        changed if step.id == changed.id else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
+        changed
+        if step.id == changed.id
+        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
         for step in steps
     )
 
@@ -109,7 +122,9 @@ def drew(stage: Stage) -> str:
         return "passed over"
     if "branch" in stage.values:
         return f"branch {stage.values['branch']}"
-    words = [f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn]
+    words = [
+        f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn
+    ]
     for effect in stage.effects:
         if isinstance(effect, Window) and stage.step.op in ("distorted_crop", "random_crop"):
             size = f"{effect.size[1]}×{effect.size[0]} at x {effect.left}, y {effect.top}"

@@ -131,15 +131,11 @@ class _Reader:
 
     def step_id(self, entry: Entry) -> str:
         given = entry.get("id")
-        if given is not None and not (
-            isinstance(given, str | int) and str(given).isprintable() and given != ""
-        ):
+        if given is not None and not (isinstance(given, str | int) and str(given).isprintable() and given != ""):
             raise AugscopeError(f'"id" must be a name or a whole number, not {shown(given)}.')
         step_id = free_id(entry["op"], self.reserved) if given is None else str(given)
         if step_id in self.used:
-            raise AugscopeError(
-                f'the id "{step_id}" is used twice, so two steps would draw alike. Change one.'
-            )
+            raise AugscopeError(f'the id "{step_id}" is used twice, so two steps would draw alike. Change one.')
         self.reserved.add(step_id)
         self.used.add(step_id)
         return self.prefix + step_id

@@ -37,17 +37,25 @@ def cautions(steps: tuple[Step, ...], stages: Iterable[tuple[Stage, Array]]) -> 
         before, outside = outside, share_outside(planes) if family else outside
         if family in (Family.COLOR, Family.DAMAGE) and not rescaled and outside - before > _MUCH_OUTSIDE:
             clipped = any(later.step.op == "clip" for later, _ in run[number:])
-            remedy = "Narrow its range, or accept that clip cuts them off." if clipped else "Narrow its range, or add clip after it."
-            found.append(Caution(step.id, f"{step.title} pushes {outside - before:.0%} of values out of range.", remedy))
+            remedy = (
+                "Narrow its range, or accept that clip cuts them off."
+                if clipped
+                else "Narrow its range, or add clip after it."
+            )
+            found.append(
+                Caution(step.id, f"{step.title} pushes {outside - before:.0%} of values out of range.", remedy)
+            )
     return found
 
 
 def _idle(step: Step) -> Iterator[Caution]:
     parameters = OPS[step.op].parameters if step.op in OPS and OPS[step.op].family is not Family.CROP else {}
-    neutral = {k: p.neutral for k, p in parameters.items() if isinstance(p, Number) and p.neutral is not None and k != "fill"}
+    neutral = {
+        k: p.neutral for k, p in parameters.items() if isinstance(p, Number) and p.neutral is not None and k != "fill"
+    }
     if step.p == 0:
         yield Caution(step.id, f"{step.title} never runs.", "Raise its chance, or remove it.")
-    elif step.op == "central_crop" and step.values["fraction"] == 1 or (
+    elif (step.op == "central_crop" and step.values["fraction"] == 1) or (
         neutral and step.op != "clip" and all(step.values[k] in (n, Between(n, n)) for k, n in neutral.items())
     ):
         yield Caution(step.id, f"{step.title} does nothing with these values.", "Move a slider, or remove it.")
@@ -67,7 +75,9 @@ def _geometry(stage: Stage) -> Iterator[Caution]:
         if isinstance(effect, Resample):
             less, more = sorted(new / old for new, old in zip(effect.size, before.size, strict=True))
             if less > _MUCH_ENLARGED:
-                message = f"{step.title} enlarges {before.width}×{before.height} pixels {less:.1f} times, which blurs them."
+                message = (
+                    f"{step.title} enlarges {before.width}×{before.height} pixels {less:.1f} times, which blurs them."
+                )
                 yield Caution(step.id, message, "Choose a smaller size, or larger crops.")
             if more / less > _MUCH_STRETCHED:
                 message = f"{step.title} stretches the picture {more / less:.1f} times as much one way as the other."

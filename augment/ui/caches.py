@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from augment.core.sample import Sample
@@ -55,7 +56,9 @@ def _bytes_of(sample: Sample) -> int:
 DATASETS: Cache[Dataset] = Cache(48)
 SAMPLES: Cache[Sample] = Cache(300_000_000, _bytes_of)
 RESULTS: Cache[Sample] = Cache(40_000_000, _bytes_of)
-CARDS: Cache[dict[str, Any]] = Cache(40_000_000, lambda card: len(card.get("src", "")) + len(card.get("mask", "")) + 2000)
+CARDS: Cache[dict[str, Any]] = Cache(
+    40_000_000, lambda card: len(card.get("src", "")) + len(card.get("mask", "")) + 2000
+)
 CHECKS: Cache[ChildJob] = Cache(16)
 
 
@@ -66,7 +69,7 @@ def dataset_for(source: Source, again: bool = False) -> Dataset:
         modified = os.stat(anchored(source).path).st_mtime_ns  # noqa: PTH116
     # Outside a visitor's own folder, all visitors see the same.
     private = len(source.within) > 1 and source.path.startswith(source.within[1])
-    source = source if private else Source(**vars(source) | {"within": source.within[:1]})
+    source = source if private else replace(source, within=source.within[:1])
     if again:
         DATASETS.forget((repr(source), modified))
     return DATASETS.get((repr(source), modified), lambda: _opened(source))
@@ -85,6 +88,6 @@ def _opened(source: Source) -> Dataset:
     return dataset
 
 
-def start_check(dataset: Dataset) -> ChildJob:
+def start_check(dataset: Dataset) -> None:
     CHECKS.forget(dataset)
-    return CHECKS.get(dataset, lambda: ChildJob("check", source_arguments(dataset.source)))
+    CHECKS.get(dataset, lambda: ChildJob("check", source_arguments(dataset.source)))

@@ -1,6 +1,7 @@
 """Pictures with their overlays, as the plain values that the browser draws."""
 
 import base64
+import io
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,11 @@ def visible(image: Array, stretch: bool = False) -> Array:
 def encode(pixels: Array, exact: bool = False) -> bytes:
     count = pixels.shape[0] * pixels.shape[1]
     lossless = pixels.shape[2] == 4 or count <= (_MOST_LOSSLESS_PIXELS if exact else 64 * 64)
-    return codecs.encode_png(pixels, effort=int(count > 200_000)) if lossless else codecs.encode_jpeg(pixels, 90)
+    if lossless and pixels.shape[2] == 3 and 64 * 64 < count <= 100_000:
+        # Packing a picture of the usual training size would take longer than making it did.
+        codecs.to_pillow(pixels).save(buffer := io.BytesIO(), "BMP")
+        return buffer.getvalue()
+    return codecs.encode_png(pixels, effort=1) if lossless else codecs.encode_jpeg(pixels, 88)
 
 
 def data_url(data: bytes) -> str:
@@ -51,7 +56,9 @@ def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, 
 
 
 def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
-    card = picture_card(sample.image, longest, stretch, exact) | {"boxes": boxes_of(sample, sample.boxes, range(len(sample.boxes)))}
+    card = picture_card(sample.image, longest, stretch, exact) | {
+        "boxes": boxes_of(sample, sample.boxes, range(len(sample.boxes)))
+    }
     if overlay := _mask_overlay(sample, min(longest, 768)):
         card["mask"] = overlay
     if sample.keypoints is not None:
@@ -63,7 +70,12 @@ def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False,
 def boxes_of(sample: Sample, corners: Array, origins: Any) -> list[dict[str, Any]]:
     names, labels = sample.box_captions(), sample.box_labels
     return [
-        {"box": list(map(finite, box)), "name": names[n], "label": None if labels is None else int(labels[n]), "origin": int(n)}
+        {
+            "box": list(map(finite, box)),
+            "name": names[n],
+            "label": None if labels is None else int(labels[n]),
+            "origin": int(n),
+        }
         for box, n in zip(corners[:, :4].tolist(), origins, strict=True)
     ]
 
@@ -71,7 +83,12 @@ def boxes_of(sample: Sample, corners: Array, origins: Any) -> list[dict[str, Any
 def planned(plan: Plan, sample: Sample) -> Card:
     """What a plan alone says of the result."""
     end = plan.end
-    return {"height": end.height, "width": end.width, "channels": end.channels, "boxes": boxes_of(sample, end.boxes, plan.kept)}
+    return {
+        "height": end.height,
+        "width": end.width,
+        "channels": end.channels,
+        "boxes": boxes_of(sample, end.boxes, plan.kept),
+    }
 
 
 def _mask_overlay(sample: Sample, longest: int) -> str | None:

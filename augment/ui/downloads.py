@@ -47,7 +47,10 @@ def _zipped(files: dict[str, Path]) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, path in files.items():
-            with path.open("rb") as source, archive.open(zipfile.ZipInfo.from_file(path, name), "w") as target:
+            with (
+                path.open("rb") as source,
+                archive.open(zipfile.ZipInfo.from_file(path, name), "w") as target,
+            ):
                 while block := source.read(1 << 20):
                     target.write(block)
                     yield pipe.drain()

@@ -23,10 +23,10 @@ from augment.pipeline.steps import Entry, read_steps
 from augment.pipeline.warnings import cautions
 from augment.ui import caches, cards
 from augment.ui.editing import with_entries
-from augment.ui.live import Answer
+from augment.ui.live import Answer, seconds_until_refresh
 from augment.ui.workspace import Workspace
 
-_LIVE_SIDE, _SAMPLE_SIDE = 900, 160
+_LIVE_SIDE, _SAMPLE_SIDE = 900, 140
 
 
 class Draw(NamedTuple):
@@ -40,14 +40,24 @@ class Draws:
     """One sample under one pipeline and copy number."""
 
     def __init__(self, space: Workspace, sample: Sample) -> None:
-        self.space, self.sample, self.pipeline, self.copy = space, sample, space.state.pipeline, space.state.copy
-        self.sketcher = self._sketcher(space.state.address)
-        self.stretch = self.pipeline.rescaling_step() is not None
+        self.space, self.sample, self.pipeline, self.copy = (
+            space,
+            sample,
+            space.state.pipeline,
+            space.state.copy,
+        )
+        self.sketcher = self._sketcher(space.state.address, _LIVE_SIDE)
 
-    def _sketcher(self, address: Address) -> preview.Sketcher:
+    @property
+    def stretch(self) -> bool:
+        return self.pipeline.rescaling_step() is not None
+
+    def _sketcher(self, address: Address, longest: int) -> preview.Sketcher:
         sample = self.space.sample(address)
-        small = caches.SAMPLES.get((*self.space.key_of(address), "small"), lambda: Sample(preview.reduced(sample.image, _LIVE_SIDE)))
-        return preview.Sketcher(sample, small, _LIVE_SIDE)
+        small = caches.SAMPLES.get(
+            (*self.space.key_of(address), longest), lambda: Sample(preview.reduced(sample.image, longest))
+        )
+        return preview.Sketcher(sample, small, longest)
 
     def _result(self) -> Sample:
         key = *self.space.key_of(self.space.state.address), repr(self.pipeline), self.copy
@@ -59,20 +69,37 @@ class Draws:
     def exact(self, wipe: bool) -> tuple[dict[str, Any], dict[str, Any]]:
         """For the viewer, and for the list of steps."""
         plan = self.plan()
-        shown = {"result": cards.sample_card(self._result(), cards.LARGEST, self.stretch, exact=True), "outline": _outline(plan)}
+        shown = {
+            "result": cards.sample_card(self._result(), cards.LARGEST, self.stretch, exact=True),
+            "outline": _outline(plan),
+        }
         if wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
-        warned = cautions(self.pipeline.steps, self.sketcher.stages(plan))
-        return shown, {"drew": _drew(plan), "warnings": [caution._asdict() for caution in warned]}
+        warned = cautions(self.pipeline.steps, self._sketcher(self.space.state.address, _SAMPLE_SIDE).stages(plan))
+        warnings = {"warnings": [caution._asdict() for caution in warned]}
+        return shown | warnings, {"drew": _drew(plan)} | warnings
 
     def answer(self, value: Any) -> Answer:
-        """For the socket: a quick picture of other steps, or the values of one pixel."""
+        """For the socket: a quick picture of other steps, the exact one on release, or the values of one pixel."""
         if isinstance(value, dict) and "probe" in value:
             return self._probe(value), b""
+        if isinstance(value, dict) and isinstance(value.get("serial"), int):
+            return self._release(value), b""
         pipeline = with_entries(self.pipeline, value)
         plan = pipeline.plan(self.sample, self.copy)
         picture = cards.encode(cards.visible(self.sketcher.sketch(plan), pipeline.rescaling_step() is not None))
-        return {"result": cards.planned(plan, self.sample), "outline": _outline(plan), "drew": _drew(plan)}, picture
+        return {
+            "result": cards.planned(plan, self.sample),
+            "outline": _outline(plan),
+            "drew": _drew(plan),
+        }, picture
+
+    def _release(self, value: dict[str, Any]) -> dict[str, Any]:
+        self.space.change(pipeline=with_entries(self.space.state.pipeline, value.get("steps")))
+        self.space.serials["steps"], self.pipeline = value["serial"], self.space.state.pipeline
+        shown, notes = self.exact(bool(value.get("wipe")))
+        answer = {"shown": shown, "notes": notes, "refreshIn": seconds_until_refresh()}
+        return answer | {"serial": value["serial"], "toolbar": self.space.history_and_links()}
 
     def _probe(self, value: dict[str, Any]) -> dict[str, Any]:
         image = self.sample.image if value["probe"] == "original" else self._result().image
@@ -88,7 +115,10 @@ class Draws:
             if stage.effects:
                 rescaled = rescaled or stage.step.op in ("standardize", "normalize")
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
-                found.append(card | {"boxes": cards.boxes_of(self.sample, stage.after.boxes, stage.after.boxes[:, 5].astype(int))})
+                found.append(
+                    card
+                    | {"boxes": cards.boxes_of(self.sample, stage.after.boxes, stage.after.boxes[:, 5].astype(int))}
+                )
         found[0]["boxes"] = cards.boxes_of(self.sample, self.sample.boxes, range(len(self.sample.boxes)))
         return found
 
@@ -96,19 +126,29 @@ class Draws:
     def _measured(image: Array, title: str, drew: str, stretch: bool) -> cards.Card:
         counts = cards.histogram(image)
         facts = f"{'×'.join(map(str, image.shape))}, {counts['least']:.2f} to {counts['most']:.2f}"
-        return cards.picture_card(image, stretch=stretch) | {"title": title, "note": "\n".join([facts, drew or " "]), "histogram": counts}
+        return cards.picture_card(image, stretch=stretch) | {
+            "title": title,
+            "note": "\n".join([facts, drew or " "]),
+            "histogram": counts,
+        }
 
     def histogram_cards(self) -> list[cards.Card]:
         images = {"Original": self.sample.image, "Result": self._result().image}
         return [
-            {"title": title, "histogram": (counts := cards.histogram(image)), "note": f"From {counts['least']:.3g} to {counts['most']:.3g}"}
+            {
+                "title": title,
+                "histogram": (counts := cards.histogram(image)),
+                "note": f"From {counts['least']:.3g} to {counts['most']:.3g}",
+            }
             for title, image in images.items()
         ]
 
     def many(self, kind: str, count: int) -> list[Draw]:
         address = self.space.state.address
         if kind == "Extremes":
-            return [Draw(text, pinned, address, self.copy) for text, pinned in preview.extremes(self.pipeline, self.plan())]
+            return [
+                Draw(text, pinned, address, self.copy) for text, pinned in preview.extremes(self.pipeline, self.plan())
+            ]
         if kind == "Records":
             addresses = islice(self.space.stored.addresses(address), count)
             return [Draw(f"Record {self.space.stored.number(at)}", self.pipeline, at, self.copy) for at in addresses]
@@ -117,17 +157,25 @@ class Draws:
 
     def card(self, draw: Draw) -> cards.Card:
         try:
-            sketcher = self.sketcher if draw.address == self.space.state.address else self._sketcher(draw.address)
+            sketcher = self._sketcher(draw.address, 2 * _SAMPLE_SIDE)
             plan = draw.pipeline.plan(sketcher.sample, draw.copy)
         except AugscopeError as error:
             return {"title": draw.caption, "problem": explain(error)}
-        card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=draw.pipeline.rescaling_step() is not None)
-        return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": "fell back" * preview.fell_back(plan)}
+        card = cards.picture_card(
+            sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=draw.pipeline.rescaling_step() is not None
+        )
+        return (
+            card
+            | cards.planned(plan, sketcher.sample)
+            | {"title": draw.caption, "flag": "fell back" * preview.fell_back(plan)}
+        )
 
     def contact_sheet(self, draws: list[Draw]) -> bytes:
         """The exact results with their boxes, as one PNG."""
         side, columns = 256, min(len(draws), 6) or 1
-        sheet = Image.new("RGB", (columns * (side + 8) + 8, max(1, -(-len(draws) // columns)) * (side + 28) + 8), "white")
+        sheet = Image.new(
+            "RGB", (columns * (side + 8) + 8, max(1, -(-len(draws) // columns)) * (side + 28) + 8), "white"
+        )
         pen = ImageDraw.Draw(sheet)
         for number, draw in enumerate(draws):
             left, top = 8 + number % columns * (side + 8), 8 + number // columns * (side + 28)
@@ -147,23 +195,21 @@ class Draws:
 
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
-        entries = [self._suited(op["example"]) for op in describe_ops()]
-        shown = []
-        for op, entry in zip(describe_ops(), entries, strict=True):
-            (step,) = read_steps([entry])
+        start, shown = (self.sample.image.shape[0], self.sample.image.shape[1]), list[cards.Card]()
+        entries = [self._suited(op["example"], self.pipeline.output_size(start) or start) for op in describe_ops()]
+        for op in describe_ops():
+            (step,) = read_steps([self._suited(op["example"], start)])
             strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
             alone = replace(self.pipeline, steps=(replace(step, values=step.values | strong, p=1),))
             card = self.card(Draw(op["title"], alone, self.space.state.address, self.copy))
             shown.append(card | {"boxes": [], "note": op["summary"], "group": op["family"]})
         return entries, shown
 
-    def _suited(self, entry: Entry) -> Entry:
-        height, width, channels = self.sample.image.shape
+    def _suited(self, entry: Entry, size: tuple[int, int]) -> Entry:
+        channels = self.sample.image.shape[2]
         scale = {"crop": 0.6, "random_crop": 0.6, "crop_or_pad": 1.25, "pad": 1.25}.get(entry["op"])
         if scale:
-            size = self.pipeline.output_size((height, width)) or (height, width)
-            base = size if scale > 1 else (min(size[0], height), min(size[1], width))
-            return entry | {"height": max(1, round(base[0] * scale)), "width": max(1, round(base[1] * scale))}
+            return entry | {"height": max(1, round(size[0] * scale)), "width": max(1, round(size[1] * scale))}
         if entry["op"] == "normalize" and (self.pipeline.settings.channels or channels) != 3:
             return entry | {"mean": 0.5, "std": 0.25}
         return entry | {"p": 0.5} if entry["op"].startswith("flip") else entry
@@ -177,6 +223,10 @@ def _outline(plan: Plan) -> list[list[float]] | None:
 def _drew(plan: Plan) -> dict[str, str]:
     found = {stage.step.id: preview.drew(stage) for stage in plan.stages}
     for policy in (stage.step for stage in plan.stages if stage.ran and stage.step.expansion):
-        inner = (s.step.op for s in plan.stages if s.step.id.startswith(f"{policy.id}.") and s.effects and s.step.op != "clip")
+        inner = (
+            s.step.op
+            for s in plan.stages
+            if s.step.id.startswith(f"{policy.id}.") and s.effects and s.step.op != "clip"
+        )
         found[policy.id] = ", ".join(inner) or "nothing"
     return found

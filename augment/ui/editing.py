@@ -21,7 +21,7 @@ def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
 
 def accept_steps(space: Workspace, event: dict[str, Any], changed: Any) -> None:
     """Values that do not go together stay in the controls, with their message, until they do."""
-    st.session_state.steps_serial = event["serial"]
+    space.serials["steps"] = event["serial"]
     try:
         space.change(pipeline=changed(event["steps"]))
     except AugscopeError as error:
@@ -30,7 +30,14 @@ def accept_steps(space: Workspace, event: dict[str, Any], changed: Any) -> None:
         st.session_state.pop("draft", None)
 
 
-def step_list(space: Workspace, entries: list[Entry], notes: dict[str, Any], on_event: widgets.Handler, key: str, **more: Any) -> None:
+def step_list(
+    space: Workspace,
+    entries: list[Entry],
+    notes: dict[str, Any],
+    on_event: widgets.Handler,
+    key: str,
+    **more: Any,
+) -> None:
     names = {step.op for step in walk(read_steps(entries))}
     drafted_on, draft, problem = st.session_state.get("draft", (None, None, None))
     if drafted_on is space.state.pipeline:
@@ -40,7 +47,7 @@ def step_list(space: Workspace, entries: list[Entry], notes: dict[str, Any], on_
         "ops": {op["name"]: op for op in describe_ops() if op["name"] in names},
         "chance": describe_parameter(CHANCE),
         "scene": space.scene.id,
-        "serial": st.session_state.get("steps_serial", 0),
+        "serial": space.serials["steps"],
         "notes": notes,
     }
     widgets.component("steps", data | more, on_event, key)
@@ -53,7 +60,9 @@ def picture_or_notice(space: Workspace) -> Sample | None:
         widgets.notice(f"{error} The arrows above go to the next record.", "error")
         return None
     if not sample.image.size:
-        widgets.notice("These records hold no picture. Browse shows them as a table, and its Reading tab lets you name the image.")
+        widgets.notice(
+            "These records hold no picture. Browse shows them as a table, and its Reading tab lets you name the image."
+        )
         return None
     return sample
 
@@ -62,8 +71,16 @@ def original_card(space: Workspace, sample: Sample) -> cards.Card:
     key = space.key_of(space.state.address)
     card = caches.CARDS.get((*key, "large"), lambda: cards.sample_card(sample, cards.LARGEST))
     edit = space.edit_of(space.state.address)
-    boxes = [box | {"origin": edited.origin} for box, edited in zip(card["boxes"], edit.boxes, strict=True)] if edit else card["boxes"]
-    return card | {"boxes": boxes, "title": " · ".join(filter(None, (sample.name, sample.caption()))), "id": str(hash(key[:2]))}
+    boxes = (
+        [box | {"origin": edited.origin} for box, edited in zip(card["boxes"], edit.boxes, strict=True)]
+        if edit
+        else card["boxes"]
+    )
+    return card | {
+        "boxes": boxes,
+        "title": " · ".join(filter(None, (sample.name, sample.caption()))),
+        "id": str(hash(key[:2])),
+    }
 
 
 def viewer(space: Workspace, sample: Sample, **data: Any) -> None:
@@ -71,12 +88,16 @@ def viewer(space: Workspace, sample: Sample, **data: Any) -> None:
         if "wipe" in event:
             st.session_state.wipe = bool(event["wipe"])
         elif event["boxes"] is None:
-            space.change(edits=tuple(edit for edit in space.state.edits if edit is not space.edit_of(space.state.address)))
+            space.change(
+                edits=tuple(edit for edit in space.state.edits if edit is not space.edit_of(space.state.address))
+            )
         else:
+            space.serials["boxes"] = event["serial"]
             space.edit_boxes(event["boxes"])
 
     shared = {
         "original": original_card(space, sample),
+        "serials": dict(space.serials),
         "editable": not space.stored.schema.sequence,
         "edited": space.edit_of(space.state.address) is not None,
         "classes": list(space.dataset.box_classes.values())[:200],
@@ -86,11 +107,8 @@ def viewer(space: Workspace, sample: Sample, **data: Any) -> None:
 
 
 def still_compiling() -> bool:
-    """Waits as long as loading compiled kernels takes. Past that, the page shows what it can."""
-    if warmup.READY.is_set() or (not st.session_state.get("waited") and warmup.READY.wait(0.5)):
-        return False
-    st.session_state.waited = True
-    return True
+    """Waits only as long as loading compiled kernels takes."""
+    return not warmup.READY.wait(0 if warmup.FIRST_TIME else 3)
 
 
 @st.fragment(run_every=0.3)
@@ -99,4 +117,4 @@ def rerun_when_compiled() -> None:
         st.rerun()
 
 
-COMPILING = "Compiling the image kernels. The first launch takes about ten seconds; later ones do not."
+COMPILING = "Compiling the image kernels. The first launch takes a few seconds longer than later ones."

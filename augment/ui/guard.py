@@ -60,7 +60,11 @@ class Guard:
         await self.app(scope, receive, send_with_cookies)
 
     def _refusal(self, request: HTTPConnection, offered: tuple[str, str]) -> str | None:
-        host, origin, token = request.headers.get("host", ""), request.headers.get("origin"), self.hosting.token
+        host, origin, token = (
+            request.headers.get("host", ""),
+            request.headers.get("origin"),
+            self.hosting.token,
+        )
         if not self._is_own_name(host):
             return "This server does not go by that name. Use the link that it printed, or set AUGSCOPE_HOSTS."
         if origin is not None and origin not in (f"http://{host}", f"https://{host}"):

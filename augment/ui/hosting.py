@@ -83,7 +83,9 @@ class Visitor:
         self.require_room(sum(len(data) for _, data in files), "This upload")
         folder = target = new_folder(self.folder, "upload-")
         for name, data in files:
-            parts = [re.sub(r'[\x00-\x1f:*?"|]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")]
+            parts = [
+                re.sub(r'[\x00-\x1f:*?"|]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")
+            ]
             target = folder.joinpath(*parts or ["file"])
             while target.exists():
                 target = target.with_stem(f"{target.stem}_")

@@ -23,13 +23,30 @@ def source_arguments(source: Source, *positional: str) -> list[str]:
 
 
 class ChildJob:
-    def __init__(self, command: str, arguments: list[str], out: str = "", has_room: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self, command: str, arguments: list[str], out: str = "", has_room: Callable[[], bool] | None = None
+    ) -> None:
         self.command, self.arguments, self.out = command, arguments, out
         self.started, self.stopped_because = time.monotonic(), ""
         self._folder = new_folder()
-        words = [sys.executable, "-P", "-m", "augment.cli", command, "--status-folder", str(self._folder), *arguments]
+        words = [
+            sys.executable,
+            "-P",
+            "-m",
+            "augment.cli",
+            command,
+            "--status-folder",
+            str(self._folder),
+            *arguments,
+        ]
         with (self._folder / "said").open("wb") as said, (self._folder / "warned").open("wb") as warned:
-            self._process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=said, stderr=warned, env=os.environ | {"PYTHONUTF8": "1"})
+            self._process = subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=said,
+                stderr=warned,
+                env=os.environ | {"PYTHONUTF8": "1"},
+            )
         if hasattr(os, "setpriority"):
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)

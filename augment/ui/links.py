@@ -37,7 +37,9 @@ def read_link(query: Mapping[str, str]) -> Link:
         source = pipeline = None
         if "source" in query:
             roles = [f"{role}={key}" for role, key in json.loads(query.get("map", "{}")).items()]
-            source = Source.from_text(query["source"], query.get("split"), query.get("shape"), query.get("range"), roles)
+            source = Source.from_text(
+                query["source"], query.get("split"), query.get("shape"), query.get("range"), roles
+            )
         address = Address(*map(int, query["record"].split("."))) if "record" in query else FIRST
         copy = int(query.get("copy", 0))
         if not all(0 <= number < 2**53 for number in (*address, copy)):
@@ -49,5 +51,7 @@ def read_link(query: Mapping[str, str]) -> Link:
     except AugscopeError:
         raise
     except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
-        raise AugscopeError("This link is damaged or was cut short, so it was not used. Copy the whole link again.") from None
+        raise AugscopeError(
+            "This link is damaged or was cut short, so it was not used. Copy the whole link again."
+        ) from None
     return Link(source, address, copy, pipeline)

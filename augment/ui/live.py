@@ -7,6 +7,8 @@ JSON, and then a picture if there is one. A client sends its next value only aft
 import asyncio
 import json
 import secrets
+import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -19,6 +21,7 @@ from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.parallel import default_workers
 
 Answer = tuple[dict[str, Any], bytes]
+_releases: deque[float] = deque(maxlen=200)
 _painters = ThreadPoolExecutor(default_workers() + 1)
 
 
@@ -32,6 +35,13 @@ class Scene:
 
 
 _scenes: WeakValueDictionary[str, Scene] = WeakValueDictionary()
+
+
+def seconds_until_refresh() -> float:
+    """How long a page should put off its next run after a release. Runs are costly, so a crowd shares four a second."""
+    _releases.append(now := time.monotonic())
+    each_second = sum(moment > now - 3 for moment in tuple(_releases)) / 3
+    return each_second / 4 if each_second > 4 else 0
 
 
 def respond(message: str | None) -> bytes:
@@ -66,6 +76,8 @@ async def serve_socket(socket: WebSocket) -> None:
     await socket.accept()
     try:
         while (message := await socket.receive())["type"] == "websocket.receive":
-            await socket.send_bytes(await asyncio.get_running_loop().run_in_executor(_painters, respond, message.get("text")))
+            await socket.send_bytes(
+                await asyncio.get_running_loop().run_in_executor(_painters, respond, message.get("text"))
+            )
     except WebSocketDisconnect:
         pass

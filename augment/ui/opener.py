@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
@@ -24,21 +25,35 @@ def _close() -> None:
 @st.dialog("Open", width="medium", on_dismiss=_close)
 def dialog(space: Workspace) -> None:
     messages = st.container()
-    with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with (
+        st.form("path", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom", wrap=False),
+    ):
         hint = "An image, a folder, a zip, a TFRecord file, a glob, name@N, an annotation file or a URL."
         typed = st.text_input("Path", placeholder="data/train-*.tfrecord", help=hint)
-        chosen = typed.strip().strip('"') if st.form_submit_button("Open", type="primary", help="Open this path.") else None
+        chosen = (
+            typed.strip().strip('"') if st.form_submit_button("Open", type="primary", help="Open this path.") else None
+        )
     with st.container(horizontal=True):
         for name in SAMPLES:
-            chosen = name if st.button(f"Sample {name.partition(':')[2]}", help="A dataset that comes with Augscope.") else chosen
-    folders, files, folder = st.tabs(["Files on the server" if HOSTING.data_root else "Files on this machine", "Upload files", "Upload a folder"])
+            chosen = (
+                name
+                if st.button(f"Sample {name.partition(':')[2]}", help="A dataset that comes with Augscope.")
+                else chosen
+            )
+    folders, files, folder = st.tabs(
+        [
+            "Files on the server" if HOSTING.data_root else "Files on this machine",
+            "Upload files",
+            "Upload a folder",
+        ]
+    )
     with folders:
         chosen = _walk(space) or chosen
-    for tab, label, mode in ((files, "Images, TFRecord files, annotations or a zip", True), (folder, "A folder", "directory")):
-        uploads = tab.file_uploader(label, accept_multiple_files=mode, help="Only you can see what you upload.")  # type: ignore[call-overload]
-        if uploads and tab.button("Open these", key=f"open-{mode}", type="primary", help="Open the files above as one dataset."):
-            with space.reporting():
-                chosen = str(space.visitor.store([(upload.name, upload.getvalue()) for upload in uploads]))
+    with files:
+        chosen = _upload(space, "Images, TFRecord files, annotations or a zip", True) or chosen
+    with folder:
+        chosen = _upload(space, "A folder", "directory") or chosen
     if chosen is not None:
         with space.reporting(), messages, st.spinner("Opening"):
             space.open(Source(chosen))
@@ -48,6 +63,14 @@ def dialog(space: Workspace) -> None:
         with messages:
             widgets.notice(space.problem, "error")
         space.problem = ""
+
+
+def _upload(space: Workspace, label: str, mode: Literal[True, "directory"]) -> str | None:
+    uploads = st.file_uploader(label, accept_multiple_files=mode, help="Only you can see what you upload.")
+    if uploads and st.button("Open these", key=f"open-{mode}", type="primary", help="Open them as one dataset."):
+        with space.reporting():
+            return str(space.visitor.store([(upload.name, upload.getvalue()) for upload in uploads]))
+    return None
 
 
 def _walk(space: Workspace) -> str | None:
@@ -74,7 +97,10 @@ def _walk(space: Workspace) -> str | None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         widgets.line(str(folder))
         whole = st.button("Open this folder", help="Open everything in it as one dataset.")
-    rows = [{"title": "↰ Up" if path == folder.parent else f"{'📁' if path.is_dir() else '📄'} {path.name}"} for path in entries]
+    rows = [
+        {"title": "↰ Up" if path == folder.parent else f"{'📁' if path.is_dir() else '📄'} {path.name}"}
+        for path in entries
+    ]
     widgets.grid(rows, "entries", enter, layout="list", height=230)
     picked: str | None = st.session_state.pop("picked_file", None)
     return str(folder) if whole else picked

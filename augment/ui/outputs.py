@@ -21,7 +21,9 @@ def folder_input(space: Workspace, stem: str) -> str:
     parent, source = Path.cwd(), Path(space.state.source.path).expanduser().resolve()
     parent = source.parent if parent.is_relative_to(source) else parent
     free = next(path for number in count(1) if not (path := parent / "exports" / f"{stem}-{number}").exists())
-    return st.text_input("Folder", str(free), help="A new or empty folder on this machine. An export also takes a URL.").strip()
+    return st.text_input(
+        "Folder", str(free), help="A new or empty folder on this machine. An export also takes a URL."
+    ).strip()
 
 
 def claim(space: Workspace, typed: str, earlier: ChildJob | None) -> str:

@@ -7,6 +7,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,14 +67,18 @@ def app_arguments() -> dict[str, Any]:
     }
 
 
-def serve(source: Source, pipeline: str | None, host: str, port: int | None, data_root: str | None, browser: bool) -> None:
+def serve(
+    source: Source, pipeline: str | None, host: str, port: int | None, data_root: str | None, browser: bool
+) -> None:
     if not data_root and not is_loopback(host):
-        raise AugscopeError(f"Serving on {host} lets others in. Add --data-root DIR, the only folder that they may read.")
+        raise AugscopeError(
+            f"Serving on {host} lets others in. Add --data-root DIR, the only folder that they may read."
+        )
     root = os.path.realpath(Path(data_root).expanduser()) if data_root else None
     if root and not Path(root).is_dir():
         raise AugscopeError(f"--data-root {data_root} is not a folder. Check the path.")
     source = anchored(source) if not root or Path(source.path).exists() else source
-    open_source(Source(**vars(source) | {"within": (root,) if root else ()}))
+    open_source(replace(source, within=(root,) if root else ()))
     if pipeline:
         Pipeline.load(pipeline)
     HOSTING.source, HOSTING.pipeline, HOSTING.host = source, pipeline, host
@@ -101,4 +106,6 @@ def _listen(host: str, port: int | None) -> socket.socket:
             # Streamlit's own socket lacks this, and each small message then waits 40 ms for an acknowledgement.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
-    raise AugscopeError(f"Cannot listen on {host}, port {port or _FIRST_PORT} ({problem}). Choose another --port or --host.")
+    raise AugscopeError(
+        f"Cannot listen on {host}, port {port or _FIRST_PORT} ({problem}). Choose another --port or --host."
+    )

@@ -11,24 +11,16 @@ import streamlit as st
 from augment.core.errors import AugscopeError
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import opener, widgets
-from augment.ui.hosting import HOSTING
 from augment.ui.workspace import Workspace
 
 
 def show(space: Workspace) -> None:
-    state, link = space.state, space.link()
-    is_private = state.source.path.startswith(str(space.visitor.folder))
-    shared = (link._replace(source=None) if is_private else link).query()
-    data = {
-        "source": Path(state.source.path).name if is_private else state.source.path,
+    state = space.state
+    data = space.history_and_links() | {
+        "source": Path(state.source.path).name if space.is_upload else state.source.path,
         "split": state.source.split,
         "seed": str(state.pipeline.seed),
         "copy": state.copy,
-        "canUndo": bool(space.past),
-        "canRedo": bool(space.future),
-        "query": link.query(),
-        "shared": f"token={HOSTING.token}&{shared}" if HOSTING.token else shared,
-        "page": st.context.url,
     }
     try:
         data |= _position(space)
@@ -65,7 +57,9 @@ def _handle(space: Workspace, event: dict[str, Any]) -> None:
         case "copy":
             space.go(state.address, min(max(int(event["to"]), 0), 2**40))
         case "seed":
-            space.change(pipeline=replace(state.pipeline, seed=Pipeline.from_config({"seed": event["to"], "steps": []}).seed))
+            space.change(
+                pipeline=replace(state.pipeline, seed=Pipeline.from_config({"seed": event["to"], "steps": []}).seed)
+            )
         case "reroll":
             space.change(pipeline=replace(state.pipeline, seed=secrets.randbelow(1_000_000)))
         case "undo":

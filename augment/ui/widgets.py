@@ -73,7 +73,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def bars(title: str, counts: dict[str, int]) -> None:
     most = max(counts.values(), default=0) or 1
     rows = "".join(
-        f'<span>{_escaped(name)}</span><span><i style="width:{100 * count / most:.1f}%"></i></span><span>{count:,}</span>'
+        f"<span>{_escaped(name)}</span><span><i "
+        f'style="width:{100 * count / most:.1f}%"></i></span><span>{count:,}</span>'
         for name, count in counts.items()
     )
     st.html(f'<strong>{_escaped(title)}</strong><div class="augscope-bars">{rows}</div>')
@@ -91,6 +92,8 @@ def job_progress(job: ChildJob, title: str, total: int | None = None) -> None:
     done, stated = job.progress()
     total = stated or total
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        text = f"{title}: {done:,}" + (f" of {total:,} records" if total else " records") if done else f"{title}: starting"
+        text = (
+            f"{title}: {done:,}" + (f" of {total:,} records" if total else " records") if done else f"{title}: starting"
+        )
         st.progress(min(done / total, 1.0) if total else 0.0, text)
         st.button("Cancel", key=f"cancel-{job.command}", on_click=job.cancel, help="Stop this job.")

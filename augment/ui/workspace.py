@@ -43,6 +43,9 @@ class Workspace:
         self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
         self.future: list[State] = []
         self.selection: tuple[Dataset, tuple[int, ...]] | None = None
+        self.serials = {"steps": 0, "boxes": 0}
+        """The last edit heard from each control, by which it knows an answer to an older one."""
+        self._opened: tuple[Source, Dataset] | None = None
         self.state = State(visitor.confined(HOSTING.source), Pipeline())
         with self.reporting():
             try:
@@ -50,7 +53,9 @@ class Workspace:
             except AugscopeError:
                 self.open(HOSTING.source if link.source not in (None, HOSTING.source) else Source("sample:photos"))
                 raise
-            if link.address.part < len(self.stored.parts) and self.stored.parts[link.address.part].has(link.address.position):
+            if link.address.part < len(self.stored.parts) and self.stored.parts[link.address.part].has(
+                link.address.position
+            ):
                 self.go(link.address, link.copy)
         with self.reporting():
             self.change(pipeline=link.pipeline or Pipeline.load(HOSTING.pipeline or self._fitting_preset()))
@@ -70,7 +75,9 @@ class Workspace:
     @property
     def stored(self) -> Dataset:
         """The source as it is on disk."""
-        return caches.dataset_for(self.state.source)
+        if self._opened is None or self._opened[0] is not self.state.source:
+            self._opened = self.state.source, caches.dataset_for(self.state.source)
+        return self._opened[1]
 
     @property
     def dataset(self) -> Dataset:
@@ -115,9 +122,14 @@ class Workspace:
         self.permit(source, asked)
         source = self.visitor.confined(source)
         dataset = caches.dataset_for(source, again=asked)
+        self._opened = None
         same = (source.path, source.split) == (self.state.source.path, self.state.source.split)
-        stays = same and dataset.parts[min(self.state.address.part, len(dataset.parts) - 1)].has(self.state.address.position)
-        address = self.state.address if stays and self.state.address.part < len(dataset.parts) else dataset.moved(FIRST, 0)
+        stays = same and dataset.parts[min(self.state.address.part, len(dataset.parts) - 1)].has(
+            self.state.address.position
+        )
+        address = (
+            self.state.address if stays and self.state.address.part < len(dataset.parts) else dataset.moved(FIRST, 0)
+        )
         edits = self.visitor.edits.get((source.path, source.split), ())
         self.change(source=source, address=address, copy=0, edits=edits if dataset.schema.image else ())
 
@@ -140,9 +152,17 @@ class Workspace:
         others = tuple(edit for edit in self.state.edits if edit is not self.edit_of(self.state.address))
         self.change(edits=(*others, Edit(*self.state.address, edited)))
 
-    def link(self) -> Link:
+    @property
+    def is_upload(self) -> bool:
+        return self.state.source.path.startswith(str(self.visitor.folder))
+
+    def history_and_links(self) -> dict[str, Any]:
         state = self.state
-        return Link(replace(state.source, within=()), state.address, state.copy, state.pipeline)
+        link = Link(state.source, state.address, state.copy, state.pipeline)
+        own = link.query()
+        shared = link._replace(source=None).query() if self.is_upload else own
+        shared = f"token={HOSTING.token}&{shared}" if HOSTING.token else shared
+        return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
 
 
 def current() -> Workspace:

@@ -8,8 +8,22 @@ from tests.making import TUTORIAL_BOXES, augscope, detection_record, load_module
 def test_inspect_describes_the_source_and_one_record(tmp_path):
     path = write_records(tmp_path / "a.record", [detection_record(n) for n in range(3)], "zlib")
     found = json.loads(augscope("inspect", path, "--record", 2, "--json").stdout)
-    assert (found["records"], found["compression"], found["features"]["image/encoded"]["kind"]) == (3, "zlib", "bytes")
-    assert found["record"].items() >= {"name": "2.jpg", "height": 48, "width": 64, "channels": 3, "label": None, "has_mask": False}.items()
+    assert (found["records"], found["compression"], found["features"]["image/encoded"]["kind"]) == (
+        3,
+        "zlib",
+        "bytes",
+    )
+    assert (
+        found["record"].items()
+        >= {
+            "name": "2.jpg",
+            "height": 48,
+            "width": 64,
+            "channels": 3,
+            "label": None,
+            "has_mask": False,
+        }.items()
+    )
     assert found["record"]["boxes"] == TUTORIAL_BOXES.astype(float).round(6).tolist()
 
 
@@ -32,7 +46,11 @@ def test_ops_lists_the_catalogue():
 
 
 def test_codegen_prints_a_module_that_runs(tf):
-    assert load_module(augscope("codegen", "eval").stdout)["augment"]({"image": photo()}, 0)["image"].shape == (299, 299, 3)
+    assert load_module(augscope("codegen", "eval").stdout)["augment"]({"image": photo()}, 0)["image"].shape == (
+        299,
+        299,
+        3,
+    )
 
 
 def test_the_seed_flag_changes_the_draws_and_is_saved(tmp_path):

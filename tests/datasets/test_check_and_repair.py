@@ -79,16 +79,24 @@ def test_boxes_divided_by_the_wrong_sides_are_put_right(tmp_path):
 
 def test_notes_do_not_fail_the_check(tmp_path):
     grey = detection_record(size=SIZE, **{"image/encoded": encoded(photo(*SIZE, channels=1))})
-    path = write_records(tmp_path / "a.record", [*records(3), grey, records(1)[0], detection_record(6, boxes=[], size=SIZE)])
+    path = write_records(
+        tmp_path / "a.record", [*records(3), grey, records(1)[0], detection_record(6, boxes=[], size=SIZE)]
+    )
     found = json.loads(augscope("check", path, "--json").stdout)
-    assert [(f["kind"], f["record"], f["severity"]) for f in found["findings"]] == [("mixed_channels", 3, "note"), ("duplicate", 4, "note")]
+    assert [(f["kind"], f["record"], f["severity"]) for f in found["findings"]] == [
+        ("mixed_channels", 3, "note"),
+        ("duplicate", 4, "note"),
+    ]
 
 
 def test_an_image_in_two_splits_and_a_missing_shard_are_faults(tmp_path):
     write_records(tmp_path / "train-00000-of-00002", records(3))
     write_records(tmp_path / "val-00000-of-00001", records(5)[2:])
     faults = check(open_dataset(tmp_path)).faults
-    assert [(f.kind, f.file.rpartition("/")[2], f.record) for f in faults] == [("missing_shard", "train-00001-of-00002", None), ("split_leak", "val-00000-of-00001", 0)]
+    assert [(f.kind, f.file.rpartition("/")[2], f.record) for f in faults] == [
+        ("missing_shard", "train-00001-of-00002", None),
+        ("split_leak", "val-00000-of-00001", 0),
+    ]
 
 
 @pytest.mark.parametrize("record", [0, 5])
@@ -110,19 +118,35 @@ def test_a_file_cut_where_tensorflow_says_nothing_is_reported(tmp_path, compress
     path = write_records(tmp_path / "a.record", records(), compression)
     path.write_bytes(change(path.read_bytes()))
     found = json.loads(augscope("check", path, "--json", status=1).stdout)
-    assert (found["records"], [(f["kind"], f["record"]) for f in found["findings"]]) == (8, [("truncated", 8)])
+    assert (found["records"], [(f["kind"], f["record"]) for f in found["findings"]]) == (
+        8,
+        [("truncated", 8)],
+    )
 
 
 def test_repair_never_writes_over_anything(tmp_path):
     dataset = open_dataset(write_records(tmp_path / "in/a.record", records()).parent)
     write_records(tmp_path / "full/b", [])
-    for out, message in (("in", "overlaps"), ("in/fixed", "overlaps"), (".", "overlaps"), ("full", "already holds")):
+    for out, message in (
+        ("in", "overlaps"),
+        ("in/fixed", "overlaps"),
+        (".", "overlaps"),
+        ("full", "already holds"),
+    ):
         with pytest.raises(AugscopeError, match=message):
             repair(dataset, str(tmp_path / out), [])
 
 
 def test_the_survey_filters_and_counts(tmp_path):
-    report = check(open_dataset(write_records(tmp_path / "a.record", records(boxes=[*GOOD, [0, 0, 2, 1]], size=(90, 30)))))
+    report = check(
+        open_dataset(write_records(tmp_path / "a.record", records(boxes=[*GOOD, [0, 0, 2, 1]], size=(90, 30))))
+    )
     assert report.survey.class_counts() == {"cat": 8, "dog": 1}
-    for wanted in (Filter(classes=("dog",)), Filter(boxes=(2, 9)), Filter(longer_side=(80, 99)), Filter(name="5.J"), Filter(kinds=("box_out_of_range",))):
+    for wanted in (
+        Filter(classes=("dog",)),
+        Filter(boxes=(2, 9)),
+        Filter(longer_side=(80, 99)),
+        Filter(name="5.J"),
+        Filter(kinds=("box_out_of_range",)),
+    ):
         assert report.survey.select(wanted, report.findings).tolist() == [5]

@@ -49,9 +49,7 @@ def test_content_decides_when_every_key_is_renamed(corpus, entry, tmp_path):
     names = {key: f"k{number}" for number, key in enumerate(sorted(entry["features"], reverse=True))}
     with RecordWriter(tmp_path / "renamed") as writer:
         for record in read_records(corpus / entry["path"]):
-            writer.write(
-                Example({names[key]: values for key, values in Example.parse(record).items()}).serialize()
-            )
+            writer.write(Example({names[key]: values for key, values in Example.parse(record).items()}).serialize())
     dataset, want = open_dataset(tmp_path / "renamed"), entry["first"]
     assert (dataset.schema.image and dataset.schema.image.key) == names.get(want["image_key"])
     if want["image_key"]:
@@ -62,9 +60,7 @@ def test_content_decides_when_every_key_is_renamed(corpus, entry, tmp_path):
 
 @entries("tfrecord", lambda entry: entry["proto"] == "other")
 def test_other_protobufs_are_named(corpus, entry):
-    with pytest.raises(
-        AugscopeError, match="TensorBoard" if "TensorBoard" in entry["notes"] else "other protobuf"
-    ):
+    with pytest.raises(AugscopeError, match="TensorBoard" if "TensorBoard" in entry["notes"] else "other protobuf"):
         open_dataset(corpus / entry["path"])
 
 
@@ -72,15 +68,11 @@ def test_other_protobufs_are_named(corpus, entry):
 @entries("annotations")
 def test_annotations_give_their_right_answer(corpus, entry, zipped, tmp_path):
     path = corpus / entry["path"]
-    dataset = open_dataset(
-        shutil.make_archive(tmp_path / "set", "zip", path.parent, path.name) if zipped else path
-    )
+    dataset = open_dataset(shutil.make_archive(tmp_path / "set", "zip", path.parent, path.name) if zipped else path)
     samples = {sample.name: sample for sample in dataset}
     assert {name: len(sample.boxes) for name, sample in samples.items()} == entry["boxes_per_image"]
     assert dataset[0].name == entry["first"]["name"]
-    assert [finding.kind for finding in dataset.findings] == ["missing_image"] * entry[
-        "boxes_for_absent_images"
-    ]
+    assert [finding.kind for finding in dataset.findings] == ["missing_image"] * entry["boxes_for_absent_images"]
     for want in filter(None, (entry["first"], entry.get("first_with_boxes"))):
         sample = samples[want["name"]]
         assert sample.image.shape[:2] == (want["height"], want["width"])

@@ -27,7 +27,12 @@ def planes(image):
 
 LAYOUTS = {
     "no shape": lambda x: {"img_raw": x.tobytes()},
-    "channel in the singular": lambda x: {"image_raw": x.tobytes(), "height": x.shape[0], "width": x.shape[1], "channel": x.shape[2]},
+    "channel in the singular": lambda x: {
+        "image_raw": x.tobytes(),
+        "height": x.shape[0],
+        "width": x.shape[1],
+        "channel": x.shape[2],
+    },
     "meaningless size keys": lambda x: {"a": x.tobytes(), "c": x.shape[0], "b": x.shape[1]},
     "NAME_shape": lambda x: {"tensor": floats(x).tobytes(), "tensor_shape": x.shape},
     "float list": lambda x: {"x": floats(x)},
@@ -51,13 +56,22 @@ LAYOUTS = {
 def test_pixels_are_found_however_they_are_stored(opened, layout, shape):
     images = [photo(*shape[:2], n, shape[2]) for n in range(5)]
     sample = opened(lambda n: LAYOUTS[layout](images[n]) | {"Label": n % 3})[4]
-    np.testing.assert_allclose(floats(sample.image) if sample.image.dtype == np.uint8 else sample.image, floats(images[4]), atol=1e-6, strict=True)
+    np.testing.assert_allclose(
+        floats(sample.image) if sample.image.dtype == np.uint8 else sample.image,
+        floats(images[4]),
+        atol=1e-6,
+        strict=True,
+    )
     assert sample.label == 1
 
 
 def test_digits_are_28_by_28():
     digits = open_dataset("sample:digits")
-    assert (len(digits), digits[4999].image.shape, [digits[n].label for n in range(10)]) == (5000, (28, 28, 1), list(range(10)))
+    assert (len(digits), digits[4999].image.shape, [digits[n].label for n in range(10)]) == (
+        5000,
+        (28, 28, 1),
+        list(range(10)),
+    )
 
 
 def test_raw_pictures_of_several_sizes_are_each_inferred(opened):
@@ -88,13 +102,30 @@ def test_sound_and_embeddings_are_not_pictures(opened, values):
 
 
 def test_a_record_of_any_rank_opens(opened):
-    dataset = opened(lambda n: {"scalar": n, "vector": [0.1, 0.2, 0.3], "matrix": np.ones(6), "matrix_shape": [2, 3], "tensor": photo().tobytes(), "tensor_shape": [48, 64, 3]})
+    dataset = opened(
+        lambda n: {
+            "scalar": n,
+            "vector": [0.1, 0.2, 0.3],
+            "matrix": np.ones(6),
+            "matrix_shape": [2, 3],
+            "tensor": photo().tobytes(),
+            "tensor_shape": [48, 64, 3],
+        }
+    )
     np.testing.assert_array_equal(dataset[0].image, photo())
 
 
-@pytest.mark.parametrize("store", [np.int64, np.float32, *(lambda v, t=t: v.astype(t).tobytes() for t in ("u1", "f4", "f8", "i8"))])
+@pytest.mark.parametrize(
+    "store", [np.int64, np.float32, *(lambda v, t=t: v.astype(t).tobytes() for t in ("u1", "f4", "f8", "i8"))]
+)
 def test_one_hot_labels_become_numbers(opened, store):
-    assert [s.label for s in opened(lambda n: {"image": encoded(photo()), "label": store(np.eye(10)[9 - n])})] == [9, 8, 7, 6, 5]
+    assert [s.label for s in opened(lambda n: {"image": encoded(photo()), "label": store(np.eye(10)[9 - n])})] == [
+        9,
+        8,
+        7,
+        6,
+        5,
+    ]
 
 
 YX = np.array([48, 64] * 2)
@@ -106,7 +137,11 @@ YX = np.array([48, 64] * 2)
         {"objects/bbox": TUTORIAL_BOXES, "objects/label": [4, 0]},
         {"bboxes": serialize_tensor(TUTORIAL_BOXES), "labels": serialize_tensor(np.int32([4, 0]))},
         {"boxes_xyxy": (TUTORIAL_BOXES * YX)[:, [1, 0, 3, 2]], "classes": [4, 0]},
-        {"bbox": np.hstack([TUTORIAL_BOXES[:, 1::-1], TUTORIAL_BOXES[:, :1:-1] - TUTORIAL_BOXES[:, 1::-1]]) * YX[::-1], "category_id": [4, 0]},
+        {
+            "bbox": np.hstack([TUTORIAL_BOXES[:, 1::-1], TUTORIAL_BOXES[:, :1:-1] - TUTORIAL_BOXES[:, 1::-1]])
+            * YX[::-1],
+            "category_id": [4, 0],
+        },
         dict(zip(("y1", "x1", "y2", "x2"), TUTORIAL_BOXES.T, strict=True)) | {"cls": [4, 0]},
     ],
     ids=lambda features: next(iter(features)),
@@ -139,7 +174,12 @@ def test_shape_and_range_overrule_detection(opened):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"map": {"image": "pik"}}, 'Did you mean "pic"'), ({"map": {"lable": "pic"}}, 'Did you mean "label"'), ({"shape": (5, 5, 3)}, "75 values.*9,216"), ({"split": "val"}, "no splits")],
+    [
+        ({"map": {"image": "pik"}}, 'Did you mean "pic"'),
+        ({"map": {"lable": "pic"}}, 'Did you mean "label"'),
+        ({"shape": (5, 5, 3)}, "75 values.*9,216"),
+        ({"split": "val"}, "no splits"),
+    ],
 )
 def test_a_wrong_option_is_explained(opened, options, message):
     with pytest.raises(AugscopeError, match=message):
@@ -152,13 +192,30 @@ def test_a_wrong_option_is_explained(opened, options, message):
         ("labels.txt", "\ufeffcat\r\n\r\nbig dog\r\n"),
         ("label.labels.txt", "cat\nbig dog\n"),
         ("labels.txt", "0:cat\n1:big dog\n"),
-        ("map.pbtxt", "# pets\nitem {\n name: 'cat', id: 0 }\nitem: { id: 1 name: \"/m/0bt9lr\" display_name: \"big\\040dog\" keypoints { id: 5 } }"),
-        ("features.json", json.dumps({"features": {"other": {"names": ["x"]}, "label": {"classLabel": {"names": ["cat", "big dog"]}}}})),
+        (
+            "map.pbtxt",
+            "# pets\nitem {\n name: 'cat', id: 0 }\nitem: { id: 1 name: "
+            '"/m/0bt9lr" display_name: "big\\040dog" keypoints { id: 5 } }',
+        ),
+        (
+            "features.json",
+            json.dumps(
+                {
+                    "features": {
+                        "other": {"names": ["x"]},
+                        "label": {"classLabel": {"names": ["cat", "big dog"]}},
+                    }
+                }
+            ),
+        ),
     ],
 )
 def test_class_names_come_from_files_beside_the_records(opened, tmp_path, name, text):
     (tmp_path / name).write_text(text, "utf-8")
-    assert [s.label_name for s in opened(lambda n: {"image": encoded(photo()), "label": n}, 2)] == ["cat", "big dog"]
+    assert [s.label_name for s in opened(lambda n: {"image": encoded(photo()), "label": n}, 2)] == [
+        "cat",
+        "big dog",
+    ]
 
 
 def test_the_index_is_the_place_in_the_split(tmp_path):
@@ -176,7 +233,9 @@ def test_a_far_record_is_reached_by_headers_alone(tmp_path, monkeypatch):
 
     dataset = open_dataset(write_records(tmp_path / "a", [detection_record(size=(200, 200))] * 500))
     sizes, read_at = [], reader._read_at
-    monkeypatch.setattr(reader, "_read_at", lambda stream, offset, size: sizes.append(size) or read_at(stream, offset, size))
+    monkeypatch.setattr(
+        reader, "_read_at", lambda stream, offset, size: sizes.append(size) or read_at(stream, offset, size)
+    )
     assert dataset[400].index == 400
     assert sum(size > 12 for size in sizes) == 1
     assert not dataset.parts[0].records.fully_indexed

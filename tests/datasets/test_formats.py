@@ -30,7 +30,8 @@ def coco(**annotation):
 
 def voc(width=64, height=48, box=(8, 12, 32.5, 36)):
     corners = "".join(f"<{k}>{v}</{k}>" for k, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
-    return f"<annotation><size><width>{width}</width><height>{height}</height></size><object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
+    size = f"<size><width>{width}</width><height>{height}</height></size>"
+    return f"<annotation>{size}<object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
 
 
 HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
@@ -41,9 +42,17 @@ ANNOTATIONS = {
     "voc with decimal commas": {"a.xml": voc(box=(8, 12, "32,5", 36))},
     "voc with no size": {"a.xml": voc(0, 0)},
     "yolo": {"labels/a.txt": "1 0.31640625 0.5 0.3828125 0.5\n", "data.yaml": "names: {0: dog, 1: cat}"},
-    "yolo from Windows": {"labels/a.txt": "\r\n0\t0,31640625\t0,5\t0,3828125\t0,5\r\n", "classes.txt": "\ufeffcat\r\n"},
+    "yolo from Windows": {
+        "labels/a.txt": "\r\n0\t0,31640625\t0,5\t0,3828125\t0,5\r\n",
+        "classes.txt": "\ufeffcat\r\n",
+    },
     "csv": {"b.csv": HEADER + "a.jpg,cat,8,12,32.5,36\n"},
-    "csv from a spreadsheet": {"b.csv": "\ufeffMy boxes;;;;;\r\n;;;;;\r\nFileName;Class;XMin;YMin;XMax;YMax\r\n\r\nC:\\data\\images\\A.JPG;cat;8;12;32,5;36\r\n"},
+    "csv from a spreadsheet": {
+        "b.csv": (
+            "\ufeffMy "
+            "boxes;;;;;\r\n;;;;;\r\nFileName;Class;XMin;YMin;XMax;YMax\r\n\r\nC:\\data\\images\\A.JPG;cat;8;12;32,5;36\r\n"
+        )
+    },
     "csv with tabs in UTF-16": {"b.tsv": (HEADER + "a.jpg,cat,8,12,32.5,36\n").replace(",", "\t").encode("utf-16")},
     "csv with no header": {"b.csv": "images/a.jpg,8,12,32.5,36,cat\n"},
     "csv with sizes": {"b.csv": "image,label,x,y,width,height\na.jpg,cat,8,12,24.5,24\n"},
@@ -57,7 +66,12 @@ def test_every_format_and_dialect_gives_the_same_box(tmp_path, kind):
     folder = folder_of(tmp_path, {"images/a.jpg": encoded(photo()), **ANNOTATIONS[kind]})
     for source in (folder, folder / next(iter(ANNOTATIONS[kind]))):
         dataset = open_dataset(source)
-        assert (len(dataset), dataset[0].boxes.tolist(), dataset[0].box_names, dataset.findings) == (1, [BOX], ("cat",), [])
+        assert (len(dataset), dataset[0].boxes.tolist(), dataset[0].box_names, dataset.findings) == (
+            1,
+            [BOX],
+            ("cat",),
+            [],
+        )
         assert dataset[0].box_labels[0] >= 1
 
 
@@ -71,11 +85,17 @@ def test_an_ambiguous_number_and_an_absent_image_are_named_and_the_rest_opens(tm
 
 @pytest.mark.parametrize(
     "shape",
-    [[[8, 12, 32, 12, 32, 36, 8, 36]], {"size": [48, 64], "counts": [8 * 48 + 12, *[24, 24] * 23, 24, 12 + 32 * 48]}, {"size": [48, 64], "counts": "\\<h0h0" + "0" * 45 + "d_1"}],
+    [
+        [[8, 12, 32, 12, 32, 36, 8, 36]],
+        {"size": [48, 64], "counts": [8 * 48 + 12, *[24, 24] * 23, 24, 12 + 32 * 48]},
+        {"size": [48, 64], "counts": "\\<h0h0" + "0" * 45 + "d_1"},
+    ],
     ids=["polygon", "runs", "packed runs"],
 )
 def test_coco_masks_cover_their_pixels(tmp_path, shape):
-    sample = open_dataset(folder_of(tmp_path, {"a.jpg": encoded(photo()), "a.json": coco(segmentation=shape, keypoints=[16, 24, 2])}))[0]
+    sample = open_dataset(
+        folder_of(tmp_path, {"a.jpg": encoded(photo()), "a.json": coco(segmentation=shape, keypoints=[16, 24, 2])})
+    )[0]
     expected = np.zeros((1, 48, 64), np.uint8)
     expected[0, 12:36, 8:32] = 1
     np.testing.assert_array_equal(sample.instance_masks, expected)
@@ -107,7 +127,11 @@ def test_boxes_stay_on_their_object_in_a_rotated_photo(tmp_path, xml):
     ids=lambda data: data[:4].hex(),
 )
 def test_images_in_records_are_what_tensorflow_decodes(tf, tmp_path, data):
-    theirs = tf.io.decode_jpeg(data, dct_method="INTEGER_ACCURATE") if data[0] == 255 else tf.io.decode_image(data, expand_animations=False)
+    theirs = (
+        tf.io.decode_jpeg(data, dct_method="INTEGER_ACCURATE")
+        if data[0] == 255
+        else tf.io.decode_image(data, expand_animations=False)
+    )
     np.testing.assert_array_equal(open_dataset(write_records(tmp_path / "a", [{"image": data}]))[0].image, theirs)
 
 
@@ -120,7 +144,11 @@ def test_a_cmyk_jpeg_is_what_tensorflow_decodes(tf, tmp_path):
 def test_folders_name_splits_and_classes(tmp_path):
     names = ["train/dog/1.jpg", "train/cat/1.png", "val/dog/2", "train/cat/.hidden.jpg"]
     dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
-    assert [(s.name, s.label, s.index) for s in dataset] == [("train/cat/1.png", 0, 0), ("train/dog/1.jpg", 1, 1), ("val/dog/2", 1, 0)]
+    assert [(s.name, s.label, s.index) for s in dataset] == [
+        ("train/cat/1.png", 0, 0),
+        ("train/dog/1.jpg", 1, 1),
+        ("val/dog/2", 1, 0),
+    ]
 
 
 def test_a_class_called_train_is_not_a_split(tmp_path):
@@ -173,6 +201,15 @@ def test_reading_stays_within_the_given_folders(tmp_path):
     (root / "link").symlink_to(tmp_path / "secret")
     (root / "set/b.jpg").symlink_to(tmp_path / "secret/s.jpg")
     assert [s.name for s in open_source(Source(".", within=(str(root),)))] == ["set/a.jpg"]
-    for path in ("../secret", "link", "link/s.jpg", "set/b.jpg", str(tmp_path / "secret"), "*/s.jpg", "*/../../secret/*", "memory://a"):
+    for path in (
+        "../secret",
+        "link",
+        "link/s.jpg",
+        "set/b.jpg",
+        str(tmp_path / "secret"),
+        "*/s.jpg",
+        "*/../../secret/*",
+        "memory://a",
+    ):
         with pytest.raises(AugscopeError, match=r"outside|nothing at|switched off"):
             open_source(Source(path, within=(str(root),)))

@@ -47,7 +47,12 @@ def unbroken(source, tmp_path_factory):
 
 @pytest.mark.parametrize(("shards_done", "how"), [(0, "SIGKILL"), (1, "SIGINT"), (3, "SIGKILL"), (5, "SIGTERM")])
 def test_a_killed_export_resumes_to_the_same_bytes(source, unbroken, tmp_path, shards_done, how):
-    process = subprocess.Popen(command("export", source, tmp_path, *OPTIONS), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
+    process = subprocess.Popen(
+        command("export", source, tmp_path, *OPTIONS),
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=heed_ctrl_c,
+    )
     wait_until(lambda: any(tmp_path.glob(f".data.tfrecords-0000{shards_done}*.partial")), process)
     process.send_signal(getattr(signal, how))
     assert how == "SIGKILL" or "--resume" in process.stderr.read()
@@ -94,7 +99,13 @@ def test_only_an_earlier_export_is_ever_overwritten(export, source, tmp_path):
     with pytest.raises(AugscopeError, match="overlaps the source"):
         export(out, running={"overwrite": True})
     export(source, shards=1, running={"overwrite": True})
-    assert sorted(contents(out)) == ["data.tfrecords-00000-of-00001", "label_map.pbtxt", "manifest.json", "notes.txt", "pipeline.yaml"]
+    assert sorted(contents(out)) == [
+        "data.tfrecords-00000-of-00001",
+        "label_map.pbtxt",
+        "manifest.json",
+        "notes.txt",
+        "pipeline.yaml",
+    ]
     (out / "manifest.json").write_text("{}")
     with pytest.raises(AugscopeError, match="not an earlier export"):
         export(source, running={"overwrite": True})
@@ -127,5 +138,7 @@ def test_check_verifies_an_export_against_its_manifest(export, source):
 def test_a_dry_run_writes_nothing_and_estimates_well(source, unbroken, tmp_path):
     said = augscope("export", source, tmp_path / "out", *OPTIONS, "--dry-run").stdout
     assert said.startswith("Would write 240 records in 8 shards: about ")
-    assert float(said.split("about ")[1].split(" MB")[0]) * 1e6 == pytest.approx(sum(map(len, unbroken.values())), rel=0.3)
+    assert float(said.split("about ")[1].split(" MB")[0]) * 1e6 == pytest.approx(
+        sum(map(len, unbroken.values())), rel=0.3
+    )
     assert not (tmp_path / "out").exists()

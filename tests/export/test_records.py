@@ -33,15 +33,24 @@ def origins(folder, name="*"):
 def test_tensorflow_parses_an_export_with_the_sources_own_spec(tf, corpus, export, compression):
     source = corpus / "tfrecords/raccoon-tf2/val.record"
     out = export(source, "inception", copies=2, shards=2, compression=compression)
-    spec = {f"image/{key}": tf.io.FixedLenFeature([], tf.string) for key in ("encoded", "filename", "format", "source_id")}
+    spec = {
+        f"image/{key}": tf.io.FixedLenFeature([], tf.string) for key in ("encoded", "filename", "format", "source_id")
+    }
     spec |= {f"image/{key}": tf.io.FixedLenFeature([], tf.int64) for key in ("height", "width")}
     spec |= {f"image/object/bbox/{side}": tf.io.VarLenFeature(tf.float32) for side in SIDES}
-    spec |= {"image/object/class/label": tf.io.VarLenFeature(tf.int64), "image/object/class/text": tf.io.VarLenFeature(tf.string)}
+    spec |= {
+        "image/object/class/label": tf.io.VarLenFeature(tf.int64),
+        "image/object/class/text": tf.io.VarLenFeature(tf.string),
+    }
     records = tf.data.TFRecordDataset(sorted(map(str, out.glob("data*"))), compression.upper().replace("NONE", ""))
     parsed = [tf.io.parse_single_example(record, spec) for record in records]
     assert len({features["image/source_id"].numpy() for features in parsed}) == 12
     for features in parsed:
-        assert tf.io.decode_jpeg(features["image/encoded"]).shape == (features["image/height"], features["image/width"], 3) == (299, 299, 3)
+        assert (
+            tf.io.decode_jpeg(features["image/encoded"]).shape
+            == (features["image/height"], features["image/width"], 3)
+            == (299, 299, 3)
+        )
     assert check(open_dataset(out)).faults == []
 
 
@@ -50,58 +59,107 @@ def test_lossless_shards_hold_the_previews_pixels(tf, export, encoding):
     source, pipeline = open_dataset("sample:photos"), Pipeline.load("inception")
     for number, stored in enumerate(open_dataset(export("sample:photos", pipeline, copies=2, encoding=encoding))):
         preview = pipeline(source[number // 2], number % 2)
-        expected = preview.image if encoding == "float32" else tf.image.convert_image_dtype(preview.image, tf.uint8, saturate=True)
+        expected = (
+            preview.image
+            if encoding == "float32"
+            else tf.image.convert_image_dtype(preview.image, tf.uint8, saturate=True)
+        )
         np.testing.assert_array_equal(stored.image, expected)
-        assert (stored.boxes.tolist(), stored.box_names, stored.label) == (preview.boxes.tolist(), preview.box_names, preview.label)
+        assert (stored.boxes.tolist(), stored.box_names, stored.label) == (
+            preview.boxes.tolist(),
+            preview.box_names,
+            preview.label,
+        )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_source_keeps_its_keys_types_and_wrapping(tmp_path, export, layout):
-    source = write_records(tmp_path / "a.record", [LAYOUTS[layout](photo(number=n)) | {"other": b"\0x"} for n in range(4)])
-    stored, expected = examples(export(source, pipeline_of(FLIP)))[2], Example(LAYOUTS[layout](photo(number=2)[:, ::-1]) | {"other": b"\0x"})
+    source = write_records(
+        tmp_path / "a.record", [LAYOUTS[layout](photo(number=n)) | {"other": b"\0x"} for n in range(4)]
+    )
+    stored, expected = (
+        examples(export(source, pipeline_of(FLIP)))[2],
+        Example(LAYOUTS[layout](photo(number=2)[:, ::-1]) | {"other": b"\0x"}),
+    )
     assert set(stored) - set(expected) == {"augscope/index", "augscope/copy"}
     assert [stored.kind(key) for key in expected] == [expected.kind(key) for key in expected]
     # Read back without the manifest, and at a new size.
     out = export(source, pipeline_of(FLIP, {"op": "crop", "height": 40, "width": 50}), "cut")
     (out / "manifest.json").unlink()
-    np.testing.assert_allclose(open_dataset(out)[2].image, open_dataset(source)[2].image[:40, :13:-1], atol=1e-6, strict=True)
+    np.testing.assert_allclose(
+        open_dataset(out)[2].image, open_dataset(source)[2].image[:40, :13:-1], atol=1e-6, strict=True
+    )
 
 
 def test_what_belongs_to_a_box_goes_with_it_and_descriptions_are_renewed(tmp_path, export):
     boxes = [[0.6, 0.6, 0.9, 0.9], [0.0, 0.0, 0.25, 0.25]]
-    extras = {"image/object/difficult": [0, 1], "image/object/view": ["a", "b"], "image/key/sha256": "old", "two": [7, 8]}
+    extras = {
+        "image/object/difficult": [0, 1],
+        "image/object/view": ["a", "b"],
+        "image/key/sha256": "old",
+        "two": [7, 8],
+    }
     source = write_records(tmp_path / "a.record", [detection_record(boxes=boxes, **extras)])
     (stored,) = examples(export(source, pipeline_of(CORNER), encoding="png"))
-    assert {key: stored[key].tolist() for key in stored if "bbox" not in key and "augscope" not in key and key != "image/encoded"} == {
-        "image/filename": [b"0.jpg"], "image/format": [b"png"], "image/height": [15], "image/width": [25], "two": [7, 8],
+    assert {
+        key: stored[key].tolist()
+        for key in stored
+        if "bbox" not in key and "augscope" not in key and key != "image/encoded"
+    } == {
+        "image/filename": [b"0.jpg"],
+        "image/format": [b"png"],
+        "image/height": [15],
+        "image/width": [25],
+        "two": [7, 8],
         "image/key/sha256": [hashlib.sha256(stored["image/encoded"][0]).hexdigest().encode()],
-        "image/object/class/label": [2], "image/object/class/text": [b"dog"], "image/object/difficult": [1], "image/object/view": [b"b"],
-    }  # fmt: skip
+        "image/object/class/label": [2],
+        "image/object/class/text": [b"dog"],
+        "image/object/difficult": [1],
+        "image/object/view": [b"b"],
+    }
     assert [stored[f"image/object/bbox/{side}"][0] for side in SIDES] == pytest.approx([0, 0, 12 / 15, 16 / 25])
 
 
 def test_masks_and_keypoints_reach_the_shards(tmp_path, export):
-    folder = folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": coco(segmentation=[[8, 12, 32, 12, 32, 36, 8, 36]], keypoints=[16, 24, 2])})
+    folder = folder_of(
+        tmp_path / "in",
+        {
+            "a.jpg": encoded(photo()),
+            "a.json": coco(segmentation=[[8, 12, 32, 12, 32, 36, 8, 36]], keypoints=[16, 24, 2]),
+        },
+    )
     sample = open_dataset(export(folder, pipeline_of(FLIP)))[0]
-    assert (np.argwhere(sample.instance_masks[0])[[0, -1]].tolist(), sample.keypoints.tolist()) == ([[12, 32], [35, 55]], [[[0.5, 0.75, 2]]])
+    assert (np.argwhere(sample.instance_masks[0])[[0, -1]].tolist(), sample.keypoints.tolist()) == (
+        [[12, 32], [35, 55]],
+        [[[0.5, 0.75, 2]]],
+    )
 
 
 @pytest.mark.parametrize("name", ["tfmodels-deeplab", "coffee-defect-map"])
 def test_a_class_mask_is_cut_with_its_picture(corpus, export, name):
     source = corpus / "tfrecords" / name
-    np.testing.assert_array_equal(open_dataset(export(source, pipeline_of(CORNER)))[0].mask, open_dataset(source)[0].mask[:15, :25])
+    np.testing.assert_array_equal(
+        open_dataset(export(source, pipeline_of(CORNER)))[0].mask, open_dataset(source)[0].mask[:15, :25]
+    )
 
 
 def test_every_frame_of_a_sequence_gets_the_same_draw(tmp_path, export):
-    lists = {"frames": [encoded(photo(), "PNG")] * 3, **{f"region/bbox/{s}": [[v], np.empty(0), [v]] for s, v in zip(SIDES, (0.25, 0.25, 1.0, 1.0), strict=True)}}
+    lists = {
+        "frames": [encoded(photo(), "PNG")] * 3,
+        **{f"region/bbox/{s}": [[v], np.empty(0), [v]] for s, v in zip(SIDES, (0.25, 0.25, 1.0, 1.0), strict=True)},
+    }
     source = write_records(tmp_path / "a.record", [Example({"id": 1}, lists).serialize()])
-    first, empty, last = frames(examples(export(source, pipeline_of({"op": "random_crop", "height": 30, "width": 30})))[0])
+    first, empty, last = frames(
+        examples(export(source, pipeline_of({"op": "random_crop", "height": 30, "width": 30})))[0]
+    )
     assert (first, first["frames"][0], len(empty["region/bbox/xmin"])) == (last, empty["frames"][0], 0)
     assert open_dataset(tmp_path / "out")[0].image.shape == (30, 30, 3)
 
 
 def test_a_second_picture_is_never_left_misaligned(tmp_path, export):
-    source = write_records(tmp_path / "a.record", [{"image": encoded(photo()), "depth": encoded(photo(channels=1), "PNG")}])
+    source = write_records(
+        tmp_path / "a.record", [{"image": encoded(photo()), "depth": encoded(photo(channels=1), "PNG")}]
+    )
     with pytest.raises(AugscopeError, match=r"--drop depth.*--keep depth"):
         export(source, pipeline_of(FLIP))
     assert "depth" not in examples(export(source, pipeline_of(FLIP), drop=("depth",)))[0]
@@ -111,28 +169,50 @@ def test_standardised_values_are_not_squeezed_into_8_bits(export):
     pipeline = pipeline_of({"op": "resize", "height": 9, "width": 9}, {"op": "standardize"})
     with pytest.raises(AugscopeError, match=r"Step 2 \(standardize\).*float32"):
         export("sample:photos", pipeline)
-    assert open_dataset(export("sample:photos", pipeline, encoding="float32"))[0].image.std() == pytest.approx(1, abs=1e-4)
+    assert open_dataset(export("sample:photos", pipeline, encoding="float32"))[0].image.std() == pytest.approx(
+        1, abs=1e-4
+    )
 
 
 def test_files_are_converted_byte_for_byte_unless_they_lie_on_their_side(tmp_path, export):
     out = export(folder_of(tmp_path / "in", {"cat/a.jpg": encoded(photo()), "dog/b.jpg": sideways_jpeg()}))
     plain, turned = examples(out)
-    assert (plain["image/encoded"][0], plain["image/class/label"][0], turned["image/class/text"][0]) == (encoded(photo()), 0, b"dog")
-    assert (open_dataset(out)[1].image.shape, turned["image/height"][0], open_dataset(out).classes) == ((64, 48, 3), 64, {0: "cat", 1: "dog"})
+    assert (plain["image/encoded"][0], plain["image/class/label"][0], turned["image/class/text"][0]) == (
+        encoded(photo()),
+        0,
+        b"dog",
+    )
+    assert (open_dataset(out)[1].image.shape, turned["image/height"][0], open_dataset(out).classes) == (
+        (64, 48, 3),
+        64,
+        {0: "cat", 1: "dog"},
+    )
 
 
 def test_edited_boxes_replace_the_stored_ones(tmp_path, export):
-    source = write_records(tmp_path / "a.record", [detection_record(n, **{"image/object/difficult": [0, 1]}) for n in range(2)])
+    source = write_records(
+        tmp_path / "a.record", [detection_record(n, **{"image/object/difficult": [0, 1]}) for n in range(2)]
+    )
     boxes = EditedBox((0, 0, 0.5, 0.25), "dog", 2, origin=1), EditedBox((0.5, 0.5, 1, 1), 'a "new" one', 3)
     out = export(source, pipeline_of(FLIP), edits=(Edit(0, 1, boxes),))
     sample = open_dataset(out)[1]
-    assert (sample.boxes.tolist(), sample.box_labels.tolist()) == ([[0, 0.75, 0.5, 1], [0.5, 0, 1, 0.5]], [2, 3])
-    assert (examples(out)[1]["image/object/difficult"].tolist(), open_dataset(out).box_classes) == ([1, 0], {1: "cat", 2: "dog", 3: 'a "new" one'})
+    assert (sample.boxes.tolist(), sample.box_labels.tolist()) == (
+        [[0, 0.75, 0.5, 1], [0.5, 0, 1, 0.5]],
+        [2, 3],
+    )
+    assert (examples(out)[1]["image/object/difficult"].tolist(), open_dataset(out).box_classes) == (
+        [1, 0],
+        {1: "cat", 2: "dog", 3: 'a "new" one'},
+    )
 
 
 @pytest.fixture
 def labelled(tmp_path):
-    return write_records(tmp_path / "a.record", [{"image": photo(8, 8, n).tobytes(), "label": int(n >= 15)} for n in range(20)], "gzip")
+    return write_records(
+        tmp_path / "a.record",
+        [{"image": photo(8, 8, n).tobytes(), "label": int(n >= 15)} for n in range(20)],
+        "gzip",
+    )
 
 
 def test_copies_follow_their_original_in_source_order(export, labelled):
@@ -154,7 +234,10 @@ def test_the_shuffle_is_a_permutation(count):
 
 
 def test_balancing_evens_out_the_classes(export, labelled):
-    assert Counter(e["label"][0] for e in examples(export(labelled, pipeline_of(FLIP), balance=True, copies=2))) == {0: 30, 1: 30}
+    assert Counter(e["label"][0] for e in examples(export(labelled, pipeline_of(FLIP), balance=True, copies=2))) == {
+        0: 30,
+        1: 30,
+    }
 
 
 def test_no_copy_leaks_into_validation_which_gets_the_eval_steps(export, labelled):

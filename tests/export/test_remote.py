@@ -35,8 +35,14 @@ def test_s3_gets_the_same_bytes_and_is_read_back(s3, source, unbroken, tmp_path)
     code = "import fsspec, sys; fsspec.filesystem('s3').get('bucket/out/*', sys.argv[1] + '/')"
     subprocess.run([sys.executable, "-c", code, tmp_path], env=s3, check=True)
     assert contents(tmp_path) == unbroken
-    assert json.loads(augscope("check", "s3://bucket/out", "--json", env=s3).stdout) == {"records": 240, "findings": []}
-    remote, local = (augscope("inspect", f"{at}/data.tfrecords@8", "--record", 100, "--json", env=s3) for at in ("s3://bucket/out", tmp_path))
+    assert json.loads(augscope("check", "s3://bucket/out", "--json", env=s3).stdout) == {
+        "records": 240,
+        "findings": [],
+    }
+    remote, local = (
+        augscope("inspect", f"{at}/data.tfrecords@8", "--record", 100, "--json", env=s3)
+        for at in ("s3://bucket/out", tmp_path)
+    )
     assert remote.stdout == local.stdout
 
 
@@ -49,7 +55,9 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken,
     dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     processes = [subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)]
-    processes += [subprocess.Popen([*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"], **quiet) for _ in range(2)]
+    processes += [
+        subprocess.Popen([*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"], **quiet) for _ in range(2)
+    ]
     try:
         from distributed import Client
 

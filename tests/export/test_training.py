@@ -12,7 +12,12 @@ from tests.datasets.test_detection import LAYOUTS
 from tests.datasets.test_formats import coco, folder_of
 from tests.making import encoded, load_module, photo, pipeline_of, write_records
 
-SMALL = pipeline_of({"op": "distorted_crop"}, {"op": "resize", "height": 12, "width": 16}, {"op": "contrast", "factor": [0.5, 1.5]}, channels=3)
+SMALL = pipeline_of(
+    {"op": "distorted_crop"},
+    {"op": "resize", "height": 12, "width": 16},
+    {"op": "contrast", "factor": [0.5, 1.5]},
+    channels=3,
+)
 
 
 def assert_reads_as_we_do(dataset, pipeline):
@@ -21,13 +26,18 @@ def assert_reads_as_we_do(dataset, pipeline):
     assert sorted(theirs["index"] for theirs in found) == list(range(len(dataset)))
     for theirs in found[:20]:
         ours = pipeline(dataset[theirs["index"]], 3)
-        assert all((getattr(ours, key) is not None) == (key in theirs) for key in ("label", "mask", "keypoints", "instance_masks"))
+        assert all(
+            (getattr(ours, key) is not None) == (key in theirs)
+            for key in ("label", "mask", "keypoints", "instance_masks")
+        )
         for key, value in theirs.items():
             np.testing.assert_allclose(np.reshape(getattr(ours, key), np.shape(value)), value, atol=1e-5, err_msg=key)
     return module
 
 
-@pytest.mark.parametrize("name", ["raccoon-tf2", "tfx-cifar10", "tfx-mnist", "tfmodels-deeplab", "coffee-defect-map", "tfrecorder"])
+@pytest.mark.parametrize(
+    "name", ["raccoon-tf2", "tfx-cifar10", "tfx-mnist", "tfmodels-deeplab", "coffee-defect-map", "tfrecorder"]
+)
 def test_the_generated_reader_runs_on_real_shards(tf, corpus, name):
     module = assert_reads_as_we_do(open_dataset(corpus / "tfrecords" / name), SMALL)
     images, _ = next(iter(module["dataset"](batch_size=4)))
@@ -38,13 +48,15 @@ def test_the_generated_reader_runs_on_real_shards(tf, corpus, name):
 def test_the_generated_reader_takes_any_layout_and_any_names(tf, tmp_path, layout):
     for shard in range(2):
         records = [LAYOUTS[layout](photo(number=n + 3 * shard)) | {"label'\"\n{x}\\": n} for n in range(3)]
-        write_records(tmp_path / f"it's \"é\"\n{shard}.record", records, ("none", "zlib")[shard])
+        write_records(tmp_path / f'it\'s "é"\n{shard}.record', records, ("none", "zlib")[shard])
     assert_reads_as_we_do(open_dataset(tmp_path), SMALL)
 
 
 def test_the_generated_reader_has_instance_masks_and_keypoints(tf, tmp_path, export):
     notes = coco(segmentation=[[8, 12, 32, 12, 32, 36]], keypoints=[16, 24, 2, 0, 0, 0])
-    assert_reads_as_we_do(open_dataset(export(folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": notes}))), SMALL)
+    assert_reads_as_we_do(
+        open_dataset(export(folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": notes}))), SMALL
+    )
 
 
 def test_boxes_are_padded_and_each_pass_is_the_next_epoch(tf):
@@ -83,7 +95,8 @@ if __name__ == "__main__":
     assert first != second
     assert (data[5]["image"].transpose(1, 2, 0) == pipeline(source[5], copy=1).image).all()
     for method in ("fork", "spawn"):
-        assert list(passes(data, num_workers=2, persistent_workers=True, multiprocessing_context=method)) == [first, second]
+        found = passes(data, num_workers=2, persistent_workers=True, multiprocessing_context=method)
+        assert list(found) == [first, second]
     print("same")
 """
 

@@ -44,10 +44,7 @@ CASES = [
         )
         for h, w in ((20, 80), (400, 300), (36, 52), (40, 2))
     ),
-    *(
-        ("central_crop", {"fraction": f}, lambda tf, x, f=f: tf.image.central_crop(x, f))
-        for f in (0.25, 0.8, 1)
-    ),
+    *(("central_crop", {"fraction": f}, lambda tf, x, f=f: tf.image.central_crop(x, f)) for f in (0.25, 0.8, 1)),
     (
         "crop",
         {"top": 3, "left": 5, "height": 20, "width": 48},
@@ -73,9 +70,7 @@ CASES = [
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize(
-    ("op", "values", "theirs"), CASES, ids=[f"{op}{list(v.values())}" for op, v, _ in CASES]
-)
+@pytest.mark.parametrize(("op", "values", "theirs"), CASES, ids=[f"{op}{list(v.values())}" for op, v, _ in CASES])
 def test_op_equals_tensorflow(tf, op, values, theirs, channels):
     image = noise(channels=channels)
     assert_close(run(image, op, **values), theirs(tf, tf.constant(image)))
@@ -150,9 +145,7 @@ def test_warps_go_the_way_their_help_says():
     ],
 )
 def test_tone_ops_equal_pillow(op, values, theirs):
-    assert_close(
-        run(photo(), op, **values) * 255, np.asarray(theirs(Image.fromarray(photo())), np.float32), 1e-3
-    )
+    assert_close(run(photo(), op, **values) * 255, np.asarray(theirs(Image.fromarray(photo())), np.float32), 1e-3)
 
 
 def test_the_stream_gives_the_published_vectors():
@@ -167,9 +160,7 @@ def test_the_stream_gives_the_published_vectors():
 def seed_by_the_docs(tf, seed, index, copy, step_id, parameter):
     key = tf.constant(seed, tf.int64)
     for number in (index, copy):
-        key = tf.random.stateless_uniform(
-            [], tf.stack([key, tf.cast(number, tf.int64)]), None, None, tf.int64
-        )
+        key = tf.random.stateless_uniform([], tf.stack([key, tf.cast(number, tf.int64)]), None, None, tf.int64)
     return tf.stack([key, zlib.crc32(f"{step_id}/{parameter}".encode())])
 
 
@@ -212,9 +203,7 @@ def test_draws_and_windows_are_tensorflows_over_1000_seeds(tf, size, boxes, valu
         )
 
     for index, theirs in enumerate(tf.data.Dataset.range(1000).map(draw).as_numpy_iterator()):
-        light, bits, crop, _, small = pipeline.plan(
-            Sample(np.empty((*size, 3)), boxes, index=index), index % 3
-        ).stages
+        light, bits, crop, _, small = pipeline.plan(Sample(np.empty((*size, 3)), boxes, index=index), index % 3).stages
         first, second = crop.effects[0], small.effects[0]
         assert (
             light.values["delta"],

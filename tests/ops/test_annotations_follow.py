@@ -55,18 +55,14 @@ def test_annotations_stay_on_their_paint(step):
         ):
             np.testing.assert_array_equal(instance > 0, result.mask == (3, 200)[label])
             if len(places := np.argwhere(result.image[..., label] > 0.5)):
-                np.testing.assert_allclose(
-                    box * np.tile(size, 2), [*places.min(0), *places.max(0) + 1], atol=2.2
-                )
+                np.testing.assert_allclose(box * np.tile(size, 2), [*places.min(0), *places.max(0) + 1], atol=2.2)
             if label == 0 and points[0, 2]:
                 assert result.image[(*(points[0, :2] * size).astype(int), 2)] > 0.5
             assert bool(points[0, 2]) == ((points[0, :2] >= 0) & (points[0, :2] <= 1)).all()
 
 
 def test_a_mirror_swaps_paired_keypoints():
-    sample = Sample(
-        np.zeros((4, 4, 1)), keypoints=np.float32([[0.5, 0.5, 1], [0.25, 0.125, 2], [0.25, 0.75, 0]])
-    )
+    sample = Sample(np.zeros((4, 4, 1)), keypoints=np.float32([[0.5, 0.5, 1], [0.25, 0.125, 2], [0.25, 0.75, 0]]))
     result = pipeline_of({"op": "flip_left_right"}, flip_pairs=[[1, 2]])(sample)
     assert result.keypoints.tolist() == [[0.5, 0.5, 1], [0.25, 0.25, 0], [0.25, 0.875, 2]]
 
@@ -110,9 +106,7 @@ def test_a_step_that_cannot_run_says_why(steps, message):
 
 @pytest.mark.parametrize("name", OPS)
 def test_no_op_changes_its_input(name):
-    sample = Sample(
-        np.random.default_rng(0).random((230, 230, 3), np.float32), np.float32([[0.1, 0.1, 0.9, 0.9]])
-    )
+    sample = Sample(np.random.default_rng(0).random((230, 230, 3), np.float32), np.float32([[0.1, 0.1, 0.9, 0.9]]))
     before = sample.image.copy()
     result = pipeline_of(OPS[name].new_step())(sample)
     assert result.image.dtype == np.float32

@@ -36,16 +36,12 @@ def test_seed_index_and_copy_each_change_the_draw():
 
 
 def test_widening_a_range_keeps_the_underlying_draw():
-    narrow, wide = (
-        draws(pipeline_of(LIGHT | {"delta": [0, high]}))["brightness"]["delta"] for high in (0.25, 0.5)
-    )
+    narrow, wide = (draws(pipeline_of(LIGHT | {"delta": [0, high]}))["brightness"]["delta"] for high in (0.25, 0.5))
     assert wide == 2 * narrow
 
 
 def test_whole_ranges_include_both_ends_and_choices_draw_each():
-    pipeline = pipeline_of(
-        {"op": "resize", "height": [5, 7], "width": {"choice": [224, 256]}, "method": [0, "area"]}
-    )
+    pipeline = pipeline_of({"op": "resize", "height": [5, 7], "width": {"choice": [224, 256]}, "method": [0, "area"]})
     found = [draws(pipeline, copy)["resize"] for copy in range(60)]
     assert [{values[key] for values in found} for key in ("height", "width", "method")] == [
         {5, 6, 7},
@@ -98,8 +94,7 @@ BOMB = "a: &a [{op: invert}]\n" + "".join(
         ("steps: &s [{op: one_of, branches: [*s]}]", "nested"),
         ("steps: !!python/object/apply:os.getcwd []", "line 1"),
         (
-            "steps:\n- op: one_of\n  branches:\n"
-            + "".join(f"  - {line[3:]}\n" for line in BOMB.splitlines()),
+            "steps:\n- op: one_of\n  branches:\n" + "".join(f"  - {line[3:]}\n" for line in BOMB.splitlines()),
             "over the limit",
         ),
         ("[" * 5000, "not a pipeline config"),
@@ -113,9 +108,7 @@ def test_a_wrong_config_says_where_and_what_to_do(tmp_path, text, message):
 
 
 def test_held_out_data_gets_the_training_size_and_scaling_by_default():
-    pipeline = pipeline_of(
-        TURN, {"op": "random_crop", "height": 20, "width": 30}, LIGHT, {"op": "standardize"}
-    )
+    pipeline = pipeline_of(TURN, {"op": "random_crop", "height": 20, "width": 30}, LIGHT, {"op": "standardize"})
     assert (
         pipeline.for_eval().steps
         == pipeline_of({"op": "resize", "height": 20, "width": 30}, {"op": "standardize"}).steps

@@ -29,9 +29,7 @@ def annotated(height, width, index, channels=3):
     rng = np.random.default_rng(index)
     count = index % 4
     boxes = np.sort(rng.random((count, 2, 2), np.float32), axis=1).reshape(-1, 4)
-    points = np.concatenate(
-        [rng.random((count, 3, 2), np.float32), np.ones((count, 3, 1), np.float32)], axis=2
-    )
+    points = np.concatenate([rng.random((count, 3, 2), np.float32), np.ones((count, 3, 1), np.float32)], axis=2)
     masks = rng.integers(0, 9, (count + 1, height, width), np.uint8)
     image = photo(height, width, index, channels)
     return Sample(
@@ -63,19 +61,14 @@ def assert_same(tf, pipeline, samples, function="augment", pixels=TOLERANCES["im
 
 
 def test_inception_gives_our_pixels_and_boxes(tf):
-    samples = [
-        Sample(photo(187, 250, n, 1 if n % 7 == 0 else 3), TUTORIAL_BOXES[: n % 3], index=n)
-        for n in range(120)
-    ]
+    samples = [Sample(photo(187, 250, n, 1 if n % 7 == 0 else 3), TUTORIAL_BOXES[: n % 3], index=n) for n in range(120)]
     assert_same(tf, Pipeline.load("inception"), samples, pixels=1e-5)
 
 
 @pytest.mark.parametrize("preset", [name for name in PRESETS if "augment" not in name])
 @pytest.mark.parametrize("function", ["augment", "prepare_eval"])
 def test_presets_agree(tf, preset, function):
-    assert_same(
-        tf, Pipeline.load(preset), [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)], function
-    )
+    assert_same(tf, Pipeline.load(preset), [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)], function)
 
 
 @pytest.mark.parametrize("name", OPS)
@@ -125,16 +118,10 @@ def values_of(op, name, parameter):
 
 def steps_of(op):
     values = {
-        name: values_of(op.name, name, parameter)
-        for name, parameter in op.parameters.items()
-        if op.name != "clip"
+        name: values_of(op.name, name, parameter) for name, parameter in op.parameters.items() if op.name != "clip"
     }
     step = st.fixed_dictionaries({"op": st.just(op.name), "p": st.sampled_from([1, 1, 0.6]), **values})
-    fitting = (
-        [{"op": "crop_or_pad", "height": 45, "width": 47}]
-        if op.name in ("crop", "random_crop", "pad")
-        else []
-    )
+    fitting = [{"op": "crop_or_pad", "height": 45, "width": 47}] if op.name in ("crop", "random_crop", "pad") else []
     return step.map(lambda entry: [*fitting, entry])
 
 
@@ -160,19 +147,15 @@ BRANCHES = st.lists(pipelines_of(SMOOTH, 2), min_size=1, max_size=2).map(
 )
 def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes):
     steps = [step for group in groups for step in group]
-    pipeline = pipeline_of(
-        *steps, seed=seed, channels=3, min_visible=min_visible, flip_pairs=[[1, 2]], mask_fill=7
-    )
+    pipeline = pipeline_of(*steps, seed=seed, channels=3, min_visible=min_visible, flip_pairs=[[1, 2]], mask_fill=7)
     assert_same(tf, pipeline, [annotated(*size, index) for index, size in enumerate(sizes)])
 
 
 def test_it_imports_only_tensorflow_and_holds_only_what_is_used():
-    tree = ast.parse(
-        generate(pipeline_of({"op": "invert"}, {"op": "rotate", "degrees": 5, "enabled": False}))
-    )
-    assert [
-        ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)
-    ] == ["import tensorflow as tf"]
+    tree = ast.parse(generate(pipeline_of({"op": "invert"}, {"op": "rotate", "degrees": 5, "enabled": False})))
+    assert [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)] == [
+        "import tensorflow as tf"
+    ]
     assert not {"rotate", "warp", "move", "resize", "one_of"} & {
         node.name for node in tree.body if isinstance(node, ast.FunctionDef)
     }

@@ -57,9 +57,7 @@ def test_a_length_that_looks_like_a_magic_number_is_plain(tmp_path, length):
 
 
 @pytest.mark.parametrize("record", [0, 5, 19])
-@pytest.mark.parametrize(
-    "offset", [0, 1, 5, 9, 40, -2], ids=["length", "length2", "high", "header", "data", "footer"]
-)
+@pytest.mark.parametrize("offset", [0, 1, 5, 9, 40, -2], ids=["length", "length2", "high", "header", "data", "footer"])
 def test_one_changed_byte_costs_one_record(tmp_path, record, offset):
     frames = [bytearray(frame(data)) for data in RECORDS]
     frames[record][offset] ^= 0x55
@@ -121,10 +119,7 @@ def test_gzip_is_read_in_any_order_without_starting_over(tmp_path):
 
 
 def test_a_file_survives_pickling(tmp_path):
-    assert (
-        pickle.loads(pickle.dumps(RecordFile(write_records(tmp_path / "a", RECORDS, "zlib"))))[3]
-        == RECORDS[3]
-    )
+    assert pickle.loads(pickle.dumps(RecordFile(write_records(tmp_path / "a", RECORDS, "zlib"))))[3] == RECORDS[3]
 
 
 def test_examples_pass_between_us_and_tensorflow(tf):
@@ -161,11 +156,7 @@ def test_tensors_are_tensorflows(tf, dtype):
 def test_shards_are_found_by_glob_and_by_count(tmp_path):
     for number in (1, 0):
         write_records(tmp_path / shard_name("data.tfrecords", number, 2), [b"%d" % number])
-    assert (
-        list(read_records(tmp_path / "data.tfrecords@2"))
-        == list(read_records(tmp_path / "data*"))
-        == [b"0", b"1"]
-    )
+    assert list(read_records(tmp_path / "data.tfrecords@2")) == list(read_records(tmp_path / "data*")) == [b"0", b"1"]
     (tmp_path / "data.tfrecords-00001-of-00002").unlink()
     with pytest.raises(FileNotFoundError, match="00001-of-00002"):
         find_shards(tmp_path / "data.tfrecords@2")
@@ -174,5 +165,8 @@ def test_shards_are_found_by_glob_and_by_count(tmp_path):
 
 @pytest.mark.parametrize("order", ["tensorflow, tfrecord_io", "tfrecord_io, tensorflow"])
 def test_tensorflow_can_be_imported_before_or_after(order):
-    code = f"import {order}; print(list(tensorflow.train.Example.FromString(tfrecord_io.Example(dict(a=1)).serialize()).features.feature))"
+    code = (
+        f"import {order}; "
+        f"print(list(tensorflow.train.Example.FromString(tfrecord_io.Example(dict(a=1)).serialize()).features.feature))"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "['a']\n"

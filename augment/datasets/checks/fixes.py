@@ -42,9 +42,7 @@ def _drop_bad_boxes(example: Example, dataset: Dataset) -> None:
     if boxes := dataset.schema.boxes:
         size = _shape(example, dataset)[:2]
         corners = read_boxes(example, boxes, size)
-        kept = np.flatnonzero(
-            np.isfinite(corners).all(axis=1) & (corners[:, 2:] != corners[:, :2]).all(axis=1)
-        )
+        kept = np.flatnonzero(np.isfinite(corners).all(axis=1) & (corners[:, 2:] != corners[:, :2]).all(axis=1))
         keep_boxes(example, dataset.schema, kept, len(corners))
         write_boxes(example, boxes, corners[kept], size)
 
@@ -76,18 +74,14 @@ def _to_rgb(example: Example, dataset: Dataset) -> None:
     if pixels := dataset.schema.image:
         image = with_channels(to_unit(read_stored(example, pixels, dataset.schema.upright), pixels), 3)
         if pixels.storage == "encoded":
-            pixels = replace(
-                pixels, format="jpeg" if pixels.format == "jpeg" else "png", dtype="uint8", range=None
-            )
+            pixels = replace(pixels, format="jpeg" if pixels.format == "jpeg" else "png", dtype="uint8", range=None)
             if "image/format" in example and pixels.format == "png":
                 example["image/format"] = "png"
         write_stored(example, pixels, from_unit(image, pixels))
 
 
 FIXES = {
-    "swap-axes": Fix(
-        "Exchange x and y in every box.", _on_boxes(lambda b, _: b[:, [1, 0, 3, 2]]), spreads=True
-    ),
+    "swap-axes": Fix("Exchange x and y in every box.", _on_boxes(lambda b, _: b[:, [1, 0, 3, 2]]), spreads=True),
     "swap-divisors": Fix(
         "Rescale boxes whose x was divided by the height, and y by the width.",
         _on_boxes(lambda boxes, size: boxes * np.array(size[::-1] * 2) / np.array(size * 2)),

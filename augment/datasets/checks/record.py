@@ -45,9 +45,7 @@ class Facts:
     named_ids: set[tuple[int, str]] = field(default_factory=set)
 
     def add(self, kind: str, message: str, fix: str | None = None, severity: str = "fault") -> None:
-        self.findings.append(
-            Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part)
-        )
+        self.findings.append(Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part))
 
 
 def examine(dataset: Dataset, address: Address, load: Loader) -> Facts:
@@ -69,9 +67,7 @@ def examine(dataset: Dataset, address: Address, load: Loader) -> Facts:
         if number:
             known = {finding.kind for finding in facts.findings}
             facts.findings += [
-                f._replace(message=f"frame {number}: {f.message}")
-                for f in seen.findings
-                if f.kind not in known
+                f._replace(message=f"frame {number}: {f.message}") for f in seen.findings if f.kind not in known
             ]
     return facts
 
@@ -129,7 +125,9 @@ def _examine_image(example: Example, image: Pixels, loose: bool, facts: Facts) -
         if loose:
             facts.shape = (*header.upright_size, facts.shape[2])
         elif header.orientation > 1:
-            message = f"the image has EXIF orientation {header.orientation}. TensorFlow ignores it, and OpenCV obeys it."
+            message = (
+                f"the image has EXIF orientation {header.orientation}. TensorFlow ignores it, and OpenCV obeys it."
+            )
             facts.add("exif_rotation", message, severity="note")
         if not loose and header.format not in codecs.TENSORFLOW_FORMATS:
             facts.add(
@@ -145,9 +143,7 @@ def _examine_image(example: Example, image: Pixels, loose: bool, facts: Facts) -
             )
         stated = tuple(whole_number(example, key) for key in image.size_keys or ())
         stated = (
-            tuple(example[image.shape_key][:2].tolist())
-            if image.shape_key in example and image.shape_key
-            else stated
+            tuple(example[image.shape_key][:2].tolist()) if image.shape_key in example and image.shape_key else stated
         )
         if len(stated) == 2 and None not in stated and stated != facts.shape[:2]:
             message = f"it is said to be {_sides(stated)}, and the image is {_sides(facts.shape)}."  # type: ignore[arg-type]
@@ -176,9 +172,7 @@ def _examine_classes(facts: Facts, ids: list[int], written: list[str], names: di
             )
             return
         if text and not by_name and number in names and _plain(text) != _plain(names[number]):
-            facts.add(
-                "label_map", f'class id {number} is "{text}" here, and "{names[number]}" in the label map.'
-            )
+            facts.add("label_map", f'class id {number} is "{text}" here, and "{names[number]}" in the label map.')
             return
 
 

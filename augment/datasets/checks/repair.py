@@ -32,11 +32,7 @@ class Mender:
         counts = Counter(fix for found in self.flagged.values() for fix in found)
         with_boxes = sum(map(bool, report.survey.box_counts))
         # One id of 0 shows that all count from 0. Exchanged axes are a habit only if they show often.
-        often = {
-            name
-            for name in self.chosen
-            if counts[name] > (0 if name == "count-from-one" else with_boxes // 3)
-        }
+        often = {name for name in self.chosen if counts[name] > (0 if name == "count-from-one" else with_boxes // 3)}
         self.everywhere = {name for name in self.chosen if FIXES[name].spreads and name in often}
         self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
 
@@ -45,7 +41,7 @@ class Mender:
         due = self.flagged.get(address, set()) | self.everywhere
         if dropping := [name for name in self.chosen if name in due and FIXES[name].change is None]:
             return None, dropping[:1]
-        applied = []
+        applied: list[str] = []
         for name in self.chosen:
             # One box fix can uncover another's fault, as when a scaled box sticks out.
             follows = applied and name in ("sort-corners", "clip-boxes", "drop-bad-boxes")
@@ -61,9 +57,7 @@ class Mender:
         return example, applied
 
 
-def repair(
-    dataset: Dataset, out: str, fixes: list[str], progress: Progress | None = None
-) -> tuple[int, Counter[str]]:
+def repair(dataset: Dataset, out: str, fixes: list[str], progress: Progress | None = None) -> tuple[int, Counter[str]]:
     """Returns how many records were written, and how many were damaged or met each fix."""
     for name in fixes:
         if name not in FIXES:
@@ -90,9 +84,7 @@ def repair(
     return written, +counts
 
 
-def _mended_records(
-    dataset: Dataset, number: int, mender: Mender | None, counts: Counter[str]
-) -> Iterator[bytes]:
+def _mended_records(dataset: Dataset, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
     part = dataset.parts[number]
     for position, stored in enumerate(part.records.scan() if isinstance(part, Shard) else part.scan()):
         try:

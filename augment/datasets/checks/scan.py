@@ -50,9 +50,7 @@ def check(dataset: Dataset, progress: Progress | None = None, workers: int | Non
         *_against_manifest(dataset),
     ]
     report.findings = _one_kind_of_swap(report.findings)
-    report.findings.sort(
-        key=lambda finding: (-1 if finding.part is None else finding.part, finding.record or 0)
-    )
+    report.findings.sort(key=lambda finding: (-1 if finding.part is None else finding.part, finding.record or 0))
     return report
 
 
@@ -74,16 +72,11 @@ class _AcrossRecords:
         if facts.features:
             self.layouts.setdefault(facts.features, array("q")).append(self.count)
         self.count += 1
-        if (
-            facts.digest
-            and (first := self.first_with.setdefault(facts.digest, facts.address)) != facts.address
-        ):
+        if facts.digest and (first := self.first_with.setdefault(facts.digest, facts.address)) != facts.address:
             here, there = (self.dataset.parts[address.part].split for address in (facts.address, first))
             twin = place(*self.dataset.place(first))
             if here != there and UNNAMED not in (here, there):
-                facts.add(
-                    "split_leak", f'the same image is in the split "{there}": {twin}.', "drop-duplicates"
-                )
+                facts.add("split_leak", f'the same image is in the split "{there}": {twin}.', "drop-duplicates")
             elif (INDEX_KEY, "int64") not in facts.features:  # Copies in an export may come out alike.
                 facts.add("duplicate", f"the same image as {twin}.", "drop-duplicates", "note")
         for number, name in sorted(facts.named_ids) if not self.dataset.box_classes else []:
@@ -102,19 +95,13 @@ class _AcrossRecords:
         having = Counter[tuple[str, str | None]]()
         for layout, rows in self.layouts.items():
             having.update(dict.fromkeys(layout, len(rows)))
-        usual = {
-            key: kind for (key, kind), count in having.most_common()[::-1] if 2 * count >= total and kind
-        }
+        usual = {key: kind for (key, kind), count in having.most_common()[::-1] if 2 * count >= total and kind}
         for layout, rows in self.layouts.items():
             kinds = dict(layout)
             odd = [key for key in sorted(usual) if kinds.get(key, "") not in (usual[key], None)]
             # A picture with no objects may leave their lists out.
-            odd = [
-                key for key in odd if kinds.get(key) or not self.is_about_boxes(key) or self.has_boxes(kinds)
-            ]
-            words = [
-                f'"{k}" is {kinds[k]}, not {usual[k]}' if kinds.get(k) else f'"{k}" is missing' for k in odd
-            ]
+            odd = [key for key in odd if kinds.get(key) or not self.is_about_boxes(key) or self.has_boxes(kinds)]
+            words = [f'"{k}" is {kinds[k]}, not {usual[k]}' if kinds.get(k) else f'"{k}" is missing' for k in odd]
             for row in rows if odd else []:
                 yield at(
                     row,
@@ -123,9 +110,7 @@ class _AcrossRecords:
                     "drop-unusable",
                     "fault",
                 )
-            rare = sorted(
-                key for key, kind in layout if kind and key not in usual and not self.is_about_boxes(key)
-            )
+            rare = sorted(key for key, kind in layout if kind and key not in usual and not self.is_about_boxes(key))
             if rare:
                 message = f'"{rare[0]}" is in only {having[rare[0], kinds[rare[0]]]:,} of {total:,} records.'
                 yield at(rows[0], "features_vary", message, None, "note")
@@ -133,7 +118,10 @@ class _AcrossRecords:
         common = max(depths, key=lambda depth: (depths[depth], depth == 3), default=0)
         for row, depth in enumerate(survey.channels):
             if depth and depth != common:
-                message = f'the image has {counted(depth, "channel")}, and most have {common}. Set "channels" in the pipeline.'
+                message = (
+                    f"the image has {counted(depth, 'channel')}, "
+                    f'and most have {common}. Set "channels" in the pipeline.'
+                )
                 yield at(row, "mixed_channels", message, "to-rgb", "note")
 
     def is_about_boxes(self, key: str) -> bool:
@@ -149,30 +137,24 @@ class _AcrossRecords:
 
 def _stream_damage(dataset: Dataset, report: Report) -> Iterator[Finding]:
     for number, part in enumerate(dataset.parts):
-        if isinstance(part, Shard) and (damage := part.records.stream_damage):
-            if not any(f.part == number and f.kind == damage.kind == "truncated" for f in report.findings):
-                message = f'{damage.reason}, so records may be missing from here on. "augscope repair" keeps the rest.'
-                yield Finding(damage.kind, part.file.shown, report.survey.parts.count(number), message)
+        damage = part.records.stream_damage if isinstance(part, Shard) else None
+        if damage and not any(f.part == number and f.kind == damage.kind == "truncated" for f in report.findings):
+            message = f'{damage.reason}, so records may be missing from here on. "augscope repair" keeps the rest.'
+            yield Finding(damage.kind, *part.place(report.survey.parts.count(number)), message)
 
 
 def _against_manifest(dataset: Dataset) -> Iterator[Finding]:
     manifest = next((file for file in dataset.side_files if file.name == MANIFEST), None)
     expected = (
-        {entry["name"]: entry.get("sha256") for entry in json.loads(manifest.text())["shards"]}
-        if manifest
-        else {}
+        {entry["name"]: entry.get("sha256") for entry in json.loads(manifest.text())["shards"]} if manifest else {}
     )
     for part in dataset.parts:
-        if isinstance(part, Shard) and part.name in expected:
-            if part.file.sha256() != expected[part.name]:
-                message = "this shard is not the one that the export's manifest lists. Export it again."
-                yield Finding("manifest", part.file.shown, None, message)
+        if isinstance(part, Shard) and part.name in expected and part.file.sha256() != expected[part.name]:
+            message = "this shard is not the one that the export's manifest lists. Export it again."
+            yield Finding("manifest", part.file.shown, None, message)
 
 
 def _one_kind_of_swap(findings: list[Finding]) -> list[Finding]:
     """Wrong divisors show as such only in boxes that stick out; the others look exchanged."""
     model = next((finding for finding in findings if finding.fix == "swap-divisors"), None)
-    return [
-        f._replace(message=model.message, fix=model.fix) if model and f.fix == "swap-axes" else f
-        for f in findings
-    ]
+    return [f._replace(message=model.message, fix=model.fix) if model and f.fix == "swap-axes" else f for f in findings]

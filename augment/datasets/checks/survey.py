@@ -54,9 +54,7 @@ class Survey:
 
     def class_counts(self) -> dict[str, int]:
         return dict(
-            sorted(
-                ((name, len(rows)) for name, rows in self.rows_of_class.items() if name), key=lambda c: -c[1]
-            )
+            sorted(((name, len(rows)) for name, rows in self.rows_of_class.items() if name), key=lambda c: -c[1])
         )
 
     def longer_sides(self) -> Array:
@@ -103,4 +101,8 @@ def _binned(values: Array, edges: list[float], unit: str) -> dict[str, int]:
     whole = values.dtype.kind == "i"
     names = [f"{low}" if whole and high == low + 1 else f"{low}–{high - whole}" for low, high in pairwise(edges)]
     used = np.flatnonzero(counts)
-    return {unit.format([*names, f"{edges[-1]}+"][n]): int(counts[n]) for n in range(used[0], used[-1] + 1)} if len(used) else {}
+    return (
+        {unit.format([*names, f"{edges[-1]}+"][n]): int(counts[n]) for n in range(used[0], used[-1] + 1)}
+        if len(used)
+        else {}
+    )

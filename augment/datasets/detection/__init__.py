@@ -29,9 +29,7 @@ ROLES = (
 
 def detect(examples: list[Example], source: Source) -> tuple[Schema, list[str]]:
     """A schema for records like these, and the reasons for it."""
-    evidence = Evidence(
-        [frame for example in examples for frame in frames(example, 1 + 16 // len(examples))], source
-    )
+    evidence = Evidence([frame for example in examples for frame in frames(example, 1 + 16 // len(examples))], source)
     for role, key in source.map.items():
         if role not in ROLES:
             raise AugscopeError(f'"{role}" is not a role for --map. {suggestion(role, ROLES)}')

@@ -24,15 +24,13 @@ _SIDE_WORDS = {
 _BOX_WORDS = "b?box|b?boxes|bounding_?box(es)?|rects?"
 _LABEL_WORDS = ("labels?", "class|classes|cls", "targets?|category|categories|species|digit", "^y$")
 _PER_BOX_WORDS = "difficult|area|(is_?)?crowd|truncated|occluded|view|pose|weights?|scores?|group_of"
-_NOT_LABELS = "id|idx|index|time\\w*|duration|count|num|n|size|pixels|length|rate|height|width|depth|channels?|frames?|year"
+_NOT_LABELS = (
+    "id|idx|index|time\\w*|duration|count|num|n|size|pixels|length|rate|height|width|depth|channels?|frames?|year"
+)
 
 
 def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
-    boxes = (
-        _mapped_boxes(evidence)
-        or _named_boxes(evidence)
-        or (_unnamed_boxes(evidence) if schema.image else None)
-    )
+    boxes = _mapped_boxes(evidence) or _named_boxes(evidence) or (_unnamed_boxes(evidence) if schema.image else None)
     if boxes is None or evidence.source.map.get("boxes") == "":
         return schema
     rows = _rows(evidence, boxes.keys)
@@ -45,23 +43,16 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
     per_box = _per_box(evidence, boxes, {number: len(values) for number, values in rows.items()})
     ints = [key for key in per_box if evidence.kind(key) != "bytes" or _is_tensor(evidence, key)]
     words = [key for key in per_box if key not in ints]
-    plain = [
-        [key for key in keys if not named(key, _PER_BOX_WORDS + "|mask|keypoints?|id")]
-        for keys in (ints, words)
-    ]
+    plain = [[key for key in keys if not named(key, _PER_BOX_WORDS + "|mask|keypoints?|id")] for keys in (ints, words)]
     points = [key for key in DETECTION_API.keypoints if key in evidence.keys]
     schema = replace(
         schema,
         boxes=boxes,
-        box_label=evidence.choose(
-            "box_label", by_name(ints, *_LABEL_WORDS) or plain[0][: len(plain[0]) == 1]
-        ),
+        box_label=evidence.choose("box_label", by_name(ints, *_LABEL_WORDS) or plain[0][: len(plain[0]) == 1]),
         box_text=evidence.choose(
             "box_text", by_name(words, *_LABEL_WORDS, "text|names?") or plain[1][: len(plain[1]) == 1]
         ),
-        instance_masks=DETECTION_API.instance_masks
-        if DETECTION_API.instance_masks in evidence.keys
-        else None,
+        instance_masks=DETECTION_API.instance_masks if DETECTION_API.instance_masks in evidence.keys else None,
         keypoints=tuple(points) if len(points) > 1 else (),
         per_box=tuple(per_box),
     )
@@ -77,11 +68,7 @@ def _rows(evidence: Evidence, keys: tuple[str, ...]) -> dict[int, Array]:
     rows = {}
     for number, example in enumerate(evidence.examples):
         columns = [numbers(example, key) for key in keys]
-        if (
-            len({len(column) for column in columns}) == 1
-            and len(columns[0])
-            and sum(map(len, columns)) % 4 == 0
-        ):
+        if len({len(column) for column in columns}) == 1 and len(columns[0]) and sum(map(len, columns)) % 4 == 0:
             rows[number] = np.array(columns, np.float64).T.reshape(-1, 4)
     return rows
 
@@ -97,9 +84,7 @@ def _mapped_boxes(evidence: Evidence) -> Boxes | None:
         if key in evidence.keys:
             return _with_layout(evidence, key) or Boxes((key,))
         if layout not in get_args(Layout):
-            raise AugscopeError(
-                f'The layout of boxes is one of {", ".join(get_args(Layout))}, not "{layout}".'
-            )
+            raise AugscopeError(f'The layout of boxes is one of {", ".join(get_args(Layout))}, not "{layout}".')
         return Boxes((name,), layout)  # type: ignore[arg-type]
     return None
 
@@ -125,21 +110,17 @@ def _named_boxes(evidence: Evidence) -> Boxes | None:
     ):
         if all(found := [by_name(among, pattern) for pattern in patterns]):
             return Boxes(tuple(matches[0] for matches in found), layout)  # type: ignore[arg-type]
-    return next(
-        filter(None, (_with_layout(evidence, key) for key in by_name(evidence.free(), _BOX_WORDS))), None
-    )
+    return next(filter(None, (_with_layout(evidence, key) for key in by_name(evidence.free(), _BOX_WORDS))), None)
 
 
 def _fit(evidence: Evidence, keys: tuple[str, ...], layout: Layout) -> float:
     """The share of the boxes that have an area and lie in the picture, when read so."""
     valid: list[bool] = []
     for number, rows in _rows(evidence, keys).items():
-        corners = to_corners(rows, layout) / (
-            evidence.sizes.get(number, (1e9, 1e9)) * 2 if rows.max() > 2 else 1
-        )
-        valid += list(
+        corners = to_corners(rows, layout) / (evidence.sizes.get(number, (1e9, 1e9)) * 2 if rows.max() > 2 else 1)
+        valid += np.ravel(
             (corners[:, 2:] > corners[:, :2]).all(1) & (corners >= -0.02).all(1) & (corners <= 1.02).all(1)
-        )
+        ).tolist()
     return float(np.mean(valid)) if valid else -1
 
 
@@ -163,31 +144,21 @@ def _unnamed_boxes(evidence: Evidence) -> Boxes | None:
     floats = [
         key
         for key in evidence.free("float")
-        if mostly(
-            len(v) <= 4000 and v.min() >= -0.02 and v.max() <= 1.02 for v in evidence.column(key).values()
-        )
+        if mostly(len(v) <= 4000 and v.min() >= -0.02 and v.max() <= 1.02 for v in evidence.column(key).values())
     ]
     for key in floats:
         if _fit(evidence, (key,), "yxyx") >= 0.9 and len(evidence.column(key)) > 1:
             return _with_layout(evidence, key)
-    orders = [
-        keys
-        for keys in permutations(floats[:6], 4)
-        if len(floats) <= 6 and _fit(evidence, keys, "yxyx") >= 0.9
-    ]
+    orders = [keys for keys in permutations(floats[:6], 4) if len(floats) <= 6 and _fit(evidence, keys, "yxyx") >= 0.9]
     if not orders:
         return None
-    evidence.say(
-        "Four lists of fractions pair up as boxes, but no name says which is x. If they look wrong, map them."
-    )
+    evidence.say("Four lists of fractions pair up as boxes, but no name says which is x. If they look wrong, map them.")
     return Boxes(max(orders, key=lambda keys: _whole_pixels(evidence, keys)))
 
 
 def _whole_pixels(evidence: Evidence, keys: tuple[str, ...]) -> int:
     """Boxes are drawn on pixels, so the right axes give whole numbers."""
-    pixels = [
-        rows * (evidence.sizes[n] * 2) for n, rows in _rows(evidence, keys).items() if n in evidence.sizes
-    ]
+    pixels = [rows * (evidence.sizes[n] * 2) for n, rows in _rows(evidence, keys).items() if n in evidence.sizes]
     return sum(int((np.abs(values - np.rint(values)) < 1e-3).sum()) for values in pixels)
 
 
@@ -196,8 +167,7 @@ def _per_box(evidence: Evidence, boxes: Boxes, counts: dict[int, int]) -> list[s
     found = []
     for key in evidence.free():
         lengths = {
-            n: len(numbers(evidence.examples[n], key)) or len(values)
-            for n, values in evidence.column(key).items()
+            n: len(numbers(evidence.examples[n], key)) or len(values) for n, values in evidence.column(key).items()
         }
         matches = [lengths.get(number) == count for number, count in counts.items() if count > 1]
         if folder not in ("", "image"):
@@ -225,9 +195,7 @@ def find_label(evidence: Evidence, schema: Schema) -> Schema:
     ]
     varying = [key for key in unnamed if len({values[0] for values in evidence.column(key).values()}) > 1]
     # A position in the file differs in every record; a class comes again.
-    repeating = [
-        key for key in varying if len({v[0] for v in evidence.column(key).values()}) < len(evidence.examples)
-    ]
+    repeating = [key for key in varying if len({v[0] for v in evidence.column(key).values()}) < len(evidence.examples)]
     counts = [key for key in ints if named(key, "num|n|count")]
     candidates = [
         *by_name([key for key in ints if key not in counts], *_LABEL_WORDS),
@@ -241,30 +209,16 @@ def find_label(evidence: Evidence, schema: Schema) -> Schema:
     ]
     label = evidence.choose("label", candidates)
     words = [
-        key
-        for key in evidence.scalars("bytes")
-        if not named(key, "format|encoded") and _is_short_text(evidence, key)
+        key for key in evidence.scalars("bytes") if not named(key, "format|encoded") and _is_short_text(evidence, key)
     ]
-    text = evidence.choose(
-        "label_text", by_name(words, "class_text|class_name|label_name|label_text", *_LABEL_WORDS)
-    )
-    if (
-        label
-        and label not in one_hots
-        and evidence.kind(label) == "bytes"
-        and not _is_tensor(evidence, label)
-    ):
+    text = evidence.choose("label_text", by_name(words, "class_text|class_name|label_name|label_text", *_LABEL_WORDS))
+    if label and label not in one_hots and evidence.kind(label) == "bytes" and not _is_tensor(evidence, label):
         label, text = None, label
     if label or text:
         how = "one-hot" if label in one_hots else "a number" if label else "text"
-        rivals = [
-            key
-            for key in by_name(ints, _LABEL_WORDS[0])
-            if key != label and "label" not in evidence.source.map
-        ]
+        rivals = [key for key in by_name(ints, _LABEL_WORDS[0]) if key != label and "label" not in evidence.source.map]
         evidence.say(
-            f'The label is "{label or text}" ({how}).'
-            + (f' "{rivals[0]}" could be it as well.' if rivals else "")
+            f'The label is "{label or text}" ({how}).' + (f' "{rivals[0]}" could be it as well.' if rivals else "")
         )
     elif schema.image and not schema.boxes and len(unnamed) > 1:
         evidence.say(f"Any of {', '.join(unnamed[:6])} could be the label. Map the right one.")
@@ -284,9 +238,7 @@ def _one_hot(evidence: Evidence, key: str) -> str | None:
 
 
 def _is_short_text(evidence: Evidence, key: str) -> bool:
-    return all(
-        len(v[0]) < 1024 and v[0].decode(errors="ignore").isprintable() for v in evidence.column(key).values()
-    )
+    return all(len(v[0]) < 1024 and v[0].decode(errors="ignore").isprintable() for v in evidence.column(key).values())
 
 
 def find_name(evidence: Evidence, schema: Schema) -> Schema:
@@ -294,9 +246,7 @@ def find_name(evidence: Evidence, schema: Schema) -> Schema:
     files = [
         key
         for key in words
-        if mostly(
-            text.lower().endswith(tuple(IMAGE_SUFFIXES)) for e in evidence.examples for text in texts(e, key)
-        )
+        if mostly(text.lower().endswith(tuple(IMAGE_SUFFIXES)) for e in evidence.examples for text in texts(e, key))
     ]
     ordered = [
         *by_name(words, "file_?name|fname"),

@@ -23,9 +23,7 @@ class Evidence:
         """A feature's values in each record where it has any, and of the kind that most have."""
         if key not in self._columns:
             kind = self.kind(key)
-            present = (
-                (n, example[key]) for n, example in enumerate(self.examples) if example.kind(key) == kind
-            )
+            present = ((n, example[key]) for n, example in enumerate(self.examples) if example.kind(key) == kind)
             self._columns[key] = {n: values for n, values in present if len(values)} if kind else {}
         return self._columns[key]
 
@@ -37,11 +35,7 @@ class Evidence:
         return [key for key in self.keys if key not in self.taken and (not kinds or self.kind(key) in kinds)]
 
     def scalars(self, *kinds: str) -> list[str]:
-        return [
-            key
-            for key in self.free(*kinds)
-            if mostly(len(values) == 1 for values in self.column(key).values())
-        ]
+        return [key for key in self.free(*kinds) if mostly(len(values) == 1 for values in self.column(key).values())]
 
     def take(self, *keys: str | None) -> None:
         self.taken.update(filter(None, keys))

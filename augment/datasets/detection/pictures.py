@@ -28,13 +28,9 @@ def find_pictures(evidence: Evidence) -> Schema:
     reading = _choose_image(evidence, found)
     if reading is None:
         empty = [
-            key
-            for key in by_name(evidence.free("bytes"), "image_encoded")
-            if not storage.unwrapped(evidence, key)[1]
+            key for key in by_name(evidence.free("bytes"), "image_encoded") if not storage.unwrapped(evidence, key)[1]
         ]
-        evidence.say(
-            f'"{empty[0]}" is empty, so there is no picture.' if empty else "No feature looks like a picture."
-        )
+        evidence.say(f'"{empty[0]}" is empty, so there is no picture.' if empty else "No feature looks like a picture.")
         return Schema()
     image = _with_range(evidence, _with_size_keys(evidence, reading.pixels))
     evidence.take(image.key, image.shape_key, image.channels_key, *image.size_keys or ())
@@ -45,9 +41,7 @@ def find_pictures(evidence: Evidence) -> Schema:
             others[key] = aligned
     mask_key = evidence.choose("mask", _masks(evidence, others))
     if mask_key and mask_key not in others:
-        raise AugscopeError(
-            f'"{mask_key}" cannot be the mask: it does not hold a value for each pixel of the image.'
-        )
+        raise AugscopeError(f'"{mask_key}" cannot be the mask: it does not hold a value for each pixel of the image.')
     mask = others.pop(mask_key) if mask_key else None
     if mask:
         evidence.say(f'The mask is "{mask.key}" ({mask.describe()}): it lies on the image.')
@@ -67,9 +61,7 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
         key = source.map["image"]
         reading = read_as_picture(evidence, key, insist=True) if key else None
         if key and not reading and not source.shape:
-            raise AugscopeError(
-                f'"{key}" is no encoded image, and no shape fits it. Give one with --shape H,W,C.'
-            )
+            raise AugscopeError(f'"{key}" is no encoded image, and no shape fits it. Give one with --shape H,W,C.')
         return _with_given_shape(evidence, [key], reading) if key and source.shape else reading
     ranked = sorted(found.values(), key=lambda reading: _rank(evidence, reading.pixels), reverse=True)
     best = ranked[0] if ranked else None
@@ -82,9 +74,7 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
         ]
         return _with_given_shape(evidence, keys, best)
     for key in [] if best else by_name(evidence.free("bytes"), "^(image|img)(_encoded|_raw|_bytes|_data)?$"):
-        if any(
-            len(blob) > 255 or not blob.isascii() for blob in storage.unwrapped(evidence, key)[1].values()
-        ):
+        if any(len(blob) > 255 or not blob.isascii() for blob in storage.unwrapped(evidence, key)[1].values()):
             return Reading(Pixels(key), "only its name says so. If it holds raw pixels, set the shape")
     return best
 
@@ -92,14 +82,10 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
 def _with_given_shape(evidence: Evidence, keys: list[str], detected: Reading | None) -> Reading:
     shape = evidence.source.shape or (0, 0, 0)
     if detected and detected.pixels.storage == "encoded":
-        raise AugscopeError(
-            f'"{detected.pixels.key}" holds encoded images, which know their shape. Leave --shape out.'
-        )
+        raise AugscopeError(f'"{detected.pixels.key}" holds encoded images, which know their shape. Leave --shape out.')
     for flat in (flat for key in keys for flat in flat_readings(evidence, key)):
         if any(values.size == math.prod(shape) for values in flat.values.values()):
-            planar = bool(
-                detected and detected.pixels.key == flat.pixels.key and detected.pixels.channels_first
-            )
+            planar = bool(detected and detected.pixels.key == flat.pixels.key and detected.pixels.channels_first)
             return Reading(
                 replace(flat.pixels, shape=shape, channels_first=planar and shape[2] > 1),
                 "you gave the shape",
@@ -119,11 +105,7 @@ def _rank(evidence: Evidence, pixels: Pixels) -> tuple[float, ...]:
     pictures = list(decoded(evidence, pixels, 2).values())
     looks = 0.0
     if pictures:
-        looks = (
-            (pictures[0].shape[2] >= 3)
-            + 0.5 * (pictures[0].dtype == np.uint8)
-            - 3 * all(map(_has_ids, pictures))
-        )
+        looks = (pictures[0].shape[2] >= 3) + 0.5 * (pictures[0].dtype == np.uint8) - 3 * all(map(_has_ids, pictures))
     names = named(pixels.key, storage.IMAGE_WORDS) - 2 * named(pixels.key, f"{_MASK_WORDS}|depth|thumb\\w*")
     return looks + names, pictures[0].size if pictures else 0
 
@@ -132,9 +114,7 @@ def _has_ids(picture: Array) -> bool:
     """Few values, in flat patches."""
     rows = picture[:: max(1, len(picture) // 64)]
     return (
-        len(np.unique(rows)) <= 32 and bool(np.mean(rows[:, 1:] == rows[:, :-1]) > 0.7)
-        if rows.shape[1] > 1
-        else False
+        len(np.unique(rows)) <= 32 and bool(np.mean(rows[:, 1:] == rows[:, :-1]) > 0.7) if rows.shape[1] > 1 else False
     )
 
 
@@ -148,20 +128,14 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
                 shapes[number] = header.height, header.width, 1 if header.mode[0] == "I" else len(header.mode)
                 pixels = replace(pixels, dtype="uint16") if header.mode.startswith("I;16") else pixels
     else:
-        shapes = {number: picture.shape for number, picture in decoded(evidence, pixels, 1000).items()}  # type: ignore[misc]
+        shapes = {number: picture.shape for number, picture in decoded(evidence, pixels, 1000).items()}
     evidence.sizes = {number: shape[:2] for number, shape in shapes.items()}
     if pixels.size_keys or pixels.shape_key:
         return pixels
     chosen: list[str | None] = []
     for axis, words in enumerate((storage.HEIGHT_WORDS, storage.WIDTH_WORDS, storage.CHANNEL_WORDS)):
-        scalars = [
-            k for k in evidence.scalars("int64", "float") if k not in chosen and not named(k, _NOT_OWN_SIZE)
-        ]
-        equal = [
-            k
-            for k in scalars
-            if mostly(evidence.column(k).get(n, [0])[0] == s[axis] for n, s in shapes.items())
-        ]
+        scalars = [k for k in evidence.scalars("int64", "float") if k not in chosen and not named(k, _NOT_OWN_SIZE)]
+        equal = [k for k in scalars if mostly(evidence.column(k).get(n, [0])[0] == s[axis] for n, s in shapes.items())]
         by_content = [
             k
             for k in equal
@@ -174,9 +148,7 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
             )
         ]
         by_words = by_name(equal, words) or by_name(scalars, f"^(image_|img_)?({words.rpartition('|')[0]})$")
-        chosen.append(
-            evidence.source.map.get(("height", "width", "")[axis]) or next(iter(by_words + by_content), None)
-        )
+        chosen.append(evidence.source.map.get(("height", "width", "")[axis]) or next(iter(by_words + by_content), None))
     lists = [
         k
         for k in evidence.free("int64")
@@ -206,13 +178,12 @@ def _with_range(evidence: Evidence, pixels: Pixels) -> Pixels:
     is_float = np.dtype(pixels.dtype).kind == "f"
     for slack in (1e-3, 0.2) if is_float else (0,):  # Bicubic resizing overshoots.
         for start, end in _USUAL_RANGES:
-            if start - slack * min(end - start, 255) <= low and high <= end + slack * min(end - start, 255):
-                if (start < 0) == (low < -slack * min(high, 255)) and (end <= 1 or high > 8 or not is_float):
-                    return (
-                        pixels
-                        if (start, end) == ((0, 1) if is_float else (0, 255))
-                        else replace(pixels, range=(start, end))
-                    )
+            margin = slack * min(end - start, 255)
+            same_signs = (start < 0) == (low < -slack * min(high, 255))
+            large_enough = end <= 1 or high > 8 or not is_float
+            if start - margin <= low and high <= end + margin and same_signs and large_enough:
+                usual = (0, 1) if is_float else (0, 255)
+                return pixels if (start, end) == usual else replace(pixels, range=(start, end))
     evidence.say(f"The values seen, {low:.3g}..{high:.3g}, fit no usual range. If you know theirs, set it.")
     return replace(pixels, range=(math.floor(low), max(math.ceil(high), math.floor(low) + 1)))
 

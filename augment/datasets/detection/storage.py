@@ -69,14 +69,11 @@ def unwrapped(evidence: Evidence, key: str) -> tuple[Pixels, dict[int, bytes]]:
     blobs = {n: values[0] for n, values in evidence.column(key).items() if len(values) == 1 and values[0]}
     # A flat grey picture can consist of base64's letters by chance, but not of this many different ones.
     if mostly(
-        len(set(blob[:4096])) > 4 and len(blob) > 40 and bool(_BASE64.fullmatch(blob))
-        for blob in blobs.values()
+        len(set(blob[:4096])) > 4 and len(blob) > 40 and bool(_BASE64.fullmatch(blob)) for blob in blobs.values()
     ):
         with suppress(RecordError):
             url_safe = not any(b"+" in blob or b"/" in blob for blob in blobs.values())
-            return Pixels(key, wrapping="base64url" if url_safe else "base64"), {
-                n: unwrap(b) for n, b in blobs.items()
-            }
+            return Pixels(key, wrapping="base64url" if url_safe else "base64"), {n: unwrap(b) for n, b in blobs.items()}
     return Pixels(key), blobs
 
 
@@ -90,15 +87,14 @@ def flat_readings(evidence: Evidence, key: str) -> Iterator[Flat]:
     tensors = {n: tensor for n, blob in blobs.items() if (tensor := parse_tensor(blob)) is not None}
     if tensors:
         yield Flat(replace(pixels, storage="tensor", dtype=next(iter(tensors.values())).dtype.name), tensors)
-    elif mostly(len(blob) >= _FEWEST_VALUES for blob in blobs.values()):
-        if (
-            not mostly(_is_text(values[0]) for values in evidence.column(key).values())
-            or named(key, IMAGE_WORDS)
-            or pixels.wrapping
-        ):
-            for dtype in raw_dtypes(list(blobs.values())):
-                values = {n: np.frombuffer(blob, dtype) for n, blob in blobs.items()}
-                yield Flat(replace(pixels, storage="raw", dtype=dtype), values)
+    elif mostly(len(blob) >= _FEWEST_VALUES for blob in blobs.values()) and (
+        not mostly(_is_text(values[0]) for values in evidence.column(key).values())
+        or named(key, IMAGE_WORDS)
+        or pixels.wrapping
+    ):
+        for dtype in raw_dtypes(list(blobs.values())):
+            values = {n: np.frombuffer(blob, dtype) for n, blob in blobs.items()}
+            yield Flat(replace(pixels, storage="raw", dtype=dtype), values)
 
 
 def decoded(evidence: Evidence, pixels: Pixels, most: int, as_mask: bool = False) -> dict[int, Array]:
@@ -127,12 +123,9 @@ def _if_picture(evidence: Evidence, reading: Reading, insist: bool) -> Reading |
     if insist or (named(key, IMAGE_WORDS) and not named(key, _NOT_PICTURES) and min(first.shape[:2]) > 1):
         return reading
     if min(first.shape[:2]) < 5 or first.shape[2] > 32:
-        return (
-            reading if first.dtype == np.uint8 and first.shape[2] == 3 and min(first.shape[:2]) > 1 else None
-        )
+        return reading if first.dtype == np.uint8 and first.shape[2] == 3 and min(first.shape[:2]) > 1 else None
     smooth = any(
-        roughness(p) < 1.7 * np.nan_to_num(p[:256, :256].astype(float)).std(axis=(0, 1)).mean()
-        for p in pictures
+        roughness(p) < 1.7 * np.nan_to_num(p[:256, :256].astype(float)).std(axis=(0, 1)).mean() for p in pictures
     )
     return reading if smooth or first.dtype == np.uint8 or first.shape[2] == 3 else None
 
@@ -144,22 +137,12 @@ def _with_stored_shape(evidence: Evidence, flat: Flat) -> Iterator[Reading]:
     ):
         shapes = {n: values.tolist() for n, values in evidence.column(other).items() if 2 <= len(values) <= 4}
         if mostly(n in shapes and math.prod(shapes[n]) == count for n, count in counts.items()):
-            pixels = replace(
-                flat.pixels, shape_key=other, channels_first=_channels_lead(next(iter(shapes.values())))
-            )
+            pixels = replace(flat.pixels, shape_key=other, channels_first=_channels_lead(next(iter(shapes.values()))))
             yield Reading(pixels, f'"{other}" gives a shape that its values fill')
-    scalars = [
-        k
-        for k in evidence.keys
-        if k in evidence.scalars("int64", "float") or k in evidence.source.map.values()
-    ]
+    scalars = [k for k in evidence.keys if k in evidence.scalars("int64", "float") or k in evidence.source.map.values()]
     scalars = [k for k in scalars if evidence.kind(k) != "bytes" and k != key]
-    heights = (
-        [evidence.source.map["height"]] if "height" in evidence.source.map else by_name(scalars, HEIGHT_WORDS)
-    )
-    widths = (
-        [evidence.source.map["width"]] if "width" in evidence.source.map else by_name(scalars, WIDTH_WORDS)
-    )
+    heights = [evidence.source.map["height"]] if "height" in evidence.source.map else by_name(scalars, HEIGHT_WORDS)
+    widths = [evidence.source.map["width"]] if "width" in evidence.source.map else by_name(scalars, WIDTH_WORDS)
     pairs = [(height, width) for height in heights for width in widths]
     readings = []
     for pair in pairs or permutations(scalars[:12], 2):
@@ -172,19 +155,12 @@ def _with_stored_shape(evidence: Evidence, flat: Flat) -> Iterator[Reading]:
                 if k not in pair and mostly(_product(evidence, (k,), n) == d for n, d in depths.items())
             ]
             stated = by_name(scalars, CHANNEL_WORDS)
-            if (
-                stated
-                and not alike
-                and flat.pixels.dtype == "uint8"
-                and all(d % 2 == 0 for d in depths.values())
-            ):
+            if stated and not alike and flat.pixels.dtype == "uint8" and all(d % 2 == 0 for d in depths.values()):
                 continue  # The stored channels say that each value is wider than a byte.
             channels_key = next(iter(by_name(alike, CHANNEL_WORDS) or [k for k in alike if not pairs]), None)
             pixels = replace(flat.pixels, size_keys=(pair[0], pair[1]), channels_key=channels_key)
             readings += [pixels, replace(pixels, channels_first=True)]
-    scored = [
-        (sum(map(roughness, found.values())), p) for p in readings if (found := decoded(evidence, p, 3))
-    ]
+    scored = [(sum(map(roughness, found.values())), p) for p in readings if (found := decoded(evidence, p, 3))]
     if scored:
         # Planes, or a height under the name of a width, must be clearly smoother to be believed.
         best = min(scored, key=lambda item: item[0] * (1.3 if item[1].channels_first else 1))[1]
@@ -204,9 +180,7 @@ def _with_inferred_shape(flat: Flat) -> Reading | None:
     why = f"no shape is stored, and neighbouring rows are most alike at a width of {guess.shape[1]}"
     if guess.rival:
         why += f". {'×'.join(map(str, guess.rival))} fits equally well; if that is right, set the shape"
-    return Reading(
-        replace(flat.pixels, shape=guess.shape, guessed=True, channels_first=guess.channels_first), why
-    )
+    return Reading(replace(flat.pixels, shape=guess.shape, guessed=True, channels_first=guess.channels_first), why)
 
 
 def _as_square(flat: Flat, insist: bool) -> Reading | None:
@@ -214,6 +188,8 @@ def _as_square(flat: Flat, insist: bool) -> Reading | None:
     shape = square_shape(first.size)
     called_so = named(key, IMAGE_WORDS) and not named(key, _NOT_PICTURES + "|name|filename|id|path")
     if shape and (insist or called_so or (flat.pixels.dtype == "uint8" and shape[2] == 3 and shape[0] >= 32)):
-        why = "no shape is stored and the content suggests none, so a square is assumed. If that is wrong, set the shape"
+        why = (
+            "no shape is stored and the content suggests none, so a square is assumed. If that is wrong, set the shape"
+        )
         return Reading(replace(flat.pixels, shape=shape, guessed=True), why)
     return None

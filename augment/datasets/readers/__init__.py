@@ -11,6 +11,4 @@ from augment.datasets.listing import Listing
 from augment.datasets.parts import Contents
 
 _modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-READERS: list[Callable[[Listing], Contents | None]] = [
-    m.read for m in sorted(_modules, key=lambda m: m.PRIORITY)
-]
+READERS: list[Callable[[Listing], Contents | None]] = [m.read for m in sorted(_modules, key=lambda m: m.PRIORITY)]

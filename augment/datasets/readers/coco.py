@@ -44,9 +44,7 @@ def read(listing: Listing) -> Contents | None:
     used = {box.name for item in finder.items.values() for box in item.boxes or []}
     shift = max(0, 1 - min((ids[name] for name in used if name in ids), default=1))
     ids = {name: number + shift for name, number in ids.items() if number + shift > 0}
-    return finder.contents(
-        "COCO", ids if len(set(ids.values())) == len(ids) else None, unnamed_too=not documents
-    )
+    return finder.contents("COCO", ids if len(set(ids.values())) == len(ids) else None, unnamed_too=not documents)
 
 
 def _parse(file: File, broken: list[tuple[File, json.JSONDecodeError]]) -> dict[str, Any] | None:
@@ -60,11 +58,7 @@ def _parse(file: File, broken: list[tuple[File, json.JSONDecodeError]]) -> dict[
         return None
     except (RecursionError, ValueError):
         return None
-    is_coco = (
-        isinstance(document, dict)
-        and "images" in document
-        and {"annotations", "categories"} & document.keys()
-    )
+    is_coco = isinstance(document, dict) and "images" in document and {"annotations", "categories"} & document.keys()
     return document if is_coco else None
 
 
@@ -83,11 +77,7 @@ def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, id
             item.size = int(float(image.get("height") or 0)), int(float(image.get("width") or 0))
     for number, annotation in enumerate(document.get("annotations") or []):
         try:
-            if (
-                "caption" not in annotation
-                and (item := items[_key(annotation["image_id"])])
-                and item.boxes is not None
-            ):
+            if "caption" not in annotation and (item := items[_key(annotation["image_id"])]) and item.boxes is not None:
                 item.boxes.append(_box(annotation, names))
         except _MALFORMED:
             finder.report(
@@ -101,8 +91,7 @@ def _box(annotation: dict[str, Any], names: dict[str, str]) -> Box:
     shape = annotation.get("segmentation")
     if shape and isinstance(shape, list):
         shape = [
-            np.array(points, np.float32).reshape(-1, 2)
-            for points in (shape if isinstance(shape[0], list) else [shape])
+            np.array(points, np.float32).reshape(-1, 2) for points in (shape if isinstance(shape[0], list) else [shape])
         ]
     if annotation.get("bbox") or not isinstance(shape, list):
         x, y, width, height = map(float, annotation["bbox"])
@@ -134,19 +123,10 @@ def fill_polygons(polygons: Any, size: Size) -> Array:
 
 def _fill_runs(runs: Any, size: Size) -> Array:
     try:
-        counts = (
-            _unpack_runs(runs["counts"])
-            if isinstance(runs["counts"], str)
-            else list(map(int, runs["counts"]))
-        )
+        counts = _unpack_runs(runs["counts"]) if isinstance(runs["counts"], str) else list(map(int, runs["counts"]))
         if sum(counts) != size[0] * size[1]:
             raise ValueError
-        return (
-            np.repeat(np.arange(len(counts), dtype=np.uint32) % 2, counts)
-            .astype(np.uint8)
-            .reshape(size[::-1])
-            .T
-        )
+        return np.repeat(np.arange(len(counts), dtype=np.uint32) % 2, counts).astype(np.uint8).reshape(size[::-1]).T
     except _MALFORMED:
         raise RecordError("the runs of a mask do not add up to the image's size.", "bad_annotation") from None
 

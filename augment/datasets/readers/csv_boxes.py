@@ -55,11 +55,7 @@ def read(listing: Listing) -> Contents | None:
             table = read_table(file)
             tables.append((file, table, _columns(table)))
     boxed = [entry for entry in tables if "file" in entry[2] and _has_boxes(entry[2])]
-    classed = [
-        entry
-        for entry in tables
-        if {"file", "class"} <= entry[2].keys() and _names_images(listing, *entry[1:])
-    ]
+    classed = [entry for entry in tables if {"file", "class"} <= entry[2].keys() and _names_images(listing, *entry[1:])]
     if not boxed and not classed:
         return None
     finder = ImageFinder(listing)
@@ -75,25 +71,19 @@ def read(listing: Listing) -> Contents | None:
 def _columns(table: Table) -> Columns:
     if table.header is None:
         for row in table.rows[:50]:
-            kinds = "".join(
-                "n" if is_number(c) else "f" if _is_image(c) else "t" if c else "-" for c in row.cells
-            )
+            kinds = "".join("n" if is_number(c) else "f" if _is_image(c) else "t" if c else "-" for c in row.cells)
             for pattern, roles in _DIALECTS.items():
                 if re.fullmatch(pattern, kinds.rstrip("-")):
                     return {role: place for place, role in enumerate(roles) if role}
         return {}
     headings = [re.sub(r"[^a-z0-9]|\(.*\)", "", heading.lower()) for heading in table.header]
     if {"x0", "y0", "x1", "y1"} <= set(headings):
-        headings = [
-            {"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}.get(heading, heading) for heading in headings
-        ]
+        headings = [{"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}.get(heading, heading) for heading in headings]
     columns: Columns = {}
-    for role, patterns in {} if "maskpath" in headings else _HEADINGS.items():  # type: ignore[var-annotated]
+    for role, patterns in {} if "maskpath" in headings else _HEADINGS.items():
         if role in ("w", "h") and ("xmax" in columns or "xywh" in columns or "bbox" in headings):
             continue
-        places = (
-            n for pattern in patterns for n, heading in enumerate(headings) if re.fullmatch(pattern, heading)
-        )
+        places = (n for pattern in patterns for n, heading in enumerate(headings) if re.fullmatch(pattern, heading))
         if (place := next((n for n in places if n not in columns.values()), None)) is not None:
             columns[role] = place
     return columns
@@ -135,9 +125,7 @@ def _read_rows(
         cells = {role: row.cells[place] if place < len(row.cells) else "" for role, place in columns.items()}
         try:
             if table.header and any(row.cells[len(table.header) :]):
-                raise ValueError(
-                    "it has more cells than the header. Quote any cell that holds the delimiter."
-                )
+                raise ValueError("it has more cells than the header. Quote any cell that holds the delimiter.")
             parsed.append((row, cells, _corners(cells, table) if _has_boxes(columns) else None))
         except ValueError as error:
             finder.report(file, row.line, str(error))
@@ -150,8 +138,7 @@ def _read_rows(
         name = names.get(cells.get("class", ""), cells.get("class") or "object")
         with suppress(ValueError, OverflowError):
             height, width = (
-                table.number(cells.get(f"image_{side}") or cells.get(side, ""))
-                for side in ("height", "width")
+                table.number(cells.get(f"image_{side}") or cells.get(side, "")) for side in ("height", "width")
             )
             item.size = int(height), int(width)
         if not _has_boxes(columns):
@@ -169,9 +156,7 @@ def _corners(cells: dict[str, str], table: Table) -> Corners | None:
         return (top, left, bottom, right) if any(texts) else None
     centred = "cx" in cells and "cy" in cells
     roles = ("cx", "cy", "w", "h") if centred else ("xmin", "ymin", "w", "h")
-    texts = (
-        re.findall(r"[^\s,;\[\]()]+", cells["xywh"]) if "xywh" in cells else [cells[role] for role in roles]
-    )
+    texts = re.findall(r"[^\s,;\[\]()]+", cells["xywh"]) if "xywh" in cells else [cells[role] for role in roles]
     if not any(texts):
         return None
     if len(texts) != 4:

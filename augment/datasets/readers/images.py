@@ -12,9 +12,7 @@ _NEVER_IMAGES = (".txt", ".json", ".xml", ".csv", ".md", ".yaml", ".py", ".npy")
 
 def read(listing: Listing) -> Contents | None:
     named = set(listing.images) if len(listing.files) > 1 else set()
-    files = [
-        f for f in listing.files if f in named or (f.suffix not in _NEVER_IMAGES and image_format(f.head(16)))
-    ]
+    files = [f for f in listing.files if f in named or (f.suffix not in _NEVER_IMAGES and image_format(f.head(16)))]
     if not any(image_format(file.head(16)) for file in files[:200]):
         return None
     splits = settle(split_of_path(file.name, by_file_name=False) for file in files)

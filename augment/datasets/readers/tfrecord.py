@@ -39,7 +39,7 @@ _USUAL_NAME = re.compile(r"\.(tf_?rec(ord)?s?|records?|tfr)(\W|$)|-\d+-of-\d+", 
 
 def read(listing: Listing) -> Contents | None:
     alone = len(listing.files) == 1
-    shards, findings = [], []
+    shards, findings = list[Shard](), []
     for file in listing.files:
         usual = bool(_USUAL_NAME.search(file.name))
         if file.suffix in _OTHER_SUFFIXES and not alone:
@@ -51,9 +51,7 @@ def read(listing: Listing) -> Contents | None:
             shards.append(Shard(file))
         elif usual:
             severity = "fault" if file.size else "note"
-            findings.append(
-                Finding("unreadable_file", file.shown, None, f"it is {identify(file)}", severity=severity)
-            )
+            findings.append(Finding("unreadable_file", file.shown, None, f"it is {identify(file)}", severity=severity))
     logs = [shard for shard in shards if "tfevents" in shard.name]
     shards = [shard for shard in shards if shard not in logs] or ([] if listing.images else logs)
     if not shards:
@@ -66,9 +64,7 @@ def read(listing: Listing) -> Contents | None:
     if listing.whole_folder or not alone or listing.counted:
         findings += _missing(listing)
     if listing.images:
-        message = (
-            f"the records are opened, and not the {counted(len(listing.images), 'image file')} beside them."
-        )
+        message = f"the records are opened, and not the {counted(len(listing.images), 'image file')} beside them."
         findings.append(Finding("left_out", listing.root, None, message, severity="note"))
     beside = {file.name: file for file in listing.beside}
     if UNFINISHED in beside and MANIFEST not in beside:
@@ -104,9 +100,7 @@ def _refuse_other_protobufs(shards: list[Shard]) -> None:
     if "not_example" in kinds:
         first = next(shard.records.scan(), b"")
         if isinstance(first, bytes) and (b"brain.Event" in first[:64] or "tfevents" in shard.name):
-            raise AugscopeError(
-                f"{shard.file.shown} is a TensorBoard log, not a dataset. Open it with TensorBoard."
-            )
+            raise AugscopeError(f"{shard.file.shown} is a TensorBoard log, not a dataset. Open it with TensorBoard.")
         raise AugscopeError(
             f"{shard.file.shown} is a TFRecord file, but its {counted(len(shard), 'record')} hold some other protobuf "
             "or plain bytes, not tf.train.Example. Read them with tfrecord_io.read_records and your own parser."
@@ -116,13 +110,9 @@ def _refuse_other_protobufs(shards: list[Shard]) -> None:
 def _missing(listing: Listing) -> list[Finding]:
     present = {file.name for file in listing.beside} | {file.name for file in listing.files}
     absent = [
-        name
-        for name in missing_shards(f.name for f in listing.files if parse_shard(f.name))
-        if name not in present
+        name for name in missing_shards(f.name for f in listing.files if parse_shard(f.name)) if name not in present
     ]
-    message = (
-        "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
-    )
+    message = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
     return [Finding("missing_shard", f"{listing.root}/{name}", None, message) for name in absent]
 
 

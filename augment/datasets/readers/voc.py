@@ -24,9 +24,7 @@ def read(listing: Listing) -> Contents | None:
             # The declared encoding is often not the one used.
             root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", file.text()))
         except ElementTree.ParseError as error:
-            finder.report(
-                file, error.position[0], f"the XML is not well formed ({str(error).partition(':')[0]})."
-            )
+            finder.report(file, error.position[0], f"the XML is not well formed ({str(error).partition(':')[0]}).")
             continue
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
@@ -49,9 +47,7 @@ def _read_annotation(root: ElementTree.Element, file: File, finder: ImageFinder)
         item.size = None
     for number, element in enumerate(root.findall("object"), 1):
         try:
-            top, left, bottom, right = (
-                _number(element, f"bndbox/{side}") for side in ("ymin", "xmin", "ymax", "xmax")
-            )
+            top, left, bottom, right = (_number(element, f"bndbox/{side}") for side in ("ymin", "xmin", "ymax", "xmax"))
         except ValueError:
             finder.report(file, None, f"object {number} has no <bndbox> with four numbers.")
             continue

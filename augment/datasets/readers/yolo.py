@@ -14,9 +14,7 @@ from augment.datasets.parts import Contents
 
 PRIORITY = 3
 _NAME_LIST = re.compile(r"classes\.txt|labels\.txt|.*\.names|.*\.labels", re.IGNORECASE)
-_NOT_LABELS = re.compile(
-    r"(readme|licen[cs]e|notes?|train|val|valid|test|requirements)(\..*)?\.txt", re.IGNORECASE
-)
+_NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes?|train|val|valid|test|requirements)(\..*)?\.txt", re.IGNORECASE)
 
 
 def read(listing: Listing) -> Contents | None:
@@ -46,17 +44,11 @@ def read(listing: Listing) -> Contents | None:
                 try:
                     item.boxes.append(_box(cells, names, points))
                 except (ValueError, OverflowError):
-                    finder.report(
-                        file, line, "a row is a class number, then x, y, width and height, or a polygon."
-                    )
+                    finder.report(file, line, "a row is a class number, then x, y, width and height, or a polygon.")
     used = {box.name for item in finder.items.values() for box in item.boxes or []} - set(names.values())
     for name in sorted(used) if names else []:
-        finder.report(
-            finder.side_files[0], None, f"the labels use class {name}, which has no name here.", "label_map"
-        )
-    return finder.contents(
-        "YOLO", {name: int(name) + 1 for name in used} | {name: n + 1 for n, name in names.items()}
-    )
+        finder.report(finder.side_files[0], None, f"the labels use class {name}, which has no name here.", "label_map")
+    return finder.contents("YOLO", {name: int(name) + 1 for name in used} | {name: n + 1 for n, name in names.items()})
 
 
 def _rows(file: File) -> list[tuple[int, list[str]]]:
@@ -93,9 +85,7 @@ def _box(cells: list[str], names: dict[int, str], points: tuple[int, int] | None
 
 def _yaml_settings(file: File) -> dict[str, object]:
     try:
-        settings = (
-            yaml.safe_load(file.text()) if file.suffix in (".yaml", ".yml") and file.size < 1 << 20 else {}
-        )
+        settings = yaml.safe_load(file.text()) if file.suffix in (".yaml", ".yml") and file.size < 1 << 20 else {}
     except (yaml.YAMLError, RecursionError, ValueError):
         return {}
     return {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
@@ -109,17 +99,8 @@ def _class_names(finder: ImageFinder) -> tuple[dict[int, str], tuple[int, int] |
         if isinstance(names, list | dict):
             finder.side_files.append(file)
             pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            is_pose = (
-                isinstance(shape, list)
-                and len(shape) == 2
-                and isinstance(shape[0], int)
-                and shape[1] in (2, 3)
-            )
-            named = {
-                int(n): str(name)
-                for n, name in pairs
-                if str(n).isdecimal() and not isinstance(name, list | dict)
-            }
+            is_pose = isinstance(shape, list) and len(shape) == 2 and isinstance(shape[0], int) and shape[1] in (2, 3)
+            named = {int(n): str(name) for n, name in pairs if str(n).isdecimal() and not isinstance(name, list | dict)}
             return named, (shape[0], shape[1]) if is_pose and isinstance(shape, list) else None
         if not settings and "names" in file.text():
             finder.report(file, None, "this YAML cannot be read, so classes have numbers and no names.")

@@ -11,7 +11,7 @@ export default mount((root, send) => {
     const picture = card.src ? new Figure(card.title || "Picture").show(card, data.layout === "single" || card.boxes?.length <= 4).node : card.problem && el("div.problem", {}, card.problem);
     const parts = [
       picture && el("div.picture", {}, picture, flag),
-      el("div.words", {}, el("div.row", {}, !picture && flag, el("span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", {}, card.note)),
+      el("div.words", {}, el("div.row", {}, !picture && flag, el("span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", { title: card.note }, card.note)),
       card.histogram && histogram(card.histogram),
     ];
     if (!data.pickable) return el("div.card", {}, parts);

@@ -1,13 +1,15 @@
 // The page's one socket. One value is in flight, and of those that arrive meanwhile only the newest waits.
 class LiveSocket {
   waiting = new Map();
+  // Shared by the components: the newest edit of the steps, and whether the viewer is wiping.
+  serial = 0;
+  wiping = false;
 
   constructor() { this.connect(); }
 
   connect() {
     this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/augscope/live`);
     this.socket.binaryType = "arraybuffer";
-    this.socket.onopen = () => this.next();
     this.socket.onmessage = (event) => this.receive(event.data);
     // Without it, pictures still come from Streamlit on release.
     this.socket.onclose = () => {
@@ -17,11 +19,12 @@ class LiveSocket {
     };
   }
 
-  // The answer is announced on the window as "augscope-<topic>".
+  // The answer is announced on the window as "augscope-<topic>". Returns whether there will be one.
   ask(topic, scene, value) {
-    if (this.socket.readyState > WebSocket.OPEN) return;
+    if (this.socket.readyState !== WebSocket.OPEN) return false;
     this.waiting.set(topic, JSON.stringify({ scene, value }));
     this.next();
+    return true;
   }
 
   // After a release, a quick picture that is still on its way must not replace the exact one.

@@ -1,6 +1,6 @@
 // The list of steps. It edits its own copy of the config, and Python echoes the serial of the last edit it saw.
 export default mount((root, send) => {
-  let data, steps, serial = 0, dragging = false, known = null;
+  let data, steps, fallback, refresh, dragging = false, known = null;
   const list = el("div.list");
   const opened = (window.augscopeOpened ??= new Map());
   const cards = new Map();
@@ -13,9 +13,22 @@ export default mount((root, send) => {
   function changed(final, redraw) {
     dragging = !final;
     if (redraw) draw();
-    live.ask("frame", data.scene, steps);
-    if (final) send({ steps, serial: ++serial });
+    if (!final) return live.ask("frame", data.scene, steps);
+    // The socket stores the value and brings the exact picture. Failing that, a run of the page does both.
+    live.drop("frame");
+    clearTimeout(fallback);
+    const edit = { steps, serial: ++live.serial };
+    if (!data.alone && data.notes.drew && live.ask("release", data.scene, { ...edit, wipe: live.wiping })) fallback = setTimeout(() => send(edit), 3000);
+    else send(edit);
   }
+
+  whileShown(root, "augscope-release", ({ detail }) => {
+    if (detail.serial < live.serial) return;
+    clearTimeout(fallback);
+    if (!detail.shown) return send({ steps, serial: live.serial });
+    if (!dragging) annotate((data.notes = detail.notes));
+    refresh ??= setTimeout(() => ((refresh = null), root.isConnected && send({ refresh: true })), 1000 * detail.refreshIn);
+  });
 
   function card(step, siblings) {
     const op = data.ops[step.op];
@@ -128,7 +141,7 @@ export default mount((root, send) => {
     const first = !data;
     data = next;
     if (first) {
-      serial = data.serial;
+      live.serial = data.serial;
       const presets = el("select.grow", { "aria-label": "Preset", title: "Replace the pipeline with a ready-made one.", onchange: () => (send({ preset: presets.value }), (presets.value = "")) },
         el("option", { value: "", hidden: true }, "Presets"), (data.presets ?? []).map((name) => el("option", {}, name)));
       if (!data.alone) {
@@ -137,8 +150,7 @@ export default mount((root, send) => {
       }
       root.append(list);
     }
-    if (dragging || data.serial < serial) return;
-    live.drop("frame");
+    if (dragging || data.serial < live.serial) return;
     const differs = first || canonical(data.steps) !== canonical(steps);
     if (differs) steps = structuredClone(data.steps);
     const featured = openNewSteps();

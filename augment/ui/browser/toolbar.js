@@ -43,7 +43,9 @@ export default mount((root, send) => {
     }
   }
 
-  return (next) => {
+  whileShown(root, "augscope-release", ({ detail }) => detail.toolbar && update({ ...data, ...detail.toolbar }));
+
+  function update(next) {
     data = next;
     source.title = name.textContent = data.source + (data.split ? ` (${data.split})` : "");
     total.textContent = data.total == null ? "of …" : `of ${data.total.toLocaleString("en")}`;
@@ -52,5 +54,6 @@ export default mount((root, send) => {
     [undo.disabled, redo.disabled] = [!data.canUndo, !data.canRedo];
     // Replaced and not pushed, so that Back leaves the page and does not replay every slider.
     history.replaceState(history.state, "", `?${data.query}`);
-  };
+  }
+  return update;
 });

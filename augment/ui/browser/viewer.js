@@ -1,9 +1,9 @@
 // The original beside the result, or beside many crops of it.
 export default mount((root, send) => {
-  let data, zoom = 1, frames = 0;
+  let data, zoom = 1, frames = 0, serial = 0;
   const original = new Figure("Original");
   const result = new Figure("Result");
-  const editor = new BoxEditor(original, (boxes) => send({ boxes }));
+  const editor = new BoxEditor(original, (boxes) => send({ boxes, serial: ++serial }));
   // Quick pictures go to a canvas over the exact one, which spares the browser a URL for each.
   const quick = el("canvas", { hidden: true, role: "img", "aria-label": "Result while dragging" });
   const before = el("img.before", { alt: "Before the colour steps", hidden: true, draggable: "false" });
@@ -98,11 +98,19 @@ export default mount((root, send) => {
     window.dispatchEvent(new CustomEvent("augscope-painted"));
   });
 
-  return (next) => {
+  whileShown(root, "augscope-release", ({ detail }) => {
+    if (detail.shown && detail.serial === live.serial) update({ ...data, error: null, ...detail.shown, serials: { ...data.serials, steps: detail.serial } });
+  });
+
+  function update(next) {
     const sameRecord = data?.original.id === next.original.id;
+    if (sameRecord && next.serials.steps < live.serial) return;
     data = next;
+    live.wiping = Boolean(data.before);
     editor.enabled = data.editable;
-    editor.load(data.original, data.classes, sameRecord);
+    // An answer to an earlier edit must not undo a later one.
+    if (!sameRecord) serial = data.serials.boxes;
+    if (data.serials.boxes >= serial) editor.load(data.original, data.classes, sameRecord);
     root.classList.toggle("tall", Boolean(data.crops));
     captions[0].textContent = captions[0].title = size(data.original);
     heading.textContent = data.crops ? "Crops" : "Result";
@@ -124,5 +132,6 @@ export default mount((root, send) => {
       showResult(data.result, data.outline);
       result.image.decode().catch(() => {}).then(() => quick.frame === frame && (quick.hidden = true));
     }
-  };
+  }
+  return update;
 });

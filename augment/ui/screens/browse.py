@@ -16,7 +16,9 @@ def show(space: Workspace) -> None:
     report: Report | None = job.result if job and job.succeeded else None
     if wanted := st.session_state.pop("browse_to", None):
         st.session_state.browse_tab = wanted
-    records, check, summary, reading = st.tabs(["Records", "Check", "Summary", "Reading"], key="browse_tab", on_change="rerun")
+    records, check, summary, reading = st.tabs(
+        ["Records", "Check", "Summary", "Reading"], key="browse_tab", on_change="rerun"
+    )
     if records.open:
         with records:
             browse_records.show(space, report)
@@ -33,7 +35,9 @@ def show(space: Workspace) -> None:
 def _scan(space: Workspace) -> None:
     """Filters, findings and the summary need every record read once. A small dataset is read unasked."""
     dataset = space.stored
-    job = caches.CHECKS.peek(dataset) or (caches.start_check(dataset) if _is_small(space) else None)
+    if not caches.CHECKS.peek(dataset) and _is_small(space):
+        caches.start_check(dataset)
+    job = caches.CHECKS.peek(dataset)
     if job and (job.running or job.succeeded):
         counted = len(dataset.known_starts) > len(dataset.parts)
         widgets.job_progress(job, "Checking", len(dataset) if counted else None)

@@ -1,6 +1,7 @@
 """Browse, second tab: the findings, and writing repaired copies."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -11,7 +12,6 @@ from augment.datasets.checks.repair import Mender
 from augment.datasets.checks.scan import Report
 from augment.datasets.dataset import Address
 from augment.datasets.findings import Finding
-from augment.datasets.source import Source
 from augment.ui import cards, outputs, widgets
 from augment.ui.downloads import REPAIR_ZIP
 from augment.ui.jobs import ChildJob, source_arguments
@@ -24,7 +24,10 @@ _MOST_LISTED, _PREVIEWED = 300, 3
 def show(space: Workspace, report: Report) -> None:
     faults, notes = len(report.faults), len(report.findings) - len(report.faults)
     summary = f"{counted(report.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
-    widgets.notice(summary if faults else f"{summary} Nothing here should stop training.", "warning" if faults else "success")
+    widgets.notice(
+        summary if faults else f"{summary} Nothing here should stop training.",
+        "warning" if faults else "success",
+    )
     if report.findings:
         left, right = st.columns([1.3, 1], gap="medium")
         with left:
@@ -35,7 +38,13 @@ def show(space: Workspace, report: Report) -> None:
 
 def _findings(space: Workspace, report: Report) -> None:
     counts = Counter(finding.kind for finding in report.findings)
-    kind = st.pills("Kind", counts, format_func=lambda k: f"{k.replace('_', ' ')} ({counts[k]:,})", help="Show one kind only.", label_visibility="collapsed")
+    kind = st.pills(
+        "Kind",
+        counts,
+        format_func=lambda k: f"{k.replace('_', ' ')} ({counts[k]:,})",
+        help="Show one kind only.",
+        label_visibility="collapsed",
+    )
     listed = sorted((f for f in report.findings if kind in (None, f.kind)), key=lambda f: f.severity)[:_MOST_LISTED]
 
     def go(number: int) -> None:
@@ -44,12 +53,19 @@ def _findings(space: Workspace, report: Report) -> None:
             st.session_state.browse_to = "Records"
 
     rows = [
-        {"title": Path(f.file).name + ("" if f.record is None else f", record {f.record}"), "note": f.message, "flag": f.severity, "mild": f.severity == "note"}
+        {
+            "title": Path(f.file).name + ("" if f.record is None else f", record {f.record}"),
+            "note": f.message,
+            "flag": f.severity,
+            "mild": f.severity == "note",
+        }
         for f in listed
     ]
     widgets.grid(rows, "findings", go, layout="list", height=400)
     if len(listed) == _MOST_LISTED:
-        widgets.line(f'These are the first {_MOST_LISTED}. Filter the records by finding, or run "augscope check --json".')
+        widgets.line(
+            f'These are the first {_MOST_LISTED}. Filter the records by finding, or run "augscope check --json".'
+        )
 
 
 def _address(finding: Finding) -> Address | None:
@@ -62,7 +78,8 @@ def _repair(space: Workspace, report: Report) -> None:
     fixes = [
         name
         for name, fix in FIXES.items()
-        if offered[name] and st.checkbox(f"{fix.summary} ({offered[name]:,})", key=f"fix-{name}", help=f"The same as `--fix {name}`.")
+        if offered[name]
+        and st.checkbox(f"{fix.summary} ({offered[name]:,})", key=f"fix-{name}", help=f"The same as `--fix {name}`.")
     ]
     if fixes:
         widgets.grid(_previews(space, report, fixes), "previews", size=130, columns=2)
@@ -80,7 +97,7 @@ def _repair(space: Workspace, report: Report) -> None:
 
     st.button("Write repaired copies", type="primary", on_click=start, help="With the fixes ticked above.")
     if job:
-        outputs.outcome(space, job, REPAIR_ZIP, Source(**vars(space.state.source) | {"path": job.out, "split": None}))
+        outputs.outcome(space, job, REPAIR_ZIP, replace(space.state.source, path=job.out, split=None))
 
 
 def _previews(space: Workspace, report: Report, fixes: list[str]) -> list[cards.Card]:

@@ -35,7 +35,11 @@ def show(space: Workspace) -> None:
             widgets.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
         with suppress(RecordError):
             if dataset.schema.image:
-                widgets.grid([cards.sample_card(space.sample(), 640) | {"title": "The current record, read so"}], "reading", layout="single")
+                widgets.grid(
+                    [cards.sample_card(space.sample(), 640) | {"title": "The current record, read so"}],
+                    "reading",
+                    layout="single",
+                )
     with right, st.form("overrule"):
         _overrule(space)
 
@@ -50,16 +54,38 @@ def _overrule(space: Workspace) -> None:
     for number, (role, hint) in enumerate(_ROLES.items() if keys else ()):
         current = {None: _DETECTED, "": _NONE}.get(source.map.get(role)) or source.map[role]
         options = list(dict.fromkeys([_DETECTED, _NONE, *keys, current]))
-        roles[role] = columns[number % 2].selectbox(role.replace("_", " ").capitalize(), options, options.index(current), help=hint)
+        roles[role] = columns[number % 2].selectbox(
+            role.replace("_", " ").capitalize(), options, options.index(current), help=hint
+        )
     shape, low_high = (",".join(f"{number:g}" for number in numbers or ()) for numbers in (source.shape, source.range))
-    shape = columns[0].text_input("Shape", shape, placeholder="28,28,1", help="Height, width and channels of raw pixels.", disabled=not keys)
-    low_high = columns[1].text_input("Range", low_high, placeholder="-1,1", help="The stored values of black and white.")
+    shape = columns[0].text_input(
+        "Shape",
+        shape,
+        placeholder="28,28,1",
+        help="Height, width and channels of raw pixels.",
+        disabled=not keys,
+    )
+    low_high = columns[1].text_input(
+        "Range", low_high, placeholder="-1,1", help="The stored values of black and white."
+    )
     others = shlex.join(f"{role}={key}" for role, key in source.map.items() if role not in _ROLES)
     others = st.text_input("More roles", others, help=_MORE_ROLES, disabled=not keys)
     splits = list(dict.fromkeys([None, source.split, *dataset.splits]))
-    split = st.selectbox("Split", splits, splits.index(source.split), lambda name: name or "All", help="Use only one split.")
-    if st.form_submit_button("Read it this way", type="primary", help="The same as --map, --shape, --range and --split."):
+    split = st.selectbox(
+        "Split", splits, splits.index(source.split), lambda name: name or "All", help="Use only one split."
+    )
+    if st.form_submit_button(
+        "Read it this way", type="primary", help="The same as --map, --shape, --range and --split."
+    ):
         with space.reporting():
             pairs = [f"{role}={'' if key == _NONE else key}" for role, key in roles.items() if key != _DETECTED]
-            space.open(Source.from_text(source.path, split, shape, low_high, [*pairs, *shlex.split(others + '"' * (others.count('"') % 2))]))
+            space.open(
+                Source.from_text(
+                    source.path,
+                    split,
+                    shape,
+                    low_high,
+                    [*pairs, *shlex.split(others + '"' * (others.count('"') % 2))],
+                )
+            )
         st.rerun()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -43,19 +44,28 @@ def show(space: Workspace, report: Report | None) -> None:
 
 def _filters(space: Workspace, report: Report | None) -> np.ndarray | None:
     """The numbers of the records that pass, or None if no filter is set."""
-    dataset, hint = space.stored, "Narrow the records down." if report else "Filters need the check below to finish."
+    dataset, hint = (
+        space.stored,
+        "Narrow the records down." if report else "Filters need the check below to finish.",
+    )
     with st.popover("Filter", icon=":material/filter_list:", disabled=not report, help=hint):
         if not report:
             return None
         survey = report.survey
-        kept = {"persist_state": "session"}
+        kept: dict[str, Any] = {"persist_state": "session"}
 
         def several(label: str, options: list[str], hint: str) -> tuple[str, ...]:
-            return tuple(st.multiselect(label, options, key=f"{label}{id(report)}", help=hint, **kept)) if options else ()  # type: ignore[arg-type]
+            return (
+                tuple(st.multiselect(label, options, key=f"{label}{id(report)}", help=hint, **kept)) if options else ()
+            )
 
         def between(label: str, values: np.ndarray, hint: str) -> tuple[int, int] | None:
             ends = int(values.min(initial=2**31 - 1)), int(values.max(initial=0))
-            picked = st.slider(label, *ends, ends, key=f"{label}{id(report)}", help=hint, **kept) if ends[0] < ends[1] else ends  # type: ignore[call-overload]
+            picked = (
+                st.slider(label, *ends, ends, key=f"{label}{id(report)}", help=hint, **kept)
+                if ends[0] < ends[1]
+                else ends
+            )
             return None if picked == ends else picked
 
         classes = several("Class", list(survey.class_counts()), "Records with any of these labels or boxes.")
@@ -65,8 +75,17 @@ def _filters(space: Workspace, report: Report | None) -> np.ndarray | None:
             tuple(number for number, part in enumerate(dataset.parts) if part.split in splits),
             between("Boxes", np.array(survey.box_counts), "How many boxes a record has."),
             between("Longer side", survey.longer_sides(), "Of the image, in pixels."),
-            st.text_input("File name contains", key=f"name{id(report)}", help="Letter case does not matter.", persist_state="session"),
-            several("Finding", sorted({f.kind for f in report.findings if f.part is not None}), "Records in which the check found this."),
+            st.text_input(
+                "File name contains",
+                key=f"name{id(report)}",
+                help="Letter case does not matter.",
+                persist_state="session",
+            ),
+            several(
+                "Finding",
+                sorted({f.kind for f in report.findings if f.part is not None}),
+                "Records in which the check found this.",
+            ),
         )
     chosen = survey.select(wanted, report.findings) if wanted != Filter() else None
     space.selection = None if chosen is None else (dataset, tuple(chosen.tolist()))
@@ -98,7 +117,12 @@ def _files(space: Workspace) -> None:
             st.button(f"Open all {shard.total} shards", on_click=open_all, help="This file is one shard of a set.")
 
 
-def _page(space: Workspace, report: Report | None, chosen: np.ndarray | None, pager: st.delta_generator.DeltaGenerator) -> list[Address]:
+def _page(
+    space: Workspace,
+    report: Report | None,
+    chosen: np.ndarray | None,
+    pager: st.delta_generator.DeltaGenerator,
+) -> list[Address]:
     dataset, address = space.stored, space.state.address
     if report and chosen is not None:
         start = min(int(chosen.searchsorted(dataset.number(address))), max(len(chosen) - 1, 0)) // _PAGE * _PAGE
@@ -112,22 +136,38 @@ def _page(space: Workspace, report: Report | None, chosen: np.ndarray | None, pa
         window = list(islice(dataset.addresses(first), _PAGE + 1))
         previous = first if number >= _PAGE or (first.part and address.part >= len(known)) else None
     back = (lambda: space.go(dataset.moved(previous, -_PAGE * (chosen is None)))) if previous else None
-    pager.button("Previous page", icon=":material/chevron_left:", on_click=back, disabled=not back, help="The records before these.")
+    pager.button(
+        "Previous page",
+        icon=":material/chevron_left:",
+        on_click=back,
+        disabled=not back,
+        help="The records before these.",
+    )
     forward = partial(space.go, window[_PAGE]) if len(window) > _PAGE else None
-    pager.button("Next page", icon=":material/chevron_right:", on_click=forward, disabled=not forward, help="The records after these.")
+    pager.button(
+        "Next page",
+        icon=":material/chevron_right:",
+        on_click=forward,
+        disabled=not forward,
+        help="The records after these.",
+    )
     return window[:_PAGE]
 
 
 def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> None:
     dataset, known = space.dataset, space.stored.known_starts
     keys = {address: space.key_of(address) for address in addresses}
-    found = ordered_map(lambda at: caches.CARDS.get(keys[at], partial(_card, dataset, at)), addresses, default_workers(), 4)
+    found = ordered_map(
+        lambda at: caches.CARDS.get(keys[at], partial(_card, dataset, at)), addresses, default_workers(), 4
+    )
     faults = {(f.part, f.record): f.kind.replace("_", " ") for f in reversed(report.faults)} if report else {}
     shown = []
     for address, card in zip(addresses, found, strict=True):
         number = known[address.part] + address.position if address.part < len(known) else f"+{address.position}"
         title = f"{number}  {card.get('title', '')}"
-        shown.append(card | {"title": title, "selected": address == space.state.address, "flag": faults.get(address, "")})
+        shown.append(
+            card | {"title": title, "selected": address == space.state.address, "flag": faults.get(address, "")}
+        )
     layout = "tiles" if dataset.schema.image else "table"
     widgets.grid(shown, "records", lambda number: space.go(addresses[number]), size=118, layout=layout)
 
@@ -161,11 +201,18 @@ def _record(space: Workspace, report: Report | None) -> None:
         else:
             card = editing.original_card(space, sample)
             size = f"{card['width']} wide, {card['height']} high, {counted(card['channels'], 'channel')}"
-            turned = f"turned upright by its EXIF tag {tag}" if dataset.schema.upright and (tag := orientation(dataset, example)) > 1 else ""
+            turned = (
+                f"turned upright by its EXIF tag {tag}"
+                if dataset.schema.upright and (tag := orientation(dataset, example)) > 1
+                else ""
+            )
             note = ", ".join(filter(None, (size, card["shown"], turned, "first frame" * dataset.schema.sequence)))
             widgets.grid([card | {"note": note}], "chosen", layout="single")
     for finding in problems:
-        widgets.notice(finding.message[:1].upper() + finding.message[1:], "error" if finding.severity == "fault" else "info")
+        widgets.notice(
+            finding.message[:1].upper() + finding.message[1:],
+            "error" if finding.severity == "fault" else "info",
+        )
     try:
         if origin := origin_of(dataset, address):
             _origin(space, origin)
@@ -173,7 +220,10 @@ def _record(space: Workspace, report: Report | None) -> None:
         widgets.notice(f"This record cannot be traced back. {error}", "warning")
     widgets.line(f"{file.rpartition('/')[2]}, record {position}")
     features = describe_features(example).items()
-    widgets.table(["Feature", "Type", "Values"], ((key, f"{f['kind'] or 'none'}[{f['length']}]", f["preview"]) for key, f in features))
+    widgets.table(
+        ["Feature", "Type", "Values"],
+        ((key, f"{f['kind'] or 'none'}[{f['length']}]", f["preview"]) for key, f in features),
+    )
 
 
 def _origin(space: Workspace, origin: Origin) -> None:
@@ -181,7 +231,9 @@ def _origin(space: Workspace, origin: Origin) -> None:
     source = with_edits(caches.dataset_for(space.visitor.confined(origin.job.source)), origin.job.edits)
     address, copy = origin.address_in(source), max(origin.copy, 0)
     sample = source.sample(address)
-    drawn = [f"{stage.step.title}: {text}" for stage in origin.pipeline.plan(sample, copy).stages if (text := drew(stage))]
+    drawn = [
+        f"{stage.step.title}: {text}" for stage in origin.pipeline.plan(sample, copy).stages if (text := drew(stage))
+    ]
 
     def reopen() -> None:
         fields = {"pipeline": origin.pipeline, "address": address, "copy": copy, "edits": origin.job.edits}

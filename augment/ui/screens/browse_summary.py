@@ -17,14 +17,20 @@ def show(space: Workspace, report: Report) -> None:
         if counts := survey.class_counts():
             widgets.bars("Classes", dict(list(counts.items())[:_MOST_CLASSES]))
             ratio = max(counts.values()) / min(counts.values())
-            widgets.line(f"{counted(len(counts), 'class', 'classes')}. The commonest has {ratio:.3g} times as many as the rarest.")
+            widgets.line(
+                f"{counted(len(counts), 'class', 'classes')}. "
+                f"The commonest has {ratio:.3g} times as many as the rarest."
+            )
         else:
             widgets.line("No labels were found. The Reading tab lets you name them.")
     with images:
         if sizes := survey.size_counts():
             widgets.bars("Image sizes", sizes)
         if len(space.stored.splits) > 1:
-            widgets.bars("Splits", {name: sum(len(p) for p in space.stored.parts if p.split == name) for name in space.stored.splits})
+            widgets.bars(
+                "Splits",
+                {name: sum(len(p) for p in space.stored.parts if p.split == name) for name in space.stored.splits},
+            )
     with boxes:
         if len(survey.box_areas):
             widgets.bars("Box area, as a share of its image", survey.box_area_counts())

@@ -42,8 +42,10 @@ def _pictures(space: Workspace, draws: Draws) -> dict[str, Any]:
         shown, notes = draws.exact(st.session_state.get("wipe", False))
     except AugscopeError as error:
         shown, notes = {"error": str(error)}, describe_error(error)
-    editing.viewer(space, draws.sample, warnings=notes.get("warnings", []), **shown)
-    samples, steps, histogram, code = st.tabs(["Samples", "Step by step", "Histogram", "Code"], key="below", on_change="rerun")
+    editing.viewer(space, draws.sample, **shown)
+    samples, steps, histogram, code = st.tabs(
+        ["Samples", "Step by step", "Histogram", "Code"], key="below", on_change="rerun"
+    )
     if code.open:
         with code:
             _code(space)
@@ -67,16 +69,39 @@ def _samples(space: Workspace, draws: Draws) -> None:
     pictures = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         hint = "Copies of this record, one draw of many records, or each range pinned at its ends."
-        kind = st.segmented_control("Show", ["Copies", "Records", "Extremes"], default="Copies", required=True, help=hint, label_visibility="collapsed")
-        count = st.segmented_control("How many", [6, 24, 60], default=6, required=True, help="Pictures in the grid.", label_visibility="collapsed")
+        kind = st.segmented_control(
+            "Show",
+            ["Copies", "Records", "Extremes"],
+            default="Copies",
+            required=True,
+            help=hint,
+            label_visibility="collapsed",
+        )
+        count = st.segmented_control(
+            "How many",
+            [6, 24, 60],
+            default=6,
+            required=True,
+            help="Pictures in the grid.",
+            label_visibility="collapsed",
+        )
         chosen = draws.many(kind, count)
         sheet = partial(draws.contact_sheet, chosen)
-        st.download_button("Contact sheet", sheet, "contact-sheet.png", on_click="ignore", icon=":material/download:", help="These draws as one PNG.")
+        st.download_button(
+            "Contact sheet",
+            sheet,
+            "contact-sheet.png",
+            on_click="ignore",
+            icon=":material/download:",
+            help="These draws as one PNG.",
+        )
     with pictures:
         if not chosen:
             widgets.notice("No step of this draw has a range. Give a slider two ends with its ↔ button.")
         here = space.state.address, space.state.copy
-        found = [draws.card(draw) | {"selected": kind != "Extremes" and (draw.address, draw.copy) == here} for draw in chosen]
+        found = [
+            draws.card(draw) | {"selected": kind != "Extremes" and (draw.address, draw.copy) == here} for draw in chosen
+        ]
         pick = None if kind == "Extremes" else lambda n: space.go(chosen[n].address, chosen[n].copy)
         widgets.grid(found, "samples", pick, size=112)
 
@@ -87,10 +112,18 @@ def _code(space: Workspace) -> None:
     with suppress(AugscopeError):  # Only TFRecord files get a reader.
         code = generate_with_source(pipeline, space.stored)
     with st.container(horizontal=True):
-        for label, text, name in (("TensorFlow code", code, "augment_pipeline.py"), ("Config", config, "pipeline.yaml")):
-            st.download_button(label, text, name, on_click="ignore", icon=":material/download:", help=f"Save as {name}.")
+        for label, text, name in (
+            ("TensorFlow code", code, "augment_pipeline.py"),
+            ("Config", config, "pipeline.yaml"),
+        ):
+            st.download_button(
+                label, text, name, on_click="ignore", icon=":material/download:", help=f"Save as {name}."
+            )
     path, *options = space.state.source.flags()
-    commands = ["augscope", "export", path, "OUT", "--pipeline", "pipeline.yaml", *options], ["augscope", "codegen", "pipeline.yaml"]
+    commands = (
+        ["augscope", "export", path, "OUT", "--pipeline", "pipeline.yaml", *options],
+        ["augscope", "codegen", "pipeline.yaml"],
+    )
     st.code("\n".join(map(shlex.join, commands)), "shell", wrap_lines=True)
     st.code(config, "yaml", height=170)
     st.code(code, "python", height=420)
@@ -103,25 +136,32 @@ def _steps_changed(space: Workspace, event: dict[str, Any]) -> None:
         st.session_state.adding_to = event["add"]
     if event.get("preset") in PRESETS:
         space.change(pipeline=Pipeline.load(event["preset"]))
-    st.session_state.configuring = "configure" in event
+    if "configure" in event:
+        st.session_state.configuring = True
 
 
 @st.dialog("Add a step", width="large", on_dismiss=lambda: st.session_state.pop("adding_to", None))
 def _gallery(space: Workspace, draws: Draws) -> None:
     def add(entry: Entry) -> None:
         pipeline = space.state.pipeline
-        space.change(pipeline=editing.with_entries(pipeline, with_entry_added(pipeline.steps, entry, st.session_state.pop("adding_to", None))))
+        space.change(
+            pipeline=editing.with_entries(
+                pipeline, with_entry_added(pipeline.steps, entry, st.session_state.pop("adding_to", None))
+            )
+        )
 
     if "adding_to" not in st.session_state:
         st.rerun()
     entries, shown = draws.gallery()
-    widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=150, search="Search the ops", height=500)
+    widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=122, search="Search the ops", height=500)
 
 
 @st.dialog("Config", width="medium", on_dismiss=lambda: st.session_state.pop("configuring", None))
 def _config_dialog(space: Workspace) -> None:
     text = format_config(space.state.pipeline.to_config())
-    upload = st.file_uploader("Load a config file", ["yaml", "yml", "json"], help="YAML or JSON, such as an export's pipeline.yaml.")
+    upload = st.file_uploader(
+        "Load a config file", ["yaml", "yml", "json"], help="YAML or JSON, such as an export's pipeline.yaml."
+    )
     hint = "Also sets what has no slider: channels, min_visible, mask_fill, flip_pairs and eval_steps."
     typed = st.text_area("Or edit it here", text, height=300, help=hint)
     with st.container(horizontal=True):

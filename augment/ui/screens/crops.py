@@ -37,7 +37,11 @@ def show(space: Workspace) -> None:
                     notes = describe_error(error)
                     widgets.notice(str(error), "error")
     with left:
-        changed = partial(editing.accept_steps, space, changed=lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]))
+        changed = partial(
+            editing.accept_steps,
+            space,
+            changed=lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]),
+        )
         editing.step_list(space, [step.entry()], notes, changed, "crop-step", alone=True)
         if step not in walk(pipeline.steps):
             widgets.notice("Your pipeline has no distorted crop. Moving a slider here adds one as its first step.")

@@ -43,28 +43,48 @@ def show(space: Workspace) -> None:
 def _what(space: Workspace) -> dict[str, Any]:
     dataset, pipeline = space.stored, space.state.pipeline
     has_image = dataset.schema.image is not None
-    augment = st.toggle("Apply the pipeline", has_image, disabled=not has_image, help="Off converts or reshards, and leaves images as they are.")
+    augment = st.toggle(
+        "Apply the pipeline",
+        has_image,
+        disabled=not has_image,
+        help="Off converts or reshards, and leaves images as they are.",
+    )
     first, second = st.columns(2)
     fields: dict[str, Any] = {"pipeline": pipeline.to_config() if augment else None, "seed": pipeline.seed}
-    fields["copies"] = first.number_input("Copies of each record", 1, 100_000, key="copies", help="Each has its own draws.", **_KEPT)
+    fields["copies"] = first.number_input(
+        "Copies of each record", 1, 100_000, key="copies", help="Each has its own draws.", **_KEPT
+    )
     hint = "Split off by source record, so that no copy leaks across. They get the eval steps."
     fields["validation"] = second.number_input("Validation share, %", 0, 90, key="validation", help=hint, **_KEPT) / 100
     for column, key, label, hint in (
         (first, "originals", "Keep the originals too", "Each untouched record goes before its copies."),
         (second, "balance", "Balance the classes", "Rare classes get more copies, until all are equal."),
         (first, "shuffle", "Shuffle across shards", "Otherwise records keep the source's order."),
-        (second, "skip_bad", "Skip bad records", "They are listed in the manifest. Otherwise the first one stops the export."),
+        (
+            second,
+            "skip_bad",
+            "Skip bad records",
+            "They are listed in the manifest. Otherwise the first one stops the export.",
+        ),
     ):
         fields[key] = column.checkbox(label, key=key, help=hint, **_KEPT)
     if space.selection and space.selection[0] is dataset:
         label = f"Only the {counted(len(space.selection[1]), 'record')} filtered on Browse"
-        fields["selection"] = space.selection[1] if st.checkbox(label, help="They keep the draws that they have in the whole set.") else None
+        fields["selection"] = (
+            space.selection[1]
+            if st.checkbox(label, help="They keep the draws that they have in the whole set.")
+            else None
+        )
     if len(dataset.splits) > 1 and augment:
         usual = [split for split in dataset.splits if not split.startswith(("train", "other"))]
-        fields["held_out"] = st.multiselect("Held-out splits", dataset.splits, usual, help="These get the eval steps, once.")
+        fields["held_out"] = st.multiselect(
+            "Held-out splits", dataset.splits, usual, help="These get the eval steps, once."
+        )
     if others := dataset.schema.other_pictures:
         hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
-        fate = st.segmented_control("Further pictures in each record", ["drop", "keep"], format_func=str.capitalize, help=hint)
+        fate = st.segmented_control(
+            "Further pictures in each record", ["drop", "keep"], format_func=str.capitalize, help=hint
+        )
         fields |= {fate: others} if fate else {}
     return fields
 
@@ -72,8 +92,26 @@ def _what(space: Workspace) -> dict[str, Any]:
 def _how() -> dict[str, Any]:
     first, second = st.columns(2)
     encoding = first.selectbox("Encoding", get_args(Encoding), key="encoding", help="auto keeps the source's.", **_KEPT)
-    quality = second.number_input("JPEG quality", 1, 100, 95, key="quality", disabled=encoding not in ("auto", "jpeg"), help="Only for JPEG.", **_KEPT)
-    shards = first.number_input("Shards", 1, 99_999, None, key="shards", placeholder="About 150 MB each", help="Files for each split.", **_KEPT)
+    quality = second.number_input(
+        "JPEG quality",
+        1,
+        100,
+        95,
+        key="quality",
+        disabled=encoding not in ("auto", "jpeg"),
+        help="Only for JPEG.",
+        **_KEPT,
+    )
+    shards = first.number_input(
+        "Shards",
+        1,
+        99_999,
+        None,
+        key="shards",
+        placeholder="About 150 MB each",
+        help="Files for each split.",
+        **_KEPT,
+    )
     hint = "Worth it for raw and float32. JPEG and PNG are compressed already."
     compression = second.selectbox("Compression", get_args(Compression), key="compression", help=hint, **_KEPT)
     widgets.line(_FIDELITY)
@@ -109,14 +147,30 @@ def _start(space: Workspace, job: Job) -> None:
     with st.container(horizontal=True):
         st.button("Export", type="primary", on_click=start, help="Write the shards, the config and a manifest.")
         config = format_config(space.state.pipeline.to_config())
-        st.download_button("Config", config, "pipeline.yaml", on_click="ignore", icon=":material/download:", help="The pipeline alone.")
+        st.download_button(
+            "Config",
+            config,
+            "pipeline.yaml",
+            on_click="ignore",
+            icon=":material/download:",
+            help="The pipeline alone.",
+        )
         described = plan.job.model_dump_json(indent=1, exclude={"source": {"within"}})
-        st.download_button("Job", described, "job.json", on_click="ignore", icon=":material/download:", help="For `augscope export --job job.json OUT`.")
+        st.download_button(
+            "Job",
+            described,
+            "job.json",
+            on_click="ignore",
+            icon=":material/download:",
+            help="For `augscope export --job job.json OUT`.",
+        )
 
 
 def _result(space: Workspace, job: ChildJob) -> None:
     def resume() -> None:
-        space.visitor.export = ChildJob("export", [*job.arguments[:2], "--resume"], job.out, lambda: space.visitor.room() > 0)
+        space.visitor.export = ChildJob(
+            "export", [*job.arguments[:2], "--resume"], job.out, lambda: space.visitor.room() > 0
+        )
 
     outputs.outcome(space, job, EXPORT_ZIP, Source(job.out))
     if not job.succeeded and (job.stopped_because or "--resume" in job.failure()):

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: help run test lint format bench screenshots
+
+help: ## List these commands
+	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 14
+
+run: .venv/installed ## Open the app. Pass options as ARGS="data.tfrecord --port 9000"
+	$(BIN)/augscope open $(ARGS)
+
+test: .venv/installed-test ## Run the tests
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed-lint ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-lint ## Format the code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: .venv/installed-test .venv/installed-bench ## Measure every figure in docs/performance.md
+	for name in $(or $(ARGS),export datasets page ops); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+screenshots: .venv/installed-test ## Make the op reference and the pictures in the docs again
+	$(BIN)/python -m docs.make_reference
+	$(BIN)/python -m docs.make_screenshots
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Augscope needs Python 3.11 or newer. Try: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e '.[$*]'
+	@touch $@ .venv/installed

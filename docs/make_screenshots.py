@@ -1,0 +1,42 @@
+"""Drives the app in Chromium for the README's animation and the manual's pictures."""
+
+import io
+import math
+from pathlib import Path
+
+from PIL import Image
+
+from tests.driving import chromium, serving, thumb_position
+
+FOLDER = Path(__file__).parent / "images"
+_FRAMES = 30
+
+
+def main() -> None:
+    with serving() as server, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.goto(f"{server.url}?record=0.2&copy=1")
+        page.wait_for_selector("img[alt=Result][src]", timeout=120_000)
+        page.get_by_role("button", name="Add step").click()
+        page.get_by_role("searchbox").fill("rotate")
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Draw Rotate degrees from a range").click()
+        page.wait_for_timeout(1500)
+        x, y = thumb_position(page.get_by_role("slider", name="Rotate degrees"))
+        page.mouse.move(x, y)
+        page.mouse.down()
+        frames = []
+        for number in range(_FRAMES):
+            page.mouse.move(x + 40 * math.sin(2 * math.pi * number / _FRAMES), y)
+            page.wait_for_timeout(80)
+            frames.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+        page.mouse.up()
+        frames[0].save(FOLDER / "drag.webp", save_all=True, append_images=frames[1:], duration=70, loop=0, quality=80)
+        for name in ("Browse", "Crops"):
+            page.get_by_role("link", name=name).click()
+            page.wait_for_timeout(4000)
+            Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(FOLDER / f"{name.lower()}.jpg", quality=85)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Starting the app and a browser, for the tests, the benchmarks and the screenshots."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from playwright.sync_api import sync_playwright
+
+from tests.making import command, free_port
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+    folder: str
+
+
+@contextmanager
+def serving(*arguments, **variables):
+    with tempfile.TemporaryDirectory() as folder:
+        words = command("open", *arguments, "--port", free_port(), "--no-browser")
+        process = subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=folder, env=os.environ | variables)
+        try:
+            yield Server(process.stdout.readline().split()[-1], process, folder)
+        finally:
+            process.terminate()
+            process.communicate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def thumb_position(slider):
+    box = slider.bounding_box()
+    share = slider.evaluate("s => (s.value - s.min) / (s.max - s.min)")
+    return box["x"] + 8 + share * (box["width"] - 16), box["y"] + box["height"] / 2
+
+
+def drag(page, start, by, release=True):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(start[0] + by[0], start[1] + by[1], steps=6)
+    if release:
+        page.mouse.up()

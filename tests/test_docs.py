@@ -1,0 +1,75 @@
+"""The docs' commands and code are run, in order, in one folder for each page."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from augment import Pipeline
+from augment.core import limits, random
+from docs.make_reference import reference
+from tests.making import load_module
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name not in ("ops.md", "pipelines.md")],
+    ids=lambda page: page.name,
+)
+def test_commands_and_code_run(page, tmp_path):
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    commands = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("augscope ")]
+    code = "\n".join(block for block in blocks(page, "python") if "torch" not in block or find_spec("torch"))
+    for words in (["sh", "-ec", "\n".join(commands)], [sys.executable, "-c", code]):
+        done = subprocess.run(words, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_op_reference_is_current():
+    assert (ROOT / "docs/ops.md").read_text("utf-8") == reference(), "Run: make screenshots"
+
+
+def test_every_limit_is_listed():
+    text = (ROOT / "docs/limits.md").read_text("utf-8")
+    assert all(f"{v.default:,} | `{v.variable}`" in text for v in vars(limits).values() if isinstance(v, limits.Limit))
+
+
+def test_the_published_formula_and_vectors_are_ours_and_tensorflows(tf, tmp_path):
+    page = ROOT / "docs/pipelines.md"
+    (tmp_path / "p.yaml").write_text(blocks(page, "yaml")[0])
+    assert len(Pipeline.load(tmp_path / "p.yaml").steps) == 5
+    seed_of = load_module(blocks(page, "python")[0])["seed_of"]
+    rows = re.findall(
+        r"^\| (-?\d+) \| (\d+) \| (\d+) \| `(\w+)/(\w+)` \| (-?\d+), (\d+) \| ([\d.]+) \|",
+        page.read_text("utf-8"),
+        re.MULTILINE,
+    )
+    assert len(rows) == 3
+    for *numbers, step, name, key, salt, unit in rows:
+        theirs, ours = (
+            seed_of(*map(int, numbers), step, name),
+            [random.record_key(*map(int, numbers)), random.salt(step, name)],
+        )
+        assert theirs.numpy().tolist() == ours == [int(key), int(salt)]
+        assert (
+            float(tf.random.stateless_uniform([], theirs))
+            == random.uniform(*ours, 0.0, 1.0)
+            == pytest.approx(float(unit), abs=1e-8)
+        )

@@ -1,0 +1,39 @@
+"""The wheel, run from elsewhere with TensorFlow out of reach and no folder to cache kernels in."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from augment import open_dataset
+
+RUN = """
+import sys
+sys.modules["tensorflow"] = None
+sys.path.insert(0, "site")
+import augment.ui.server, augment.cli.main
+assert "site/augment" in augment.__file__
+augment.cli.main.main()
+"""
+
+
+def test_the_wheel_exports_on_its_own(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=Path(__file__).parents[1],
+        check=True,
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    assert (tmp_path / "site/augment/ui/browser/viewer.js").exists()
+    # A file where each cache folder would go stops even root from writing one.
+    for name in ("site/augment/core/__pycache__", "site/augment/ops/__pycache__", "cache"):
+        (tmp_path / name).touch()
+    variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    subprocess.run(
+        [sys.executable, "-c", RUN, "export", "sample:photos", "out", "--pipeline", "eval"],
+        cwd=tmp_path,
+        env=variables,
+        check=True,
+    )
+    assert [sample.image.shape for sample in open_dataset(tmp_path / "out")] == [(299, 299, 3)] * 8

@@ -1,0 +1,47 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.driving import CHROMIUM, chromium, serving
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("Browser tests need Chromium on PATH: apt-get install chromium, or brew install chromium.")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def server(browser):
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a URL as a new visitor. No page may throw, fail unexpectedly, or ask another host for anything."""
+    contexts, problems = [], []
+
+    def open_page(url, before=lambda page: None, **options):
+        contexts.append(browser.new_context(viewport={"width": 1280, "height": 900}, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("pageerror", problems.append)
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or problems.append(request.url)
+            ),
+        )
+        before(page)
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        problems += context.pages[0].get_by_text("failed unexpectedly").all_inner_texts()
+        context.close()
+    assert problems == []

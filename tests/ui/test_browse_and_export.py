@@ -1,0 +1,159 @@
+import zipfile
+
+import numpy as np
+from playwright.sync_api import expect
+
+from augment import open_dataset
+from augment.core.pixels import as_uint8
+from tests.driving import drag, serving, thumb_position
+from tests.making import detection_record, encoded, photo, write_records
+from tests.ui.pages import (
+    RESULT,
+    assert_shows_the_librarys_result,
+    button,
+    go,
+    link_to,
+    open_path,
+    result,
+    state,
+    type_into,
+    until,
+)
+from tfrecord_io import read_records
+
+
+def test_the_main_job_from_opening_to_reading_the_export_back(visit, server, corpus, tf, tmp_path):
+    page = visit(server.url)
+    open_path(page, corpus / "tfrecords/tfmodels-pets")
+    expect(page.locator(".stage").first.get_by_text("chihuahua", exact=True)).to_be_visible()
+    assert_shows_the_librarys_result(page)
+    before = result(page)
+    drag(page, thumb_position(page.locator(".track input:visible").first), (-50, 0))
+    until(page, lambda: not np.array_equal(result(page), before))
+    go(page, "Crops")
+    expect(page.locator("polygon.window")).to_have_count(24)
+    type_into(page.get_by_label("Distorted crop area range low value"), 0.999)
+    type_into(page.get_by_label("Distorted crop aspect ratio range high value"), 0.8)
+    expect(page.get_by_text("fell back", exact=True)).to_have_count(24)
+    go(page, "Export")
+    type_into(page.get_by_label("Copies of each record", exact=True), 3)
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("30")
+    page.get_by_role("combobox", name="Encoding").click()
+    page.get_by_role("option", name="png").click()
+    expect(page.get_by_text("from JPEG to PNG")).to_be_visible()
+    button(page, "Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as a zip").click()
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path)
+    assert len(list(tf.data.TFRecordDataset(str(tmp_path / "data.tfrecords-00000-of-00001")))) == 30
+    button(page, "Open in Browse").click()
+    page.locator('button.card[data-number="5"]').click()
+    expect(page.get_by_text("Copy 2 of source record 1")).to_be_visible()
+    button(page, "Open this draw on Build").click()
+    assert_shows_the_librarys_result(page)
+    np.testing.assert_array_equal(result(page), as_uint8(open_dataset(tmp_path)[5].image))
+
+
+def test_a_finding_leads_to_its_record_and_a_fix_is_previewed_and_written(visit, server, tmp_path):
+    name = "![x](http://127.0.0.1:9/x.png) __a__ <i>.jpg"
+    records = [detection_record(n) for n in range(30)]
+    records[27] = detection_record(27, boxes=[5, 7, 30, 45], **{"image/filename": name})
+    path = write_records(tmp_path / "in/a.record", records)
+    data = bytearray(path.read_bytes())
+    data[300] ^= 1
+    path.write_bytes(data)
+    page = visit(link_to(server, path, page="browse"))
+    expect(page.locator("button.card img[alt$='.jpg']")).to_have_count(23)
+    expect(page.get_by_role("alert")).to_contain_text("record 0: its data does not match")
+    page.get_by_role("tab", name="Check").click()
+    page.get_by_role("button", name="a.record, record 27").click()
+    expect(page.locator(".single").get_by_text("cat ⚠ in pixels")).to_be_visible()
+    expect(page.get_by_role("cell", name=name)).to_be_visible()
+    page.get_by_role("tab", name="Summary").click()
+    expect(page.get_by_text("64×48")).to_be_visible()
+    page.get_by_role("tab", name="Check").click()
+    page.get_by_text("Divide boxes that are in pixels").click()
+    expect(page.get_by_role("img", name="After")).to_be_visible()
+    button(page, "Write repaired copies").click()
+    expect(page.get_by_text("Wrote 29 records")).to_be_visible()
+    button(page, "Open in Browse").click()
+    until(page, lambda: "repaired" in state(page).source.path)
+    assert open_dataset(state(page).source.path)[26].boxes.max() < 1
+
+
+def test_a_filter_selects_what_is_exported(visit, server, tmp_path):
+    page = visit(link_to(server, "sample:digits", page="browse"))
+    page.get_by_role("button", name="Next page").click()
+    expect(page.get_by_label("Record", exact=True)).to_have_value("24")
+    type_into(page.get_by_label("Record", exact=True), 4999)
+    expect(page.locator("button.card")).to_have_count(5000 % 24)
+    page.get_by_role("button", name="Filter").locator("visible=true").click()
+    page.get_by_role("combobox", name="Class").click()
+    page.get_by_role("option", name="7", exact=True).click()
+    expect(page.get_by_text("500 records of 5,000")).to_be_visible()
+    go(page, "Export")
+    page.get_by_text("Only the 500 records filtered").click()
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("500")
+    type_into(page.get_by_role("textbox", name="Folder"), tmp_path / "out")
+    button(page, "Export").click()
+    expect(page.get_by_text("Wrote 500 records")).to_be_visible()
+    assert {sample.label for sample in open_dataset(tmp_path / "out")} == {7}
+
+
+def test_an_export_survives_a_reload_and_is_cancelled_and_resumed(visit, server, tmp_path):
+    page = visit(link_to(server, page="export"))
+    type_into(page.get_by_label("Copies of each record", exact=True), 400)
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("3,200")
+    type_into(page.get_by_role("textbox", name="Folder"), tmp_path / "out")
+    button(page, "Export").click()
+    expect(page.get_by_text("Exporting")).to_be_visible()
+    page.reload()
+    button(page, "Cancel").click()
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    assert not (tmp_path / "out/manifest.json").exists()
+    button(page, "Resume").click()
+    expect(page.get_by_text("Wrote 3,200 records")).to_be_visible(timeout=180_000)
+    assert sum(1 for _ in read_records(tmp_path / "out/data*")) == 3200
+
+
+def test_a_table_shows_as_one_and_the_reading_can_be_overruled(visit, server, tmp_path):
+    page = visit(link_to(server, write_records(tmp_path / "a.record", [{"i": 0, "x": np.arange(6.0)}]), page="browse"))
+    expect(page.get_by_role("cell", name="0, 1, 2, 3, 4, 5").first).to_be_visible()
+    path = write_records(tmp_path / "b.record", [{"x": photo().tobytes()}])
+    open_path(page, tmp_path / "absent")
+    expect(page.get_by_role("alert")).to_contain_text("There is nothing at")
+    page.get_by_role("button", name="b.record").click()
+    until(page, lambda: state(page).source.path == str(path))
+    page.get_by_role("tab", name="Reading").click()
+    expect(page.get_by_text("most alike at a width of 64")).to_be_visible()
+    type_into(page.get_by_role("textbox", name="Shape"), "96,32,3")
+    expect(page.get_by_text("96×32×3): you gave the shape")).to_be_visible()
+
+
+def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, browser, tmp_path):
+    (tmp_path / "root").mkdir()
+    (tmp_path / "mine.png").write_bytes(encoded(photo(), "PNG"))
+    with serving("--data-root", tmp_path / "root", AUGSCOPE_MAX_VISITOR_BYTES="200000") as server:
+        owner = visit(server.url)
+        button(owner, "Open").click()
+        owner.get_by_role("tab", name="Upload files").click()
+        owner.locator("input[type=file]").first.set_input_files(tmp_path / "mine.png")
+        button(owner, "Open these").click()
+        expect(owner.get_by_text("64×48 · mine.png")).to_be_visible()
+        owner.reload()
+        expect(owner.get_by_text("64×48 · mine.png")).to_be_visible()
+        button(owner, "Share").click()
+        assert "mine" not in owner.get_by_label("Share link").input_value()
+        for path in (state(owner).source.path, tmp_path / "mine.png"):
+            other = visit(link_to(server, path))
+            expect(other.get_by_role("alert")).to_contain_text("outside this server's data folder")
+            expect(other.locator(RESULT)).to_be_visible()
+        go(owner, "Export")
+        button(owner, "Export").click()
+        expect(owner.get_by_text("Wrote 1 record")).to_be_visible()
+        download = server.url.partition("?")[0] + "augscope/download/export.zip"
+        assert [page.request.get(download).status for page in (owner, other)] == [200, 404]
+        go(other, "Export")
+        button(other, "Export").click()
+        expect(other.get_by_role("alert")).to_contain_text("left on this server")
+        expect(visit(server.url.partition("?")[0]).get_by_text("needs a token")).to_be_visible()
