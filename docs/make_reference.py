@@ -7,11 +7,11 @@ from PIL import Image
 
 from augment import Pipeline, open_dataset
 from augment.core.codecs import to_pillow
+from augment.core.pixels import visible
 from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.pipeline.config import format_config
 from augment.pipeline.reference import describe_ops
-from augment.ui.cards import visible
 
 FOLDER = Path(__file__).parent
 _INTRODUCTION = """# Op reference

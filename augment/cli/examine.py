@@ -1,15 +1,13 @@
 """`inspect`, `check` and `repair`."""
 
-import pickle
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from augment.cli.options import Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
-from augment.cli.output import progress_bar, say, say_json, say_table, warn
+from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table, warn
 from augment.core.errors import counted
 from augment.datasets.source import Source
 
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 _SHOWN_OF_EACH_KIND = 10
 
 
-def _open(source: Source, within: list[str] | None = None) -> "Dataset":
+def open_within(source: Source, within: list[str] | None = None) -> "Dataset":
     from augment.datasets.opening import open_source
 
     return open_source(replace(source, within=tuple(within or ())))
@@ -44,7 +42,7 @@ def inspect(
     """Say what a source holds, and show one record."""
     from augment.datasets.description import describe
 
-    dataset = _open(Source.from_text(source, split, shape, range, map))
+    dataset = open_within(Source.from_text(source, split, shape, range, map))
     warn_of_findings(dataset)
     found, error = describe(dataset, record)
     if as_json:
@@ -91,11 +89,10 @@ def check(
     """Read every record, and list what would make training fail. Exits with 1 if there are faults."""
     from augment.datasets.checks import scan
 
-    dataset = _open(Source.from_text(source, split, shape, range, map), within)
+    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
     with progress_bar("Checking", status_folder) as progress:
         report = scan.check(dataset, progress)
-    if status_folder:
-        Path(status_folder, "result").write_bytes(pickle.dumps(report))
+    if hand_to_page(report, status_folder):
         return
     if as_json:
         listed = [{k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)} for f in report.findings]
@@ -132,7 +129,7 @@ def repair(
     """Copy every whole record to OUT, under the same file names, with the fixes that you choose."""
     from augment.datasets.checks import repair as mending
 
-    dataset = _open(Source.from_text(source, split, shape, range, map), within)
+    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
     warn_of_findings(dataset)
     with progress_bar("Repairing", status_folder) as progress:
         written, counts = mending.repair(dataset, out, fix or [], progress)

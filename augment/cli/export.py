@@ -72,6 +72,8 @@ def export(
         raise AugscopeError("Give a SOURCE and an OUT folder, or --job FILE and, unless the job names one, OUT.")
     if source:
         fields["source"] = Source.from_text(source, split, shape, range, map)
+    elif split or shape or range or map:
+        raise AugscopeError("A job says how its source is read. To read it otherwise, give SOURCE and OUT too.")
     if (
         chosen := Pipeline.load(pipeline)
         if pipeline

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from augment.cli import examine, export, pipelines, serve
+from augment.cli import examine, export, pipelines, serve, tune
 from augment.cli.output import warn
 from augment.core.errors import AugscopeError, JobError, explain
 
@@ -27,6 +27,8 @@ for command in (
     pipelines.codegen,
 ):
     app.command()(command)
+app.command()(tune.stats)
+app.command()(tune.trial)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and warnings go to standard error."""
 
 import json
+import pickle
 import re
 import sys
 import time
@@ -29,6 +30,13 @@ def warn(text: str) -> None:
 
 def say_json(value: Any) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def hand_to_page(result: object, status_folder: str | None) -> bool:
+    """Whether the page started this command. If so it gets the result itself, through its private folder."""
+    if status_folder:
+        Path(status_folder, "result").write_bytes(pickle.dumps(result))
+    return bool(status_folder)
 
 
 def say_table(rows: list[tuple[str, ...]], indent: str = "") -> None:

@@ -98,6 +98,13 @@ def verify(data: bytes) -> tuple[int, int, int]:
     return height, width, channels
 
 
+def palette_ids(data: bytes) -> dict[int, int]:
+    """For each colour of a palette image, as 0xRRGGBB, its first index. Empty for any other image."""
+    with _opened(data) as picture:
+        palette = bytes(picture.getpalette() or []) if picture.mode == "P" else b""
+    return {int.from_bytes(palette[3 * n : 3 * n + 3]): n for n in reversed(range(len(palette) // 3))}
+
+
 def turn_upright(pixels: Array, orientation: int) -> Array:
     if orientation > 4:
         pixels = pixels.swapaxes(0, 1)

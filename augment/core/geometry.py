@@ -75,4 +75,26 @@ def _move_rows(rows: Array, matrix: Matrix, before: Size, after: Size) -> None:
             row[2:] = 0
 
 
+@kernel
+def count_seen(moves: Array, ends: Array, side: int) -> Array:
+    """For a grid of points on the source, in how many runs each stays in the picture.
+
+    A row of `moves` is a matrix and the sizes before and after it. `ends` says where each run's rows end.
+    """
+    counts, start = np.zeros(side * side, np.int64), 0
+    centres = (np.arange(side * side) // side + 0.5) / side, (np.arange(side * side) % side + 0.5) / side
+    for end in ends:
+        ys, xs, inside = centres[0].copy(), centres[1].copy(), np.ones(side * side, np.int64)
+        for m in moves[start:end]:
+            matrix = m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8]
+            before, after = (m[9], m[10]), (m[11], m[12])
+            for i in range(len(ys)):
+                y, x = _project(ys[i], xs[i], matrix, before, after)
+                ys[i], xs[i] = y, x
+                inside[i] &= (y >= 0) & (y <= 1) & (x >= 0) & (x <= 1)
+        counts += inside
+        start = end
+    return counts.reshape(side, side)
+
+
 _IDENTITY = affine()

@@ -41,6 +41,15 @@ def as_uint8(image: Array) -> Array:
     return out
 
 
+def visible(image: Array, stretch: bool = False) -> Array:
+    """Bytes with one, three or four channels."""
+    image = image[..., :3] if image.shape[2] > 4 else image[..., [0, 0, 0, 1]] if image.shape[2] == 2 else image
+    if stretch and image.dtype != np.uint8:
+        low, high = np.nanmin(image), np.nanmax(image)
+        image = (image - low) / max(high - low, np.float32(1e-12))
+    return as_uint8(image)
+
+
 def with_channels(image: Array, channels: int | None) -> Array:
     """Repeats grey, drops alpha or mixes grey, as TensorFlow's decoders do."""
     present = image.shape[2]

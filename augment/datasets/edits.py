@@ -1,5 +1,6 @@
 """Boxes that a user has drawn or moved, laid over a dataset's own."""
 
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from augment.core.schema import DETECTION_API, Schema
 from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import Names, texts
 from augment.datasets.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
-from augment.datasets.stored_pixels import read_stored
+from augment.datasets.stored_pixels import NOTHING, read_stored
 from tfrecord_io import Example
 
 _RECORDS_SEARCHED = 5000
@@ -34,6 +35,16 @@ class Edit:
     part: int
     position: int
     boxes: tuple[EditedBox, ...]
+    picture: int | None = None
+    """A checksum of the image that they were drawn on, since files can come and go."""
+
+    def fits(self, example: Example, schema: Schema) -> bool:
+        return self.picture in (None, picture_checksum(example, schema))
+
+
+def picture_checksum(example: Example, schema: Schema) -> int:
+    values = example.get(schema.image.key if schema.image else "", NOTHING)
+    return zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes())
 
 
 def with_edits(dataset: Dataset, edits: tuple[Edit, ...]) -> Dataset:
@@ -50,11 +61,14 @@ def with_edits(dataset: Dataset, edits: tuple[Edit, ...]) -> Dataset:
         schema=schema,
         # Records that hold their own names need no list, and a partial one would pass for a label map.
         box_classes=names | dataset.box_classes if dataset.box_classes or not schema.box_text else {},
-        edits={Address(edit.part, edit.position): partial(_edited, schema, edit.boxes) for edit in edits},
+        edits={Address(edit.part, edit.position): partial(_edited, schema, edit) for edit in edits},
     )
 
 
-def _edited(schema: Schema, boxes: tuple[EditedBox, ...], example: Example) -> Example:
+def _edited(schema: Schema, edit: Edit, example: Example) -> Example:
+    if not edit.fits(example, schema):
+        raise RecordError("its edited boxes were drawn on another picture. Open the source again.")
+    boxes = edit.boxes
     if schema.boxes and schema.image:
         size = read_stored(example, schema.image).shape[:2] if schema.boxes.in_pixels else (1, 1)
         count = len(read_boxes(example, schema.boxes, size))

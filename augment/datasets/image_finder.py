@@ -30,6 +30,7 @@ class ImageFinder:
 
     def _index(self) -> None:
         self._by_stem: dict[str, list[File]] = {}
+        self._splits = {split_of_path(image.name, by_file_name=False) for image in self.listing.images}
         for image in self.listing.images:
             self._by_stem.setdefault(_stem(image.name), []).append(image)
 
@@ -41,6 +42,10 @@ class ImageFinder:
             self._index()
             return self.item(name, annotation, line, report)
         problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
+        own = split_of_path(annotation.name, by_file_name=annotation.suffix not in (".xml", ".txt"))
+        if matches and own and any(split and same_split(split, own) for split in self._splits):
+            # Its split has images of its own, so a namesake in another split is another picture.
+            matches = [m for m in matches if same_split(split_of_path(m.name, by_file_name=False) or own, own)]
         if matches:
             ranked = sorted(
                 ((_closeness(i, name, annotation), i.name, i) for i in matches),
@@ -49,12 +54,7 @@ class ImageFinder:
             )
             if len(ranked) == 1 or ranked[0][0] != ranked[1][0]:
                 image = ranked[0][2]
-                split = split_of_path(image.name, by_file_name=False)
-                split = split or (
-                    split_of_path(annotation.name, by_file_name=True)
-                    if annotation.suffix not in (".xml", ".txt")
-                    else None
-                )
+                split = split_of_path(image.name, by_file_name=False) or own
                 return self.items.setdefault(image, Item(image, [], split=split))
             problem = f'"{name}" could be {ranked[1][1]} or {ranked[0][1]}. Write its folder too.'
         if report:

@@ -10,6 +10,7 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
+from augment.core import limits
 from augment.core.errors import RecordError, explain
 from augment.core.schema import Schema
 from augment.datasets.files import File
@@ -59,7 +60,7 @@ class Shard:
         with self.file.open() as packed, target.open("wb") as plain:
             inflated = Inflated(packed, self.records.compression, object())
             while chunk := inflated.read_at(plain.tell(), 1 << 20):
-                plain.write(chunk)
+                limits.UNPACKED_BYTES.check(plain.tell() + plain.write(chunk), self.file.shown)
         self.records = RecordFile(self.file.shown, partial(FileIO, target))
 
     def _parse(self, record: bytes | DamagedRecordError, position: int) -> Example:

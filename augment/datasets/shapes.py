@@ -109,8 +109,11 @@ def _interleaved_channels(arrays: list[Array], apart: Array) -> int:
                 return channels
             # In a dull picture the channels are alike, but the step into the next pixel is the greatest.
             pixels = np.concatenate([_middle(a.ravel(), _MOST_VALUES // 12 * 12, 12) for a in arrays]).astype(float)
-            steps = np.abs(np.diff(pixels, append=pixels[-1])).reshape(-1, channels).mean(axis=0)
-            if steps[-1] > (1.2 + 20 / math.sqrt(len(pixels))) * steps[:-1].max():
+            jumps = np.abs(np.diff(pixels, append=pixels[-1]))
+            # The jump at the end of each row falls on that step too, so the largest are capped.
+            cap = np.median(jumps[jumps > 0]) if jumps.any() else 0
+            steps = np.minimum(jumps, cap).reshape(-1, channels).mean(axis=0)
+            if steps[-1] > (1.3 + 20 / math.sqrt(len(pixels))) * steps[:-1].max():
                 return channels
     return 1
 

@@ -1,10 +1,13 @@
 """What the user asked to open, with whatever they said about how to read it."""
 
 import math
+import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from augment.core.errors import AugscopeError
+from augment.core.remote import is_url
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class Source:
                 raise AugscopeError(f'--map takes ROLE=KEY, such as image=pic, not "{pair}".')
             roles[role.strip()] = key
         return cls(path, split, _shape(shape) if shape else None, _range(range) if range else None, roles)
+
+    def anchored(self) -> "Source":
+        """With a path that means the same in any working folder."""
+        if is_url(self.path) or self.path.startswith("sample:"):
+            return self
+        path = os.path.expanduser(self.path)  # noqa: PTH111 - Path raises for an unknown user
+        return replace(self, path=str(Path(*self.within[:1], path).absolute()))
 
     def flags(self) -> list[str]:
         """The command line's words for this source."""

@@ -32,3 +32,7 @@ def settle(splits: Iterable[str | None]) -> list[str | None]:
 
 def same_split(first: str, second: str) -> bool:
     return _KINDS.get(first.lower(), first.lower()) == _KINDS.get(second.lower(), second.lower())
+
+
+def is_held_out(split: str | None) -> bool:
+    return _KINDS.get(split or "") in ("val", "test")

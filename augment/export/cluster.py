@@ -1,5 +1,6 @@
 """The same shards on a dask.distributed cluster, one task each. Only tasks and receipts pass the scheduler."""
 
+import uuid
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -19,8 +20,9 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
         client = distributed.Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError):
         raise AugscopeError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
+    run = uuid.uuid4().hex  # Workers open the source anew for each run, since it may have changed.
     with client:
-        futures = {client.submit(_write, task, pure=False): task for task in tasks}
+        futures = {client.submit(_write, task, run, pure=False): task for task in tasks}
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
@@ -28,13 +30,13 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
             raise JobError(f"The cluster lost a shard for good ({error}).") from None
 
 
-def _write(task: Task) -> Receipt:
-    dataset = _opened(task.job.model_dump_json(), tuple(task.starts))
+def _write(task: Task, run: str) -> Receipt:
+    dataset = _opened(task.job.model_dump_json(), tuple(task.starts), run)
     return write_shard(task, dataset, 1, lambda _: None)
 
 
 @lru_cache(maxsize=1)
-def _opened(job: str, starts: tuple[int, ...]) -> Dataset:
+def _opened(job: str, starts: tuple[int, ...], _run: str) -> Dataset:
     dataset = open_for(Job.model_validate_json(job))
     if len(starts) != len(dataset.parts) + 1:
         raise JobError(f"A worker sees other files at {dataset.source.path}. All machines must share that storage.")

@@ -13,6 +13,7 @@ from augment.core.errors import AugscopeError, RecordError, counted, suggestion
 from augment.core.sample import Array
 from augment.datasets.dataset import Dataset
 from augment.datasets.decoding import frames, read_label, texts
+from augment.datasets.splits import is_held_out
 from augment.export.job import Job
 
 ORIGINAL = -1
@@ -86,7 +87,7 @@ def plan_outputs(job: Job, dataset: Dataset) -> list[Output]:
         if split in job.held_out:
             outputs.append(Output(name, numbers, 1, held_out=True))
             continue
-        if job.validation:
+        if job.validation and (len(dataset.splits) < 2 or not is_held_out(split)):
             count = round(len(numbers) * job.validation)
             aside = np.array([shuffled(n, len(numbers), ~job.seed) < count for n in range(len(numbers))], bool)
             set_aside.append(np.asarray(numbers, np.int64)[aside])

@@ -5,18 +5,16 @@ import math
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 from augment.core.errors import JobError, RecordError
 from augment.core.parallel import default_workers
-from augment.core.remote import is_url
 from augment.core.schema import Schema
 from augment.datasets.dataset import Address, Dataset
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
-from augment.datasets.source import Source
+from augment.datasets.parts import Shard
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
 from augment.export.records import Maker
@@ -63,18 +61,12 @@ class ExportPlan:
             return self.cpu_seconds
         return self.cpu_seconds / min(workers or default_workers(), default_workers())
 
+    @cached_property
     def fingerprint(self) -> str:
         """Changes when the source does."""
         files = [*(file for part in self.dataset.parts for file in part.files), *self.dataset.side_files]
         text = "\n".join([*(file.stamp() for file in files), str([task.slots for task in self.tasks])])
         return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
-
-
-def anchored(source: Source) -> Source:
-    """With a path that means the same in any working folder."""
-    if is_url(source.path) or source.path.startswith("sample:"):
-        return source
-    return replace(source, path=str(Path(*source.within[:1], Path(source.path).expanduser()).absolute()))
 
 
 def open_for(job: Job) -> Dataset:
@@ -91,8 +83,15 @@ def pipeline_for(job: Job, held_out: bool) -> Pipeline | None:
 def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
     """`dataset` saves opening the job's source again."""
     dataset = open_for(job) if dataset is None else dataset
-    job = job.model_copy(update={"source": anchored(job.source)})
+    job = job.model_copy(update={"source": job.source.anchored()})
     outputs = plan_outputs(job, dataset)
+    losses = [
+        f"{part.file.shown}: {damage.reason}, so any records after record {len(part) - 1} are lost."
+        for part in dataset.parts
+        if isinstance(part, Shard) and (damage := part.records.stream_damage)
+    ]
+    if losses and not job.skip_bad:
+        raise JobError(f"{losses[0]} Fetch the file again, or pass --skip-bad to export what is there.")
     tried = {output.name: _spread(dataset, output) for output in outputs}
     keys, shapes = _look_at(dataset, [address for addresses in tried.values() for address in addresses[:4]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
@@ -125,7 +124,7 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
                 )
             )
     listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
-    return ExportPlan(job, dataset, target, tasks, listed, round(total_bytes), total_seconds)
+    return ExportPlan(job, dataset, target, tasks, listed + losses, round(total_bytes), total_seconds)
 
 
 def _spread(dataset: Dataset, output: Output) -> list[Address]:

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from augment.core.codecs import palette_ids
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.remote import is_url
 from augment.core.schema import Boxes, Pixels, Schema
 from augment.datasets.dataset import Address, Dataset
 from augment.datasets.parts import Shard
+from augment.datasets.stored_pixels import stored_bytes
 from augment.pipeline.codegen import generate
 from augment.pipeline.pipeline import Pipeline
 from tfrecord_io.tensor import parse_tensor
@@ -103,6 +105,7 @@ class _Parser:
     def __init__(self, dataset: Dataset) -> None:
         self.specs: dict[str, str] = {}
         self.statements: list[str] = []
+        self.palette: dict[int, int] = {}
         self.kinds: dict[str, str] = {}
         self.tensor_dtypes: dict[str, str] = {}
         for address, _ in zip(dataset.addresses(), range(64), strict=False):
@@ -113,6 +116,8 @@ class _Parser:
             example = dataset.example(address)
         except RecordError:
             return
+        if (mask := dataset.schema.mask) and mask.storage == "encoded" and mask.key in example:
+            self.palette |= palette_ids(stored_bytes(example, mask))
         for key in example:
             if (kind := example.kind(key)) and key not in self.kinds:
                 self.kinds[key] = {"bytes": "string", "float": "float32", "int64": "int64"}[kind]
@@ -147,6 +152,9 @@ class _Parser:
             fields["box_labels"] = f"tf.cast({self.many(schema.box_label, 'int64')}, tf.int64)"
         if schema.mask:
             fields["mask"] = self.pixels(schema.mask, is_mask=True)
+            if self.palette:
+                self.statements.append(f"palette = {self.palette}")
+                fields["mask"] = f"palette_ids({fields['mask']}, palette)"
         if schema.boxes and (key := schema.instance_masks):
             masks = self.many(key, "string")
             if self.kinds.get(key, "string") == "string":

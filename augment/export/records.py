@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,9 @@ from augment.pipeline.plan import Plan
 from tfrecord_io import Example
 
 _HASHES = {"sha256": hashlib.sha256, "sha1": hashlib.sha1, "md5": hashlib.md5}
-_FORMAT_NAMES = {b"jpg": "jpeg", b"jpeg": "jpeg", b"png": "png", b"raw": "raw"}
+_FORMAT_NAMES = {b"jpg": "jpeg"} | {
+    name.encode(): name for name in (*codecs.TENSORFLOW_FORMATS, "raw", "tiff", "ppm", "avif")
+}
 
 
 @dataclass(slots=True)
@@ -57,9 +60,13 @@ class Maker:
         dataset, schema, made = self.dataset, self.dataset.schema, Made()
         index = dataset.index(address)
         flat = frames(source) if schema.sequence else [source]
-        decodes = self.job.encoding != "auto" or (self.pipeline and copies != [ORIGINAL])
+        # Originals too must be stored as the manifest says.
+        converts = self.job.encoding != "auto" or (self.target.image != schema.image and _is_plain(schema.image))
+        decodes = converts or (self.pipeline and copies != [ORIGINAL])
         samples = [to_sample(frame, schema, {}, {}, index) for frame in flat] if decodes else []
         self._note(flat[0], samples, made)
+        if 0 not in copies:  # Another batch of this record's copies counts them.
+            made.warnings.clear()
         for copy in copies:
             # The source itself serves for the last copy.
             example = source if copy == copies[-1] else source.copy()
@@ -69,7 +76,7 @@ class Maker:
                 for part, sample in zip(parts, samples, strict=True):
                     own = plan if sample is samples[0] else plan.for_boxes(sample.boxes)
                     self._write_augmented(part, sample, own, copy)
-            elif self.job.encoding != "auto" and not self._is_stored_so(parts[0]):
+            elif converts and not self._is_stored_so(parts[0]):
                 for part, sample in zip(parts, samples, strict=True):
                     self._write_image(part, sample)
             else:
@@ -120,6 +127,8 @@ class Maker:
         if target.boxes and len(sample.boxes):
             if len(result.boxes) < len(sample.boxes):
                 keep_boxes(example, target, plan.kept, len(sample.boxes))
+                if "image/object/count" in example:
+                    example["image/object/count"] = len(result.boxes)
             write_boxes(example, target.boxes, result.boxes, plan.end.size)
         if target.mask and result.mask is not None:
             mask = np.atleast_3d(result.mask)
@@ -149,12 +158,26 @@ class Maker:
             return
         if pixels.storage == "encoded" and self.job.encoding == "auto":
             pixels = _as_it_was(pixels, stored_bytes(example, source), sample.image.shape[2])
+        hashes = [
+            (key, name) for key, name in self._describers if name in _HASHES and _is_hash(example, key, name, source)
+        ]
         write_stored(example, pixels, from_unit(sample.image, pixels), self.job.quality)
-        folder = pixels.key.rpartition("/")[0]
-        for key in self.keys:
-            last = key.rpartition("/")[2].rpartition("_")[2]
-            if last in ("format", "colorspace", *_HASHES) and key.startswith(folder) and example.kind(key) == "bytes":
-                _describe(example, key, last, self.target, pixels, sample.image.shape[2])
+        for key, name in hashes if pixels.storage != "list" else []:
+            digest = _HASHES[name](example[pixels.key][0])
+            example[key] = digest.digest() if len(example[key][0]) == digest.digest_size else digest.hexdigest()
+        for key, name in self._describers:
+            if name not in _HASHES and example.kind(key) == "bytes" and len(example[key]):
+                _describe(example, key, self.target.mask, pixels, sample.image.shape[2])
+
+    @cached_property
+    def _describers(self) -> list[tuple[str, str]]:
+        """Features that may describe the image, each with the last word of its key."""
+        words = ((key, key.rpartition("/")[2].rpartition("_")[2].lower()) for key in sorted(self.keys))
+        return [(key, word) for key, word in words if word in ("format", "colorspace", *_HASHES)]
+
+
+def _is_plain(pixels: Pixels | None) -> bool:
+    return pixels is not None and (pixels.storage != "encoded" or pixels.range is not None)
 
 
 def _as_it_was(pixels: Pixels, data: bytes, channels: int) -> Pixels:
@@ -164,19 +187,24 @@ def _as_it_was(pixels: Pixels, data: bytes, channels: int) -> Pixels:
     return pixels if (name, dtype) == (pixels.format, pixels.dtype) else replace(pixels, format=name, dtype=dtype)
 
 
-def _describe(example: Example, key: str, subject: str, schema: Schema, image: Pixels, channels: int) -> None:
-    """Brings a feature that says the format, the colour space or a hash up to date."""
-    old = example[key][0] if len(example[key]) else b""
-    about_mask = (
-        schema.mask and key.rpartition("/")[0] == schema.mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
-    )
-    pixels = schema.mask if about_mask and schema.mask else image
-    if subject == "format" and (about_mask or key.count("/") == image.key.count("/")):
-        name = pixels.format if pixels.storage == "encoded" and pixels.format else "raw"
-        if _FORMAT_NAMES.get(old.lower()) != name:
-            example[key] = name.upper() if old.isupper() else name
-    elif subject == "colorspace":
+def _is_hash(example: Example, key: str, name: str, image: Pixels) -> bool:
+    """Of the image, and not of something else."""
+    if example.kind(key) != "bytes" or len(example[key]) != 1 or not example[key][0] or image.storage == "list":
+        return False
+    if key == "image/key/sha256":
+        return True
+    digest = _HASHES[name](example[image.key][0])
+    return example[key][0] in (digest.digest(), digest.hexdigest().encode())
+
+
+def _describe(example: Example, key: str, mask: Pixels | None, image: Pixels, channels: int) -> None:
+    """Brings a feature that names the format or the colour space up to date."""
+    old, folder = example[key][0], key.rpartition("/")[0]
+    about_mask = mask and folder == mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
+    pixels = mask if mask and about_mask else image
+    if old.lower() in (b"rgb", b"gray", b"grey", b"grayscale"):
         example[key] = {1: b"GRAY", 3: b"RGB"}.get(channels, old)
-    elif subject in _HASHES and pixels.storage != "list" and old:
-        digest = _HASHES[subject](example[pixels.key][0])
-        example[key] = digest.digest() if len(old) == digest.digest_size else digest.hexdigest()
+    elif old.lower().lstrip(b".") in _FORMAT_NAMES and folder in (pixels.key.rpartition("/")[0], "image"):
+        name = pixels.format if pixels.storage == "encoded" and pixels.format else "raw"
+        if _FORMAT_NAMES[old.lower().lstrip(b".")] != name:
+            example[key] = name.upper() if old.isupper() else name

@@ -70,11 +70,11 @@ def _earlier_export(folder: Folder) -> Manifest | None:
 def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> Manifest | None:
     """Returns the manifest if there is nothing left to do."""
     earlier = _earlier_export(folder)
-    note: Manifest = _header(plan) | {"source": plan.fingerprint()}
+    note: Manifest = _header(plan)
     if earlier and resume:
         # Whether bad records are skipped changes no shard that was finished.
         changed = [key for key, value in note["job"].items() if earlier["job"].get(key) != value and key != "skip_bad"]
-        changed += [key for key in ("source", "augscope") if earlier.get(key, note[key]) != note[key]]
+        changed += [key for key in ("source", "augscope") if earlier.get(key) != note[key]]
         if changed:
             what = "the Augscope version" if changed[0] == "augscope" else f'"{changed[0]}"'
             raise AugscopeError(
@@ -99,7 +99,8 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
 
 
 def _header(plan: ExportPlan) -> Manifest:
-    return {"format": FORMAT, "version": 1, "augscope": version("augscope"), "job": plan.job.description()}
+    versions = {"format": FORMAT, "version": 1, "augscope": version("augscope")}
+    return versions | {"job": plan.job.description(), "source": plan.fingerprint}
 
 
 def _is_whole(folder: Folder, entry: Receipt) -> bool:

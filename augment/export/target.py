@@ -5,6 +5,7 @@ from dataclasses import replace
 from augment.core.errors import AugscopeError, suggestion
 from augment.core.schema import Pixels, Schema
 from augment.datasets.dataset import Dataset
+from augment.datasets.splits import is_held_out
 from augment.export.job import Job
 from augment.ops import OPS
 from augment.pipeline.pipeline import Pipeline
@@ -128,10 +129,10 @@ def changes(
         added = {*(new.size_keys or ()), new.channels_key} - {*(old.size_keys or ()), old.channels_key, None}
         if added:
             lines.append(f"The shape is stored in {', '.join(sorted(map(str, added)))}.")
+    if pipeline and moves_pixels(pipeline):
+        lines += [f'"{key}" keeps the source\'s values.' for key in target.per_box if key.endswith("area")]
     lines += [f'"{key}" is left out.' for key in job.drop]
-    augmented = [
-        split for split in dataset.splits if split not in job.held_out and not split.startswith(("train", "other"))
-    ]
+    augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
     if pipeline and augmented and len(dataset.splits) > 1:
         lines.append(
             f"The training steps also run on {' and '.join(augmented)}. "

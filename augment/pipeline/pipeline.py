@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,13 +11,12 @@ import numpy as np
 
 from augment.core.errors import AugscopeError, StepError, suggestion
 from augment.core.sample import Sample, Size
-from augment.ops import OPS
-from augment.ops.declaration import Family
-from augment.ops.parameters import Between, Choice, Number, shown
+from augment.ops.parameters import Number, shown
 from augment.pipeline.apply import apply
 from augment.pipeline.config import find_config, format_config, parse_config
 from augment.pipeline.plan import Plan, Settings, make_plan
-from augment.pipeline.steps import Step, read_steps, walk
+from augment.pipeline.sizes import possible_sizes, training_size
+from augment.pipeline.steps import RESCALING, Step, read_steps, walk
 
 VERSION = 1
 MIN_VISIBLE = Number("A box with no more than this share left is dropped.", (0, 0.99), limits=(0, 0.999), drawn=False)
@@ -81,16 +81,15 @@ class Pipeline:
         """What held-out data gets: `eval_steps`, or else a resize to the training size and the same scaling."""
         if self.eval_steps is not None:
             return replace(self, steps=self.eval_steps)
-        active = list(walk(self.steps, active=True))
-        sized = [step.values for step in active if {"height", "width"} <= step.values.keys()]
-        resize = [{"op": "resize", **{k: _largest(values[k]) for k in ("height", "width")}} for values in sized[-1:]]
-        always = (step for step in self.steps if step.enabled and step.p == 1)
-        scaling = [step.entry() for step in always if step.op in ("standardize", "normalize")]
-        return replace(self, steps=read_steps([*resize, *scaling], "eval step"))
+        size = training_size(self.steps)
+        entries = [{"op": "resize", "height": size[0], "width": size[1]}] if size else []
+        always = [step for step in self.steps if step.enabled and step.p == 1 and step.op in (*RESCALING, "clip")]
+        entries += [step.entry() for step in dropwhile(lambda step: step.op == "clip", always)]
+        return replace(self, steps=read_steps(entries, "eval step"))
 
     def output_size(self, size: Size | None = None) -> Size | None:
         """The size of every result for pictures of `size` (None for any), or None if it can vary."""
-        sizes = _possible_sizes(self.steps, {size})
+        sizes = possible_sizes(self.steps, {size})
         return sizes.pop() if len(sizes) == 1 else None
 
     def rescaling_step(self) -> Step | None:
@@ -98,29 +97,11 @@ class Pipeline:
         found = None
         for step in walk(self.steps, active=True):
             wide_clip = step.op == "clip" and (step.values["low"] < 0 or step.values["high"] > 1)
-            if step.op in ("standardize", "normalize") or wide_clip:
+            if step.op in RESCALING or wide_clip:
                 found = found or step
             elif step.op == "clip" and step.p == 1 and step in self.steps:
                 found = None
         return found
-
-
-def _possible_sizes(steps: tuple[Step, ...], sizes: set[Size | None]) -> set[Size | None]:
-    for step in (step for step in steps if step.enabled and step.p > 0):
-        after = sizes
-        if step.branches:
-            after = set().union(*(_possible_sizes(branch, sizes) for branch in step.branches))
-        elif step.op in ("transpose", "quarter_turn"):
-            after = {size if size and size[0] == size[1] else None for size in sizes}
-        elif OPS[step.op].family in (Family.CROP, Family.RESIZE):
-            size = step.values.get("height"), step.values.get("width")
-            after = {(size[0], size[1]) if isinstance(size[0], int) and isinstance(size[1], int) else None}
-        sizes = after if step.p == 1 else after | sizes
-    return sizes
-
-
-def _largest(value: Any) -> Any:
-    return value.high if isinstance(value, Between) else max(value.options) if isinstance(value, Choice) else value
 
 
 def _check_top_level(config: Any) -> None:

@@ -12,6 +12,8 @@ from augment.ops.declaration import Family
 from augment.ops.parameters import Between, Choice, Flag, Number, Parameter, shown, written
 
 ONE_OF = "one_of"
+RESCALING = ("standardize", "normalize")
+"""The ops that leave 0..1 on purpose."""
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 _COMMON_KEYS = ("op", "id", "p", "enabled")
 _MAX_DEPTH = 8

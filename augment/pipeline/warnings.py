@@ -11,10 +11,9 @@ from augment.ops.declaration import Family
 from augment.ops.effects import Resample, Window
 from augment.ops.parameters import Between, Number
 from augment.pipeline.plan import Stage
-from augment.pipeline.steps import Step, walk
+from augment.pipeline.steps import RESCALING, Step, walk
 
 _MUCH_OUTSIDE, _MUCH_ENLARGED, _MUCH_STRETCHED = 0.05, 3, 1.75
-_RESCALING = ("standardize", "normalize")
 
 
 class Caution(NamedTuple):
@@ -33,7 +32,7 @@ def cautions(steps: tuple[Step, ...], stages: Iterable[tuple[Stage, Array]]) -> 
         if rescaled and family in (Family.COLOR, Family.DAMAGE):
             message = f"{step.title} comes after {rescaled}, so the values are no longer colours in 0..1."
             found.append(Caution(step.id, message, f"Move {rescaled} to the end."))
-        rescaled = rescaled or (step.op if step.op in _RESCALING and stage.ran else "")
+        rescaled = rescaled or (step.op if step.op in RESCALING and stage.ran else "")
         before, outside = outside, share_outside(planes) if family else outside
         if family in (Family.COLOR, Family.DAMAGE) and not rescaled and outside - before > _MUCH_OUTSIDE:
             clipped = any(later.step.op == "clip" for later, _ in run[number:])

@@ -12,7 +12,6 @@ from augment.core.sample import Sample
 from augment.datasets.dataset import Dataset
 from augment.datasets.opening import open_source
 from augment.datasets.source import Source
-from augment.export.plan import anchored
 from augment.ui.jobs import ChildJob, source_arguments
 
 Value = TypeVar("Value")
@@ -66,7 +65,7 @@ def dataset_for(source: Source, again: bool = False) -> Dataset:
     """`again` opens it anew, as does a change to the file or folder that it names."""
     modified = 0
     with suppress(OSError, ValueError):
-        modified = os.stat(anchored(source).path).st_mtime_ns  # noqa: PTH116
+        modified = os.stat(source.anchored().path).st_mtime_ns  # noqa: PTH116
     # Outside a visitor's own folder, all visitors see the same.
     private = len(source.within) > 1 and source.path.startswith(source.within[1])
     source = source if private else replace(source, within=source.within[:1])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from augment.core import codecs
-from augment.core.pixels import as_uint8
+from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
 from augment.datasets.description import finite
 from augment.ops.effects import fitted
@@ -21,15 +21,6 @@ _BINS = 48
 # Okabe and Ito's colours, which colour-blind people can tell apart.
 PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#3d9be0")
 _RGB = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE], np.uint8)
-
-
-def visible(image: Array, stretch: bool = False) -> Array:
-    """Bytes with one, three or four channels."""
-    image = image[..., :3] if image.shape[2] > 4 else image[..., [0, 0, 0, 1]] if image.shape[2] == 2 else image
-    if stretch and image.dtype != np.uint8:
-        low, high = np.nanmin(image), np.nanmax(image)
-        image = (image - low) / max(high - low, np.float32(1e-12))
-    return as_uint8(image)
 
 
 def encode(pixels: Array, exact: bool = False) -> bytes:

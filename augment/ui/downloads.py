@@ -8,14 +8,14 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 
 from augment.ui.guard import VISITOR_COOKIE
-from augment.ui.hosting import visitor_for
+from augment.ui.hosting import known_visitor
 
 EXPORT_ZIP, REPAIR_ZIP = "export.zip", "repaired.zip"
 
 
 def serve_download(request: Request) -> Response:
-    visitor, name = visitor_for(request.cookies.get(VISITOR_COOKIE, "")), request.path_params["name"]
-    job = visitor.repair if name == REPAIR_ZIP else visitor.export
+    visitor, name = known_visitor(request.cookies.get(VISITOR_COOKIE, "")), request.path_params["name"]
+    job = visitor.jobs.get("repair" if name == REPAIR_ZIP else "export") if visitor else None
     if job is None or not job.succeeded or not (folder := Path(job.out)).is_dir():
         return PlainTextResponse("There is nothing to download. Run the export again.", 404)
     files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}

@@ -1,25 +1,23 @@
 """The draws of the current pipeline, as Build shows them."""
 
-import io
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
-from augment.core import codecs
+from augment.analysis.contact_sheet import Draw
 from augment.core.errors import AugscopeError, explain
+from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
 from augment.datasets.dataset import Address
 from augment.datasets.description import finite
 from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
-from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
-from augment.pipeline.steps import Entry, read_steps
+from augment.pipeline.steps import RESCALING, Entry, read_steps
 from augment.pipeline.warnings import cautions
 from augment.ui import caches, cards
 from augment.ui.editing import with_entries
@@ -27,13 +25,6 @@ from augment.ui.live import Answer, seconds_until_refresh
 from augment.ui.workspace import Workspace
 
 _LIVE_SIDE, _SAMPLE_SIDE = 900, 140
-
-
-class Draw(NamedTuple):
-    caption: str
-    pipeline: Pipeline
-    address: Address
-    copy: int
 
 
 class Draws:
@@ -46,18 +37,11 @@ class Draws:
             space.state.pipeline,
             space.state.copy,
         )
-        self.sketcher = self._sketcher(space.state.address, _LIVE_SIDE)
+        self.sketcher = _sketcher(self.space, space.state.address, _LIVE_SIDE)
 
     @property
     def stretch(self) -> bool:
         return self.pipeline.rescaling_step() is not None
-
-    def _sketcher(self, address: Address, longest: int) -> preview.Sketcher:
-        sample = self.space.sample(address)
-        small = caches.SAMPLES.get(
-            (*self.space.key_of(address), longest), lambda: Sample(preview.reduced(sample.image, longest))
-        )
-        return preview.Sketcher(sample, small, longest)
 
     def _result(self) -> Sample:
         key = *self.space.key_of(self.space.state.address), repr(self.pipeline), self.copy
@@ -75,7 +59,9 @@ class Draws:
         }
         if wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
-        warned = cautions(self.pipeline.steps, self._sketcher(self.space.state.address, _SAMPLE_SIDE).stages(plan))
+        warned = cautions(
+            self.pipeline.steps, _sketcher(self.space, self.space.state.address, _SAMPLE_SIDE).stages(plan)
+        )
         warnings = {"warnings": [caution._asdict() for caution in warned]}
         return shown | warnings, {"drew": _drew(plan)} | warnings
 
@@ -87,7 +73,7 @@ class Draws:
             return self._release(value), b""
         pipeline = with_entries(self.pipeline, value)
         plan = pipeline.plan(self.sample, self.copy)
-        picture = cards.encode(cards.visible(self.sketcher.sketch(plan), pipeline.rescaling_step() is not None))
+        picture = cards.encode(visible(self.sketcher.sketch(plan), pipeline.rescaling_step() is not None))
         return {
             "result": cards.planned(plan, self.sample),
             "outline": _outline(plan),
@@ -113,7 +99,7 @@ class Draws:
         found, rescaled = [self._measured(self.sample.image, "Original", "", False)], False
         for stage, planes in each_stage(plan, self.sample):
             if stage.effects:
-                rescaled = rescaled or stage.step.op in ("standardize", "normalize")
+                rescaled = rescaled or stage.step.op in RESCALING
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
                 found.append(
                     card
@@ -155,44 +141,6 @@ class Draws:
         first = self.copy // count * count
         return [Draw(f"Copy {copy}", self.pipeline, address, copy) for copy in range(first, first + count)]
 
-    def card(self, draw: Draw) -> cards.Card:
-        try:
-            sketcher = self._sketcher(draw.address, 2 * _SAMPLE_SIDE)
-            plan = draw.pipeline.plan(sketcher.sample, draw.copy)
-        except AugscopeError as error:
-            return {"title": draw.caption, "problem": explain(error)}
-        card = cards.picture_card(
-            sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=draw.pipeline.rescaling_step() is not None
-        )
-        return (
-            card
-            | cards.planned(plan, sketcher.sample)
-            | {"title": draw.caption, "flag": "fell back" * preview.fell_back(plan)}
-        )
-
-    def contact_sheet(self, draws: list[Draw]) -> bytes:
-        """The exact results with their boxes, as one PNG."""
-        side, columns = 256, min(len(draws), 6) or 1
-        sheet = Image.new(
-            "RGB", (columns * (side + 8) + 8, max(1, -(-len(draws) // columns)) * (side + 28) + 8), "white"
-        )
-        pen = ImageDraw.Draw(sheet)
-        for number, draw in enumerate(draws):
-            left, top = 8 + number % columns * (side + 8), 8 + number // columns * (side + 28)
-            pen.text((left, top + side + 4), f"{draw.caption}, seed {draw.pipeline.seed}", "black", font_size=13)
-            try:
-                result = draw.pipeline(self.space.sample(draw.address), draw.copy)
-            except AugscopeError:
-                pen.text((left, top + side // 2), "This draw fails.", "black", font_size=13)
-                continue
-            picture = codecs.to_pillow(cards.visible(result.image, self.stretch))
-            size = [max(1, round(n * side / max(picture.size))) for n in picture.size]
-            sheet.paste(picture.resize((size[0], size[1]), 0 if max(picture.size) < side else 3), (left, top))
-            for box in result.boxes[:, [1, 0, 3, 2]] * np.tile(size, 2) + (left, top, left, top):
-                pen.rectangle(box.tolist(), outline=cards.PALETTE[0], width=2)
-        sheet.save(buffer := io.BytesIO(), "PNG")
-        return buffer.getvalue()
-
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
         start, shown = (self.sample.image.shape[0], self.sample.image.shape[1]), list[cards.Card]()
@@ -201,7 +149,7 @@ class Draws:
             (step,) = read_steps([self._suited(op["example"], start)])
             strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
             alone = replace(self.pipeline, steps=(replace(step, values=step.values | strong, p=1),))
-            card = self.card(Draw(op["title"], alone, self.space.state.address, self.copy))
+            card = draw_card(self.space, Draw(op["title"], alone, self.space.state.address, self.copy))
             shown.append(card | {"boxes": [], "note": op["summary"], "group": op["family"]})
         return entries, shown
 
@@ -213,6 +161,25 @@ class Draws:
         if entry["op"] == "normalize" and (self.pipeline.settings.channels or channels) != 3:
             return entry | {"mean": 0.5, "std": 0.25}
         return entry | {"p": 0.5} if entry["op"].startswith("flip") else entry
+
+
+def _sketcher(space: Workspace, address: Address, longest: int) -> preview.Sketcher:
+    sample = space.sample(address)
+    small = caches.SAMPLES.get(
+        (*space.key_of(address), longest), lambda: Sample(preview.reduced(sample.image, longest))
+    )
+    return preview.Sketcher(sample, small, longest)
+
+
+def draw_card(space: Workspace, draw: Draw) -> cards.Card:
+    try:
+        sketcher = _sketcher(space, draw.address, 2 * _SAMPLE_SIDE)
+        plan = draw.pipeline.plan(sketcher.sample, draw.copy)
+    except AugscopeError as error:
+        return {"title": draw.caption, "problem": explain(error)}
+    card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(draw.pipeline.rescaling_step()))
+    flag = "fell back" * preview.fell_back(plan)
+    return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": flag}
 
 
 def _outline(plan: Plan) -> list[list[float]] | None:

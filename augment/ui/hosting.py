@@ -1,10 +1,11 @@
 """How this server was started, and what it keeps for each visitor."""
 
+import io
+import os
 import re
-import shutil
 import tempfile
 import threading
-from collections import OrderedDict
+import zipfile
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -13,13 +14,12 @@ from typing import TYPE_CHECKING
 from augment.core import limits
 from augment.core.errors import AugscopeError
 from augment.core.text import byte_size
+from augment.datasets.listing import is_inside
 from augment.datasets.source import Source
 
 if TYPE_CHECKING:
     from augment.datasets.edits import Edit
     from augment.ui.jobs import ChildJob
-
-_MOST_VISITORS = 500
 
 
 @dataclass
@@ -51,13 +51,20 @@ class Visitor:
 
     folder: Path = field(default_factory=new_folder)
     edits: dict[tuple[str, str | None], tuple["Edit", ...]] = field(default_factory=dict)
-    export: "ChildJob | None" = None
-    repair: "ChildJob | None" = None
+    jobs: dict[str, "ChildJob"] = field(default_factory=dict)
+    """Their latest of each command."""
     urls: set[str] = field(default_factory=set)
     """Remote sources that they opened themselves. A link alone cannot make the server fetch one."""
 
     def confined(self, source: Source) -> Source:
         return replace(source, within=(HOSTING.data_root, str(self.folder)) if HOSTING.data_root else ())
+
+    def located(self, typed: str) -> str:
+        """A file that the visitor may read."""
+        path = Path(HOSTING.data_root or "", os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path raises for an unknown user
+        if not is_inside(path, self.confined(Source(typed)).within):
+            raise AugscopeError(f"{typed} is outside this server's data folder. Choose a file inside it.")
+        return str(path.absolute())
 
     def room(self) -> float:
         """Bytes left of the quota. On one's own machine there is none."""
@@ -71,8 +78,8 @@ class Visitor:
                 continue  # A running export has just renamed it.
         return limits.VISITOR_BYTES.value - used
 
-    def require_room(self, size: float, what: str) -> None:
-        if size > (room := self.room()):
+    def require_room(self, size: float, what: str, freed: int = 0) -> None:
+        if size > (room := self.room() + freed):
             raise AugscopeError(
                 f"{what} would take {byte_size(size)}, and you have {byte_size(max(room, 0))} left on this server. "
                 f"Make it smaller, or ask the host to raise {limits.VISITOR_BYTES.variable}."
@@ -80,7 +87,7 @@ class Visitor:
 
     def store(self, files: list[tuple[str, bytes]]) -> Path:
         """Writes uploads under harmless names. Returns the file if it is alone, or else their folder."""
-        self.require_room(sum(len(data) for _, data in files), "This upload")
+        self.require_room(sum(_unpacked_size(data) for _, data in files), "This upload")
         folder = target = new_folder(self.folder, "upload-")
         for name, data in files:
             parts = [
@@ -95,15 +102,28 @@ class Visitor:
         return target if len(files) == 1 else inside[0] if len(inside) == 1 else folder
 
 
-_visitors: OrderedDict[str, Visitor] = OrderedDict()
+def _unpacked_size(data: bytes) -> int:
+    try:
+        return max(len(data), sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        return len(data)
+
+
+_visitors: dict[str, Visitor] = {}
 _lock = threading.Lock()
+
+
+def known_visitor(identity: str) -> Visitor | None:
+    return _visitors.get(identity)
 
 
 def visitor_for(identity: str) -> Visitor:
     with _lock:
         if identity not in _visitors:
+            # Nobody's files are deleted to make room for a newcomer.
+            if HOSTING.data_root and len(_visitors) >= limits.VISITORS.value:
+                raise AugscopeError(
+                    f"This server is full. Its host can restart it, or raise {limits.VISITORS.variable}."
+                )
             _visitors[identity] = Visitor()
-        _visitors.move_to_end(identity)
-        if len(_visitors) > _MOST_VISITORS:
-            shutil.rmtree(_visitors.popitem(last=False)[1].folder, ignore_errors=True)
         return _visitors[identity]

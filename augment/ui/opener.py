@@ -10,7 +10,6 @@ from augment.core.remote import is_url
 from augment.datasets.files import is_hidden
 from augment.datasets.listing import SAMPLES, is_inside
 from augment.datasets.source import Source
-from augment.export.plan import anchored
 from augment.ui import widgets
 from augment.ui.hosting import HOSTING
 from augment.ui.workspace import Workspace
@@ -76,7 +75,7 @@ def _upload(space: Workspace, label: str, mode: Literal[True, "directory"]) -> s
 def _walk(space: Workspace) -> str | None:
     within = (HOSTING.data_root,) if HOSTING.data_root else ()
     if "folder" not in st.session_state:
-        path = anchored(space.state.source).path
+        path = space.state.source.anchored().path
         beside = not is_url(path) and Path(path).is_absolute() and not path.startswith(str(space.visitor.folder))
         st.session_state.folder = Path(path).parent if beside else Path(HOSTING.data_root or Path.cwd())
     folder: Path = st.session_state.folder

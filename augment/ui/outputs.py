@@ -26,12 +26,16 @@ def folder_input(space: Workspace, stem: str) -> str:
     ).strip()
 
 
-def claim(space: Workspace, typed: str, earlier: ChildJob | None) -> str:
+def claim(space: Workspace, typed: str, command: str, size: int) -> str:
     """On a shared server, a visitor's new result replaces their last, unless that is what they have open."""
     if not HOSTING.data_root:
         return typed if is_url(typed) or not typed else str(Path(typed).expanduser().absolute())
-    if earlier and not space.state.source.path.startswith(earlier.out):
-        shutil.rmtree(earlier.out, ignore_errors=True)
+    earlier = space.visitor.jobs.get(command)
+    replaced = Path(earlier.out) if earlier and not space.state.source.path.startswith(earlier.out) else None
+    freed = sum(path.stat().st_size for path in replaced.rglob("*")) if replaced else 0
+    space.visitor.require_room(size, f"This {command}", freed)
+    if replaced:
+        shutil.rmtree(replaced, ignore_errors=True)
     return str(new_folder(space.visitor.folder, "result-"))
 
 

@@ -20,7 +20,6 @@ from streamlit import config
 from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
 from augment.datasets.source import Source
-from augment.export.plan import anchored
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import downloads, live, warmup
 from augment.ui.guard import Guard, is_loopback
@@ -77,7 +76,7 @@ def serve(
     root = os.path.realpath(Path(data_root).expanduser()) if data_root else None
     if root and not Path(root).is_dir():
         raise AugscopeError(f"--data-root {data_root} is not a folder. Check the path.")
-    source = anchored(source) if not root or Path(source.path).exists() else source
+    source = source.anchored() if not root or Path(source.path).exists() else source
     open_source(replace(source, within=(root,) if root else ()))
     if pipeline:
         Pipeline.load(pipeline)

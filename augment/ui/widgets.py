@@ -85,7 +85,7 @@ def _escaped(value: object) -> str:
 
 
 @st.fragment(run_every=0.4)
-def job_progress(job: ChildJob, title: str, total: int | None = None) -> None:
+def job_progress(job: ChildJob, title: str, total: int | None = None, unit: str = "records") -> None:
     """Reruns the page when the job ends."""
     if not job.running:
         st.rerun()
@@ -93,7 +93,7 @@ def job_progress(job: ChildJob, title: str, total: int | None = None) -> None:
     total = stated or total
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         text = (
-            f"{title}: {done:,}" + (f" of {total:,} records" if total else " records") if done else f"{title}: starting"
+            f"{title}: {done:,}" + (f" of {total:,} {unit}" if total else f" {unit}") if done else f"{title}: starting"
         )
         st.progress(min(done / total, 1.0) if total else 0.0, text)
         st.button("Cancel", key=f"cancel-{job.command}", on_click=job.cancel, help="Stop this job.")

@@ -12,7 +12,7 @@ from augment.core.errors import AugscopeError, explain
 from augment.core.remote import is_url
 from augment.core.sample import Sample
 from augment.datasets.dataset import FIRST, Address, Dataset
-from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, with_edits
+from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
 from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import caches
@@ -131,7 +131,10 @@ class Workspace:
             self.state.address if stays and self.state.address.part < len(dataset.parts) else dataset.moved(FIRST, 0)
         )
         edits = self.visitor.edits.get((source.path, source.split), ())
-        self.change(source=source, address=address, copy=0, edits=edits if dataset.schema.image else ())
+        kept = tuple(edit for edit in edits if _still_fits(edit, dataset))
+        self.change(source=source, address=address, copy=0, edits=kept)
+        if len(kept) < len(edits):
+            self.problem = "The source has changed, so boxes that you edited on pictures that moved were set aside."
 
     def permit(self, source: Source, asked: bool) -> None:
         if is_url(source.path) and not asked and source.path not in {*self.visitor.urls, HOSTING.source.path}:
@@ -142,15 +145,17 @@ class Workspace:
         names = box_classes_in_use(self.dataset)
         edited = tuple(
             EditedBox(
-                (*(float("nan") if side is None else float(side) for side in box["box"]),),  # type: ignore[arg-type]
+                tuple(map(float, box["box"])),  # type: ignore[arg-type]
                 name := str(box["name"])[:200],
                 int(box["label"]) if box.get("label") is not None else label_for(name, names),
                 int(box["origin"]),
             )
             for box in boxes
+            if None not in box["box"]  # NaN, which no export would keep.
         )
         others = tuple(edit for edit in self.state.edits if edit is not self.edit_of(self.state.address))
-        self.change(edits=(*others, Edit(*self.state.address, edited)))
+        picture = picture_checksum(self.stored.example(self.state.address), self.stored.schema)
+        self.change(edits=(*others, Edit(*self.state.address, edited, picture)))
 
     @property
     def is_upload(self) -> bool:
@@ -163,6 +168,13 @@ class Workspace:
         shared = link._replace(source=None).query() if self.is_upload else own
         shared = f"token={HOSTING.token}&{shared}" if HOSTING.token else shared
         return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
+
+
+def _still_fits(edit: Edit, dataset: Dataset) -> bool:
+    try:
+        return edit.fits(dataset.example(Address(edit.part, edit.position)), dataset.schema)
+    except (AugscopeError, IndexError):
+        return False
 
 
 def current() -> Workspace:

@@ -239,3 +239,10 @@ def test_a_far_record_is_reached_by_headers_alone(tmp_path, monkeypatch):
     assert dataset[400].index == 400
     assert sum(size > 12 for size in sizes) == 1
     assert not dataset.parts[0].records.fully_indexed
+
+
+@pytest.mark.parametrize("side", [28, 32, 48, 64])
+def test_smooth_grey_pictures_have_one_channel(opened, side):
+    y, x = np.mgrid[:side, :side] / side
+    dataset = opened(lambda n: {"x": np.uint8(170 * x + 40 + 35 * np.sin(3 * y + n)).tobytes()})
+    assert dataset[0].image.shape == (side, side, 1)

@@ -213,3 +213,22 @@ def test_reading_stays_within_the_given_folders(tmp_path):
     ):
         with pytest.raises(AugscopeError, match=r"outside|nothing at|switched off"):
             open_source(Source(path, within=(str(root),)))
+
+
+def test_a_class_called_train_keeps_its_label_inside_the_split(tmp_path):
+    names = ["train/train/1.jpg", "train/truck/1.jpg", "val/train/1.jpg"]
+    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
+    assert [sample.label_name for sample in dataset] == ["train", "truck", "train"]
+
+
+def test_labels_never_go_to_a_namesake_in_another_split(tmp_path):
+    images = dict.fromkeys(["images/train/test.jpg", "images/val/2.jpg"], encoded(photo()))
+    labels = {"labels/train/test.txt": "0 .5 .5 .5 .5", "labels/val/test.txt": "1 .5 .5 1 1"}
+    dataset = open_dataset(folder_of(tmp_path, images | labels))
+    assert dataset[0].boxes.tolist() == [[0.25, 0.25, 0.75, 0.75]]
+    assert [finding.kind for finding in dataset.findings] == ["missing_image"]
+
+
+def test_an_image_in_two_coco_files_gets_its_boxes_once(tmp_path):
+    files = {"a.jpg": encoded(photo()), "instances_train.json": coco(), "instances_trainval.json": coco()}
+    assert open_dataset(folder_of(tmp_path, files))[0].boxes.tolist() == [BOX]

@@ -250,3 +250,44 @@ def test_no_copy_leaks_into_validation_which_gets_the_eval_steps(export, labelle
 def test_the_shard_count_follows_from_a_size(export):
     manifest = json.loads((export("sample:digits", shard_megabytes=1) / "manifest.json").read_text())
     assert len(manifest["shards"]) == 5  # 5,000 records of 784 pixels and about 130 bytes more
+
+
+def test_only_what_describes_the_image_is_renewed(tmp_path, export):
+    data = encoded(photo())
+    others = {"date_format": "YYYY-MM", "caption_md5": "0" * 32}
+    record = {"image": data, "format": "jpg", "md5": hashlib.md5(data).hexdigest(), **others}
+    (stored,) = examples(export(write_records(tmp_path / "a.record", [record]), pipeline_of(FLIP), encoding="png"))
+    expected = others | {"format": "png", "md5": hashlib.md5(stored["image"][0]).hexdigest()}
+    assert {key: stored[key][0].decode() for key in expected} == expected
+
+
+def test_originals_are_stored_as_the_manifest_says(tmp_path, export):
+    source = write_records(tmp_path / "a.record", [{"x": photo() / 255 - 0.5}])
+    out = export(source, pipeline_of(CORNER, {"op": "normalize", "std": 0.5}), originals=True)
+    np.testing.assert_allclose(open_dataset(out)[0].image, photo() / 255, atol=1e-6)
+
+
+def test_edits_never_land_on_another_picture(tmp_path, export):
+    source = write_records(tmp_path / "a.record", [detection_record()])
+    with pytest.raises(AugscopeError, match="drawn on another picture"):
+        export(source, edits=(Edit(0, 0, (), picture=1),))
+
+
+def test_validation_takes_nothing_from_the_test_split(tmp_path, export):
+    for name in ("train", "test"):
+        write_records(tmp_path / f"in/{name}.record", [detection_record(n) for n in range(10)])
+    out = export(tmp_path / "in", validation=0.2)
+    assert [len(examples(out, name)) for name in ("train", "validation", "test")] == [8, 2, 10]
+
+
+def test_a_cut_gzip_stream_is_not_exported_as_if_whole(export, labelled):
+    labelled.write_bytes(labelled.read_bytes()[:-4])
+    with pytest.raises(AugscopeError, match=r"cut short.*--skip-bad"):
+        export(labelled)
+    assert "cut short" in (export(labelled, skip_bad=True) / "manifest.json").read_text()
+
+
+def test_a_finished_export_does_not_pass_for_one_of_a_grown_source(export, tmp_path):
+    export(write_records(tmp_path / "a.record", [detection_record()]))
+    with pytest.raises(AugscopeError, match='"source" has changed'):
+        export(write_records(tmp_path / "a.record", [detection_record()] * 2), running={"resume": True})

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from augment import Pipeline, open_dataset
 from augment.export.reader_code import generate_with_source
@@ -110,3 +111,13 @@ def test_data_loader_workers_give_the_same_samples_and_see_the_epoch(tmp_path):
     (tmp_path / "loaders.py").write_text(LOADERS)
     done = subprocess.run([sys.executable, tmp_path / "loaders.py"], capture_output=True, text=True, timeout=300)
     assert done.stdout == "same\n", done.stderr
+
+
+def test_a_palette_mask_gives_its_ids_and_not_its_colours(tf, tmp_path):
+    mask = Image.fromarray((photo()[..., 0] > 128).astype(np.uint8) * 15)
+    mask.putpalette(np.random.default_rng(0).bytes(768))
+    mask.save(tmp_path / "mask.png")
+    record = {"image": encoded(photo()), "mask": (tmp_path / "mask.png").read_bytes()}
+    dataset = open_dataset(write_records(tmp_path / "a.record", [record]))
+    assert np.unique(dataset[0].mask).tolist() == [0, 15]
+    assert_reads_as_we_do(dataset, SMALL)

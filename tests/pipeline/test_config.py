@@ -129,3 +129,12 @@ def test_held_out_data_gets_the_training_size_and_scaling_by_default():
 def test_the_tutorials_values_are_within_reach_of_the_sliders(op, name, values):
     low, high = OPS[op].parameters[name].slider
     assert all(low <= value <= high for value in values)
+
+
+@pytest.mark.parametrize(
+    ("last", "side"),
+    [({"op": "central_crop", "fraction": 0.875}, 224), ({"op": "crop", "height": 8, "width": 8, "p": 0.1}, 256)],
+)
+def test_the_training_size_is_what_the_steps_usually_give(last, side):
+    pipeline = pipeline_of({"op": "resize", "height": 256, "width": 256}, last)
+    assert pipeline.for_eval()(Sample(photo())).image.shape == (side, side, 3)

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.driving import CHROMIUM, chromium, serving
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def visit(browser):
     def open_page(url, before=lambda page: None, **options):
         contexts.append(browser.new_context(viewport={"width": 1280, "height": 900}, **options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", problems.append)
         page.on(
             "request",

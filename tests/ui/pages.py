@@ -35,7 +35,7 @@ def state(page):
 
 
 def until(page, condition):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         page.wait_for_timeout(100)

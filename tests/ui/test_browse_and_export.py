@@ -77,7 +77,7 @@ def test_a_finding_leads_to_its_record_and_a_fix_is_previewed_and_written(visit,
     button(page, "Write repaired copies").click()
     expect(page.get_by_text("Wrote 29 records")).to_be_visible()
     button(page, "Open in Browse").click()
-    until(page, lambda: "repaired" in state(page).source.path)
+    until(page, lambda: "repaired" in page.url)
     assert open_dataset(state(page).source.path)[26].boxes.max() < 1
 
 
@@ -90,6 +90,7 @@ def test_a_filter_selects_what_is_exported(visit, server, tmp_path):
     page.get_by_role("button", name="Filter").locator("visible=true").click()
     page.get_by_role("combobox", name="Class").click()
     page.get_by_role("option", name="7", exact=True).click()
+    page.keyboard.press("Escape")
     expect(page.get_by_text("500 records of 5,000")).to_be_visible()
     go(page, "Export")
     page.get_by_text("Only the 500 records filtered").click()

@@ -71,9 +71,12 @@ def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, id
     names = {_key(category["id"]): str(category["name"]) for category in document.get("categories") or []}
     ids.update({name: int(key) for key, name in names.items() if re.fullmatch(r"-?\d{1,15}", key)})
     items: dict[str, Item | None] = {}
+    described = set(finder.items)
     for image in document["images"]:
         item = items[_key(image["id"])] = finder.item(str(image.get("file_name") or image["coco_url"]), file)
-        if item:
+        if item and item.file in described:  # As by a trainval file beside the train file.
+            items[_key(image["id"])] = None
+        elif item:
             item.size = int(float(image.get("height") or 0)), int(float(image.get("width") or 0))
     for number, annotation in enumerate(document.get("annotations") or []):
         try:

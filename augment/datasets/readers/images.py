@@ -16,10 +16,11 @@ def read(listing: Listing) -> Contents | None:
     if not any(image_format(file.head(16)) for file in files[:200]):
         return None
     splits = settle(split_of_path(file.name, by_file_name=False) for file in files)
-    folders = [
-        [name for name in file.name.split("/")[:-1] if not (split and split_of_folder(name) == split)]
-        for file, split in zip(files, splits, strict=True)
-    ]
+    folders = [file.name.split("/")[:-1] for file in files]
+    for names, split in zip(folders, splits, strict=True):
+        # Only the first: a class may be called "train" too.
+        if place := [n for n, name in enumerate(names) if split and split_of_folder(name) == split]:
+            del names[place[0]]
     # The class is the first folder in which the files differ, so that "images/cat" and "cat/images" both work.
     levels = range(max(map(len, folders)))
     level = next((n for n in levels if len({names[n] for names in folders if len(names) > n}) > 1), None)

@@ -20,10 +20,11 @@ _NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes?|train|val|valid|test|requir
 def read(listing: Listing) -> Contents | None:
     if not listing.whole_folder and len(listing.files) == 1 and _yaml_settings(listing.files[0]).get("names"):
         listing = listing.around()
+    stems = {image.path.stem for image in listing.images}
     files = [
-        f
-        for f in listing.ending(".txt")
-        if not _NAME_LIST.fullmatch(f.path.name) and not _NOT_LABELS.fullmatch(f.path.name)
+        file
+        for file in listing.ending(".txt")
+        if file.path.stem in stems or not any(other.fullmatch(file.path.name) for other in (_NAME_LIST, _NOT_LABELS))
     ]
     filled = (rows for file in files if file.size < 1 << 22 and (rows := _rows(file)))
     first_few = [rows for rows, _ in zip(filled, range(10), strict=False)]

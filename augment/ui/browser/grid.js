@@ -12,6 +12,7 @@ export default mount((root, send) => {
     const parts = [
       picture && el("div.picture", {}, picture, flag),
       el("div.words", {}, el("div.row", {}, !picture && flag, el("span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", { title: card.note }, card.note)),
+      card.plot && el("img.plot", { src: card.plot, alt: `${card.title}. ${card.note}` }),
       card.histogram && histogram(card.histogram),
     ];
     if (!data.pickable) return el("div.card", {}, parts);

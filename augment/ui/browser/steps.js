@@ -77,7 +77,7 @@ export default mount((root, send) => {
     const key = `${step.id} branch ${number}`;
     const unfold = () => node.classList.toggle("unfolded", opened.set(key, !opened.get(key)).get(key));
     const contents = members.map((member) => data.ops[member.op].title).join(", ") || "nothing";
-    const node = el(opened.get(key) ? "div.branch.unfolded" : "div.branch", { "data-branch": `branch ${number + 1}` },
+    const node = el(opened.get(key) ? "div.branch.idle.unfolded" : "div.branch.idle", { "data-branch": `branch ${number + 1}` },
       el("div.row", {}, el("button.title.grow.label", { type: "button", title: "Show or hide a branch that this draw did not take.", onclick: unfold },
         `Branch ${number + 1}`, el("span.faint.cut.contents", {}, contents)),
         button("plus", "", `Add a step to branch ${number + 1}`, () => send({ add: [step.id, number] })),

@@ -52,8 +52,12 @@ export default mount((root, send) => {
     fill(false);
     [back.disabled, on.disabled] = [data.record === 0, data.total != null && data.record + 1 >= data.total];
     [undo.disabled, redo.disabled] = [!data.canUndo, !data.canRedo];
-    // Replaced and not pushed, so that Back leaves the page and does not replay every slider.
-    history.replaceState(history.state, "", `?${data.query}`);
+    keepAddress();
   }
+
+  // Replaced and not pushed, so that Back leaves the page and does not replay every slider.
+  const keepAddress = () => location.search === `?${data.query}` || history.replaceState(history.state, "", `?${data.query}`);
+  // Streamlit empties the query at every change of page, at a moment of its own choosing.
+  const keeper = setInterval(() => (root.isConnected ? keepAddress() : clearInterval(keeper)), 200);
   return update;
 });

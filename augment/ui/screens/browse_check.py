@@ -83,7 +83,7 @@ def _repair(space: Workspace, report: Report) -> None:
     ]
     if fixes:
         widgets.grid(_previews(space, report, fixes), "previews", size=130, columns=2)
-    job = space.visitor.repair
+    job = space.visitor.jobs.get("repair")
     if job and job.running:
         widgets.job_progress(job, "Repairing", len(report.survey))
         return
@@ -91,9 +91,9 @@ def _repair(space: Workspace, report: Report) -> None:
 
     def start() -> None:
         with space.reporting():
-            folder = outputs.claim(space, out, space.visitor.repair)
+            folder = outputs.claim(space, out, "repair", 0)
             arguments = [*(f"--fix={name}" for name in fixes), *source_arguments(space.stored.source, folder)]
-            space.visitor.repair = ChildJob("repair", arguments, folder, lambda: space.visitor.room() > 0)
+            space.visitor.jobs["repair"] = ChildJob("repair", arguments, folder, lambda: space.visitor.room() > 0)
 
     st.button("Write repaired copies", type="primary", on_click=start, help="With the fixes ticked above.")
     if job:

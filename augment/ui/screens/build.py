@@ -7,14 +7,13 @@ from typing import Any
 
 import streamlit as st
 
+from augment.analysis.contact_sheet import contact_sheet
 from augment.core.errors import AugscopeError
 from augment.export.reader_code import generate_with_source
 from augment.pipeline.codegen import generate
-from augment.pipeline.config import PRESETS, format_config, parse_config
-from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import Entry, with_entry_added
-from augment.ui import editing, widgets
-from augment.ui.draws import Draws
+from augment.pipeline.config import format_config
+from augment.ui import editing, step_panel, widgets
+from augment.ui.draws import Draws, draw_card
 from augment.ui.live import describe_error
 from augment.ui.workspace import Workspace
 
@@ -30,10 +29,7 @@ def show(space: Workspace) -> None:
             else:
                 notes = _pictures(space, Draws(space, sample))
     with left:
-        entries = [step.entry() for step in space.state.pipeline.steps]
-        editing.step_list(space, entries, notes, partial(_steps_changed, space), "steps", presets=list(PRESETS))
-    if st.session_state.get("configuring"):
-        _config_dialog(space)
+        step_panel.show(space, notes, "steps")
 
 
 def _pictures(space: Workspace, draws: Draws) -> dict[str, Any]:
@@ -60,8 +56,6 @@ def _pictures(space: Workspace, draws: Draws) -> dict[str, Any]:
     else:
         with samples:
             _samples(space, draws)
-    if "adding_to" in st.session_state:
-        _gallery(space, draws)
     return notes
 
 
@@ -86,7 +80,7 @@ def _samples(space: Workspace, draws: Draws) -> None:
             label_visibility="collapsed",
         )
         chosen = draws.many(kind, count)
-        sheet = partial(draws.contact_sheet, chosen)
+        sheet = partial(contact_sheet, space.dataset, chosen)
         st.download_button(
             "Contact sheet",
             sheet,
@@ -100,7 +94,8 @@ def _samples(space: Workspace, draws: Draws) -> None:
             widgets.notice("No step of this draw has a range. Give a slider two ends with its ↔ button.")
         here = space.state.address, space.state.copy
         found = [
-            draws.card(draw) | {"selected": kind != "Extremes" and (draw.address, draw.copy) == here} for draw in chosen
+            draw_card(space, draw) | {"selected": kind != "Extremes" and (draw.address, draw.copy) == here}
+            for draw in chosen
         ]
         pick = None if kind == "Extremes" else lambda n: space.go(chosen[n].address, chosen[n].copy)
         widgets.grid(found, "samples", pick, size=112)
@@ -127,52 +122,3 @@ def _code(space: Workspace) -> None:
     st.code("\n".join(map(shlex.join, commands)), "shell", wrap_lines=True)
     st.code(config, "yaml", height=170)
     st.code(code, "python", height=420)
-
-
-def _steps_changed(space: Workspace, event: dict[str, Any]) -> None:
-    if "steps" in event:
-        editing.accept_steps(space, event, partial(editing.with_entries, space.state.pipeline))
-    if "add" in event:
-        st.session_state.adding_to = event["add"]
-    if event.get("preset") in PRESETS:
-        space.change(pipeline=Pipeline.load(event["preset"]))
-    if "configure" in event:
-        st.session_state.configuring = True
-
-
-@st.dialog("Add a step", width="large", on_dismiss=lambda: st.session_state.pop("adding_to", None))
-def _gallery(space: Workspace, draws: Draws) -> None:
-    def add(entry: Entry) -> None:
-        pipeline = space.state.pipeline
-        space.change(
-            pipeline=editing.with_entries(
-                pipeline, with_entry_added(pipeline.steps, entry, st.session_state.pop("adding_to", None))
-            )
-        )
-
-    if "adding_to" not in st.session_state:
-        st.rerun()
-    entries, shown = draws.gallery()
-    widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=122, search="Search the ops", height=500)
-
-
-@st.dialog("Config", width="medium", on_dismiss=lambda: st.session_state.pop("configuring", None))
-def _config_dialog(space: Workspace) -> None:
-    text = format_config(space.state.pipeline.to_config())
-    upload = st.file_uploader(
-        "Load a config file", ["yaml", "yml", "json"], help="YAML or JSON, such as an export's pipeline.yaml."
-    )
-    hint = "Also sets what has no slider: channels, min_visible, mask_fill, flip_pairs and eval_steps."
-    typed = st.text_area("Or edit it here", text, height=300, help=hint)
-    with st.container(horizontal=True):
-        applied = st.button("Apply", type="primary", help="Use the text above.")
-        st.download_button("Download", text, "pipeline.yaml", on_click="ignore", help="Save the current config.")
-    if applied or upload:
-        data, name = (upload.getvalue(), upload.name) if upload and not applied else (typed.encode(), "The config")
-        try:
-            space.change(pipeline=Pipeline.from_config(parse_config(data, name), name))
-        except AugscopeError as error:
-            widgets.notice(str(error), "error")
-        else:
-            st.session_state.configuring = False
-            st.rerun()

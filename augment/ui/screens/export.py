@@ -7,6 +7,7 @@ import streamlit as st
 from augment.core.errors import AugscopeError, counted
 from augment.core.text import byte_size, duration
 from augment.datasets.source import Source
+from augment.datasets.splits import is_held_out
 from augment.export.job import Encoding, Job, make_job
 from augment.export.plan import ExportPlan, plan_export
 from augment.pipeline.config import format_config
@@ -30,7 +31,7 @@ def show(space: Workspace) -> None:
     with left:
         job = make_job({"source": space.state.source, "edits": space.state.edits, **_what(space), **_how()})
     with right:
-        running = space.visitor.export
+        running = space.visitor.jobs.get("export")
         if running and running.running:
             widgets.job_progress(running, "Exporting")
             widgets.line("You can leave this page or reload it. The export goes on.")
@@ -76,7 +77,7 @@ def _what(space: Workspace) -> dict[str, Any]:
             else None
         )
     if len(dataset.splits) > 1 and augment:
-        usual = [split for split in dataset.splits if not split.startswith(("train", "other"))]
+        usual = [split for split in dataset.splits if is_held_out(split)]
         fields["held_out"] = st.multiselect(
             "Held-out splits", dataset.splits, usual, help="These get the eval steps, once."
         )
@@ -137,12 +138,12 @@ def _start(space: Workspace, job: Job) -> None:
 
     def start() -> None:
         with space.reporting():
-            folder = outputs.claim(space, out, space.visitor.export)
-            space.visitor.export = None
-            space.visitor.require_room(plan.bytes, "This export")
+            folder = outputs.claim(space, out, "export", plan.bytes)
             file = new_folder() / "job.json"
             file.write_text(plan.job.model_copy(update={"out": folder}).model_dump_json(), "utf-8")
-            space.visitor.export = ChildJob("export", ["--job", str(file)], folder, lambda: space.visitor.room() > 0)
+            space.visitor.jobs["export"] = ChildJob(
+                "export", ["--job", str(file)], folder, lambda: space.visitor.room() > 0
+            )
 
     with st.container(horizontal=True):
         st.button("Export", type="primary", on_click=start, help="Write the shards, the config and a manifest.")
@@ -168,7 +169,7 @@ def _start(space: Workspace, job: Job) -> None:
 
 def _result(space: Workspace, job: ChildJob) -> None:
     def resume() -> None:
-        space.visitor.export = ChildJob(
+        space.visitor.jobs["export"] = ChildJob(
             "export", [*job.arguments[:2], "--resume"], job.out, lambda: space.visitor.room() > 0
         )
 

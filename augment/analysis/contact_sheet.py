@@ -1,0 +1,44 @@
+"""Several draws with their boxes, as one PNG."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from augment.core import codecs
+from augment.core.errors import AugscopeError
+from augment.core.pixels import visible
+from augment.datasets.dataset import Address, Dataset
+from augment.pipeline.pipeline import Pipeline
+
+_SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 20, 6
+
+
+class Draw(NamedTuple):
+    caption: str
+    pipeline: Pipeline
+    address: Address
+    copy: int
+
+
+def contact_sheet(dataset: Dataset, draws: list[Draw]) -> bytes:
+    columns, across, down = min(len(draws), _COLUMNS) or 1, _SIDE + _GAP, _SIDE + _GAP + _CAPTION
+    sheet = Image.new("RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP), "white")
+    pen = ImageDraw.Draw(sheet)
+    for number, draw in enumerate(draws):
+        left, top = _GAP + number % columns * across, _GAP + number // columns * down
+        pen.text((left, top + _SIDE + 4), f"{draw.caption}, seed {draw.pipeline.seed}", "black", font_size=13)
+        try:
+            result = draw.pipeline(dataset.sample(draw.address), draw.copy)
+        except AugscopeError:
+            pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
+            continue
+        picture = codecs.to_pillow(visible(result.image, draw.pipeline.rescaling_step() is not None))
+        width, height = (max(1, round(n * _SIDE / max(picture.size))) for n in picture.size)
+        method = Image.Resampling.NEAREST if max(picture.size) < _SIDE else Image.Resampling.BICUBIC
+        sheet.paste(picture.resize((width, height), method), (left, top))
+        for box in result.boxes[:, [1, 0, 3, 2]] * np.tile((width, height), 2) + (left, top, left, top):
+            pen.rectangle(box.tolist(), outline="#56b4e9", width=2)
+    sheet.save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()

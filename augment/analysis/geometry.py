@@ -1,0 +1,163 @@
+"""What a pipeline does to crops and boxes. It needs plans only, so thousands of draws take a moment."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from augment.analysis.sampling import Rate, rate
+from augment.core.errors import AugscopeError, StepError
+from augment.core.geometry import ORIGIN, VISIBLE, count_seen
+from augment.core.sample import Array, Sample, Size
+from augment.datasets.dataset import Address
+from augment.ops import OPS
+from augment.ops.effects import Mirror, Recolor, Resample, Window
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import Step, walk
+
+_GRID, _WORST = 24, 12
+_SIZES = {"under 1%": 0.01, "1–5%": 0.05, "5–20%": 0.2, "over 20%": np.inf}
+
+
+class Case(NamedTuple):
+    """One draw worth looking at."""
+
+    address: Address
+    copy: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Geometry:
+    records: int
+    draws: int
+    boxes: int
+    fallback: Rate
+    boxes_lost: Rate
+    boxes_cut: Rate
+    lost_any: Rate
+    """Draws that lose a box, of those that had one."""
+    emptied: Rate
+    failed: Rate
+    failure: str
+    lost_by_class: dict[str, Rate]
+    lost_by_size: dict[str, Rate]
+    crop_areas: Array
+    crop_aspects: Array
+    seen: Array
+    box_sides: tuple[Array, Array]
+    """The square root of each box's area in pixels, before and after."""
+    worst: dict[str, list[Case]]
+
+
+def _moving(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """A step's draws do not depend on the others', so those that move nothing can be left out."""
+
+    def moves(step: Step) -> bool:
+        return any(inner.op in OPS and OPS[inner.op].family.moves_pixels for inner in walk((step,), active=True))
+
+    return tuple(replace(step, branches=tuple(map(_moving, step.branches))) for step in steps if moves(step))
+
+
+class _Tally:
+    """Plain lists while the plans are made; the arithmetic is done at the end, all at once."""
+
+    def __init__(self, pipeline: Pipeline, samples: list[Sample], copies: int) -> None:
+        self.crops, self.moves, self.ends, self.starts = list[tuple[float, ...]](), list[float](), list[Size](), []
+        self.boxes: list[Array] = []
+        self.failure, self.failed = "", np.zeros((len(samples), copies), bool)
+        for number, sample in enumerate(samples):
+            self.starts.append(replace(pipeline, steps=()).plan(sample).start.boxes)
+            for copy in range(copies):
+                try:
+                    self._add(pipeline, sample, copy)
+                except StepError as error:
+                    self.failure, self.failed[number, copy] = self.failure or str(error), True
+                    self.crops.append((np.nan, np.nan, 0))
+                    self.boxes.append(self.starts[-1][:0])
+
+    def _add(self, pipeline: Pipeline, sample: Sample, copy: int) -> None:
+        plan, area, aspect, fell_back = pipeline.plan(sample, copy), 1.0, np.nan, False
+        size, moves, pending = plan.start.size, self.moves, list[float]()
+        for stage in plan.stages:
+            for effect in stage.effects:
+                if isinstance(effect, Recolor):
+                    continue
+                if not isinstance(effect, Resample):
+                    pending += effect.matrix + size + effect.size
+                    if not isinstance(effect, Mirror):  # A mirror hides nothing, unless a crop follows.
+                        moves += pending
+                        pending = []
+                if isinstance(effect, Window) and effect.top >= 0 and effect.left >= 0:
+                    area *= min(1, effect.size[0] * effect.size[1] / (size[0] * size[1]))
+                    aspect, fell_back = effect.size[1] / effect.size[0], fell_back or effect.fell_back
+                size = effect.size
+        self.crops.append((area, aspect, fell_back))
+        self.ends.append((len(moves) // 13, size[0] * size[1]))
+        self.boxes.append(plan.end.boxes)
+
+
+def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: int, share: float = 1) -> Geometry:
+    """`share` is how much of the dataset `records` are."""
+    addresses, samples, copies = list(records), list(records.values()), max(1, round(draws / len(records)))
+    tally = _Tally(replace(pipeline, steps=_moving(pipeline.steps)), samples, copies)
+    if tally.failed.all():
+        raise AugscopeError(f"Every draw fails: {tally.failure}")
+    ran, (ends, pixels) = ~tally.failed, np.array(tally.ends).T
+    areas, aspects, fell_back = np.array(tally.crops).reshape(len(samples), copies, 3).transpose(2, 0, 1)
+    had, left = np.array([len(boxes) for boxes in tally.starts]), np.reshape([len(b) for b in tally.boxes], ran.shape)
+    lost, runs, with_boxes = (had[:, None] - left) * ran, ran.sum(axis=1), ran & (had[:, None] > 0)
+    kept, owners = np.concatenate(tally.boxes), np.repeat(np.arange(len(samples)), left.sum(axis=1))
+    source, source_owners = np.concatenate(tally.starts), np.repeat(np.arange(len(samples)), had)
+    # Each source box has a key, by which its survivals are counted.
+    keys = [
+        of * (1 << 32) + boxes[:, ORIGIN].astype(np.int64) for of, boxes in ((source_owners, source), (owners, kept))
+    ]
+    losses = runs[source_owners] - np.bincount(np.searchsorted(keys[0], keys[1]), minlength=len(source))
+    shares = np.prod(source[:, 2:4] - source[:, :2], axis=1)
+    captions = [sample.box_captions() for sample in samples]
+    classes = np.array([captions[n][int(o)] for n, o in zip(source_owners, source[:, ORIGIN], strict=True)], object)
+    sizes = np.searchsorted(list(_SIZES.values()), shares)
+
+    def lost_among(chosen: Array) -> Rate:
+        hits, trials = (
+            np.bincount(source_owners[chosen], v[chosen], len(samples)) for v in (losses, runs[source_owners])
+        )
+        return rate(hits, trials, share, runs[trials > 0].sum())
+
+    def worst(scores: Array, note: str) -> list[Case]:
+        # The first of each record's worst draws come before the second of any, so that many records are seen.
+        ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
+        order = np.lexsort((-scores.ravel(), ranks.ravel() + 1e9 * (scores.ravel() <= 0)))[:_WORST]
+        places = [divmod(int(at), copies) for at in order if scores.flat[at] > 0]
+        return [Case(addresses[n], c, note.format(lost=lost[n, c], had=had[n], area=areas[n, c])) for n, c in places]
+
+    cropped = np.isfinite(aspects)
+    source_pixels = np.array([sample.image.shape[0] * sample.image.shape[1] for sample in samples])
+    return Geometry(
+        records=len(samples),
+        draws=int(ran.size),
+        boxes=len(source),
+        fallback=rate(fell_back.sum(axis=1), runs, share),
+        boxes_lost=lost_among(shares >= 0),
+        boxes_cut=rate(np.bincount(owners, kept[:, VISIBLE] < 0.99, len(samples)), had * runs, share, with_boxes.sum()),
+        lost_any=rate((lost > 0).sum(axis=1), with_boxes.sum(axis=1), share),
+        emptied=rate((with_boxes & (left == 0)).sum(axis=1), with_boxes.sum(axis=1), share),
+        failed=rate(copies - runs, np.full(len(samples), copies), share),
+        failure=tally.failure,
+        lost_by_class={name or "unnamed": lost_among(classes == name) for name in sorted(set(classes))},
+        lost_by_size={name: lost_among(sizes == n) for n, name in enumerate(_SIZES) if n in sizes},
+        crop_areas=areas[cropped],
+        crop_aspects=aspects[cropped],
+        seen=count_seen(np.array(tally.moves, float).reshape(-1, 13), np.ascontiguousarray(ends), _GRID) / len(ends),
+        box_sides=(
+            np.sqrt(shares * source_pixels[source_owners]),
+            np.sqrt(np.prod(kept[:, 2:4] - kept[:, :2], axis=1) * np.repeat(pixels, left[ran])),
+        ),
+        worst={
+            "failed": worst(tally.failed.astype(float), "fails"),
+            "fallback": worst(fell_back, "fell back"),
+            "boxes_lost": worst(lost / np.maximum(had, 1)[:, None], "{lost} of {had} boxes lost"),
+            "small": worst(np.where(cropped, 1 - areas, 0), "{area:.0%} of the picture"),
+        },
+    )

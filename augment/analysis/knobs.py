@@ -1,0 +1,111 @@
+"""Varying a pipeline: one number at a time for a sweep, or all together by a strength."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augment.ops import OPS
+from augment.ops.declaration import Family
+from augment.ops.parameters import Between, Choice, Number, Pair, Vector
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.preview import with_step
+from augment.pipeline.steps import Step, read_steps, walk
+
+
+class Knob(NamedTuple):
+    step_id: str
+    parameter: str
+    end: int | None
+    """0 or 1 for one end of a range."""
+    label: str
+    declared: Number
+
+    def values(self, low: float, high: float, count: int) -> list[float]:
+        spaced = np.clip(np.linspace(low, high, count), *self.declared.limits).tolist()
+        return list(dict.fromkeys(round(v) if self.declared.whole else float(f"{v:.3g}") for v in spaced))
+
+    def span(self, pipeline: Pipeline) -> tuple[float, float]:
+        """A first range to sweep: the slider's, or around the present value where the slider reaches far."""
+        value = self._step(pipeline).values[self.parameter]
+        present = max(map(abs, _ends(value) if self.end is not None else getattr(value, "options", [value])))
+        low, high = self.declared.slider
+        return (max(low, min(present, 1) / 4), min(high, 2 * max(present, 1))) if self.declared.curved else (low, high)
+
+    def set(self, pipeline: Pipeline, number: float) -> Pipeline:
+        """The other end of a range gives way, as it does on the slider."""
+        step = self._step(pipeline)
+        value: Any = number
+        if self.end is not None:
+            low, high = _ends(step.values[self.parameter])
+            ends = (number, max(number, high)) if self.end == 0 else (min(number, low), number)
+            value = ends if isinstance(self.declared, Pair) else Between(*ends)
+        return _checked(
+            pipeline, with_step(pipeline.steps, replace(step, values=step.values | {self.parameter: value}))
+        )
+
+    def _step(self, pipeline: Pipeline) -> Step:
+        return next(step for step in walk(pipeline.steps) if step.id == self.step_id)
+
+
+def _ends(value: Any) -> tuple[float, float]:
+    return (value.low, value.high) if isinstance(value, Between) else (value[0], value[1])
+
+
+def _checked(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
+    return replace(pipeline, steps=read_steps([step.entry() for step in steps]))
+
+
+def knobs(pipeline: Pipeline) -> list[Knob]:
+    found = []
+    for step in (step for step in walk(pipeline.steps) if step.enabled and step.op in OPS):
+        for name, declared in OPS[step.op].parameters.items():
+            if isinstance(declared, Number) and not isinstance(declared, Vector):
+                label = f"{step.id}: {name}".replace("_", " ")
+                ranged = isinstance(step.values[name], Between | tuple)
+                ends = [(0, f"{label}, low"), (1, f"{label}, high")] if ranged else [(None, label)]
+                found += [Knob(step.id, name, end, text, declared) for end, text in ends]
+    return found
+
+
+def at_strength(pipeline: Pipeline, strength: float) -> Pipeline:
+    """1 is the pipeline itself, and 0 changes nothing but sizes and scaling."""
+    return pipeline if strength == 1 else _checked(pipeline, _scaled_steps(pipeline.steps, strength))
+
+
+def _scaled_steps(steps: tuple[Step, ...], strength: float) -> tuple[Step, ...]:
+    return tuple(_scaled(step, after, strength) for step, after in zip(steps, (*steps[1:], None), strict=False))
+
+
+def _scaled(step: Step, after: Step | None, strength: float) -> Step:
+    if step.branches:
+        return replace(step, branches=tuple(_scaled_steps(branch, strength) for branch in step.branches))
+    declared = OPS[step.op]
+    rests = {k: p.neutral for k, p in declared.parameters.items() if isinstance(p, Number) and p.neutral is not None}
+    rests = {k: v for k, v in rests.items() if k not in ("fill", "top", "left", "turns") and step.op != "clip"}
+    rests |= (
+        {"magnitude": 0} if declared.family is Family.POLICY else {"quality": 100} if step.op == "jpeg_quality" else {}
+    )
+    # Padding before a random crop is how far that crop can shift the picture.
+    if step.op == "crop_or_pad" and after and after.op == "random_crop" and not after.drawn:
+        rests = {side: after.values[side] for side in ("height", "width")}
+    values = {
+        name: _towards(step.values[name], rest, strength, declared.parameters[name]) for name, rest in rests.items()
+    }
+    if step.op == "distorted_crop":
+        low, high = step.values["area_range"]
+        values["area_range"] = min(max(1 - strength * (1 - low), 0.01), high), high
+    has_no_number = not values and declared.family in (Family.GEOMETRY, Family.COLOR, Family.DAMAGE)
+    off = strength == 0 and (step.op == "distorted_crop" or declared.jumps)
+    return replace(
+        step, values=step.values | values, p=0 if off else min(step.p * strength, 1) if has_no_number else step.p
+    )
+
+
+def _towards(value: Any, rest: float, strength: float, declared: Any) -> Any:
+    if isinstance(value, Between):
+        return Between(*(_towards(end, rest, strength, declared) for end in (value.low, value.high)))
+    if isinstance(value, Choice):
+        return Choice(tuple(_towards(option, rest, strength, declared) for option in value.options))
+    number = min(max(rest + strength * (value - rest), declared.limits[0]), declared.limits[1])
+    return round(number) if declared.whole else round(number, 6)

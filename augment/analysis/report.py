@@ -1,0 +1,55 @@
+"""One HTML file that needs nothing else: the config, samples, figures and warnings."""
+
+import base64
+from html import escape
+
+from augment.analysis.contact_sheet import Draw, contact_sheet
+from augment.analysis.figures import Plot, channel_rows, statistics_plots
+from augment.analysis.sampling import chosen_addresses
+from augment.analysis.statistics import Statistics
+from augment.core import codecs
+from augment.datasets.dataset import Address, Dataset
+from augment.pipeline.config import format_config
+
+_HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Augscope report</title><style>
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2rem auto; padding: 0 1rem; color: #1c2530; }
+img { max-width: 100%; } th, td { padding: 2px 18px 2px 0; text-align: left; } figure { margin: 0; }
+pre { padding: 1rem; background: #f1f4f8; overflow: auto; }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(320px, 1fr)); gap: 1.5rem; }
+.warning { padding: 0.5rem 0.8rem; border-left: 4px solid #e69f00; background: #fdf3df; }
+</style>"""
+
+
+def _table(rows: list[list[str]]) -> str:
+    return f"<table>{''.join('<tr>' + ''.join(f'<td>{escape(cell)}' for cell in row) for row in rows)}</table>"
+
+
+def report(dataset: Dataset, found: Statistics, more: list[Plot] | None = None) -> bytes:
+    def sheet(places: list[tuple[Address, int]]) -> str:
+        draws = [Draw(f"Record {dataset.number(at)}, copy {copy}", found.pipeline, at, copy) for at, copy in places]
+        data = codecs.encode_jpeg(codecs.decode(contact_sheet(dataset, draws)), 85)
+        return f'<img alt="{len(draws)} draws" src="data:image/jpeg;base64,{base64.b64encode(data).decode()}">'
+
+    addresses = chosen_addresses(dataset, 12)
+    parts = [
+        f"{_HEAD}<h1>What this pipeline does to {escape(dataset.source.path)}</h1><p>{escape(found.basis())}</p>",
+        _table([[name, str(measured)] for name, measured in found.rates().items()]),
+        "<h2>Warnings</h2>",
+        *(
+            [
+                f'<p class="warning">{escape(a.message)}</p>{sheet([case[:2] for case in a.cases[:6]])}'
+                for a in found.alerts()
+            ]
+            or ["<p>None.</p>"]
+        ),
+        f"<h2>Samples</h2>{sheet([(addresses[n % len(addresses)], n // len(addresses)) for n in range(12)])}",
+        '<h2>Figures</h2><div class="figures">',
+        *(
+            f'<figure><b>{escape(plot.title)}</b><br><img alt="" '
+            f'src="{plot.data_url()}"><figcaption>{escape(plot.reading)}</figcaption></figure>'
+            for plot in (*statistics_plots(found), *(more or []))
+        ),
+        f"</div><h2>Channels</h2>{_table([['', 'Mean', 'Deviation'], *channel_rows(found)])}",
+        f"<h2>Config</h2><pre>{escape(format_config(found.pipeline.to_config()))}</pre></html>",
+    ]
+    return "\n".join(parts).encode(errors="replace")

@@ -1,0 +1,77 @@
+"""Choosing records to measure, and saying how sure a rate from them is."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.errors import AugscopeError, RecordError
+from augment.core.sample import Array, Sample
+from augment.datasets.dataset import Address, Dataset
+from augment.datasets.decoding import frames, read_box_classes
+from augment.datasets.stored_boxes import read_boxes
+from augment.datasets.stored_pixels import read_stored, stored_bytes
+
+_CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
+
+
+class Rate(NamedTuple):
+    value: float
+    error: float
+    """Half the width of a 95% interval."""
+
+    def __str__(self) -> str:
+        return f"{self.value:.1%} ± {self.error:.1%}"
+
+
+def rate(hits: Array, trials: Array, share_of_dataset: float, draws: float | None = None) -> Rate:
+    """From counts for each record. Draws of one record are alike, so records are the units that vary."""
+    total, records = float(trials.sum()), int(np.count_nonzero(trials))
+    if not total:
+        return Rate(0.0, 0.0)
+    value, draws = float(hits.sum()) / total, draws or total
+    smoothed = (value * draws + 2) / (draws + 4)  # Agresti and Coull's, so that none seen is not certainty.
+    between = float(np.square(hits - value * trials).sum()) / total**2 * records / max(records - 1, 1)
+    return Rate(value, 1.96 * math.sqrt(smoothed * (1 - smoothed) / (draws + 4) + between * (1 - share_of_dataset)))
+
+
+def chosen_addresses(dataset: Dataset, count: int) -> list[Address]:
+    """A random sample, the same each time, in the dataset's order."""
+    if dataset.schema.image is None:
+        raise AugscopeError(f"No picture was found in {dataset.source.path}. Name its feature with --map image=KEY.")
+    numbers = np.random.default_rng(0).choice(len(dataset), min(count, len(dataset)), replace=False)
+    return [dataset.address(number) for number in sorted(numbers.tolist())]
+
+
+def readable_samples(dataset: Dataset, addresses: list[Address]) -> Iterator[tuple[Address, Sample]]:
+    for address in addresses:
+        with suppress(RecordError):  # Finding those is the job of `check`.
+            yield address, dataset.sample(address)
+
+
+def blank(shape: tuple[int, ...]) -> Array:
+    """Stands for a picture in a plan, and takes no memory."""
+    return np.broadcast_to(np.uint8(0), shape)
+
+
+def without_pixels(dataset: Dataset, addresses: list[Address]) -> dict[Address, Sample]:
+    """Sizes and boxes, which are all that a plan needs. No image is decoded."""
+    schema, found = dataset.schema, {}
+    for address in addresses if schema.image else []:
+        with suppress(RecordError):
+            example = frames(dataset.example(address), 1)[0]
+            if schema.image and schema.image.storage != "encoded":
+                shape = read_stored(example, schema.image).shape
+            elif schema.image:
+                header = codecs.read_header(stored_bytes(example, schema.image))
+                size = header.upright_size if schema.upright else (header.height, header.width)
+                shape = (*size, _CHANNELS_OF_MODE.get(header.mode, 3))
+            boxes = read_boxes(example, schema.boxes, (shape[0], shape[1]))
+            labels, names = read_box_classes(example, schema, dataset.box_classes, len(boxes))
+            found[address] = Sample(blank(shape), boxes, labels, names, index=dataset.index(address))
+    if not found:
+        raise AugscopeError(f'No record of {dataset.source.path} could be read. "augscope check" says why.')
+    return found

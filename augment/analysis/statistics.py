@@ -1,0 +1,112 @@
+"""The statistics of a pipeline over a dataset, and the warnings that follow from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augment.analysis.geometry import Case, Geometry, measure_geometry
+from augment.analysis.pixels import Values, measure_values
+from augment.analysis.sampling import Rate, chosen_addresses, without_pixels
+from augment.core.errors import counted
+from augment.core.sample import Sample
+from augment.datasets.dataset import Address, Dataset
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import walk
+
+RECORDS, DRAWS = 200, 4000
+_DRAWS_FOR_EACH_PAINTED, _MOST_PAINTED_PIXELS = 40, 60_000_000
+_MANY_FALLBACKS, _MANY_LOST, _MUCH_CLIPPED = 0.02, 0.05, 0.05
+
+
+class Alert(NamedTuple):
+    kind: str
+    message: str
+    cases: list[Case]
+
+
+@dataclass(frozen=True)
+class Statistics:
+    pipeline: Pipeline
+    total: int
+    geometry: Geometry
+    values: Values
+
+    def basis(self) -> str:
+        records = counted(self.geometry.records, "record")
+        records = f"all {records}" if self.geometry.records == self.total else f"{records} of {self.total:,}, at random"
+        return (
+            f"From {self.geometry.draws:,} draws of {records}; pixels from {self.values.draws:,}. ± is a 95% interval."
+        )
+
+    def rates(self) -> dict[str, Rate]:
+        found = self.geometry
+        boxes = {"Boxes lost": found.boxes_lost, "Boxes cut": found.boxes_cut, "Left with no box": found.emptied}
+        return {
+            "Crops that fall back": found.fallback,
+            **(boxes if found.boxes else {}),
+            "Values clipped": self.values.clipped,
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        found, values = self.geometry, self.values
+        rates = {"fallback": found.fallback, "boxes_lost": found.boxes_lost, "boxes_cut": found.boxes_cut}
+        rates |= {"emptied": found.emptied, "failed": found.failed, "clipped": values.clipped}
+        return {
+            **{f"{name}_rate": measured.value for name, measured in rates.items()},
+            "errors": {f"{name}_rate": measured.error for name, measured in rates.items()},
+            "records": found.records,
+            "draws": found.draws,
+            "pixel_draws": values.draws,
+            "median_crop_area": float(np.median(found.crop_areas)) if len(found.crop_areas) else None,
+            "boxes_lost_by_class": {name: measured.value for name, measured in found.lost_by_class.items()},
+            "before": dict(zip(("mean", "std"), values.before.tolist(), strict=True)),
+            "after": dict(zip(("mean", "std"), values.after.tolist(), strict=True)),
+            "milliseconds": values.milliseconds,
+            "warnings": [alert.message for alert in self.alerts()],
+        }
+
+    def alerts(self) -> Iterator[Alert]:
+        found, worst = self.geometry, self.geometry.worst
+        crop = next((step for step in walk(self.pipeline.steps, active=True) if step.op == "distorted_crop"), None)
+        if found.failure:
+            yield Alert("failed", f"{found.failed.value:.1%} of draws fail: {found.failure}", worst["failed"])
+        if found.fallback.value > _MANY_FALLBACKS:
+            message = f"{found.fallback.value:.0%} of crops fall back to the whole picture, so they augment nothing."
+            remedy = "Lower the coverage or the lowest area, or widen the aspect range."
+            yield Alert("fallback", f"{message} {remedy}", worst["fallback"])
+        if found.lost_any.value > _MANY_LOST:
+            message = f"{found.lost_any.value:.0%} of draws lose a box, and {found.emptied.value:.0%} lose all."
+            remedy = (
+                "Covering any one box satisfies the crop, so raise its lowest area." if crop else "Crop or move less."
+            )
+            yield Alert("boxes_lost", f"{message} {remedy}", worst["boxes_lost"])
+        if self.values.clipped.value > _MUCH_CLIPPED:
+            message = f"{self.values.clipped.value:.0%} of values leave 0..1, and lose their detail to clipping."
+            yield Alert("clipped", f"{message} Narrow brightness or contrast.", self.values.worst)
+        if crop and len(found.crop_areas):
+            least, coverage = crop.values["area_range"][0], crop.values["min_object_covered"]
+            if not found.boxes and isinstance(coverage, float) and coverage > least:
+                message = f"With no boxes the whole picture is the box, so a coverage of {coverage:g} raises"
+                yield Alert(
+                    "coverage", f"{message} the smallest area from {least:g} to that. Set it to 0.", worst["small"]
+                )
+
+
+def sample_records(dataset: Dataset, count: int = RECORDS) -> dict[Address, Sample]:
+    return without_pixels(dataset, chosen_addresses(dataset, count))
+
+
+def painted_addresses(records: dict[Address, Sample], draws: int) -> list[Address]:
+    """An even part of the records, small enough to decode in a moment."""
+    pixels = float(np.mean([sample.image.shape[0] * sample.image.shape[1] for sample in records.values()]))
+    count = max(1, min(len(records), draws, max(4, int(_MOST_PAINTED_PIXELS / pixels))))
+    return [list(records)[place] for place in np.linspace(0, len(records) - 1, count).astype(int)]
+
+
+def measure(dataset: Dataset, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:
+    geometry = measure_geometry(pipeline, records, draws, len(records) / len(dataset))
+    painted = max(1, draws // _DRAWS_FOR_EACH_PAINTED)
+    values = measure_values(pipeline, dataset, painted_addresses(records, painted), painted)
+    return Statistics(pipeline, len(dataset), geometry, values)

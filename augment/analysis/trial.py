@@ -1,0 +1,237 @@
+"""Training a small model with and without a pipeline, to see whether it helps."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augment.analysis.figures import Plot, lines
+from augment.analysis.knobs import at_strength
+from augment.analysis.sampling import blank, chosen_addresses, readable_samples
+from augment.core.errors import AugscopeError, counted, missing_extra, suggestion
+from augment.core.parallel import Progress
+from augment.core.pixels import as_float
+from augment.core.sample import Array, Sample
+from augment.datasets.dataset import Dataset
+from augment.datasets.splits import is_held_out
+from augment.ops import resampling
+from augment.pipeline.apply import first_planes, paint
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.preview import reduced
+
+RECORDS, SEEDS = 5000, 3
+STRENGTHS = (0.5, 1, 1.5, 2)
+PROXY = "A small model on small pictures is only a proxy for your own: take this as a hint, and confirm it there."
+RECIPES: dict[str, tuple[int, dict[str, Any]]] = {
+    "adam": (20, {}),
+    # The classic digits tutorial: plain SGD for about 5,500 steps on 4,000 records.
+    "tutorial": (138, {"solver": "sgd", "learning_rate_init": 0.01, "momentum": 0}),
+}
+_SIDE, _KEPT_SIDE, _FEWEST_RECORDS = 32, 96, 50
+
+
+class Arm(NamedTuple):
+    """The runs of one setting."""
+
+    curves: Array
+    """Held-out accuracy, by seed and epoch."""
+    right: Array
+    """For each held-out record, the share of the seeds that end with it right."""
+
+    @property
+    def runs(self) -> Array:
+        return self.curves[:, -1]
+
+    @property
+    def mean(self) -> float:
+        return float(self.runs.mean())
+
+    @property
+    def spread(self) -> float:
+        return float(self.runs.std(ddof=1)) if len(self.runs) > 1 else 0.0
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "mean": self.mean,
+            "spread": self.spread,
+            "runs": self.runs.tolist(),
+            "curve": self.curves.mean(axis=0).tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Trial:
+    pipeline: Pipeline
+    arms: dict[float, Arm]
+    """By strength. 0 is the baseline, trained on the eval steps, and 1 is the pipeline as it is."""
+    trained_on: int
+    held_out: int
+
+    def noise(self, first: float, second: float) -> float:
+        """Two standard errors of a difference, from the seeds and from which records were held out."""
+        a, b = self.arms[first], self.arms[second]
+        return 2 * math.sqrt((a.spread**2 + b.spread**2) / len(a.runs) + (a.right - b.right).var() / self.held_out)
+
+    @property
+    def best(self) -> float:
+        return max(self.arms, key=lambda strength: self.arms[strength].mean)
+
+    def verdict(self) -> str:
+        plain, augmented = self.arms[0], self.arms[1]
+        gain, noise = 100 * (augmented.mean - plain.mean), 100 * self.noise(0, 1)
+        outcome = (
+            f"The pipeline {'gains' if gain > 0 else 'loses'} {abs(gain):.1f} points, beyond the noise of ±{noise:.1f}."
+        )
+        if abs(gain) <= noise:
+            outcome = f"The difference of {gain:+.1f} points is within the noise of ±{noise:.1f}."
+        return (
+            f"Held-out accuracy is {plain.mean:.1%} ± {plain.spread:.1%} without the pipeline and "
+            f"{augmented.mean:.1%} ± {augmented.spread:.1%} with it, over {counted(len(plain.runs), 'seed')}. {outcome}"
+        )
+
+    def about_strengths(self) -> str:
+        if self.best == 1:
+            return "The present strength did best."
+        clear = self.arms[self.best].mean - self.arms[1].mean > self.noise(self.best, 1)
+        return (
+            f"Strength {self.best:g} did best, "
+            f"{'clearly above' if clear else 'but within the noise of'} the present one."
+        )
+
+    def plots(self) -> Iterator[Plot]:
+        curves = {"Without": self.arms[0].curves, "With the pipeline": self.arms[1].curves}
+        draw = lines(
+            range(1, self.arms[0].curves.shape[1] + 1),
+            {n: (100 * c.mean(axis=0)).tolist() for n, c in curves.items()},
+            {n: 100 * c.std(axis=0) for n, c in curves.items()},
+        )
+        reading = (
+            f"Trained on {self.trained_on:,} records and tested on {self.held_out:,}; bars are the seeds' deviation."
+        )
+        yield Plot("Learning curves", reading, "Epoch", "Held-out accuracy, %", draw, (4.6, 2.8))
+        if len(self.arms) > 2:
+            means, spreads = ([100 * getattr(arm, key) for arm in self.arms.values()] for key in ("mean", "spread"))
+            draw = lines(list(self.arms), {"": means}, {"": spreads})
+            yield Plot(
+                "Strength",
+                self.about_strengths(),
+                "Strength (1 is the present setting)",
+                "Held-out accuracy, %",
+                draw,
+                (4.6, 2.8),
+            )
+
+    def as_json(self) -> dict[str, Any]:
+        found = {"baseline": self.arms[0].as_json(), "augmented": self.arms[1].as_json(), "noise": self.noise(0, 1)}
+        strengths = [{"strength": strength, **arm.as_json()} for strength, arm in self.arms.items()]
+        return found | {"strengths": strengths, "best_strength": self.best, "verdict": self.verdict()}
+
+
+class _Record(NamedTuple):
+    outline: Sample
+    """Full size and no pixels, so that the draws are the real ones."""
+    small: Sample
+    label: str
+    held_out: bool
+
+
+def _load(dataset: Dataset, count: int) -> list[_Record]:
+    records = []
+    for address, sample in readable_samples(dataset, chosen_addresses(dataset, count)):
+        split = dataset.parts[address.part].split or ""
+        if label := (sample.label_name or "") if sample.label is None else str(sample.label):
+            outline = Sample(blank(sample.image.shape), sample.boxes, index=sample.index)
+            held_out = is_held_out(split)
+            records.append(_Record(outline, Sample(reduced(sample.image, _KEPT_SIDE)), label, held_out))
+    sizes = Counter(record.label for record in records)
+    if not records:
+        raise AugscopeError("A trial needs a class for each picture, and none was found. Name it with --map label=KEY.")
+    if len(sizes) < 2:
+        raise AugscopeError(f'A trial needs two classes or more, and every record is "{records[0].label}".')
+    if len(records) < max(_FEWEST_RECORDS, 5 * len(sizes)):
+        raise AugscopeError(
+            f"{counted(len(records), 'labelled record')} in {len(sizes)} classes are too few for a trial, "
+            f"which needs {_FEWEST_RECORDS}, and five for each class. Try sample:digits."
+        )
+    if 10 <= sum(record.held_out for record in records) <= len(records) // 2:
+        return records
+    # With no split of the source's own to use, every fifth record of each class is held out.
+    seen = Counter[str]()
+    for number in np.random.default_rng(0).permutation(len(records)):
+        seen[records[number].label] += 1
+        records[number] = records[number]._replace(held_out=seen[records[number].label] % 5 == 0)
+    return records
+
+
+def _features(records: list[_Record], pipeline: Pipeline, size: tuple[int, int], copy: int) -> Array:
+    rows = []
+    for record in records:
+        plan = pipeline.plan(record.outline, copy)
+        planes = first_planes(plan, record.small)
+        exact = record.small.image.shape == record.outline.image.shape and max(plan.end.size) <= _KEPT_SIDE
+        for stage in plan.stages:
+            planes = paint(stage, planes, None if exact else _KEPT_SIDE)
+        rows.append((as_float(planes) if planes.shape[1:] == size else resampling.resize(planes, size, "area")).ravel())
+    if not np.isfinite(features := np.array(rows)).all():
+        raise AugscopeError("The pipeline gives NaN or infinity. Use smaller values, or end it with clip.")
+    return features
+
+
+def _train(
+    models: list[Any], epochs: int, draw: Callable[[int], Array], labels: Array, test: tuple[Array, Array]
+) -> Arm:
+    """The seeds go through the epochs together, so that each epoch is drawn only once."""
+    curves = []
+    for epoch in range(epochs):
+        features = draw(epoch)
+        right = [
+            model.partial_fit(features, labels, np.union1d(labels, test[1])).predict(test[0]) == test[1]
+            for model in models
+        ]
+        curves.append(np.mean(right, axis=1))
+    return Arm(np.transpose(curves), np.mean(right, axis=0))
+
+
+def run_trial(
+    dataset: Dataset,
+    pipeline: Pipeline,
+    progress: Progress,
+    records: int = RECORDS,
+    seeds: int = SEEDS,
+    epochs: int | None = None,
+    strengths: tuple[float, ...] = (1,),
+    recipe: str = "adam",
+) -> Trial:
+    try:
+        from sklearn.neural_network import MLPClassifier
+    except ImportError:
+        raise missing_extra("A trial", "trial") from None
+    if recipe not in RECIPES:
+        raise AugscopeError(f'"{recipe}" is not a recipe. {suggestion(recipe, RECIPES)}')
+    loaded, (usual_epochs, options) = _load(dataset, records), RECIPES[recipe]
+    train, test = ([record for record in loaded if record.held_out == flag] for flag in (False, True))
+    labels, truth = (np.array([record.label for record in part]) for part in (train, test))
+    depths = {record.small.image.shape[2] for record in loaded}
+    uniform = replace(
+        pipeline,
+        settings=pipeline.settings._replace(channels=pipeline.settings.channels or (3 if len(depths) > 1 else None)),
+    )
+    plain = uniform.for_eval()
+    height, width = plain.plan(train[0].outline).end.size
+    size, epochs = (min(height, _SIDE), min(width, _SIDE)), epochs or usual_epochs
+    held_out, unchanged = (_features(test, plain, size, 0), truth), _features(train, plain, size, 0)
+    settings, arms = sorted({0, 1, *strengths}), {}
+    for number, strength in enumerate(settings):
+
+        def draw(epoch: int, number: int = number, strength: float = strength) -> Array:
+            progress(number * epochs + epoch, len(settings) * epochs)
+            return _features(train, at_strength(uniform, strength), size, epoch) if strength else unchanged
+
+        # One generator for each model: a plain number would repeat the same shuffle in every epoch.
+        shared = {"alpha": 1e-4, "batch_size": min(100, len(train)), **options}
+        models = [MLPClassifier((500,), random_state=np.random.RandomState(seed), **shared) for seed in range(seeds)]
+        arms[strength] = _train(models, epochs, draw, labels, held_out)
+    return Trial(pipeline, arms, len(train), len(test))

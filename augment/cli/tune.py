@@ -1,0 +1,94 @@
+"""`stats` and `trial`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from augment.cli.examine import open_within, warn_of_findings
+from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
+from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table
+from augment.datasets.source import Source
+
+PipelineName = Annotated[str, Option(metavar="P", help=PIPELINE_HELP)]
+
+
+def stats(
+    source: SourcePath,
+    pipeline: PipelineName,
+    records: Annotated[int, Option(metavar="N", min=1, help="Records to sample.")] = 200,
+    draws: Annotated[int, Option(metavar="N", min=1, max=10_000_000, help="Draws over them all.")] = 4000,
+    report: Annotated[str | None, Option(metavar="FILE", help="Also write a self-contained HTML report.")] = None,
+    model: Annotated[str | None, Option(metavar="FILE", help="Also test this ONNX classifier against each op.")] = None,
+    layout: Annotated[str, Option(metavar="auto|nchw|nhwc|flat", help="Of the model's input.")] = "auto",
+    scaling: Annotated[str, Option(metavar="0..1|0..255|-1..1|imagenet", help="Of the model's input.")] = "0..1",
+    as_json: Json = False,
+    split: Split = None,
+    shape: Shape = None,
+    range: Range = None,
+    map: Map = None,
+    status_folder: StatusFolder = None,
+    within: Within = None,
+) -> None:
+    """Measure what a pipeline does to a dataset: crops that fall back, boxes lost, values clipped."""
+    from augment.analysis import figures, fragility, statistics
+    from augment.analysis import report as reporting
+    from augment.pipeline.pipeline import Pipeline
+
+    chosen, tested = Pipeline.load(pipeline), None
+    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
+    warn_of_findings(dataset)
+    if model:
+        with progress_bar("Testing the model", status_folder) as progress:
+            tested = fragility.measure_fragility(dataset, chosen, model, layout, scaling, records, progress)
+    if hand_to_page(tested, status_folder):
+        return
+    found = statistics.measure(dataset, chosen, statistics.sample_records(dataset, records), draws)
+    if report:
+        Path(report).write_bytes(reporting.report(dataset, found, list(tested.plots()) if tested else None))
+    if as_json:
+        say_json(found.as_json() | ({"model": tested.as_json()} if tested else {}))
+        return
+    say(found.basis())
+    say_table([(name, str(measured)) for name, measured in found.rates().items()], "  ")
+    say_table([("", "Mean", "Deviation"), *(tuple(row) for row in figures.channel_rows(found))], "  ")
+    for line in (*(f"Warning: {alert.message}" for alert in found.alerts()), *([tested.reading()] if tested else [])):
+        say(line)
+
+
+def trial(
+    source: SourcePath,
+    pipeline: PipelineName,
+    records: Annotated[int, Option(metavar="N", min=1, help="Records to use, at most.")] = 5000,
+    seeds: Annotated[int, Option(metavar="N", min=2, max=100, help="Runs of each setting.")] = 3,
+    epochs: Annotated[int | None, Option(metavar="N", min=1, help="Default: the recipe's.")] = None,
+    strengths: Annotated[
+        bool, Option("--strengths", help="Also try half, one and a half, and twice the strength.")
+    ] = False,
+    recipe: Annotated[str, Option(metavar="adam|tutorial", help="Adam for 20 epochs, or plain SGD for 138.")] = "adam",
+    as_json: Json = False,
+    split: Split = None,
+    shape: Shape = None,
+    range: Range = None,
+    map: Map = None,
+    status_folder: StatusFolder = None,
+    within: Within = None,
+) -> None:
+    """Train a small model with and without a pipeline, and say whether it helped."""
+    from augment.analysis.trial import PROXY, STRENGTHS, run_trial
+    from augment.pipeline.pipeline import Pipeline
+
+    chosen = Pipeline.load(pipeline)
+    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
+    with progress_bar("Training", status_folder) as progress:
+        found = run_trial(dataset, chosen, progress, records, seeds, epochs, STRENGTHS if strengths else (1,), recipe)
+    if hand_to_page(found, status_folder):
+        return
+    if as_json:
+        say_json(found.as_json())
+        return
+    say(found.verdict())
+    if strengths:
+        say_table([(f"Strength {s:g}", f"{arm.mean:.1%} ± {arm.spread:.1%}") for s, arm in found.arms.items()], "  ")
+        say(found.about_strengths())
+    say(PROXY)

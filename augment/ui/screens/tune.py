@@ -1,0 +1,31 @@
+"""Tune: the steps on the left, and the evidence about them on the right."""
+
+import streamlit as st
+
+from augment.core.errors import AugscopeError
+from augment.ui import step_panel, widgets
+from augment.ui.screens import tune_compare, tune_models, tune_statistics, tune_sweep
+from augment.ui.workspace import Workspace
+
+_TABS = {
+    "Statistics": tune_statistics.show,
+    "Compare": tune_compare.show,
+    "Sweep": tune_sweep.show,
+    "Your model": tune_models.show_own_model,
+    "Trial": tune_models.show_trial,
+}
+
+
+def show(space: Workspace) -> None:
+    space.scene.answer = lambda _: ({}, b"")
+    left, right = st.columns([1, 2.3], gap="medium")
+    with left:
+        step_panel.show(space, {}, "tuned-steps")
+    with right:
+        for tab, show_tab in zip(st.tabs(list(_TABS), key="tune_tab", on_change="rerun"), _TABS.values(), strict=True):
+            if tab.open:
+                with tab:
+                    try:
+                        show_tab(space)
+                    except AugscopeError as error:
+                        widgets.notice(str(error), "error")

@@ -1,0 +1,97 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from augment import AugscopeError, Pipeline, open_dataset
+from augment.analysis.fragility import measure_fragility
+from augment.analysis.trial import run_trial
+from tests.making import augscope, encoded, photo, pipeline_of, write_records
+
+
+def quiet(done, total):
+    pass
+
+
+def brightness_model(path, shape=("n", 3, 8, 8)):
+    """Says class 1 if the picture's mean is above a half."""
+    size = int(np.prod(shape[1:]))
+    weights, bias = np.float32([[0, 1 / size]] * size), np.float32([0.5, 0])
+    nodes = [helper.make_node("Flatten", ["x"], ["flat"]), helper.make_node("Gemm", ["flat", "w", "b"], ["y"])]
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, sides)]
+        for name, sides in (("x", shape), ("y", ["n", 2]))
+    ]
+    graph = helper.make_graph(
+        nodes, "brightness", *ends, [numpy_helper.from_array(weights, "w"), numpy_helper.from_array(bias, "b")]
+    )
+    path.write_bytes(
+        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+    )
+    return str(path)
+
+
+def greys(path, label=lambda n: n % 2, count=10):
+    images = [encoded(np.full((16, 16, 3), (102, 153)[n % 2], np.uint8), "PNG") for n in range(count)]
+    return write_records(
+        path, [{"image": image} | ({"label": label(n)} if label else {}) for n, image in enumerate(images)]
+    )
+
+
+@pytest.mark.parametrize("shape", [("n", 3, 8, 8), (1, 8, 8, 3), (4, 768)])
+@pytest.mark.parametrize(
+    ("label", "measure"), [(lambda n: n % 2, "Accuracy"), (None, "Agreement"), (lambda n: 7 + n % 2, "Agreement")]
+)
+def test_a_model_of_brightness_is_fragile_to_brightness_and_not_to_hue(tmp_path, shape, label, measure):
+    model, dataset = brightness_model(tmp_path / "m.onnx", shape), open_dataset(greys(tmp_path / "a", label))
+    found = measure_fragility(dataset, pipeline_of(), model, "auto", "0..1", 10, quiet)
+    assert (found.measure, found.plain, found.ranked()[0][0]) == (measure, 1, "brightness")
+    assert found.curves["brightness", "delta"] == {-0.5: 0.5, -0.25: 0.5, 0: 1, 0.25: 0.5, 0.5: 0.5}
+    assert set(found.curves["hue", "delta"].values()) == {1}
+
+
+def test_a_model_that_takes_no_pictures_is_refused_in_words(tmp_path):
+    (tmp_path / "text.onnx").write_text("no model")
+    for model, message in (
+        (tmp_path / "text.onnx", "not an ONNX model"),
+        (brightness_model(tmp_path / "m.onnx", (1, 7, 5)), r"takes x \[1, 7, 5\]"),
+    ):
+        with pytest.raises(AugscopeError, match=message):
+            measure_fragility(open_dataset("sample:photos"), pipeline_of(), str(model), "auto", "0..1", 2, quiet)
+
+
+@pytest.mark.parametrize(
+    ("label", "count", "message"),
+    [(None, 60, "--map label"), (lambda n: 1, 60, "two classes"), (lambda n: n % 2, 9, "too few")],
+)
+def test_a_trial_says_what_it_lacks(tmp_path, label, count, message):
+    with pytest.raises(AugscopeError, match=message):
+        run_trial(open_dataset(greys(tmp_path / "a", label, count)), pipeline_of(), quiet)
+
+
+def test_a_missing_extra_names_its_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.neural_network", None)
+    with pytest.raises(AugscopeError, match=r'pip install "\.\[trial\]"'):
+        run_trial(open_dataset("sample:digits"), pipeline_of(), quiet)
+
+
+def test_a_pipeline_that_changes_nothing_is_within_the_noise(tmp_path):
+    records = [{"image": encoded(photo(120, 160, n)), "label": n % 4} for n in range(60)]
+    found = run_trial(open_dataset(write_records(tmp_path / "a", records)), Pipeline.load("eval"), quiet, epochs=2)
+    assert found.arms[0].curves.tolist() == found.arms[1].curves.tolist()
+    assert "within the noise" in found.verdict()
+
+
+def test_shifts_help_on_digits():
+    found = json.loads(augscope("trial", "sample:digits", "--pipeline", "digits", "--json").stdout)
+    assert len(found["baseline"]["runs"]) == 3
+    assert 0.9005 <= found["baseline"]["mean"] <= found["augmented"]["mean"] - 0.015
+
+
+def test_up_down_flips_do_not_help_on_digits():
+    found = run_trial(
+        open_dataset("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8
+    )
+    assert found.arms[1].mean <= found.arms[0].mean

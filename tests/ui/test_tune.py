@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+from augment import Pipeline
+from tests.analysis.test_models import brightness_model, greys
+from tests.making import detection_record, pipeline_of, write_records
+from tests.ui.pages import button, go, link_to, state, type_into, until
+
+
+def test_from_a_warning_to_its_worst_case_to_a_better_statistic(visit, server, tmp_path):
+    source = write_records(tmp_path / "a.record", [detection_record(size=(375, 1242))])
+    page = visit(link_to(server, source, pipeline_of({"op": "distorted_crop", "area_range": [0.5, 1]}), "tune"))
+    expect(page.get_by_text("100% of crops fall back")).to_be_visible()
+    page.get_by_role("button", name="fell back").nth(2).click()
+    expect(page.get_by_role("region", name="Distorted crop")).to_contain_text("No crop met the limits")
+    until(page, lambda: state(page).copy == 2)
+    type_into(page.get_by_label("Distorted crop area range low value"), 0.1)
+    until(page, lambda: state(page).pipeline.steps[0].values["area_range"][0] == 0.1)
+    go(page, "Tune")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("0.0%")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert "area_range: [0.1, 1.0]" in download.value.path().read_text("utf-8")
+    button(page, "Fill normalize from these").click()
+    until(page, lambda: state(page).pipeline.steps[-1].op == "normalize")
+
+
+def test_a_swept_value_is_adopted_and_compared_with_the_pinned_one(visit, server):
+    page = visit(link_to(server, pipeline=pipeline_of({"op": "distorted_crop"}), page="tune"))
+    page.get_by_role("tab", name="Compare").click()
+    expect(page.get_by_text("The two are the same so far")).to_be_visible()
+    page.get_by_role("tab", name="Sweep").click()
+    page.get_by_role("button", name="0.8").click()
+    until(page, lambda: state(page).pipeline.steps[0].values["min_object_covered"] == 0.8)
+    page.get_by_role("combobox", name="Second parameter").click()
+    page.get_by_role("option", name="area range, low").click()
+    expect(page.locator("button.card")).to_have_count(18)
+    page.get_by_role("tab", name="Compare").click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("min_object_covered: 0.8")
+
+
+def test_a_model_and_a_trial_run_in_the_background(visit, server, tmp_path):
+    page = visit(link_to(server, greys(tmp_path / "a", count=60), Pipeline.load("cifar"), "tune"))
+    page.get_by_role("tab", name="Your model").click()
+    page.locator("input[type=file]").set_input_files(brightness_model(tmp_path / "m.onnx"))
+    button(page, "Test it").click()
+    expect(page.get_by_text("suffers most from brightness")).to_be_visible()
+    page.get_by_role("tab", name="Trial").click()
+    page.get_by_text("Other strengths too").click()
+    type_into(page.get_by_role("spinbutton", name="Epochs"), 2)
+    button(page, "Run the trial").click()
+    expect(page.get_by_text("Held-out accuracy is")).to_be_visible()
+    expect(page.locator("img.plot")).to_have_count(2)
