@@ -188,7 +188,7 @@ def _train(
     for epoch in range(epochs):
         features = draw(epoch)
         right = [
-            model.partial_fit(features, labels, np.union1d(labels, test[1])).predict(test[0]) == test[1]
+            model.partial_fit(features, labels, classes=np.union1d(labels, test[1])).predict(test[0]) == test[1]
             for model in models
         ]
         curves.append(np.mean(right, axis=1))

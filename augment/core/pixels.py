@@ -70,7 +70,7 @@ def check_convertible(present: int, channels: int | None) -> None:
     if channels and present > 4:
         raise AugscopeError(
             f"A picture with {present} channels cannot be converted to {channels}. "
-            'Remove "channels" from the pipeline to keep them all.'
+            'Remove "channels" from the pipeline\'s config to keep them all.'
         )
 
 

@@ -30,7 +30,7 @@ class Pixels:
 
     def describe(self) -> str:
         how = {
-            "encoded": (self.format or "encoded").upper(),
+            "encoded": self.format.upper() if self.format else "image files",
             "raw": f"raw {self.dtype}",
             "list": "a list of floats" if self.dtype == "float32" else "a list of integers",
             "tensor": f"a serialised {self.dtype} tensor",

@@ -9,13 +9,14 @@ import numpy as np
 from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Size
-from augment.core.schema import DETECTION_API
+from augment.core.schema import DETECTION_API, Pixels
 from augment.datasets.files import File
 from augment.datasets.identify import identify
 from augment.datasets.parts import Contents, Entries, Entry, Part
 from augment.datasets.splits import settle, split_of_path
 from tfrecord_io import Example
 
+_MASK = Pixels("image/segmentation/class/encoded")
 Corners = tuple[float, float, float, float]
 
 
@@ -43,6 +44,7 @@ class Item:
     split: str | None = None
     class_name: str | None = None
     label: int = 0
+    mask: File | None = None
 
     def load(self) -> Example:
         data = self.file.read()
@@ -64,6 +66,8 @@ class Item:
         }
         if self.class_name is not None:
             features |= {"image/class/label": self.label, "image/class/text": self.class_name}
+        if self.mask:
+            features[_MASK.key] = self.mask.read()
         if self.boxes is not None:
             features |= self._objects(drawn_on, header.orientation if sideways else 1, header.upright_size)
         return Example(features)
@@ -137,6 +141,7 @@ def gather(format: str, items: Iterable[Item], box_ids: dict[str, int] | None = 
         absent |= {"boxes": None, "box_label": None, "box_text": None}
     absent |= {} if any(box.outline for box in boxes) else {"instance_masks": None}
     absent |= {} if any(box.points for box in boxes) else {"keypoints": ()}
+    absent |= {"mask": _MASK} if any(item.mask for item in ordered) else {}
     schema = replace(DETECTION_API, upright=True, **absent)
     classes, box_classes = ({number: name for name, number in ids.items()} for ids in (class_ids, box_ids))
     return Contents(format, parts, schema, classes, box_classes, **more)

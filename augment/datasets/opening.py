@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -17,6 +18,7 @@ from augment.datasets.source import Source
 from augment.datasets.splits import same_split
 from tfrecord_io import Example
 
+_SEARCHED_RECORDS, _SEARCHED_BYTES = 5000, 1 << 26
 _SAMPLED_FILES, _SAMPLED_RECORDS, _SAMPLED_BYTES = 4, 48, 1 << 20
 
 
@@ -54,7 +56,13 @@ def _open(source: Source) -> Dataset:
         # Every split is sampled, so that all are read alike.
         examples = _first_examples(contents.parts if len(parts) == len(contents.parts) else parts + contents.parts)
         if schema is None or source.map or source.shape or source.range:
+            wanted = {key for role, key in source.map.items() if key and role != "dtype" and ":" not in key}
+            examples += _with_new_keys(parts, examples, wanted) if wanted else []
             schema, reasons = detect(examples, source)
+            # A detection set may open with a run of pictures that hold no object, and no key for one.
+            unlabelled = schema.image and not (schema.boxes or schema.label or schema.label_text or schema.mask)
+            if unlabelled and (later := _with_new_keys(parts, examples, None)):
+                schema, reasons = detect(examples := later + examples[: len(later)], source)
         else:
             reasons = ["The export's manifest says how its records are stored."] if schema.image else []
         if isinstance(parts[0], Shard):
@@ -106,3 +114,19 @@ def _first_examples(parts: list[Part]) -> list[Example]:
         if sampled == _SAMPLED_FILES:
             break
     return examples
+
+
+def _with_new_keys(parts: list[Part], examples: list[Example], wanted: set[str] | None) -> list[Example]:
+    """The first few records with keys that `examples` lack. For keys that the user named, the search has no end."""
+    known = {key for example in examples for key in (*example, *example.lists)}
+    found, size = list[Example](), 0
+    loaders = (load for part in parts for load in part.scan())
+    for load in islice(loaders, _SEARCHED_RECORDS if wanted is None else None if wanted - known else 0):
+        with suppress(RecordError):
+            example = load()
+            size += len(example.serialize())
+            if (set(example) if wanted is None else wanted & set(example)) - known:
+                found.append(example)
+        if len(found) == 8 or (wanted is None and size > _SEARCHED_BYTES):
+            break
+    return found

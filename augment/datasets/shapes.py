@@ -38,6 +38,11 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
         if size in fits and (np.abs(np.frombuffer(data, name).astype(np.float64)) < 65536).all():
             return [name, "uint8"]
     if 2 in fits and len(data) > 64:
+        signed, halves = np.frombuffer(data, "<i2"), np.abs(np.frombuffer(data, "<f2").astype(np.float32))
+        if signed.min() < 0 and np.abs(signed.astype(np.int32)).max() < 8192 and len(np.unique(signed)) > 16:
+            return ["int16", "uint8"]
+        if 0.1 < halves.max() <= 1 and np.median(halves[halves > 0]) > 0.02 and len(np.unique(signed & 255)) > 64:
+            return ["float16", "uint8"]
         low, high = (np.frombuffer(data, np.uint8)[start::2].astype(np.int16) for start in (0, 1))
         roughness = [min(np.abs(half[lag:] - half[:-lag]).mean() for lag in (1, 2, 3)) for half in (low, high)]
         if roughness[0] > 3 * roughness[1] and not (high[1::2] == 255).all():

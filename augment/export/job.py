@@ -58,7 +58,8 @@ def make_job(fields: Any, name: str = "") -> Job:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
         where = f'{name}, "{field}"' if name else f"--{field.replace('_', '-')}"
-        raise AugscopeError(f"{where}: {problem['msg']}.") from None
+        hint = " It is a share, such as 0.1." if field == "validation" else ""
+        raise AugscopeError(f"{where}: {problem['msg']}.{hint}") from None
 
 
 def load_job(path: str) -> Job:

@@ -12,16 +12,18 @@ from augment.core.errors import JobError, RecordError
 from augment.core.parallel import default_workers
 from augment.core.schema import Schema
 from augment.datasets.dataset import Address, Dataset
+from augment.datasets.detection.evidence import named
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.parts import Shard
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
 from augment.export.records import Maker
-from augment.export.target import changes, target_schema
+from augment.export.target import changes, moves_pixels, target_schema
 from augment.pipeline.pipeline import Pipeline
 from tfrecord_io import shard_name
 
+_POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
 _TINY_BYTES = 8192
 _MOST_TRIED, _MOST_BYTES_TRIED = 16, 1 << 23
 
@@ -124,6 +126,13 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
                 )
             )
     listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
+    if any(pipeline and moves_pixels(pipeline) for pipeline in pipelines.values()):
+        points = [key for key in sorted(keys - {*target.keypoints, *job.drop}) if named(key, _POINT_WORDS)]
+        listed += [
+            f'"{key}" looks like coordinates, but is not understood and will not follow the picture.' for key in points
+        ]
+    if empty := sum(not task.slots for task in tasks):
+        listed.append(f"There are fewer records than shards, so {empty:,} will be empty.")
     return ExportPlan(job, dataset, target, tasks, listed + losses, round(total_bytes), total_seconds)
 
 

@@ -35,8 +35,9 @@ def dataset(batch_size=32, training=True, split={split!r}, first_epoch=0):
     """Batches of {pair} for model.fit. Each pass is the next epoch, which is the copy number of its draws."""
     def one_pass(epoch):
         each = samples(epoch, training, split, shuffle=training)
-        specs = each.element_spec.items()
-        padding = {{key: tf.cast(-1 if key == "box_labels" else 0, spec.dtype) for key, spec in specs}}
+        padding = {{key: tf.zeros([], spec.dtype) for key, spec in each.element_spec.items()}}
+        if "box_labels" in padding:
+            padding["box_labels"] -= 1
         return each.padded_batch(batch_size, padding_values=padding)
 
     passes = tf.Variable(first_epoch - 1, dtype=tf.int64, trainable=False)
@@ -60,7 +61,13 @@ def generate_with_source(pipeline: Pipeline, dataset: Dataset) -> str:
         target = f"({target}, {{{named}}})" if len(targets) > 1 else f'({target}, batch["{targets[0]}"])'
     files, counts = _files(dataset)
     split = next((name for name in files if name.startswith("train")), next(iter(files)))
-    pair = f"(image, {', '.join(targets)})" if len(targets) == 1 else "(image, targets)" if targets else "images"
+    pair = (
+        f"(image, {', '.join(targets)})"
+        if len(targets) == 1
+        else "(image, targets)"
+        if targets
+        else "images alone, since no label was found,"
+    )
     lines = [
         "# For each split: every file, its compression, and the index of its first record.",
         "FILES = {",
@@ -146,6 +153,8 @@ class _Parser:
             fields["image"] = f"tf.cast(image, tf.{'float32' if 'float' in image.dtype else 'uint8'})"
         if schema.label:
             fields["label"] = self.label(schema.label, schema.one_hot)
+        elif schema.label_text:
+            fields["label"] = self.one(schema.label_text)
         if schema.boxes:
             fields["boxes"] = self.boxes(schema.boxes)
         if schema.box_label:

@@ -25,6 +25,7 @@ from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan
 from tfrecord_io import Example
 
+_BOX_KEY = "image/object/bbox/xmin"
 _HASHES = {"sha256": hashlib.sha256, "sha1": hashlib.sha1, "md5": hashlib.md5}
 _FORMAT_NAMES = {b"jpg": "jpeg"} | {
     name.encode(): name for name in (*codecs.TENSORFLOW_FORMATS, "raw", "tiff", "ppm", "avif")
@@ -92,6 +93,15 @@ class Maker:
 
     def _note(self, example: Example, samples: list[Sample], made: Made) -> None:
         schema = self.dataset.schema
+        if (
+            self.pipeline
+            and not schema.boxes
+            and len(numbers(example, _BOX_KEY))
+            and "boxes" not in self.job.source.map
+        ):
+            raise RecordError(
+                f"it has boxes, unlike the first records. Pass --map xmin={_BOX_KEY}, and the other three."
+            )
         if schema.label_text and schema.label:
             label, name = read_label(example, schema, {})
             made.classes = {label: name} if name and isinstance(label, int) else {}

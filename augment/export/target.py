@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, suggestion
+from augment.core.errors import AugscopeError, counted, suggestion
 from augment.core.schema import Pixels, Schema
 from augment.datasets.dataset import Dataset
 from augment.datasets.splits import is_held_out
 from augment.export.job import Job
 from augment.ops import OPS
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import walk
+from augment.pipeline.sizes import possible_sizes
+from augment.pipeline.steps import Step, walk
 
 
 def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: set[str]) -> Schema:
@@ -54,6 +55,10 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
 
 def moves_pixels(pipeline: Pipeline) -> bool:
     return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(pipeline.steps, active=True))
+
+
+def resizes(step: Step) -> bool:
+    return possible_sizes((step,), {(2, 3)}) != {(2, 3)}
 
 
 def _encoded_as(source: Pixels, encoding: str) -> Pixels:
@@ -103,22 +108,14 @@ def changes(
                 "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
             )
     if old and new and pipeline:
-        before = "×".join(map(str, next(iter(shapes)))) if len(shapes) == 1 else "varying"
         size = pipeline.output_size(next(iter(shapes))[:2] if len(shapes) == 1 else None)  # type: ignore[arg-type]
-        depths = {pipeline.settings.channels or shape[2] for shape in shapes}
-        after = f"{size[0]}×{size[1]}" if size else "a varying size"
-        after += (
-            f"×{min(depths)}"
-            if size and len(depths) == 1
-            else f" with {min(depths)} channels"
-            if len(depths) == 1
-            else ""
-        )
-        if after != before:
-            lines.append(
-                f'The shape of "{old.key}" goes from {before} to {after}.'
-                + (" Originals keep theirs." if job.originals else "")
-            )
+        sizes = {shape[:2] for shape in shapes}
+        if any(map(resizes, walk(pipeline.steps, active=True))) and {size} != sizes:
+            subject = f'"{old.key}" and "{target.mask.key}"' if target.mask else f'"{old.key}"'
+            after = f"{size[0]} high and {size[1]} wide" if size else "of varying size"
+            lines.append(f"{subject} will be {after}." + (" Originals keep their size." if job.originals else ""))
+        if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
+            lines.append(f'"{old.key}" will have {counted(channels, "channel")}.')
         if (step := pipeline.rescaling_step()) is not None:
             outcome = "and they are stored as they are" if "float" in new.dtype else "and they will be cut to it"
             lines.append(f"{step.where.capitalize()} leaves values outside 0..1, {outcome}.")
@@ -131,6 +128,10 @@ def changes(
             lines.append(f"The shape is stored in {', '.join(sorted(map(str, added)))}.")
     if pipeline and moves_pixels(pipeline):
         lines += [f'"{key}" keeps the source\'s values.' for key in target.per_box if key.endswith("area")]
+    if not pipeline and job.copies > 1:
+        lines.append("With no pipeline, the copies of a record are all alike.")
+    if not pipeline and job.encoding == "auto" and job.quality != 95:
+        lines.append("The quality has no effect, since images keep their bytes. Choose the encoding jpeg to apply it.")
     lines += [f'"{key}" is left out.' for key in job.drop]
     augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
     if pipeline and augmented and len(dataset.splits) > 1:

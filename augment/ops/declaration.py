@@ -43,7 +43,7 @@ class Frame(NamedTuple):
         if self.channels not in allowed:
             raise AugscopeError(
                 f"needs {' or '.join(map(str, allowed))} channels, and this picture has {self.channels}. "
-                'Set "channels: 3" in the pipeline, or remove the step.'
+                'Set "channels: 3" in the pipeline\'s config, or remove the step.'
             )
 
 

@@ -44,7 +44,7 @@ def find_config(name: str) -> Path:
 
 def parse_config(data: bytes, name: str) -> Any:
     limits.CONFIG_BYTES.check(len(data), name)
-    text = decode_text(data)
+    text = decode_text(data).replace("\xa0", " ")  # Pasting from a web page brings no-break spaces.
     try:
         # JSON indented with tabs is not YAML.
         return yaml.load(text.replace("\t", " ") if _is_json(text) else text, _Loader)

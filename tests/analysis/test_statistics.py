@@ -13,7 +13,7 @@ from augment.analysis.statistics import measure, sample_records
 from augment.analysis.sweep import sweep_pipelines
 from tests.making import augscope, detection_record, encoded, pipeline_of, write_records
 
-CORNERS = [[0.0, 0.0, 0.2, 0.2], [0.8, 0.8, 1.0, 1.0]]
+CORNERS = [[0.05, 0.05, 0.25, 0.25], [0.75, 0.75, 0.95, 0.95]]
 
 
 @pytest.fixture

@@ -246,3 +246,25 @@ def test_smooth_grey_pictures_have_one_channel(opened, side):
     y, x = np.mgrid[:side, :side] / side
     dataset = opened(lambda n: {"x": np.uint8(170 * x + 40 + 35 * np.sin(3 * y + n)).tobytes()})
     assert dataset[0].image.shape == (side, side, 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "store"),
+    [("float16", lambda x: x / 255), ("int16", lambda x: x * 8.0 - 1000), ("uint16", lambda x: x * 250.0)],
+)
+def test_sixteen_bit_types_are_told_apart(opened, dtype, store):
+    dataset = opened(
+        lambda n: {"x": store(photo(number=n, channels=1)).astype(dtype).tobytes(), "height": 48, "width": 64}
+    )
+    assert dataset.schema.image.dtype == dtype
+    assert np.corrcoef(dataset[0].image.ravel(), photo(channels=1).ravel())[0, 1] > 0.999
+
+
+def test_the_dtype_can_be_given(opened):
+    dataset = opened(lambda n: {"x": np.arange(48, dtype=np.int8).tobytes()}, shape=(4, 4, 3), map={"dtype": "int8"})
+    assert dataset.schema.image.dtype == "int8"
+
+
+def test_boxes_are_found_after_a_run_of_pictures_without_any(opened):
+    dataset = opened(lambda n: {k: v for k, v in detection_record(n).items() if n >= 70 or "object" not in k}, 80)
+    assert (len(dataset[0].boxes), dataset[75].box_names) == (0, ("cat", "dog"))

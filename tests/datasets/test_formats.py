@@ -232,3 +232,21 @@ def test_labels_never_go_to_a_namesake_in_another_split(tmp_path):
 def test_an_image_in_two_coco_files_gets_its_boxes_once(tmp_path):
     files = {"a.jpg": encoded(photo()), "instances_train.json": coco(), "instances_trainval.json": coco()}
     assert open_dataset(folder_of(tmp_path, files))[0].boxes.tolist() == [BOX]
+
+
+def test_a_folder_of_masks_lies_on_the_images_of_the_same_names(tmp_path):
+    mask = (photo(channels=1) > 128).astype(np.uint8)
+    dataset = open_dataset(folder_of(tmp_path, {"images/a.jpg": encoded(photo()), "masks/a.png": encoded(mask, "PNG")}))
+    assert (len(dataset), dataset.classes) == (1, {})
+    np.testing.assert_array_equal(dataset[0].mask, mask[..., 0])
+
+
+def test_a_class_called_mask_stays_a_class(tmp_path):
+    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(["with_mask/1.jpg", "without/1.jpg"], encoded(photo()))))
+    assert [sample.label_name for sample in dataset] == ["with_mask", "without"]
+
+
+def test_a_sample_submission_gives_no_labels(tmp_path):
+    files = {"train.csv": "image,label\na.jpg,dog\n", "sample_submission.csv": "image,label\nb.jpg,cat\n"}
+    dataset = open_dataset(folder_of(tmp_path, files | dict.fromkeys(["train/a.jpg", "test/b.jpg"], encoded(photo()))))
+    assert [sample.label_name for sample in dataset] == [None, "dog"]

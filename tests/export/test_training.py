@@ -121,3 +121,9 @@ def test_a_palette_mask_gives_its_ids_and_not_its_colours(tf, tmp_path):
     dataset = open_dataset(write_records(tmp_path / "a.record", [record]))
     assert np.unique(dataset[0].mask).tolist() == [0, 15]
     assert_reads_as_we_do(dataset, SMALL)
+
+
+def test_a_text_label_reaches_the_batches(tf, tmp_path):
+    dataset = open_dataset(write_records(tmp_path / "a.record", [{"image": encoded(photo()), "label": "cat"}]))
+    ((_, labels),) = load_module(generate_with_source(SMALL, dataset))["dataset"]().as_numpy_iterator()
+    assert labels.tolist() == [b"cat"]

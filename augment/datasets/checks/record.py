@@ -8,7 +8,7 @@ import numpy as np
 from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Size
-from augment.core.schema import DETECTION_API, Pixels
+from augment.core.schema import DETECTION_API, INDEX_KEY, Pixels
 from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import (
     frames,
@@ -151,6 +151,12 @@ def _examine_image(example: Example, image: Pixels, loose: bool, facts: Facts) -
     else:
         pixels = read_stored(example, image)
         data, facts.shape = pixels.tobytes(), (pixels.shape[0], pixels.shape[1], pixels.shape[2])
+        if image.range or pixels.dtype.kind == "f":
+            low, high = image.range or (0, 1)
+            margin = (high - low) / 4 if INDEX_KEY not in example else np.inf  # An export may be standardised.
+            if pixels.min() < low - margin or pixels.max() > high + margin:
+                message = f"its values run from {pixels.min():.3g} to {pixels.max():.3g}, not {low:g}..{high:g}."
+                facts.add("value_range", f"{message} If that is meant, set --range.", severity="note")
         if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
             facts.add("undecodable", "the image holds NaN or infinity.", "drop-unusable")
     facts.digest = hashlib.sha256(data).digest()[:16]

@@ -126,7 +126,7 @@ class _AcrossRecords:
 
     def is_about_boxes(self, key: str) -> bool:
         schema = self.dataset.schema
-        return key.startswith("image/object/") or key in (
+        return bool(schema.boxes and key.startswith("image/object/")) or key in (
             *schema.per_box,
             *(schema.boxes.keys if schema.boxes else ()),
         )

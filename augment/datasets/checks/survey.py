@@ -46,7 +46,7 @@ class Survey:
         columns = (self.parts, self.positions, self.heights, self.widths, self.channels, self.box_counts)
         for column, value in zip(columns, (*facts.address, *facts.shape, len(facts.box_areas)), strict=True):
             column.append(value)
-        self.box_areas.extend(facts.box_areas)
+        self.box_areas.extend(filter(None, facts.box_areas))
         self.names.append(facts.name)
 
     def address(self, row: int) -> Address:

@@ -11,6 +11,7 @@ from augment.datasets.detection.pictures import find_pictures
 from augment.datasets.source import Source
 from tfrecord_io import Example
 
+DTYPES = ("uint8", "int8", "uint16", "int16", "int32", "int64", "float16", "float32", "float64")
 SIDES = ("ymin", "xmin", "ymax", "xmax")
 ROLES = (
     "image",
@@ -31,6 +32,10 @@ def detect(examples: list[Example], source: Source) -> tuple[Schema, list[str]]:
     """A schema for records like these, and the reasons for it."""
     evidence = Evidence([frame for example in examples for frame in frames(example, 1 + 16 // len(examples))], source)
     for role, key in source.map.items():
+        if role == "dtype":
+            if key not in DTYPES:
+                raise AugscopeError(f'"{key}" is not a dtype of raw pixels. {suggestion(key, DTYPES)}')
+            continue
         if role not in ROLES:
             raise AugscopeError(f'"{role}" is not a role for --map. {suggestion(role, ROLES)}')
         if key and key.rpartition(":")[0] not in evidence.keys and key not in evidence.keys:

@@ -34,6 +34,9 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
     if boxes is None or evidence.source.map.get("boxes") == "":
         return schema
     rows = _rows(evidence, boxes.keys)
+    for key in boxes.keys:
+        if evidence.kind(key) == "bytes" and not _is_tensor(evidence, key):
+            raise AugscopeError(f'"{key}" holds no numbers, so it cannot be the boxes. Map another key.')
     # Under the API's own keys, pixels are a fault for `check` to report, not a convention.
     in_pixels = boxes != DETECTION_API.boxes and mostly(bool(values.max() > 2) for values in rows.values())
     boxes = replace(boxes, in_pixels=in_pixels)

@@ -92,7 +92,9 @@ def flat_readings(evidence: Evidence, key: str) -> Iterator[Flat]:
         or named(key, IMAGE_WORDS)
         or pixels.wrapping
     ):
-        for dtype in raw_dtypes(list(blobs.values())):
+        given = evidence.source.map.get("dtype") if evidence.source.map.get("image", key) == key else None
+        fitting = given and all(len(blob) % np.dtype(given).itemsize == 0 for blob in blobs.values())
+        for dtype in [given] if given and fitting else raw_dtypes(list(blobs.values())):
             values = {n: np.frombuffer(blob, dtype) for n, blob in blobs.items()}
             yield Flat(replace(pixels, storage="raw", dtype=dtype), values)
 

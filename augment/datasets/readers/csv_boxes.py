@@ -50,7 +50,8 @@ _DIALECTS = {
 
 def read(listing: Listing) -> Contents | None:
     tables = []
-    for file in listing.ending(".csv", ".tsv"):
+    # A competition's sample submission holds placeholders, not labels.
+    for file in (file for file in listing.ending(".csv", ".tsv") if "submission" not in file.path.name.lower()):
         with suppress(AugscopeError):  # The reader of plain tables says what is wrong with it.
             table = read_table(file)
             tables.append((file, table, _columns(table)))
@@ -128,7 +129,7 @@ def _read_rows(
                 raise ValueError("it has more cells than the header. Quote any cell that holds the delimiter.")
             parsed.append((row, cells, _corners(cells, table) if _has_boxes(columns) else None))
         except ValueError as error:
-            finder.report(file, row.line, str(error))
+            finder.report(file, row.line, f"{error} The row is left out.")
     reaches = [max(corners) for _, _, corners in parsed if corners]
     fractions = 2 * sum(reach <= 1.5 for reach in reaches) > len(reaches)
     for row, cells, corners in parsed:

@@ -3,10 +3,11 @@ version: 1
 seed: 0
 channels: 3
 steps:
-  - {op: distorted_crop, min_object_covered: 0.1}
+  - {op: distorted_crop, id: window, min_object_covered: 0.1}
   - {op: resize, height: 299, width: 299, method: [bilinear, nearest, bicubic, area]}
   - {op: flip_left_right, p: 0.5}
   - op: one_of
+    id: order
     branches:
       - - &brightness {op: brightness, delta: [-0.1254902, 0.1254902]}  # 32/255
         - &saturation {op: saturation, factor: [0.5, 1.5]}

@@ -25,7 +25,7 @@ export default mount((root, send) => {
   const open = button("folder", "Open", "Open other pictures or records.", () => send({ do: "open" }));
   const source = el("span.cut.source", {}, name);
   root.append(el("div.row.bar", { role: "toolbar", "aria-label": "Source and history" },
-    open, source, el("div.row.group", {}, back, record, total, on), el("span.grow"), link,
+    open, source, el("div.row.group", {}, "Record", back, record, on, total), el("span.grow"), link,
     el("label.row.group", {}, "Seed", seed), button("dice", "Re-roll", "Draw a new seed.", () => send({ do: "reroll" })),
     el("label.row.group", {}, "Copy", copy), el("div.row.group", {}, undo, redo), share));
 
@@ -48,7 +48,7 @@ export default mount((root, send) => {
   function update(next) {
     data = next;
     source.title = name.textContent = data.source + (data.split ? ` (${data.split})` : "");
-    total.textContent = data.total == null ? "of …" : `of ${data.total.toLocaleString("en")}`;
+    total.textContent = data.total == null ? "counting…" : `${data.total.toLocaleString("en")} in all`;
     fill(false);
     [back.disabled, on.disabled] = [data.record === 0, data.total != null && data.record + 1 >= data.total];
     [undo.disabled, redo.disabled] = [!data.canUndo, !data.canRedo];

@@ -164,7 +164,7 @@ def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> 
     shown = []
     for address, card in zip(addresses, found, strict=True):
         number = known[address.part] + address.position if address.part < len(known) else f"+{address.position}"
-        title = f"{number}  {card.get('title', '')}"
+        title = f"#{number}  {card.get('title', '')}"
         shown.append(
             card | {"title": title, "selected": address == space.state.address, "flag": faults.get(address, "")}
         )

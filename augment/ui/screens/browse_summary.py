@@ -17,10 +17,8 @@ def show(space: Workspace, report: Report) -> None:
         if counts := survey.class_counts():
             widgets.bars("Classes", dict(list(counts.items())[:_MOST_CLASSES]))
             ratio = max(counts.values()) / min(counts.values())
-            widgets.line(
-                f"{counted(len(counts), 'class', 'classes')}. "
-                f"The commonest has {ratio:.3g} times as many as the rarest."
-            )
+            balance = f" The commonest has {ratio:.3g} times as many as the rarest." if ratio > 1 else ""
+            widgets.line(f"{counted(len(counts), 'class', 'classes')}.{balance}")
         else:
             widgets.line("No labels were found. The Reading tab lets you name them.")
     with images:
