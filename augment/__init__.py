@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from augment.core.sample import Sample
     from augment.datasets.dataset import Dataset
     from augment.datasets.opening import open_dataset
+    from augment.datasets.stream import Stream
     from augment.export.torch_data import Augmented, collate
     from augment.pipeline.pipeline import Pipeline
 
-__all__ = ["Augmented", "AugscopeError", "Dataset", "Pipeline", "Sample", "collate", "open_dataset"]
+__all__ = ["Augmented", "AugscopeError", "Dataset", "Pipeline", "Sample", "Stream", "collate", "open_dataset"]
 
 # Imported on first use, so that a command which needs no kernels never loads Numba.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Dataset": "datasets.dataset",
     "Pipeline": "pipeline.pipeline",
     "Sample": "core.sample",
+    "Stream": "datasets.stream",
     "open_dataset": "datasets.opening",
 }
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from augment.lessons import LESSONS
 from benchmarks.clients import BackMsg, Visitor, once_a_second
 from benchmarks.harness import jpegs, report, write_source
 from tests.driving import chromium, serving
@@ -95,6 +96,20 @@ def our_drag(browser: Any, *arguments: object) -> tuple[float, float]:
     return len(lags) / 5, statistics.median(lags)
 
 
+def lesson_drags(browser: Any) -> list[tuple[str, float, float]]:
+    rows = []
+    with serving() as server:
+        for lesson in sorted(LESSONS.values(), key=lambda lesson: lesson.number):
+            page = browser.new_page()
+            page.goto(f"{server.url}learn?lesson={lesson.slug}")
+            page.get_by_role("button", name="Just show me").click()
+            page.wait_for_timeout(3000 if lesson.number == 1 else 500)
+            lags = page.get_by_role("slider").first.evaluate(DRAG.replace("5000", "2000"))
+            rows.append((lesson.slug, len(lags) / 2, statistics.median(lags)))
+            page.close()
+    return rows
+
+
 def stock_lag(browser: Any, url: str) -> float:
     page, lags = browser.new_page(), []
     page.goto(url)
@@ -142,6 +157,7 @@ def main() -> None:
                 ("Later", *launch(browser)),
             ]
             report("Seconds from launch", ["", "Original", "Result"], rows)
+            report("Dragging in the lessons", ["", "Answers a second", "Lag, ms"], lesson_drags(browser))
             theirs = stock_lag(browser, stock)
             drags = {
                 "inception": our_drag(browser),

@@ -16,7 +16,7 @@ from tfrecord_io.shards import as_glob
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the samples inside the package; a clone has them beside it.
 _SAMPLE_FOLDER = _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "assets/samples"
-SAMPLES = {f"sample:{name}": _SAMPLE_FOLDER / name for name in ("photos", "digits")}
+SAMPLES = {f"sample:{name}": _SAMPLE_FOLDER / name for name in ("photos", "digits", "iris")}
 _MOST_FILES_AROUND = 2_000_000
 
 

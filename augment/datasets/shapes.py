@@ -27,6 +27,10 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
     fits = [size for size in (8, 4, 2) if all(len(blob) % size == 0 for blob in blobs)]
     if not any(data):
         return ["uint8", *(name for size, name in ((4, "float32"), (8, "int64")) if size in fits)]
+    # A pair of float16 values passes for a float32, but the low half of a real float32 is no fraction.
+    halves = np.abs(np.frombuffer(data if 2 in fits else bytes(2), "<f2").astype(np.float32))
+    if 0.1 < halves.max() <= 1 and np.median(halves[halves > 0]) > 0.02 and len(set(data[::2])) > 64:
+        return ["float16", "uint8"]
     floats = 4 in fits and _ordinary(np.frombuffer(data, "<f4"))
     doubles = 8 in fits and _ordinary(np.frombuffer(data, "<f8"))
     # Doubles pass for floats too if they are round numbers, whose low bits are all zero.
@@ -38,11 +42,9 @@ def raw_dtypes(blobs: list[bytes]) -> list[str]:
         if size in fits and (np.abs(np.frombuffer(data, name).astype(np.float64)) < 65536).all():
             return [name, "uint8"]
     if 2 in fits and len(data) > 64:
-        signed, halves = np.frombuffer(data, "<i2"), np.abs(np.frombuffer(data, "<f2").astype(np.float32))
+        signed = np.frombuffer(data, "<i2")
         if signed.min() < 0 and np.abs(signed.astype(np.int32)).max() < 8192 and len(np.unique(signed)) > 16:
             return ["int16", "uint8"]
-        if 0.1 < halves.max() <= 1 and np.median(halves[halves > 0]) > 0.02 and len(np.unique(signed & 255)) > 64:
-            return ["float16", "uint8"]
         low, high = (np.frombuffer(data, np.uint8)[start::2].astype(np.int16) for start in (0, 1))
         roughness = [min(np.abs(half[lag:] - half[:-lag]).mean() for lag in (1, 2, 3)) for half in (low, high)]
         if roughness[0] > 3 * roughness[1] and not (high[1::2] == 255).all():

@@ -11,7 +11,6 @@ from augment.pipeline.preview import with_step
 from augment.pipeline.steps import Step, free_id, read_steps, walk
 
 _OP = "distorted_crop"
-_DRAWS = 200
 
 
 def crop_step(pipeline: Pipeline) -> Step:
@@ -26,7 +25,7 @@ def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
     return replace(pipeline, steps=read_steps([step.entry() for step in steps]))
 
 
-def sample_crops(pipeline: Pipeline, sample: Sample, shown: int) -> dict[str, Any]:
+def sample_crops(pipeline: Pipeline, sample: Sample, shown: int, draws: int = 200) -> dict[str, Any]:
     """For a pipeline of that one step: the windows of the first copies, in 0..1, and rates over many more."""
     if [step.op for step in pipeline.steps] != [_OP]:
         raise AugscopeError("Crops are sampled from exactly one distorted_crop step.")
@@ -37,7 +36,7 @@ def sample_crops(pipeline: Pipeline, sample: Sample, shown: int) -> dict[str, An
     )
     height, width = sample.image.shape[:2]
     crops = []
-    for copy in range(_DRAWS):
+    for copy in range(draws):
         plan = always.plan(sample, copy)
         if isinstance(window := plan.stages[0].effects[0], Window):
             box = [window.top / height, window.left / width, window.size[0] / height, window.size[1] / width]
@@ -51,8 +50,8 @@ def sample_crops(pipeline: Pipeline, sample: Sample, shown: int) -> dict[str, An
     areas = sorted(crop["window"][2] * crop["window"][3] for crop in crops)  # type: ignore[index]
     return {
         "shown": crops[:shown],
-        "draws": _DRAWS,
-        "fellBack": sum(bool(crop["fellBack"]) for crop in crops) / _DRAWS,
-        "lostABox": sum(bool(crop["lost"]) for crop in crops) / _DRAWS,
-        "medianArea": areas[_DRAWS // 2],
+        "draws": draws,
+        "fellBack": sum(bool(crop["fellBack"]) for crop in crops) / draws,
+        "lostABox": sum(bool(crop["lost"]) for crop in crops) / draws,
+        "medianArea": areas[draws // 2],
     }

@@ -19,6 +19,7 @@ class Link(NamedTuple):
     address: Address
     copy: int
     pipeline: Pipeline | None
+    lesson: str = ""
 
     def query(self) -> str:
         fields = {"record": f"{self.address.part}.{self.address.position}", "copy": str(self.copy)}
@@ -26,6 +27,7 @@ class Link(NamedTuple):
             numbers = {key: ",".join(map(str, getattr(source, key) or ())) for key in ("shape", "range")}
             roles = json.dumps(source.map) if source.map else ""
             fields = {"source": source.path, "split": source.split or "", **numbers, "map": roles, **fields}
+        fields = {"lesson": self.lesson, **fields}
         if self.pipeline:
             config = json.dumps(self.pipeline.to_config(), separators=(",", ":"))
             fields["pipeline"] = base64.urlsafe_b64encode(zlib.compress(config.encode())).decode().rstrip("=")
@@ -54,4 +56,4 @@ def read_link(query: Mapping[str, str]) -> Link:
         raise AugscopeError(
             "This link is damaged or was cut short, so it was not used. Copy the whole link again."
         ) from None
-    return Link(source, address, copy, pipeline)
+    return Link(source, address, copy, pipeline, query.get("lesson", ""))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from augment.core.errors import explain
 from augment.ui import toolbar, widgets, workspace
-from augment.ui.screens import browse, build, crops, export, tune
+from augment.ui.screens import browse, build, crops, export, learn, tune
 
 
 def _page(show: Callable[[workspace.Workspace], None], title: str) -> st.Page:
@@ -27,7 +27,14 @@ def _page(show: Callable[[workspace.Workspace], None], title: str) -> st.Page:
 st.set_page_config("Augscope", "🔬", layout="wide", menu_items={"Get help": None, "Report a bug": None})
 st.html(widgets.BROWSER / "page.css")
 st.logo(str(widgets.BROWSER / "logo.svg"), size="large")
-_SCREENS = {"Build": build.show, "Browse": browse.show, "Crops": crops.show, "Tune": tune.show, "Export": export.show}
+_SCREENS = {
+    "Build": build.show,
+    "Browse": browse.show,
+    "Crops": crops.show,
+    "Tune": tune.show,
+    "Export": export.show,
+    "Learn": learn.show,
+}
 _pages = {title: _page(show, title) for title, show in _SCREENS.items()}
 _chosen = st.navigation(list(_pages.values()), position="top")
 if (_target := st.session_state.pop("go_to", _chosen.title)) != _chosen.title:

@@ -17,6 +17,7 @@ _NEEDS = {
     "toolbar": ["dom"],
     "steps": ["dom", "socket", "controls"],
     "viewer": ["dom", "socket", "figure", "box_editor"],
+    "lesson": ["dom", "socket", "controls", "figure"],
     "grid": ["dom", "figure", "histogram"],
 }
 Handler = Callable[[Any], None]

@@ -38,6 +38,7 @@ class State:
 class Workspace:
     def __init__(self, visitor: Visitor, link: Link) -> None:
         self.visitor, self.scene = visitor, Scene()
+        self.lesson = link.lesson
         self.problem = ""
         """Shown once, on the next run."""
         self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
@@ -163,7 +164,7 @@ class Workspace:
 
     def history_and_links(self) -> dict[str, Any]:
         state = self.state
-        link = Link(state.source, state.address, state.copy, state.pipeline)
+        link = Link(state.source, state.address, state.copy, state.pipeline, self.lesson)
         own = link.query()
         shared = link._replace(source=None).query() if self.is_upload else own
         shared = f"token={HOSTING.token}&{shared}" if HOSTING.token else shared

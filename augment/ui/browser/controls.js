@@ -80,8 +80,8 @@ function control(owner, key, spec, value, change) {
   } else if (spec.type === "name") {
     const chosen = [value].flat();
     const toggled = (option) => (chosen.includes(option) ? chosen.filter((other) => other !== option) : [...chosen, option]);
-    const pick = (option, { shiftKey }) => (spec.names.length > 3 || shiftKey ? toggled(option) : [option]);
-    const chips = spec.names.map((option) => button(null, option, `Use ${option}. Of several, one is drawn.`, (event) => {
+    const pick = (option, { shiftKey }) => (!spec.single && (spec.names.length > 3 || shiftKey) ? toggled(option) : [option]);
+    const chips = spec.names.map((option) => button(null, option, spec.single ? spec.help : `Use ${option}. Of several, chosen with Shift if need be, one is drawn.`, (event) => {
       const next = pick(option, event);
       if (next.length) become(next.length > 1 ? next : next[0]);
     }, { "aria-pressed": String(chosen.includes(option)) }));

@@ -16,7 +16,7 @@ export default mount((root, send) => {
   const redo = button("redo", "", "Redo", () => send({ do: "redo" }));
   const link = el("input.grow", { type: "text", readonly: true, hidden: true, "aria-label": "Share link", onblur: () => (link.hidden = true) });
   const share = button("link", "Share", "Copy a link to this pipeline, seed and record.", async () => {
-    Object.assign(link, { value: `${location.origin}/?${data.shared}`, hidden: false }).select();
+    Object.assign(link, { value: `${location.origin}/${location.pathname === "/learn" ? "learn" : ""}?${data.shared}`, hidden: false }).select();
     link.focus();
     // The clipboard is closed to pages that are not on localhost or HTTPS; the link is selected for them.
     share.lastChild.data = await navigator.clipboard?.writeText(link.value).then(() => "Copied", () => null) ?? "Press Ctrl-C";

@@ -6,32 +6,7 @@ from augment.analysis.fragility import LAYOUTS, SCALINGS, Fragility
 from augment.analysis.knobs import at_strength
 from augment.analysis.trial import PROXY, RECORDS, SEEDS, Trial
 from augment.ui import evidence, widgets
-from augment.ui.hosting import new_folder
-from augment.ui.jobs import ChildJob, source_arguments
 from augment.ui.workspace import Workspace
-
-
-def _start(space: Workspace, command: str, options: list[str]) -> None:
-    space.state.pipeline.save(config := new_folder() / "pipeline.yaml")
-    space.visitor.jobs[command] = ChildJob(
-        command, [f"--pipeline={config}", *options, *source_arguments(space.stored.source)]
-    )
-
-
-def _finished(space: Workspace, command: str, title: str, unit: str) -> ChildJob | None:
-    """Shows the progress or the failure of the visitor's last such job on this source."""
-    job = space.visitor.jobs.get(command)
-    if job and job.running:
-        widgets.job_progress(job, title, unit=unit)
-    elif job and job.arguments[-1] == space.stored.source.path:
-        if job.succeeded:
-            return job
-        widgets.notice(job.failure(), "warning" if job.stopped_because else "error")
-    return None
-
-
-def _is_running(space: Workspace, command: str) -> bool:
-    return command in space.visitor.jobs and space.visitor.jobs[command].running
 
 
 def show_own_model(space: Workspace) -> None:
@@ -56,15 +31,15 @@ def show_own_model(space: Workspace) -> None:
                     if upload
                     else space.visitor.located(path)
                 )
-                _start(
+                evidence.start_job(
                     space,
                     "stats",
                     [f"--model={file}", f"--layout={layout}", f"--scaling={scaling}", f"--records={records}"],
                 )
 
-        disabled = not (upload or path) or _is_running(space, "stats")
+        disabled = not (upload or path) or evidence.is_running(space, "stats")
         st.button("Test it", type="primary", on_click=start, disabled=disabled, help="It runs in the background.")
-    if job := _finished(space, "stats", "Testing", "records"):
+    if job := evidence.finished_job(space, "stats", "Testing", "records"):
         found: Fragility = job.result
         widgets.notice(found.reading())
         evidence.show_plots(list(found.plots()), job, "fragility")
@@ -87,12 +62,12 @@ def show_trial(space: Workspace) -> None:
         st.button(
             "Run the trial",
             type="primary",
-            on_click=_start,
+            on_click=evidence.start_job,
             args=(space, "trial", options),
-            disabled=_is_running(space, "trial"),
+            disabled=evidence.is_running(space, "trial"),
             help="It runs in the background.",
         )
-    if job := _finished(space, "trial", "Training", "epochs"):
+    if job := evidence.finished_job(space, "trial", "Training", "epochs"):
         found: Trial = job.result
         widgets.notice(found.verdict())
         best = at_strength(found.pipeline, found.best)

@@ -1,0 +1,61 @@
+from functools import cache
+from typing import Annotated
+
+from augment.analysis.knobs import at_strength
+from augment.core.sample import Sample
+from augment.lessons.declaration import Panel, Shown, Table, lesson
+from augment.ops.parameters import Number
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.preview import Sketcher, drew
+
+_preset = cache(Pipeline.load)
+
+
+@lesson(
+    7,
+    "Training pictures are cropped, flipped and recoloured at random. What should test pictures get?",
+    ("The same, to be fair", "Only a resize", "A milder version"),
+    right=1,
+    tf="""
+    def for_training(image, boxes):
+        image = tf.image.convert_image_dtype(image, tf.float32)
+        start, size, _ = tf.image.sample_distorted_bounding_box(
+            tf.shape(image), boxes[None], use_image_if_no_bounding_boxes=True)
+        image = tf.image.random_flip_left_right(tf.image.resize(tf.slice(image, start, size), [299, 299]))
+        image = tf.image.random_saturation(tf.image.random_brightness(image, 32 / 255), 0.5, 1.5)
+        image = tf.image.random_contrast(tf.image.random_hue(image, 0.2), 0.5, 1.5)
+        return tf.clip_by_value(image, 0, 1)
+
+    def for_testing(image):
+        return tf.image.resize(tf.image.convert_image_dtype(image, tf.float32), [299, 299])
+
+    example, result = for_training(image, boxes), for_testing(image)
+    """,
+)
+def whole_pipeline(
+    picture: Sample,
+    epoch: Annotated[
+        int, Number("The first of six passes over the data.", (0, 100), limits=(0, 10**6), whole=True, drawn=False)
+    ] = 0,
+    strength: Annotated[float, Number("1 is the classic recipe.", (0, 2), None, 1, (0, 4), drawn=False)] = 1,
+) -> Shown:
+    """The whole training pipeline."""
+    pipeline, sketcher = at_strength(_preset("inception"), strength), Sketcher(picture, picture, 150)
+    plans = [pipeline.plan(picture, copy) for copy in range(epoch, epoch + 6)]
+    held_out = pipeline.for_eval()(picture)
+    stages = [stage for stage in plans[0].stages if drew(stage)]
+    return Shown(
+        [
+            "In each epoch the model meets another version of this picture, "
+            "so it cannot learn the pixels by heart. It has "
+            "to learn what stays the same.",
+            [Panel(f"Epoch {epoch + n}", sketcher.thumbnail(plan, 150)) for n, plan in enumerate(plans)],
+            "A test measures how the model does on pictures as they really come, "
+            "and must give the same score twice. So "
+            "test data is only resized, and is split off before any copies are made.",
+            [Panel("As test data, every time", held_out)],
+            Table([f"Epoch {epoch}", "Drew"], [[stage.step.title, drew(stage)] for stage in stages]),
+        ],
+        held_out.image,
+        [step.entry() for step in pipeline.steps],
+    )

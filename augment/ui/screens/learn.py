@@ -1,0 +1,84 @@
+"""Learn: a question, a guess, and then controls that show the answer."""
+
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import streamlit as st
+
+from augment.analysis.trial import PROXY
+from augment.core.errors import missing_extra
+from augment.datasets.source import Source
+from augment.lessons import LESSONS
+from augment.lessons.declaration import Lesson, Shown
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.reference import describe_parameter
+from augment.ui import editing, evidence, widgets
+from augment.ui.lesson_view import readers_picture, view
+from augment.ui.workspace import Workspace
+
+_ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
+
+
+def show(space: Workspace) -> None:
+    if editing.still_compiling():
+        widgets.notice(editing.COMPILING)
+        editing.rerun_when_compiled()
+        return
+    lesson, picture = LESSONS.get(space.lesson, _ORDERED[0]), readers_picture(space)
+    values = st.session_state.setdefault(f"values of {lesson.slug}", lesson.defaults)
+    space.scene.answer = lambda raw: (view(lesson, picture, raw), b"")
+    data = {
+        "lessons": [{"slug": each.slug, "title": f"{each.number}. {each.title}"} for each in _ORDERED],
+        **{key: getattr(lesson, key) for key in ("slug", "question", "guesses", "right")},
+        "controls": {
+            k: describe_parameter(c) | {"default": lesson.defaults[k], "single": True}
+            for k, c in lesson.controls.items()
+        },
+        "values": values,
+        "guess": (guess := st.session_state.get(f"guess for {lesson.slug}")),
+        "scene": space.scene.id,
+        "view": view(lesson, picture, values),
+    }
+    widgets.component("lesson", data, partial(_handle, space, lesson))
+    if lesson.offers_trial and guess is not None:
+        _trial(space, lesson.function(picture, **values))
+
+
+def _handle(space: Workspace, lesson: Lesson, event: dict[str, Any]) -> None:
+    if "open" in event:
+        space.lesson = str(event["open"])
+    if "guess" in event:
+        st.session_state[f"guess for {lesson.slug}"] = event["guess"]
+    if "values" in event:
+        st.session_state[f"values of {lesson.slug}"] = lesson.values(event["values"])
+    if "build" in event:
+        shown = lesson.function(readers_picture(space), **st.session_state[f"values of {lesson.slug}"])
+        if shown.source:
+            space.open(Source(shown.source))
+        space.change(pipeline=_pipeline(shown) if shown.steps else Pipeline.load("digits"))
+        st.session_state.go_to = "Build"
+
+
+def _pipeline(shown: Shown) -> Pipeline:
+    return Pipeline.from_config({"steps": shown.steps} | ({} if shown.source else {"channels": 3}))
+
+
+def _trial(space: Workspace, shown: Shown) -> None:
+    with st.container(border=True):
+        if not find_spec("sklearn"):
+            widgets.notice(str(missing_extra("Training on the digits", "trial")))
+            return
+        source = Source(shown.source or "")
+        start = partial(evidence.start_job, space, "trial", ["--seeds=2"], _pipeline(shown), source)
+        running = evidence.is_running(space, "trial")
+        st.button(
+            "Train on the digits, with and without these shifts",
+            on_click=start,
+            type="primary",
+            disabled=running,
+            help="It runs in the background, for about half a minute.",
+        )
+        if job := evidence.finished_job(space, "trial", "Training", "epochs", source):
+            widgets.notice(f"{job.result.verdict()} {PROXY}")
+            evidence.show_plots(list(job.result.plots()), job, "trial", size=380)

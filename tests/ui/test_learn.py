@@ -1,0 +1,36 @@
+from playwright.sync_api import expect
+
+from augment.lessons import LESSONS
+from tests.ui.pages import assert_shows_the_librarys_result, button, state, type_into, until
+
+
+def test_every_lesson_takes_a_guess_and_answers_each_control(visit, server):
+    page = visit(f"{server.url}learn")
+    for lesson in sorted(LESSONS.values(), key=lambda lesson: lesson.number):
+        page.get_by_role("navigation", name="Lessons").get_by_text(lesson.title).click()
+        button(page, lesson.guesses[lesson.right]).click()
+        expect(page.get_by_text("Right.")).to_be_visible()
+        until(page, lambda slug=lesson.slug: state(page).lesson == slug)
+        for control in page.locator(".control").all():
+            before = page.locator(".blocks").inner_html()
+            if control.get_by_role("slider").count():
+                control.get_by_role("slider").press("PageUp")
+            else:
+                control.get_by_role("button", pressed=False).first.click()
+            until(page, lambda before=before: page.locator(".blocks").inner_html() != before)
+    page.get_by_role("button", name="Train on the digits").click()
+    expect(page.get_by_text("Training:")).to_be_visible()
+    button(page, "Cancel").click()
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+
+
+def test_a_lesson_has_its_own_link_refuses_a_bad_value_and_continues_on_build(visit, server):
+    page = visit(f"{server.url}learn?lesson=jpeg-and-png")
+    button(page, "Just show me").click()
+    type_into(page.get_by_label("Lesson quality value"), 0)
+    expect(page.get_by_role("alert").first).to_contain_text("between 1 and 100")
+    type_into(page.get_by_label("Lesson quality value"), 9)
+    expect(page.locator("pre")).to_contain_text("quality=9")
+    button(page, "Continue on Build").click()
+    until(page, lambda: (pipeline := state(page).pipeline) and pipeline.steps[0].values == {"quality": 9})
+    assert_shows_the_librarys_result(page)
