@@ -15,6 +15,7 @@ from augment.ops import OPS
 from augment.pipeline.apply import paint
 from augment.pipeline.codegen import generate
 from benchmarks.harness import BOX, jpegs, report
+from tests.making import load_module
 
 _COPIES = 16
 
@@ -86,13 +87,15 @@ def main() -> None:
             result = paint(stage, result)
         return as_float(result)
 
-    for name, op in OPS.items():
-        pipeline, module = Pipeline.from_config({"steps": [op.new_step()]}), {}
-        exec(generate(pipeline), module)
+    def traced(pipeline: Pipeline) -> Any:
+        augment = load_module(generate(pipeline))["augment"]
         signature = tf.TensorSpec([None, None, 3]), tf.TensorSpec([], tf.int64)
-        graph = tf.function(
-            lambda x, c, m=module: m["augment"]({"image": x}, 0, c)["image"], signature
-        ).get_concrete_function()
+        function = tf.function(lambda x, copy: augment({"image": x}, 0, copy)["image"], signature, autograph=False)
+        return function.get_concrete_function()
+
+    for name, op in OPS.items():
+        pipeline = Pipeline.from_config({"steps": [op.new_step()]})
+        graph = traced(pipeline)
         tensors = tf.constant(image), [tf.constant(copy, tf.int64) for copy in range(_COPIES)]
         times = [
             milliseconds(partial(ours, pipeline)),
@@ -102,7 +105,7 @@ def main() -> None:
             times.append(
                 milliseconds(lambda _, t=theirs[name]: np.ascontiguousarray(t(image=image, force_apply=True)["image"]))
             )
-        rows.append([name, *times, *["–"] * (3 - len(times)), "slower than both" if times[0] > max(times[1:]) else ""])
+        rows.append([name, *times, *["–"] * (3 - len(times)), "slowest" if times[0] > max(times[1:]) else ""])
     report("Milliseconds for each op", ["Op", "Augscope", "TensorFlow", "Albumentations", ""], rows)
 
 

@@ -74,11 +74,9 @@ def export(
         fields["source"] = Source.from_text(source, split, shape, range, map)
     elif split or shape or range or map:
         raise AugscopeError("A job says how its source is read. To read it otherwise, give SOURCE and OUT too.")
-    if (
-        chosen := Pipeline.load(pipeline)
-        if pipeline
-        else fields.get("pipeline") and Pipeline.from_config(fields["pipeline"], job or "")
-    ):
+    chosen = Pipeline.from_config(fields["pipeline"], job or "") if fields.get("pipeline") else None
+    chosen = Pipeline.load(pipeline) if pipeline else chosen
+    if chosen:
         fields["pipeline"] = (chosen if seed is None else replace(chosen, seed=seed)).to_config()
     out = out or fields.get("out") or ""
     given = {

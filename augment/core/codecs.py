@@ -60,7 +60,7 @@ def image_format(data: bytes) -> str | None:
 
 
 def read_header(data: bytes) -> Header:
-    if data.startswith(b"\xff\xd8") and b"Exif\0" not in data[: 1 << 17]:
+    if data.startswith(b"\xff\xd8") and data.find(b"Exif\0", 0, 1 << 17) < 0:
         with suppress(ValueError, KeyError):
             height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
             return Header("jpeg", height, width, 1, 1, {"Gray": "L", "YCbCr": "RGB"}[colorspace])

@@ -18,7 +18,7 @@ from augment.datasets.source import Source
 from augment.datasets.splits import same_split
 from tfrecord_io import Example
 
-_SEARCHED_RECORDS, _SEARCHED_BYTES = 5000, 1 << 26
+_SEARCHED_RECORDS, _SEARCHED_BYTES = 5000, 1 << 25
 _SAMPLED_FILES, _SAMPLED_RECORDS, _SAMPLED_BYTES = 4, 48, 1 << 20
 
 
@@ -61,7 +61,7 @@ def _open(source: Source) -> Dataset:
             schema, reasons = detect(examples, source)
             # A detection set may open with a run of pictures that hold no object, and no key for one.
             unlabelled = schema.image and not (schema.boxes or schema.label or schema.label_text or schema.mask)
-            if unlabelled and (later := _with_new_keys(parts, examples, None)):
+            if unlabelled and "image/encoded" in examples[0] and (later := _with_new_keys(parts, examples, None)):
                 schema, reasons = detect(examples := later + examples[: len(later)], source)
         else:
             reasons = ["The export's manifest says how its records are stored."] if schema.image else []

@@ -189,7 +189,7 @@ class _Parser:
             rows = "tf.stack([\n" + "".join(f"        {column},\n" for column in columns) + "    ], 1)"
         self.statements.append(f"boxes = tf.cast({rows}, tf.float32)")
         if boxes.layout != "yxyx":
-            self.statements.append("first, second = boxes[:, 1::-1], boxes[:, :1:-1]")
+            self.statements.append("first, second = tf.gather(boxes, [1, 0], axis=1), tf.gather(boxes, [3, 2], axis=1)")
             if boxes.layout == "cxcywh":
                 self.statements.append("first -= second / 2")
             self.statements.append(

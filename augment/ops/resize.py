@@ -52,9 +52,10 @@ def resize(
     tf="""
     def resize_with_pad(s, height, width, method="bilinear", antialias=False):
         old, new = tf.shape(s["image"], tf.int64)[:2], tf.cast([height, width], tf.int64)
-        filled = tf.minimum(old * new[::-1], new * old[::-1])
-        size = tf.cast(tf.maximum(filled // old[::-1], 1), tf.int32)
-        start = tf.cast((new * old[::-1] - filled) // (2 * old[::-1]), tf.int32)
+        other = tf.reverse(old, [0])
+        filled = tf.reduce_min(new * other)
+        size = tf.cast(tf.maximum(filled // other, 1), tf.int32)
+        start = tf.cast((new * other - filled) // (2 * other), tf.int32)
         return window(resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
     """,
 )

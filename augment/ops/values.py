@@ -33,8 +33,9 @@ def standardize() -> Recolor:
     """Shift and scale this picture to mean 0 and variance 1."""
 
     def paint(planes: Array) -> None:
-        planes -= np.float32(planes.mean(dtype=np.float64))
-        deviation = math.sqrt(np.square(planes).mean(dtype=np.float64))
+        # Rows are summed in float32, which is quick, and the rows' sums in float64, which is exact enough.
+        planes -= np.float32(planes.sum(axis=2).sum(dtype=np.float64) / planes.size)
+        deviation = math.sqrt(np.einsum("chw,chw->ch", planes, planes).sum(dtype=np.float64) / planes.size)
         planes /= np.float32(max(deviation, planes.size**-0.5))
 
     return Recolor(paint)

@@ -1,6 +1,7 @@
 """What can be seen in one record alone."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -207,26 +208,26 @@ def _examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None
             found.setdefault("box_inverted", (f"{box} has its corners the wrong way round.", "sort-corners"))
         elif top == bottom or left == right:
             found.setdefault("box_empty", (f"{box} has no area.", "drop-bad-boxes"))
-    if "box_nan" not in found and (swap := _swap(boxes.astype(np.float64), size, "box_in_pixels" in found)):
+    if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
         found["box_axes_swapped"] = swap
     for kind, (message, fix) in found.items():
         facts.add(kind, message, fix)
 
 
-def _swap(boxes: Array, size: Size, pixels: bool) -> tuple[str, str] | None:
+def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] | None:
     """Boxes are drawn on whole pixels, so fractions times the right side give whole numbers."""
-    if size[0] == size[1]:
+    if size[0] == size[1] or not (pixels or _is_whole([rows[0][0] * size[1], rows[0][1] * size[0]])):
         return None
-    right, wrong = np.array(size * 2), np.array(size[::-1] * 2)
+    boxes, right, wrong = np.array(rows), np.array(size * 2), np.array(size[::-1] * 2)
     exchanged = "x and y are likely exchanged: the boxes fit the image only the other way round.", "swap-axes"
     if pixels:
         return exchanged if (boxes > right + 1).any() and (boxes <= wrong).all() else None
-    if (_is_whole(boxes * wrong) > _is_whole(boxes * right)) and not _is_whole(boxes * 200):
+    if (_is_whole((boxes * wrong).flat) > _is_whole((boxes * right).flat)) and not _is_whole((boxes * 200).flat):
         if boxes.max() > 1 + SLACK and (boxes * wrong <= right + 0.5).all():
             return "x was likely divided by the height, and y by the width.", "swap-divisors"
         return exchanged
     return None
 
 
-def _is_whole(values: Array) -> bool:
-    return bool(np.abs(values - np.rint(values)).max() < 2e-3)
+def _is_whole(values: Iterable[float]) -> bool:
+    return all(abs(value - round(value)) < 2e-3 for value in values)

@@ -17,7 +17,7 @@ from augment.datasets.parts import Shard
 from augment.datasets.readers.tfrecord import MANIFEST
 from augment.datasets.splits import UNNAMED
 
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES, _TINY_BYTES = 1 << 21, 8192
 
 
 @dataclass
@@ -34,9 +34,10 @@ class Report:
 
 def check(dataset: Dataset, progress: Progress | None = None, workers: int | None = None) -> Report:
     report, across = Report(0, list(dataset.findings), Survey()), _AcrossRecords(dataset)
-    batch = max(1, min(64, _BATCH_BYTES // _first_size(dataset)))
+    size = _first_size(dataset)
+    batch = max(1, min(64, _BATCH_BYTES // size))
     # Small records are all Python, and threads would only queue for the interpreter.
-    threads = 1 if batch == 64 else workers or default_workers()
+    threads = 1 if size < _TINY_BYTES else workers or default_workers()
     for facts in ordered_map(lambda found: examine(dataset, *found), dataset.scan(), threads, batch):
         across.see(facts)
         report.records += facts.readable

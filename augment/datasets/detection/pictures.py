@@ -13,9 +13,11 @@ from augment.core.schema import Pixels, Schema
 from augment.datasets.detection import storage
 from augment.datasets.detection.evidence import Evidence, by_name, mostly, named
 from augment.datasets.detection.storage import Reading, decoded, flat_readings, read_as_picture
-from augment.datasets.stored_pixels import stored_bytes
+from augment.datasets.stored_pixels import NOTHING, stored_bytes
 
 _MASK_WORDS = "masks?|seg|segmentation|segmap|labels?|annotations?|anno|gt|target"
+_AXES = {"height": storage.HEIGHT_WORDS, "width": storage.WIDTH_WORDS, "channels": storage.CHANNEL_WORDS}
+_NOT_OWN_SIZE = r"orig\w*|source|label|class|objects?|bbox|box|id|index"
 _USUAL_RANGES = ((0, 1), (-0.5, 0.5), (-1, 1), (0, 255), (-128, 128), (0, 65535))
 
 
@@ -132,37 +134,29 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
     evidence.sizes = {number: shape[:2] for number, shape in shapes.items()}
     if pixels.size_keys or pixels.shape_key:
         return pixels
-    chosen: list[str | None] = []
-    for axis, words in enumerate((storage.HEIGHT_WORDS, storage.WIDTH_WORDS, storage.CHANNEL_WORDS)):
-        scalars = [k for k in evidence.scalars("int64", "float") if k not in chosen and not named(k, _NOT_OWN_SIZE)]
-        equal = [k for k in scalars if mostly(evidence.column(k).get(n, [0])[0] == s[axis] for n, s in shapes.items())]
-        by_content = [
-            k
-            for k in equal
-            if axis < 2
-            or (
-                chosen[0]
-                and not named(chosen[0], storage.HEIGHT_WORDS)
-                and len(shapes) > 3
-                and len({v[0] for v in evidence.column(k).values()}) == 1
-            )
-        ]
-        by_words = by_name(equal, words) or by_name(scalars, f"^(image_|img_)?({words.rpartition('|')[0]})$")
-        chosen.append(evidence.source.map.get(("height", "width", "")[axis]) or next(iter(by_words + by_content), None))
-    lists = [
-        k
-        for k in evidence.free("int64")
-        if not named(k, _NOT_OWN_SIZE)
-        and mostly(
-            len(values := evidence.column(k).get(n, np.empty(0))) < 4 and tuple(values[:2]) == s[:2]
-            for n, s in shapes.items()
+    free = [key for key in evidence.free("int64", "float") if not named(key, _NOT_OWN_SIZE)]
+    scalars, chosen = [key for key in evidence.scalars() if key in free], list[str | None]()
+
+    def repeats(key: str, part: slice) -> bool:
+        return mostly(
+            tuple(evidence.column(key).get(n, NOTHING)[: part.stop - part.start]) == s[part] for n, s in shapes.items()
         )
-    ]
+
+    for axis, (role, words) in enumerate(_AXES.items()):
+        unused = [key for key in scalars if key not in chosen]
+        equal = [key for key in unused if repeats(key, slice(axis, axis + 1))]
+        by_words = by_name(equal, words) or by_name(unused, f"^(image_|img_)?({words.rpartition('|')[0]})$")
+        # A 1 or a 3 is too common to be the channels by its value alone, unless the size had no name either.
+        if role == "channels" and not (chosen[0] and not named(chosen[0], _AXES["height"]) and len(shapes) > 3):
+            equal = []
+        constant = [key for key in equal if axis < 2 or len({v[0] for v in evidence.column(key).values()}) == 1]
+        chosen.append(evidence.source.map.get(role) or next(iter(by_words + constant), None))
+    short = (
+        key for key in free if evidence.kind(key) == "int64" and all(len(v) < 4 for v in evidence.column(key).values())
+    )
+    shape_key = next((key for key in short if repeats(key, slice(0, 2))), None)
     size_keys = (chosen[0], chosen[1]) if chosen[0] and chosen[1] else None
-    return replace(pixels, size_keys=size_keys, channels_key=chosen[2], shape_key=next(iter(lists), None))
-
-
-_NOT_OWN_SIZE = "orig\\w*|source|label|class|objects?|bbox|box|id|index"
+    return replace(pixels, size_keys=size_keys, channels_key=chosen[2], shape_key=shape_key)
 
 
 def _with_range(evidence: Evidence, pixels: Pixels) -> Pixels:
@@ -171,15 +165,13 @@ def _with_range(evidence: Evidence, pixels: Pixels) -> Pixels:
     if pixels.storage == "encoded" or pixels.dtype in ("uint8", "uint16"):
         return pixels
     finite = [values for p in decoded(evidence, pixels, 1000).values() if (values := p[np.isfinite(p)]).size]
-    low, high = (
-        min((float(v.min()) for v in finite), default=0),
-        max((float(v.max()) for v in finite), default=1),
-    )
+    low = min((float(values.min()) for values in finite), default=0)
+    high = max((float(values.max()) for values in finite), default=1)
     is_float = np.dtype(pixels.dtype).kind == "f"
     for slack in (1e-3, 0.2) if is_float else (0,):  # Bicubic resizing overshoots.
         for start, end in _USUAL_RANGES:
             margin = slack * min(end - start, 255)
-            same_signs = (start < 0) == (low < -slack * min(high, 255))
+            same_signs = low < start / 5 if start < 0 else low >= -slack * min(high, 255)
             large_enough = end <= 1 or high > 8 or not is_float
             if start - margin <= low and high <= end + margin and same_signs and large_enough:
                 usual = (0, 1) if is_float else (0, 255)

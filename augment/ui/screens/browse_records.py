@@ -1,4 +1,4 @@
-"""Browse, first tab: a page of thumbnails, and every feature of the chosen record."""
+"""Browse, first tab: a page of thumbnails, with its filters."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from augment.core.errors import AugscopeError, RecordError, counted
+from augment.core.errors import RecordError, counted
 from augment.core.parallel import default_workers, ordered_map
 from augment.datasets.checks.scan import Report
 from augment.datasets.checks.survey import Filter
 from augment.datasets.dataset import Address, Dataset
-from augment.datasets.description import describe_features, orientation
-from augment.datasets.edits import with_edits
+from augment.datasets.description import describe_features
 from augment.datasets.parts import Shard
-from augment.export.trace import Origin, origin_of
-from augment.pipeline.preview import drew
-from augment.ui import caches, cards, editing, widgets
+from augment.ui import caches, cards, widgets
+from augment.ui.screens import browse_record
 from augment.ui.workspace import Workspace
 from tfrecord_io.shards import parse_shard
 
@@ -39,7 +37,7 @@ def show(space: Workspace, report: Report | None) -> None:
             _grid(space, addresses, report)
     with right:
         if space.stored.parts[space.state.address.part].has(space.state.address.position):
-            _record(space, report)
+            browse_record.show(space, report)
 
 
 def _filters(space: Workspace, report: Report | None) -> np.ndarray | None:
@@ -181,67 +179,3 @@ def _card(dataset: Dataset, address: Address) -> cards.Card:
     except RecordError as error:
         return {"problem": error.reason}
     return cards.sample_card(sample) | {"title": sample.caption() or (sample.name or "").rpartition("/")[2]}
-
-
-def _record(space: Workspace, report: Report | None) -> None:
-    dataset, address = space.dataset, space.state.address
-    file, position = dataset.place(address)
-    try:
-        example = dataset.example(address)
-    except RecordError as error:
-        widgets.notice(str(error), "error")
-        return
-    problems = [f for f in report.findings if (f.part, f.record) == address] if report else []
-    if dataset.schema.image:
-        try:
-            sample = caches.SAMPLES.peek(space.key_of(address)) or dataset.decode(example, address)
-        except RecordError as error:
-            widgets.notice(str(error), "error")
-            problems = []
-        else:
-            card = editing.original_card(space, sample)
-            size = f"{card['width']} wide, {card['height']} high, {counted(card['channels'], 'channel')}"
-            turned = (
-                f"turned upright by its EXIF tag {tag}"
-                if dataset.schema.upright and (tag := orientation(dataset, example)) > 1
-                else ""
-            )
-            note = ", ".join(filter(None, (size, card["shown"], turned, "first frame" * dataset.schema.sequence)))
-            widgets.grid([card | {"note": note}], "chosen", layout="single")
-    for finding in problems:
-        widgets.notice(
-            finding.message[:1].upper() + finding.message[1:],
-            "error" if finding.severity == "fault" else "info",
-        )
-    try:
-        if origin := origin_of(dataset, address):
-            _origin(space, origin)
-    except AugscopeError as error:
-        widgets.notice(f"This record cannot be traced back. {error}", "warning")
-    widgets.line(f"{file.rpartition('/')[2]}, record {position}")
-    features = describe_features(example).items()
-    widgets.table(
-        ["Feature", "Type", "Values"],
-        ((key, f"{f['kind'] or 'none'}[{f['length']}]", f["preview"]) for key, f in features),
-    )
-
-
-def _origin(space: Workspace, origin: Origin) -> None:
-    space.permit(origin.job.source, asked=False)
-    source = with_edits(caches.dataset_for(space.visitor.confined(origin.job.source)), origin.job.edits)
-    address, copy = origin.address_in(source), max(origin.copy, 0)
-    sample = source.sample(address)
-    drawn = [
-        f"{stage.step.title}: {text}" for stage in origin.pipeline.plan(sample, copy).stages if (text := drew(stage))
-    ]
-
-    def reopen() -> None:
-        fields = {"pipeline": origin.pipeline, "address": address, "copy": copy, "edits": origin.job.edits}
-        space.change(source=space.visitor.confined(origin.job.source), **fields)
-        st.session_state.go_to = "Build"
-
-    with st.container(border=True):
-        title = f"{'The original' if origin.copy < 0 else f'Copy {copy}'} of source record {source.number(address)}"
-        card = cards.sample_card(sample) if sample.image.size else {}
-        widgets.grid([card | {"title": title, "note": "\n".join(drawn)}], "origin", layout="beside")
-        st.button("Open this draw on Build", on_click=reopen, help="Its source, pipeline, seed and copy number.")
