@@ -182,9 +182,9 @@ def measure_fragility(
         raise AugscopeError('No image decodes. "augscope check" says why.')
     found, truth = np.array(answers), np.array([-1 if label is None else label for label in labels])
     # A model that does no better than always naming the commonest class was trained on other class numbers.
-    usable = None not in labels and np.mean(found[:, 0] == truth) > min(
-        0.5, max(map(labels.count, labels)) / len(labels)
-    )
+    chance = min(0.5, max(map(labels.count, labels)) / len(labels))
+    margin = 2 * math.sqrt(chance * (1 - chance) / len(labels))
+    usable = None not in labels and np.mean(found[:, 0] == truth) > chance + margin
     note = "" if usable or None in labels else "Its answers do not match these labels, so agreement is shown."
     scores = iter((found == (truth if usable else found[:, 0])[:, None]).mean(axis=0).tolist())
     plain = next(scores)

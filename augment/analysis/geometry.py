@@ -7,7 +7,7 @@ import numpy as np
 
 from augment.analysis.sampling import Rate, rate
 from augment.core.errors import AugscopeError, StepError
-from augment.core.geometry import ORIGIN, VISIBLE, count_seen
+from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes
 from augment.core.sample import Array, Sample, Size
 from augment.datasets.dataset import Address
 from augment.ops import OPS
@@ -73,12 +73,13 @@ class _Tally:
                     self._add(pipeline, sample, copy)
                 except StepError as error:
                     self.failure, self.failed[number, copy] = self.failure or str(error), True
-                    self.crops.append((np.nan, np.nan, 0))
+                    self.crops.append((np.nan, np.nan, np.nan))
                     self.boxes.append(self.starts[-1][:0])
 
     def _add(self, pipeline: Pipeline, sample: Sample, copy: int) -> None:
-        plan, area, aspect, fell_back = pipeline.plan(sample, copy), 1.0, np.nan, False
+        plan, area, aspect, fell_back = pipeline.plan(sample, copy), 1.0, np.nan, np.nan
         size, moves, pending = plan.start.size, self.moves, list[float]()
+        source = None  # Where the picture lies in its padding, as a tracked box, once there is any.
         for stage in plan.stages:
             for effect in stage.effects:
                 if isinstance(effect, Recolor):
@@ -88,9 +89,18 @@ class _Tally:
                     if not isinstance(effect, Mirror):  # A mirror hides nothing, unless a crop follows.
                         moves += pending
                         pending = []
-                if isinstance(effect, Window) and effect.top >= 0 and effect.left >= 0:
-                    area *= min(1, effect.size[0] * effect.size[1] / (size[0] * size[1]))
-                    aspect, fell_back = effect.size[1] / effect.size[0], fell_back or effect.fell_back
+                if isinstance(effect, Window):
+                    height, width = effect.size
+                    if source is None and (height > size[0] or width > size[1]):
+                        source = np.array([[0, 0, 1, 1, area, 0]], float)
+                    area *= height * width / (size[0] * size[1]) if source is None else 1
+                    aspect = width / height if source is None or height < size[0] or width < size[1] else aspect
+                    fell_back = (
+                        float(fell_back == 1 or effect.fell_back) if stage.step.op == "distorted_crop" else fell_back
+                    )
+                if source is not None:
+                    source = move_boxes(source, effect.matrix, size, effect.size, 0.0)
+                    area = source[0, VISIBLE] if len(source) else 0.0
                 size = effect.size
         self.crops.append((area, aspect, fell_back))
         self.ends.append((len(moves) // 13, size[0] * size[1]))
@@ -138,7 +148,7 @@ def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: 
         records=len(samples),
         draws=int(ran.size),
         boxes=len(source),
-        fallback=rate(fell_back.sum(axis=1), runs, share),
+        fallback=rate((fell_back == 1).sum(axis=1), np.isfinite(fell_back).sum(axis=1), share),
         boxes_lost=lost_among(shares >= 0),
         boxes_cut=rate(np.bincount(owners, kept[:, VISIBLE] < 0.99, len(samples)), had * runs, share, with_boxes.sum()),
         lost_any=rate((lost > 0).sum(axis=1), with_boxes.sum(axis=1), share),
@@ -156,7 +166,7 @@ def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: 
         ),
         worst={
             "failed": worst(tally.failed.astype(float), "fails"),
-            "fallback": worst(fell_back, "fell back"),
+            "fallback": worst(np.nan_to_num(fell_back), "fell back"),
             "boxes_lost": worst(lost / np.maximum(had, 1)[:, None], "{lost} of {had} boxes lost"),
             "small": worst(np.where(cropped, 1 - areas, 0), "{area:.0%} of the picture"),
         },

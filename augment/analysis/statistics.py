@@ -12,6 +12,7 @@ from augment.analysis.sampling import Rate, chosen_addresses, without_pixels
 from augment.core.errors import counted
 from augment.core.sample import Sample
 from augment.datasets.dataset import Address, Dataset
+from augment.datasets.splits import is_held_out
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import walk
 
@@ -35,7 +36,7 @@ class Statistics:
 
     def basis(self) -> str:
         records = counted(self.geometry.records, "record")
-        records = f"all {records}" if self.geometry.records == self.total else f"{records} of {self.total:,}, at random"
+        records = records if self.geometry.records == self.total else f"{records} of {self.total:,}, at random"
         return (
             f"From {self.geometry.draws:,} draws of {records}; pixels from {self.values.draws:,}. ± is a 95% interval."
         )
@@ -44,7 +45,7 @@ class Statistics:
         found = self.geometry
         boxes = {"Boxes lost": found.boxes_lost, "Boxes cut": found.boxes_cut, "Left with no box": found.emptied}
         return {
-            "Crops that fall back": found.fallback,
+            **({"Crops that fall back": found.fallback} if found.fallback.error else {}),
             **(boxes if found.boxes else {}),
             "Values clipped": self.values.clipped,
         }
@@ -108,5 +109,7 @@ def painted_addresses(records: dict[Address, Sample], draws: int) -> list[Addres
 def measure(dataset: Dataset, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:
     geometry = measure_geometry(pipeline, records, draws, len(records) / len(dataset))
     painted = max(1, draws // _DRAWS_FOR_EACH_PAINTED)
-    values = measure_values(pipeline, dataset, painted_addresses(records, painted), painted)
+    # These fill normalize, which must learn nothing from held-out pictures.
+    training = {at: sample for at, sample in records.items() if not is_held_out(dataset.parts[at.part].split)}
+    values = measure_values(pipeline, dataset, painted_addresses(training or records, painted), painted)
     return Statistics(pipeline, len(dataset), geometry, values)

@@ -17,7 +17,7 @@ from augment.core.pixels import as_float
 from augment.core.sample import Array, Sample
 from augment.datasets.dataset import Dataset
 from augment.datasets.splits import is_held_out
-from augment.ops import resampling
+from augment.ops import OPS, resampling
 from augment.pipeline.apply import first_planes, paint
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.preview import reduced
@@ -71,9 +71,12 @@ class Trial:
     held_out: int
 
     def noise(self, first: float, second: float) -> float:
-        """Two standard errors of a difference, from the seeds and from which records were held out."""
+        """Half a 95% interval of a difference, from the seeds and from which records were held out."""
         a, b = self.arms[first], self.arms[second]
-        return 2 * math.sqrt((a.spread**2 + b.spread**2) / len(a.runs) + (a.right - b.right).var() / self.held_out)
+        freedom = max(2 * len(a.runs) - 2, 1)
+        student = 1.96 + 2.4 / freedom + 4.5 / freedom**2  # Close to his t, since seeds are few.
+        seeds = student * math.sqrt((a.spread**2 + b.spread**2) / len(a.runs))
+        return math.hypot(seeds, 1.96 * math.sqrt((a.right - b.right).var() / self.held_out))
 
     @property
     def best(self) -> float:
@@ -90,7 +93,21 @@ class Trial:
         return (
             f"Held-out accuracy is {plain.mean:.1%} ± {plain.spread:.1%} without the pipeline and "
             f"{augmented.mean:.1%} ± {augmented.spread:.1%} with it, over {counted(len(plain.runs), 'seed')}. {outcome}"
-        )
+        ) + self._mismatch()
+
+    def _mismatch(self) -> str:
+        """A step that changes every training picture alike belongs in the eval steps too."""
+        evaluated = {step.op for step in self.pipeline.for_eval().steps}
+        for step in self.pipeline.steps:
+            declared = OPS.get(step.op)
+            fixed = (
+                declared and step.enabled and step.p == 1 and not (step.drawn or step.expansion or declared.wants_seed)
+            )
+            if fixed and step.op not in (*evaluated, "clip") and "height" not in step.values:
+                return (
+                    f" {step.title} always runs in training, but held-out pictures do not get it. Add it to eval_steps."
+                )
+        return ""
 
     def about_strengths(self) -> str:
         if self.best == 1:
@@ -156,7 +173,7 @@ def _load(dataset: Dataset, count: int) -> list[_Record]:
             f"{counted(len(records), 'labelled record')} in {len(sizes)} classes are too few for a trial, "
             f"which needs {_FEWEST_RECORDS}, and five for each class. Try sample:digits."
         )
-    if 10 <= sum(record.held_out for record in records) <= len(records) // 2:
+    if 10 <= sum(record.held_out for record in records) <= len(records) - 10:
         return records
     # With no split of the source's own to use, every fifth record of each class is held out.
     seen = Counter[str]()

@@ -13,11 +13,12 @@ import numpy as np
 
 from augment.core.errors import AugscopeError
 from augment.core.parallel import batches, ordered_map
-from augment.core.sample import Sample
+from augment.core.sample import Array, Sample
 from tfrecord_io import Example, RecordFile, find_shards
 
 Items = Generator[Any, None, None]
 _END = object()
+_ROWS_TRIED = 64
 
 
 class Stream:
@@ -47,12 +48,14 @@ class Stream:
 
     @classmethod
     def rows(cls, source: str | os.PathLike[str]) -> "Stream":
-        """The rows of a CSV table, or the records of any source, as dicts. A single value is a scalar."""
+        """The rows of a CSV table, or the records of any source, as dicts. A feature of one value is a scalar."""
         from augment.datasets.opening import open_dataset
 
         dataset = open_dataset(source)
         examples = cls(dataset.scan).map(lambda found: found[1]())
-        return examples.map(lambda row: {key: values[0] if len(values) == 1 else values for key, values in row.items()})
+        lists = {key for row in examples.take(_ROWS_TRIED) for key, values in row.items() if len(values) != 1}
+        lists |= {*dataset.schema.per_box, *(dataset.schema.boxes.keys if dataset.schema.boxes else ())}
+        return examples.map(lambda row: {k: v if k in lists or len(v) != 1 else v[0] for k, v in row.items()})
 
     @classmethod
     def shards(cls, pattern: str | os.PathLike[str], cycle: int = 1) -> "Stream":
@@ -133,9 +136,11 @@ class Stream:
         return Stream(repeated)
 
     def concatenate(self, other: Iterable[Any]) -> "Stream":
+        second = Stream(other)
+
         def both() -> Items:
             yield from self
-            yield from other
+            yield from second
 
         return Stream(both)
 
@@ -169,23 +174,40 @@ def _require(value: int, least: int, what: str) -> None:
         raise AugscopeError(f"The {what} must be a whole number of {least} or more, not {value}. Use {least} for none.")
 
 
-def _stack(group: list[Any], fill: float | None) -> Any:
+def _fields(item: Any) -> list[Any]:
+    return list(range(len(item))) if isinstance(item, tuple) else sorted(item, key=str)
+
+
+def _as_array(item: Any) -> Array:
+    """NumPy's own strings would lose trailing zero bytes."""
+    array = np.asarray(item)
+    return np.asarray(item, object) if array.dtype.kind in "SU" else array
+
+
+def _stack(group: list[Any], fill: float | None, field: object = "") -> Any:
     first = group[0]
     if isinstance(first, Sample):
         fields = [key for key in vars(first) if key != "box_names" and all(vars(s)[key] is not None for s in group)]
-        return {key: _stack([vars(sample)[key] for sample in group], fill) for key in fields}
+        return {key: _stack([vars(sample)[key] for sample in group], fill, key) for key in fields}
     if isinstance(first, dict | Example | tuple):
-        keys = range(len(first)) if isinstance(first, tuple) else list(first)
-        if any(type(item) is not type(first) or len(item) != len(first) for item in group):
+        keys = _fields(first)
+        if any(type(item) is not type(first) or _fields(item) != keys for item in group):
             raise AugscopeError("The items of a batch have different fields. Give them all the same, with map.")
-        stacked = {key: _stack([item[key] for item in group], fill) for key in keys}  # type: ignore[index]
+        stacked = {key: _stack([item[key] for item in group], fill, key) for key in keys}
         return tuple(stacked.values()) if isinstance(first, tuple) else stacked
-    arrays = [np.asarray(item, object if isinstance(item, bytes | str) else None) for item in group]
+    arrays = [_as_array(item) for item in group]
     shapes = sorted({array.shape for array in arrays})
     if len(shapes) > 1 and (fill is None or len(set(map(len, shapes))) > 1):
-        remedy = "Give them the same number of axes" if fill is not None else "Resize them first, or use padded_batch"
-        raise AugscopeError(f"Shapes {shapes[0]} and {shapes[-1]} cannot go in one batch. {remedy}.")
-    if len(shapes) > 1:
-        largest, value = np.max(shapes, axis=0), b"" if arrays[0].dtype == object else fill
-        arrays = [np.pad(a, [(0, n) for n in largest - a.shape], constant_values=value) for a in arrays]
-    return np.stack(arrays)
+        remedy = "Give them the same number of axes" if fill is not None else "Use padded_batch, or resize images"
+        raise AugscopeError(
+            f"Shapes {shapes[0]} and {shapes[-1]}{f' of {field}' if field else ''} cannot go in one batch. {remedy}."
+        )
+    if len(shapes) == 1:
+        return np.stack(arrays)
+    dtype = np.result_type(
+        *([array for array in arrays if array.size] or arrays)
+    )  # An empty list has no type of its own.
+    padded = np.full((len(arrays), *np.max(shapes, axis=0)), b"" if dtype.kind == "O" else fill, dtype)
+    for row, array in zip(padded, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    return padded

@@ -14,6 +14,7 @@ from augment.pipeline.preview import reduced
     "Does it matter whether you change brightness or saturation first?",
     ("No: each acts on its own side of a colour", "Yes: the results differ"),
     right=1,
+    needs_colour=True,
     tf="""
     floats = tf.image.convert_image_dtype(image, tf.float32)
     one = tf.image.adjust_saturation(tf.image.adjust_brightness(floats, {brightness}), {saturation})
@@ -51,7 +52,8 @@ def colour(
                     f"{255 * np.abs(one - other).mean():.1f} levels from the other",
                 ),
             ],
-            "No colour op clips, so a later step can still bring back what left the range. Clip once, at the end. "
+            "Brightness and contrast do not clip, "
+            "so a later step can still bring back what left the range. Clip once, at the end. "
             "Standardising comes after even that, since its result is no longer colours.",
             [
                 Panel("There and back", late := run(small, light, undo, clip).image, loss(late)),

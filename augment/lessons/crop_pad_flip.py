@@ -51,9 +51,11 @@ def crop_pad_flip(
             [
                 Panel("Original", picture),
                 Panel(
-                    "Cropped or padded, and mirrored", result, f"{len(result.boxes)} of {len(picture.boxes)} boxes left"
+                    "Cropped or padded, and mirrored",
+                    result,
+                    f"{len(result.boxes)} of {len(picture.boxes)} boxes left" * bool(len(picture.boxes)),
                 ),
-                Panel("Central crop of 0.25", middle, f"A quarter of each side: {share:.0%} of the area"),
+                Panel("Central crop of 0.25", middle, f"About a quarter of each side: {share:.0%} of the area"),
             ],
             f"`crop_to_bounding_box` never pads, and raises an error instead. {strict}",
         ],

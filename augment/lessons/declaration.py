@@ -68,6 +68,7 @@ class Lesson:
     controls: dict[str, Parameter]
     defaults: dict[str, Any]
     offers_trial: bool
+    needs_colour: bool
 
     def values(self, raw: Any) -> dict[str, Any]:
         if not isinstance(raw, dict):
@@ -90,7 +91,13 @@ Function = TypeVar("Function", bound=Callable[..., Shown])
 
 
 def lesson(
-    number: int, question: str, guesses: tuple[str, ...], right: int, tf: str, offers_trial: bool = False
+    number: int,
+    question: str,
+    guesses: tuple[str, ...],
+    right: int,
+    tf: str,
+    offers_trial: bool = False,
+    needs_colour: bool = False,
 ) -> Callable[[Function], Function]:
     """The function takes the reader's picture (RGB bytes, with its boxes) and its controls. Its docstring is the title.
 
@@ -104,7 +111,18 @@ def lesson(
         defaults = {argument.name: argument.default for argument in arguments}
         code = dedent(tf).strip()
         LESSONS[slug] = Lesson(
-            number, slug, title, question, guesses, right, code, function, controls, defaults, offers_trial
+            number,
+            slug,
+            title,
+            question,
+            guesses,
+            right,
+            code,
+            function,
+            controls,
+            defaults,
+            offers_trial,
+            needs_colour,
         )
         return function
 

@@ -1,4 +1,6 @@
+import threading
 from collections import deque
+from contextlib import suppress
 from typing import Annotated
 
 from augment.core.sample import Sample
@@ -27,6 +29,24 @@ def fifo_takes() -> list[int]:
         taken.append(queue.popleft())
         queue.append(taken[-1] + 1)
     return taken
+
+
+def _on_threads(failing: int) -> str:
+    """Really runs three threads, one of which meets a bad record."""
+
+    def read(place: int) -> int:
+        workers.add(threading.current_thread())
+        if place == failing:
+            raise ValueError
+        return place
+
+    workers, arrived = set[threading.Thread](), list[int]()
+    with suppress(ValueError):
+        arrived.extend(Stream(range(len(_LABELS) + 1)).map(read, workers=3))
+    running = sum(thread.is_alive() for thread in workers)
+    return (
+        f"the reader gets {len(arrived)} records, in order, and then the error, and {running} threads are left running"
+    )
 
 
 def _tokens(title: str, places: list[int]) -> Tokens:
@@ -90,6 +110,10 @@ def files_to_batches(
             "TensorFlow 1 built all this from queues, "
             "filled by threads that a coordinator stopped together. A FIFO queue keeps "
             f"the order: start with 0 and 10, put each back plus 1, and you take {', '.join(map(str, fifo_takes()))}.",
+            _tokens("A FIFO queue", list(places[step : step + buffer])),
+            "That is the same buffer as a FIFO queue: it keeps records ready, "
+            "and mixes nothing. When a thread fails, the "
+            f"others must stop too. If three threads read, and the record at this step is bad, {_on_threads(step)}.",
             Table(["Stage", "tf.data", "TensorFlow 1"], _NAMES),
         ],
         padded,

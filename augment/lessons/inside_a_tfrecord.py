@@ -51,6 +51,7 @@ def inside_a_tfrecord(
     """Inside a TFRecord."""
     data = Example({_KEY: label}).serialize()
     whole, parts = frame(data), _explained(data)
+    broken_byte = min(broken_byte, len(whole))
     stored = bytes(byte ^ (place == broken_byte) for place, byte in enumerate(whole, 1))
     (read,) = RecordFile("one.tfrecord", lambda: io.BytesIO(stored)).scan()
     outcome = (

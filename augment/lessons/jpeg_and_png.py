@@ -57,7 +57,7 @@ def jpeg_and_png(
                 Panel(f"Saved {saves} times", again, loss(again)),
                 Panel("And shifted each time", shifted, loss(shifted)),
             ],
-            "Saving the same blocks again has little more to discard. A crop or a resize moves the grid, and the loss "
+            "Saving the same blocks again discards less and less. A crop or a resize moves the grid, and the loss "
             "starts over. So augment from the originals, and store results as PNG if they will be processed again.",
         ],
         again,

@@ -40,7 +40,8 @@ def numbers(
                 Panel("Resized as bytes, then brightened", mistaken, f"Moved by {moved[0]:.2g} of 255 levels"),
                 Panel("Converted first", meant, f"Moved by {moved[1]:.3g} of 255 levels"),
             ],
-            f"This picture is {height} rows of {width} pixels, each with three channels: {image.size:,} numbers. "
+            f"This copy of the picture is {height} rows of {width} pixels, "
+            f"each with three channels: {image.size:,} numbers. "
             "Files store them as bytes (`uint8`). Ops want floats from 0 to 1. Convert once at the start, and clip "
             "once at the end.",
             [Panel(name, image[..., n : n + 1]) for n, name in enumerate(("Red", "Green", "Blue"))],

@@ -53,7 +53,8 @@ def resizing(
             ],
             [Panel(method.capitalize(), image) for method, image in new.items()],
             "Old tutorials call these methods 0 to 3. That function reads its pixels from a shifted grid, so only area "
-            "gives the same values today. A model trained with one sees a slightly different picture with the other.",
+            "is sure to give the same values today. "
+            "A model trained with one sees a slightly different picture with the other.",
             Table(["On your picture", *LEGACY_METHODS], [["Greatest difference, TensorFlow 1 against 2", *gaps]]),
         ],
         list(new.values()),

@@ -19,11 +19,16 @@ _preset = cache(Pipeline.load)
     tf="""
     def for_training(image, boxes):
         image = tf.image.convert_image_dtype(image, tf.float32)
+        strength = {strength}
         start, size, _ = tf.image.sample_distorted_bounding_box(
-            tf.shape(image), boxes[None], use_image_if_no_bounding_boxes=True)
-        image = tf.image.random_flip_left_right(tf.image.resize(tf.slice(image, start, size), [299, 299]))
-        image = tf.image.random_saturation(tf.image.random_brightness(image, 32 / 255), 0.5, 1.5)
-        image = tf.image.random_contrast(tf.image.random_hue(image, 0.2), 0.5, 1.5)
+            tf.shape(image), boxes[None], area_range=[max(1 - 0.95 * strength, 0.01), 1],
+            use_image_if_no_bounding_boxes=True)
+        image = tf.image.resize(tf.slice(image, start, size), [299, 299])
+        image = tf.cond(tf.random.uniform([]) < strength / 2, lambda: image[:, ::-1], lambda: image)
+        spread = tf.random.uniform([4], -1, 1) * strength
+        image = tf.image.adjust_brightness(image, spread[0] * 32 / 255)
+        image = tf.image.adjust_saturation(image, 1 + spread[1] / 2)
+        image = tf.image.adjust_contrast(tf.image.adjust_hue(image, spread[2] / 5), 1 + spread[3] / 2)
         return tf.clip_by_value(image, 0, 1)
 
     def for_testing(image):

@@ -165,6 +165,8 @@ class Draws:
 
 def _sketcher(space: Workspace, address: Address, longest: int) -> preview.Sketcher:
     sample = space.sample(address)
+    if not sample.image.size:
+        raise AugscopeError("This record holds no picture.")
     small = caches.SAMPLES.get(
         (*space.key_of(address), longest), lambda: Sample(preview.reduced(sample.image, longest))
     )

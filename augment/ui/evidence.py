@@ -59,7 +59,7 @@ def start_job(
 ) -> None:
     (pipeline or space.state.pipeline).save(config := new_folder() / "pipeline.yaml")
     arguments = [f"--pipeline={config}", *options, *source_arguments(source or space.stored.source)]
-    space.visitor.jobs[command] = ChildJob(command, arguments)
+    space.visitor.jobs[command] = ChildJob(command, arguments, source=source or space.stored.source)
 
 
 def is_running(space: Workspace, command: str) -> bool:
@@ -73,7 +73,7 @@ def finished_job(
     job = space.visitor.jobs.get(command)
     if job and job.running:
         widgets.job_progress(job, title, unit=unit)
-    elif job and job.arguments[-1] == (source or space.stored.source).path:
+    elif job and job.source == (source or space.stored.source):
         if job.succeeded:
             return job
         widgets.notice(job.failure(), "warning" if job.stopped_because else "error")

@@ -24,9 +24,14 @@ def source_arguments(source: Source, *positional: str) -> list[str]:
 
 class ChildJob:
     def __init__(
-        self, command: str, arguments: list[str], out: str = "", has_room: Callable[[], bool] | None = None
+        self,
+        command: str,
+        arguments: list[str],
+        out: str = "",
+        has_room: Callable[[], bool] | None = None,
+        source: Source | None = None,
     ) -> None:
-        self.command, self.arguments, self.out = command, arguments, out
+        self.command, self.arguments, self.out, self.source = command, arguments, out, source
         self.started, self.stopped_because = time.monotonic(), ""
         self._folder = new_folder()
         words = [

@@ -1,5 +1,6 @@
 """A lesson's blocks, as the plain values that the browser draws."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,19 +17,19 @@ from augment.ui.workspace import Workspace
 _SIDE = 320
 
 
-def readers_picture(space: Workspace) -> Sample:
-    """The current record, small and in RGB. If it cannot be, a sample photo."""
+def readers_picture(space: Workspace, needs_colour: bool) -> tuple[Sample, bool]:
+    """The current record, small and in RGB, and whether it is that: a sample photo stands in where it cannot serve."""
 
     def small(sample: Sample) -> Sample:
         image = with_channels(as_uint8(reduced(sample.image, _SIDE)), 3)
         return replace(sample, image=image, mask=None, instance_masks=None, keypoints=None)
 
-    try:
+    with suppress(AugscopeError):
         if space.sample().image.size:
-            return caches.SAMPLES.get((*space.key_of(space.state.address), "lesson"), lambda: small(space.sample()))
-    except AugscopeError:
-        pass
-    return small(caches.dataset_for(Source("sample:photos")).sample(FIRST))
+            own = caches.SAMPLES.get((*space.key_of(space.state.address), "lesson"), lambda: small(space.sample()))
+            if not needs_colour or (own.image != own.image[..., :1]).any():
+                return own, True
+    return small(caches.dataset_for(Source("sample:photos")).sample(FIRST)), False
 
 
 def view(lesson: Lesson, picture: Sample, raw: Any) -> dict[str, Any]:

@@ -95,3 +95,8 @@ def test_up_down_flips_do_not_help_on_digits():
         open_dataset("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8
     )
     assert found.arms[1].mean <= found.arms[0].mean
+
+
+def test_a_fixed_step_that_held_out_data_lacks_is_named(tmp_path):
+    found = run_trial(open_dataset(greys(tmp_path / "a", count=60)), pipeline_of({"op": "invert"}), quiet, epochs=1)
+    assert "Invert always runs in training" in found.verdict()

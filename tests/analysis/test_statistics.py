@@ -127,3 +127,13 @@ def test_strength_scales_each_step_from_its_neutral_value():
     stronger = at_strength(pipeline_of({"op": "contrast", "factor": [0.75, 1.5]}, {"op": "flip_up_down", "p": 0.25}), 2)
     assert stronger == pipeline_of({"op": "contrast", "factor": [0.5, 2]}, {"op": "flip_up_down", "p": 0.5})
     assert at_strength(Pipeline.load("digits"), 2).steps[1].values == {"height": 36, "width": 36}
+
+
+def test_a_crops_area_is_a_share_of_the_picture_and_not_of_its_padding(measured):
+    steps = {"op": "pad", "height": 96, "width": 128}, {"op": "crop", "top": 24, "height": 72, "width": 128}
+    assert set(measured(pipeline_of(*steps), [detection_record()], 10).geometry.crop_areas) == {0.5}
+
+
+def test_the_fallback_rate_counts_only_crops_that_ran(measured):
+    step = {"op": "distorted_crop", "area_range": [0.9, 1], "aspect_ratio_range": [0.2, 0.3], "p": 0.1}
+    assert measured(pipeline_of(step), [detection_record()], 400).geometry.fallback.value == 1

@@ -105,3 +105,12 @@ def test_lines_rows_and_samples_feed_it(tmp_path):
 def test_misuse_gets_its_remedy(use, message):
     with pytest.raises(AugscopeError, match=message):
         use(Stream([1, 2]))
+
+
+def test_lists_of_one_and_bytes_keep_their_form_in_a_batch(tmp_path):
+    rows = Stream.rows(write_records(tmp_path / "a.record", [{"x": [1]}, {"x": [2, 3]}]))
+    assert next(iter(rows.padded_batch(2)))["x"].tolist() == [[1, 0], [2, 3]]
+    assert next(iter(Stream([[b"a\0"], [b"b", b"c"]]).padded_batch(2))).tolist() == [[b"a\0", b""], [b"b", b"c"]]
+    assert next(iter(Stream([[1], []]).padded_batch(2))).dtype == np.int64
+    with pytest.raises(AugscopeError, match="different fields"):
+        list(Stream([{"a": 1}, {"b": 1}]).batch(2))

@@ -50,3 +50,9 @@ def test_a_model_and_a_trial_run_in_the_background(visit, server, tmp_path):
     button(page, "Run the trial").click()
     expect(page.get_by_text("Held-out accuracy is")).to_be_visible()
     expect(page.locator("img.plot")).to_have_count(2)
+
+
+def test_a_table_is_told_that_it_has_no_picture_to_tune_on(visit, server):
+    expect(
+        visit(link_to(server, "sample:iris", page="tune")).get_by_text("These records hold no picture")
+    ).to_be_visible()

@@ -122,7 +122,7 @@ def _has_ids(picture: Array) -> bool:
 
 def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
     """Notes each picture's size, and finds the features that repeat it, which an export must keep true."""
-    shapes = {}
+    shapes: dict[int, tuple[int, ...]] = {}
     if pixels.storage == "encoded":
         for number in evidence.column(pixels.key):
             with suppress(RecordError):
@@ -131,20 +131,20 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
                 pixels = replace(pixels, dtype="uint16") if header.mode.startswith("I;16") else pixels
     else:
         shapes = {number: picture.shape for number, picture in decoded(evidence, pixels, 1000).items()}
-    evidence.sizes = {number: shape[:2] for number, shape in shapes.items()}
+    evidence.sizes = {number: (shape[0], shape[1]) for number, shape in shapes.items()}
     if pixels.size_keys or pixels.shape_key:
         return pixels
     free = [key for key in evidence.free("int64", "float") if not named(key, _NOT_OWN_SIZE)]
     scalars, chosen = [key for key in evidence.scalars() if key in free], list[str | None]()
 
-    def repeats(key: str, part: slice) -> bool:
+    def repeats(key: str, start: int, stop: int) -> bool:
         return mostly(
-            tuple(evidence.column(key).get(n, NOTHING)[: part.stop - part.start]) == s[part] for n, s in shapes.items()
+            tuple(evidence.column(key).get(n, NOTHING)[: stop - start]) == s[start:stop] for n, s in shapes.items()
         )
 
     for axis, (role, words) in enumerate(_AXES.items()):
         unused = [key for key in scalars if key not in chosen]
-        equal = [key for key in unused if repeats(key, slice(axis, axis + 1))]
+        equal = [key for key in unused if repeats(key, axis, axis + 1)]
         by_words = by_name(equal, words) or by_name(unused, f"^(image_|img_)?({words.rpartition('|')[0]})$")
         # A 1 or a 3 is too common to be the channels by its value alone, unless the size had no name either.
         if role == "channels" and not (chosen[0] and not named(chosen[0], _AXES["height"]) and len(shapes) > 3):
@@ -154,7 +154,7 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
     short = (
         key for key in free if evidence.kind(key) == "int64" and all(len(v) < 4 for v in evidence.column(key).values())
     )
-    shape_key = next((key for key in short if repeats(key, slice(0, 2))), None)
+    shape_key = next((key for key in short if repeats(key, 0, 2)), None)
     size_keys = (chosen[0], chosen[1]) if chosen[0] and chosen[1] else None
     return replace(pixels, size_keys=size_keys, channels_key=chosen[2], shape_key=shape_key)
 

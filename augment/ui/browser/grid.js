@@ -34,7 +34,7 @@ export default mount((root, send) => {
     const named = (card) => (search.value ? words.every((word) => card.title.toLowerCase().includes(word)) : 0);
     const shown = data.cards.map((card, number) => [card, number]).filter(([card]) => matches(card)).sort(([a], [b]) => named(b) - named(a));
     area.className = `area ${data.layout ?? "tiles"}`;
-    area.style.cssText = `--size:${data.size ?? 120}px;--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
+    area.style.cssText = `--size:max(${data.size ?? 120}px, ${data.columns || data.size > 200 ? 0 : (data.size ?? 120) / 14}vw);--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
     area.replaceChildren(...(data.layout === "table" ? [table()] : shown.flatMap(([card, number], place) => [
       !search.value && card.group && card.group !== shown[place - 1]?.[0].group && el("h3", {}, card.group), tile(card, number),
     ]).filter(Boolean)));

@@ -123,7 +123,7 @@ export default mount((root, send) => {
     wipeButton.ariaPressed = String(Boolean(data.before));
     if (data.before) before.src = data.before.src;
     rest();
-    const more = data.warnings?.length > 1 ? ` (and ${data.warnings.length - 1} more, at their steps)` : "";
+    const more = data.warnings?.length > 1 ? ` The steps show ${data.warnings.length - 1} more.` : "";
     messages.replaceChildren(data.error ? el("div.message.error", {}, data.error) : data.warnings?.length ? el("div.message.cut", {}, data.warnings[0].message + more) : "");
     if (data.crops) showCrops(data.crops);
     else if (!data.result) original.outline([]);

@@ -25,7 +25,8 @@ def show(space: Workspace) -> None:
         widgets.notice(editing.COMPILING)
         editing.rerun_when_compiled()
         return
-    lesson, picture = LESSONS.get(space.lesson, _ORDERED[0]), readers_picture(space)
+    lesson = LESSONS.get(space.lesson, _ORDERED[0])
+    picture, is_own = readers_picture(space, lesson.needs_colour)
     values = st.session_state.setdefault(f"values of {lesson.slug}", lesson.defaults)
     space.scene.answer = lambda raw: (view(lesson, picture, raw), b"")
     data = {
@@ -41,6 +42,8 @@ def show(space: Workspace) -> None:
         "view": view(lesson, picture, values),
     }
     widgets.component("lesson", data, partial(_handle, space, lesson))
+    if not is_own:
+        widgets.line("The open record does not suit this lesson, so a sample photo stands in for it.")
     if lesson.offers_trial and guess is not None:
         _trial(space, lesson.function(picture, **values))
 
@@ -53,7 +56,9 @@ def _handle(space: Workspace, lesson: Lesson, event: dict[str, Any]) -> None:
     if "values" in event:
         st.session_state[f"values of {lesson.slug}"] = lesson.values(event["values"])
     if "build" in event:
-        shown = lesson.function(readers_picture(space), **st.session_state[f"values of {lesson.slug}"])
+        shown = lesson.function(
+            readers_picture(space, lesson.needs_colour)[0], **st.session_state[f"values of {lesson.slug}"]
+        )
         if shown.source:
             space.open(Source(shown.source))
         space.change(pipeline=_pipeline(shown) if shown.steps else Pipeline.load("digits"))
@@ -79,6 +84,7 @@ def _trial(space: Workspace, shown: Shown) -> None:
             disabled=running,
             help="It runs in the background, for about half a minute.",
         )
-        if job := evidence.finished_job(space, "trial", "Training", "epochs", source):
+        job = evidence.finished_job(space, "trial", "Training", "epochs", source)
+        if job and job.result.pipeline == _pipeline(shown):
             widgets.notice(f"{job.result.verdict()} {PROXY}")
             evidence.show_plots(list(job.result.plots()), job, "trial", size=380)

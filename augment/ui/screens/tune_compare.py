@@ -46,6 +46,7 @@ def show(space: Workspace) -> None:
         for title, pipeline in pipelines.items()
         for at, copy in places
     ]
+    widgets.line("A click opens that draw on Build, with its pipeline. Undo brings the present one back.")
     evidence.show_draws(space, draws, "compared", columns=_SHOWN)
     first, second = (_facts(evidence.measured(space, pipeline)) for pipeline in pipelines.values())
     widgets.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))

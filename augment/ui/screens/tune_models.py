@@ -74,7 +74,7 @@ def show_trial(space: Workspace) -> None:
         if space.state.pipeline not in (found.pipeline, best):
             widgets.line("The pipeline has changed since this trial.")
         evidence.show_plots(list(found.plots()), job, "trial", size=330)
-        if len(found.arms) > 2 and best != space.state.pipeline:
+        if len(found.arms) > 2 and best != space.state.pipeline == found.pipeline:
             st.button(
                 f"Use strength {found.best:g}",
                 on_click=lambda: space.change(pipeline=best),

@@ -60,7 +60,7 @@ def show(space: Workspace) -> None:
         widgets.notice(alert.message, "warning")
         cases(alert.cases, f"worst-{alert.kind}")
     if not alerts:
-        widgets.notice("Few crops fall back, few boxes are lost, and little is clipped.", "success")
+        widgets.notice("Nothing here calls for a warning.", "success")
     if found.geometry.worst["small"] and not any(alert.kind == "coverage" for alert in alerts):
         widgets.line("The smallest crops. Click any draw to open it on Build.")
         cases(found.geometry.worst["small"], "worst-small")

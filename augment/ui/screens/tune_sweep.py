@@ -3,13 +3,15 @@
 import streamlit as st
 
 from augment.analysis.contact_sheet import Draw
+from augment.analysis.figures import Plot
 from augment.analysis.knobs import Knob, knobs
 from augment.analysis.sweep import STATISTICS, sweep_pipelines, sweep_plot
-from augment.ui import evidence, widgets
+from augment.ui import caches, evidence, widgets
 from augment.ui.draws import draw_card
 from augment.ui.workspace import Workspace
 
 _ACROSS, _DOWN = 6, 3
+_plots: caches.Cache[Plot] = caches.Cache(64)
 
 
 def show(space: Workspace) -> None:
@@ -26,7 +28,12 @@ def show(space: Workspace) -> None:
         placeholder="None",
         help="It changes from row to row.",
     )
-    statistic = third.selectbox("Statistic", STATISTICS, help="Measured over the dataset at each value.")
+    statistic = third.selectbox(
+        "Statistic",
+        STATISTICS,
+        0 if space.stored.schema.boxes else len(STATISTICS) - 1,
+        help="Measured over the dataset at each value.",
+    )
     with first:
         axes = [(across, _values(space, across, _ACROSS))]
     with second:
@@ -40,8 +47,9 @@ def show(space: Workspace) -> None:
     shown = [draw_card(space, draw) | {"selected": draw.pipeline == state.pipeline} for draw in draws]
     widgets.grid(shown, "swept", lambda n: space.change(pipeline=draws[n].pipeline), size=80, columns=len(axes[0][1]))
     with st.spinner("Measuring"):
-        plot = sweep_plot(space.dataset, evidence.records_of(space), axes, swept, statistic)
-    evidence.show_plots([plot], (space.stored, state.edits, repr(swept), statistic), "sweep-plot", size=600)
+        about = space.stored, state.edits, repr(swept), statistic
+        plot = _plots.get(about, lambda: sweep_plot(space.dataset, evidence.records_of(space), axes, swept, statistic))
+    evidence.show_plots([plot], about, "sweep-plot", size=600)
 
 
 def _values(space: Workspace, knob: Knob, count: int) -> list[float]:
