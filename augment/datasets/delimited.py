@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ class Table(NamedTuple):
 
 
 def _bare(cell: str) -> str:
-    return re.sub(r"(?<=\d)[ \xa0\u202f'](?=\d{3})", "", cell.strip()).replace("−", "-")
+    return re.sub(r"(?<=\d)[ \xa0\u202f'](?=\d{3})", "", unicodedata.normalize("NFKC", cell).strip()).replace("−", "-")
 
 
 def is_number(cell: str) -> bool:
@@ -82,7 +83,7 @@ def _is_title(row: Row, filled: int, usual: int) -> bool:
 def _rows(text: str, delimiter: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [row for row in rows if any(row.cells)]
+    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("```")]
 
 
 def _regularity(rows: list[Row]) -> int:

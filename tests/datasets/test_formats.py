@@ -54,6 +54,7 @@ ANNOTATIONS = {
         )
     },
     "csv with tabs in UTF-16": {"b.tsv": (HEADER + "a.jpg,cat,8,12,32.5,36\n").replace(",", "\t").encode("utf-16")},
+    "csv pasted from a chat": {"b.csv": f"```csv\n{HEADER}a.jpg,cat,\uff18,12,32.5,36\n```\n"},
     "csv with no header": {"b.csv": "images/a.jpg,8,12,32.5,36,cat\n"},
     "csv with sizes": {"b.csv": "image,label,x,y,width,height\na.jpg,cat,8,12,24.5,24\n"},
     "csv with a list": {"b.csv": 'image_id,width,height,bbox,class\na,64,48,"[8, 12, 24.5, 24]",cat\n'},
