@@ -88,7 +88,11 @@ def read_box_classes(
     if not schema.boxes:
         return None, None
     stored = numbers(example, schema.box_label or "")
-    labels = np.nan_to_num(stored).astype(np.int64) if schema.box_label and len(stored) == count else None
+    labels = (
+        np.nan_to_num(stored, posinf=0, neginf=0).astype(np.int64)
+        if schema.box_label and len(stored) == count
+        else None
+    )
     if len(written := texts(example, schema.box_text)) == count and schema.box_text:
         return labels, tuple(written)
     return labels, tuple(names.get(int(label), "") for label in labels) if labels is not None and names else None

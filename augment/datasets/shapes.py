@@ -66,7 +66,7 @@ def _middle(values: Array, most: int, multiple: int) -> Array:
 def _distances(array: Array, longest: int) -> Array:
     """For each lag up to `longest`, the mean squared difference between values that far apart."""
     part = _middle(array.ravel(), max(_MOST_VALUES, 8 * longest), 12)
-    values = np.nan_to_num(part.astype(np.float64), posinf=0, neginf=0).clip(-1e30, 1e30)
+    values = part.astype(np.float64).clip(-1e30, 1e30)
     values -= values.mean()
     count, lags = len(values), np.arange(longest + 1)
     spectrum = np.fft.rfft(values, 1 << (count + longest).bit_length())
@@ -87,7 +87,7 @@ def infer_shape(arrays: list[Array]) -> Guess | None:
     count = arrays[0].size
     if count < _SHORTEST_SIDE**2:
         return None
-    arrays = arrays[: max(2, 4 * _MOST_VALUES // count)]
+    arrays = [np.nan_to_num(array, posinf=0, neginf=0) for array in arrays[: max(2, 4 * _MOST_VALUES // count)]]
     longest = min(count // _SHORTEST_SIDE, 2 * math.isqrt(count * _WIDEST_ASPECT))
     each = [_distances(array, longest) for array in arrays if array.min() != array.max()]
     if not each:

@@ -94,9 +94,11 @@ def test_noise_called_an_image_is_taken_for_a_square_and_that_is_said(opened):
         lambda rng, n: np.sin(np.arange(16000) * 2 * np.pi * 400 / 16000),
         lambda rng, n: np.cumsum(rng.normal(size=4096)),
         lambda rng, n: rng.integers(0, 30000, 256),
+        lambda rng, n: np.full(64, np.nan),
     ],
-    ids=["embedding", "quantised", "notes", "tone", "walk", "tokens"],
+    ids=["embedding", "quantised", "notes", "tone", "walk", "tokens", "nan"],
 )
+@pytest.mark.filterwarnings("error")
 def test_sound_and_embeddings_are_not_pictures(opened, values):
     assert opened(lambda n: {"data": values(np.random.default_rng(n), n)}).schema.image is None
 

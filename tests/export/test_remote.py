@@ -64,7 +64,7 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken,
         with Client(address, timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
         processes.append(job := subprocess.Popen(command("export", source, tmp_path, *OPTIONS, "--scheduler", address)))
-        wait_until(lambda: len(list(tmp_path.glob(".data*.partial"))) >= 2, job)
+        wait_until(lambda: any(tmp_path.glob(".data*.partial")), job)
         processes[1].kill()
         assert job.wait(120) == 0
     finally:

@@ -22,6 +22,7 @@ OTHER_VALUES = {"sampled-crops": {"height": 35, "coverage": 0.5}, "inside-a-tfre
 @pytest.mark.parametrize(("slug", "changed"), [*((slug, {}) for slug in LESSONS), *OTHER_VALUES.items()])
 def test_the_tensorflow_lines_run_and_do_the_same(tf, slug, changed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    tf.random.set_seed(0)
     for path in (*SAMPLES["sample:digits"].iterdir(), *SAMPLES["sample:iris"].iterdir()):
         shutil.copy(path, tmp_path)
     lesson, names = LESSONS[slug], {"tf": tf, "image": tf.constant(PICTURE.image), "boxes": tf.constant(PICTURE.boxes)}
