@@ -138,7 +138,7 @@ def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, brows
         owner = visit(server.url)
         button(owner, "Open").click()
         owner.get_by_role("tab", name="Upload files").click()
-        owner.locator("input[type=file]").first.set_input_files(tmp_path / "mine.png")
+        owner.locator("input[type=file]:not([webkitdirectory])").set_input_files(tmp_path / "mine.png")
         button(owner, "Open these").click()
         expect(owner.get_by_text("64×48 · mine.png")).to_be_visible()
         owner.reload()
