@@ -40,11 +40,6 @@ class RecordFile:
         with self._open() as stream:
             return detect_compression(stream.read(HEADER.size))
 
-    @property
-    def indexed(self) -> int:
-        """How many records have been found so far."""
-        return len(self._offsets)
-
     def is_tfrecord(self, search: int = 1 << 24) -> bool:
         """Whether it is empty, or has a whole header within about `search` bytes."""
         with self._reading() as read:

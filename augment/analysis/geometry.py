@@ -10,10 +10,9 @@ from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes
 from augment.core.sample import Array, Sample, Size
 from augment.datasets.dataset import Address
-from augment.ops import OPS
 from augment.ops.effects import Mirror, Recolor, Resample, Window
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import Step, walk
+from augment.pipeline.steps import Step, moves_pixels
 
 _GRID, _WORST = 24, 12
 _SIZES = {"under 1%": 0.01, "1–5%": 0.05, "5–20%": 0.2, "over 20%": np.inf}
@@ -52,11 +51,7 @@ class Geometry:
 
 def _moving(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     """A step's draws do not depend on the others', so those that move nothing can be left out."""
-
-    def moves(step: Step) -> bool:
-        return any(inner.op in OPS and OPS[inner.op].family.moves_pixels for inner in walk((step,), active=True))
-
-    return tuple(replace(step, branches=tuple(map(_moving, step.branches))) for step in steps if moves(step))
+    return tuple(replace(step, branches=tuple(map(_moving, step.branches))) for step in steps if moves_pixels((step,)))
 
 
 class _Tally:

@@ -1,6 +1,5 @@
 """One HTML file that needs nothing else: the config, samples, figures and warnings."""
 
-import base64
 from html import escape
 
 from augment.analysis.contact_sheet import Draw, contact_sheet
@@ -28,7 +27,7 @@ def report(dataset: Dataset, found: Statistics, more: list[Plot] | None = None) 
     def sheet(places: list[tuple[Address, int]]) -> str:
         draws = [Draw(f"Record {dataset.number(at)}, copy {copy}", found.pipeline, at, copy) for at, copy in places]
         data = codecs.encode_jpeg(codecs.decode(contact_sheet(dataset, draws)), 85)
-        return f'<img alt="{len(draws)} draws" src="data:image/jpeg;base64,{base64.b64encode(data).decode()}">'
+        return f'<img alt="{len(draws)} draws" src="{codecs.data_url(data)}">'
 
     addresses = chosen_addresses(dataset, 12)
     parts = [

@@ -103,7 +103,8 @@ def painted_addresses(records: dict[Address, Sample], draws: int) -> list[Addres
     """An even part of the records, small enough to decode in a moment."""
     pixels = float(np.mean([sample.image.shape[0] * sample.image.shape[1] for sample in records.values()]))
     count = max(1, min(len(records), draws, max(4, int(_MOST_PAINTED_PIXELS / pixels))))
-    return [list(records)[place] for place in np.linspace(0, len(records) - 1, count).astype(int)]
+    addresses = list(records)
+    return [addresses[place] for place in np.linspace(0, len(records) - 1, count).astype(int)]
 
 
 def measure(dataset: Dataset, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:

@@ -106,11 +106,7 @@ def check(
         for kind, count in seen.items():
             if count > _SHOWN_OF_EACH_KIND:
                 say(f"... and {count - _SHOWN_OF_EACH_KIND:,} more of {kind}; --json lists them all.")
-        notes = len(report.findings) - len(report.faults)
-        say(
-            f"{counted(report.records, 'readable record')}, "
-            f"{counted(len(report.faults), 'fault')}, {counted(notes, 'note')}."
-        )
+        say(report.summary())
     if report.faults:
         raise Exit(1)
 

@@ -1,5 +1,6 @@
 """Image files to arrays and back, with the pixels that TensorFlow's accurate decoders give."""
 
+import base64
 import io
 import struct
 import warnings
@@ -119,12 +120,22 @@ def encode_jpeg(pixels: Array, quality: int = 95) -> bytes:
     return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, subsampling))
 
 
+def encode_jpeg_as_tensorflow(pixels: Array, quality: int) -> bytes:
+    """Pillow's encoder gives TensorFlow's very bytes; the faster one of `encode_jpeg` does not."""
+    to_pillow(pixels).save(buffer := io.BytesIO(), "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
 def encode_png(pixels: Array, effort: int = 3) -> bytes:
     if pixels.shape[2] > (4 if pixels.dtype == np.uint8 else 1):
         raise RecordError(f"PNG cannot hold {pixels.shape[2]} channels. Choose raw or float32.")
     buffer = io.BytesIO()
     to_pillow(pixels).save(buffer, "PNG", compress_level=effort)
     return buffer.getvalue()
+
+
+def data_url(data: bytes) -> str:
+    return f"data:image/{image_format(data)};base64,{base64.b64encode(data).decode()}"
 
 
 def to_pillow(pixels: Array) -> Image.Image:

@@ -18,13 +18,12 @@ _SHOWN_VALUES, _SHOWN_CHARACTERS = 8, 100
 
 def describe(dataset: Dataset, number: int) -> tuple[dict[str, Any], RecordError | None]:
     """What could be learnt, and what stopped the record from being read, if anything did."""
-    splits = {name: sum(len(part) for part in dataset.parts if part.split == name) for name in dataset.splits}
     found: dict[str, Any] = {
         "records": len(dataset),
         "format": dataset.format,
         "compression": dataset.compression,
     }
-    found |= {"splits": splits, "reading": dataset.reasons, "features": {}, "record": None}
+    found |= {"splits": split_sizes(dataset), "reading": dataset.reasons, "features": {}, "record": None}
     if number or len(dataset):
         address = dataset.address(number)
         try:
@@ -37,6 +36,10 @@ def describe(dataset: Dataset, number: int) -> tuple[dict[str, Any], RecordError
         except RecordError as error:
             return found, error
     return found, None
+
+
+def split_sizes(dataset: Dataset) -> dict[str, int]:
+    return {name: sum(len(part) for part in dataset.parts if part.split == name) for name in dataset.splits}
 
 
 def describe_features(example: Example) -> dict[str, dict[str, Any]]:

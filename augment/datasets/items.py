@@ -81,6 +81,7 @@ class Item:
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2)) / scale
         if orientation > 1:
             corners = np.sort(_upright(corners, orientation), axis=1)
+        extras = dict.fromkeys(key for box in boxes for key in box.extras)
         objects: dict[str, Any] = {
             **dict(
                 zip(
@@ -91,7 +92,7 @@ class Item:
             ),
             "class/label": np.array([box.label for box in boxes], np.int64),
             "class/text": np.array([box.name for box in boxes], object),
-            **{key: [box.extras.get(key, 0) for box in boxes] for box in boxes for key in box.extras},
+            **{key: [box.extras.get(key, 0) for box in boxes] for key in extras},
         }
         if any(box.outline for box in boxes):
             masks = (box.outline(drawn_on) if box.outline else np.zeros(drawn_on, np.uint8) for box in boxes)

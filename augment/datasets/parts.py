@@ -34,9 +34,6 @@ class Shard:
     def has(self, position: int) -> bool:
         return self.records.has(position)
 
-    def count_so_far(self) -> tuple[int, bool]:
-        return self.records.indexed, self.records.fully_indexed
-
     def place(self, position: int) -> tuple[str, int]:
         return self.file.shown, position
 
@@ -98,9 +95,6 @@ class Entries:
 
     def has(self, position: int) -> bool:
         return 0 <= position < len(self)
-
-    def count_so_far(self) -> tuple[int, bool]:
-        return len(self), True
 
     def place(self, position: int) -> tuple[str, int]:
         return self.entries[position].file.shown, position

@@ -60,7 +60,7 @@ class Stream:
     @classmethod
     def shards(cls, pattern: str | os.PathLike[str], cycle: int = 1) -> "Stream":
         """The `Example`s of TFRecord files, one from each of `cycle` open files in turn, as `interleave` gives them."""
-        _require(cycle, 1, "cycle")
+        _require_positive(cycle, "cycle")
 
         def read() -> Items:
             waiting = (iter(RecordFile(path)) for path in find_shards(pattern))
@@ -84,7 +84,7 @@ class Stream:
 
     def map(self, function: Callable[[Any], Any], workers: int = 1) -> "Stream":
         """Keeps the order, however many threads there are. An error in one is raised to the reader."""
-        _require(workers, 1, "number of workers")
+        _require_positive(workers, "number of workers")
         return self._then(lambda items: ordered_map(function, items, workers))
 
     def flat_map(self, function: Callable[[Any], Iterable[Any]]) -> "Stream":
@@ -95,7 +95,7 @@ class Stream:
 
         Each pass has another order, which a seed makes repeatable.
         """
-        _require(buffer, 1, "shuffle buffer")
+        _require_positive(buffer, "shuffle buffer")
         passes = itertools.count()
 
         def shuffled(items: Items) -> Items:
@@ -118,7 +118,7 @@ class Stream:
         return self._grouped(size, drop_remainder).map(lambda group: _stack(group, fill))
 
     def _grouped(self, size: int, whole_only: bool) -> "Stream":
-        _require(size, 1, "batch size")
+        _require_positive(size, "batch size")
         return self._then(lambda items: (g for g in batches(items, size) if len(g) == size or not whole_only))
 
     def repeat(self, count: int | None = None) -> "Stream":
@@ -154,7 +154,7 @@ class Stream:
 
     def prefetch(self, buffer: int = 1) -> "Stream":
         """Reads ahead on a thread of its own."""
-        _require(buffer, 1, "prefetch buffer")
+        _require_positive(buffer, "prefetch buffer")
 
         def ahead(items: Items) -> Items:
             reader = ThreadPoolExecutor(1)
@@ -169,9 +169,9 @@ class Stream:
         return self._then(ahead)
 
 
-def _require(value: int, least: int, what: str) -> None:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise AugscopeError(f"The {what} must be a whole number of {least} or more, not {value}. Use {least} for none.")
+def _require_positive(value: int, what: str) -> None:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise AugscopeError(f"The {what} must be a whole number of 1 or more, not {value}. Use 1 for none.")
 
 
 def _fields(item: Any) -> list[Any]:

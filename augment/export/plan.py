@@ -19,8 +19,9 @@ from augment.datasets.parts import Shard
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
 from augment.export.records import Maker
-from augment.export.target import changes, moves_pixels, target_schema
+from augment.export.target import changes, target_schema
 from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import moves_pixels
 from tfrecord_io import shard_name
 
 _POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
@@ -126,7 +127,7 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
                 )
             )
     listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
-    if any(pipeline and moves_pixels(pipeline) for pipeline in pipelines.values()):
+    if any(pipeline and moves_pixels(pipeline.steps) for pipeline in pipelines.values()):
         points = [key for key in sorted(keys - {*target.keypoints, *job.drop}) if named(key, _POINT_WORDS)]
         listed += [
             f'"{key}" looks like coordinates, but is not understood and will not follow the picture.' for key in points

@@ -7,10 +7,9 @@ from augment.core.schema import Pixels, Schema
 from augment.datasets.dataset import Dataset
 from augment.datasets.splits import is_held_out
 from augment.export.job import Job
-from augment.ops import OPS
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.sizes import possible_sizes
-from augment.pipeline.steps import Step, walk
+from augment.pipeline.steps import Step, moves_pixels, walk
 
 
 def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: set[str]) -> Schema:
@@ -28,8 +27,9 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
         return schema
     if schema.image.key in job.drop:
         raise AugscopeError(f'"{schema.image.key}" is the image, so it cannot be dropped.')
+    moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
     for key in schema.other_pictures:
-        if key not in (*job.keep, *job.drop) and any(map(moves_pixels, pipelines)):
+        if key not in (*job.keep, *job.drop) and moves:
             raise AugscopeError(
                 f'"{key}" is a picture too, and would no longer line up with "{schema.image.key}". '
                 f"Pass --map mask={key} to move it along, --drop {key} to leave it out, "
@@ -47,14 +47,10 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
     if image.storage != "encoded" and (job.encoding != "auto" or not _keeps_shape(image, pipelines)):
         image = _with_shape_keys(image, keys)
     mask = None if schema.mask and schema.mask.key in job.drop else schema.mask
-    if mask and mask.storage == "encoded" and any(map(moves_pixels, pipelines)):
+    if mask and mask.storage == "encoded" and moves:
         mask = replace(mask, format="png")
     others = tuple(key for key in schema.other_pictures if key not in job.drop)
     return replace(schema, image=image, mask=mask, other_pictures=others, upright=False)
-
-
-def moves_pixels(pipeline: Pipeline) -> bool:
-    return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(pipeline.steps, active=True))
 
 
 def resizes(step: Step) -> bool:
@@ -126,7 +122,7 @@ def changes(
         added = {*(new.size_keys or ()), new.channels_key} - {*(old.size_keys or ()), old.channels_key, None}
         if added:
             lines.append(f"The shape is stored in {', '.join(sorted(map(str, added)))}.")
-    if pipeline and moves_pixels(pipeline):
+    if pipeline and moves_pixels(pipeline.steps):
         lines += [f'"{key}" keeps the source\'s values.' for key in target.per_box if key.endswith("area")]
     if not pipeline and job.copies > 1:
         lines.append("With no pipeline, the copies of a record are all alike.")

@@ -1,4 +1,3 @@
-import io
 from typing import Annotated
 
 import numpy as np
@@ -13,8 +12,8 @@ _SIDE = 128
 
 
 def _saved(image: Array, quality: int) -> tuple[Array, int]:
-    codecs.to_pillow(image).save(buffer := io.BytesIO(), "JPEG", quality=quality)
-    return codecs.decode(buffer.getvalue()), buffer.tell()
+    data = codecs.encode_jpeg_as_tensorflow(image, quality)
+    return codecs.decode(data), len(data)
 
 
 @lesson(

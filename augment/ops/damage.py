@@ -1,6 +1,5 @@
 """Ops that destroy detail, as cameras, compression and obstacles do."""
 
-import io
 import math
 from typing import Annotated
 
@@ -33,10 +32,8 @@ def jpeg_quality(
     frame.require_channels(1, 3)
 
     def paint(planes: Array) -> Array:
-        # Pillow's encoder gives TensorFlow's very bytes; the faster one in `codecs` does not.
-        buffer = io.BytesIO()
-        codecs.to_pillow(as_uint8(planes.transpose(1, 2, 0))).save(buffer, "JPEG", quality=quality)
-        return as_float(codecs.decode(buffer.getvalue()).transpose(2, 0, 1))
+        data = codecs.encode_jpeg_as_tensorflow(as_uint8(planes.transpose(1, 2, 0)), quality)
+        return as_float(codecs.decode(data).transpose(2, 0, 1))
 
     return Recolor(paint)
 

@@ -14,11 +14,7 @@ from augment.pipeline.plan import Plan, Stage
 
 def apply(plan: Plan, sample: Sample) -> Sample:
     """The result's image is an H×W×C view of planes."""
-    planes = first_planes(plan, sample)
-    with np.errstate(all="ignore"):
-        for stage in plan.stages:
-            planes = paint(stage, planes)
-    return finish(plan, sample, planes)
+    return finish(plan, sample, paint_all(plan.stages, first_planes(plan, sample)))
 
 
 def first_planes(plan: Plan, sample: Sample) -> Array:
@@ -47,12 +43,18 @@ def paint(stage: Stage, planes: Array, longest: int | None = None) -> Array:
     return planes
 
 
-def each_stage(plan: Plan, sample: Sample) -> Iterator[tuple[Stage, Array]]:
+def paint_all(stages: list[Stage], planes: Array, longest: int | None = None) -> Array:
+    with np.errstate(all="ignore"):
+        for stage in stages:
+            planes = paint(stage, planes, longest)
+    return planes
+
+
+def each_stage(plan: Plan, sample: Sample, longest: int | None = None) -> Iterator[tuple[Stage, Array]]:
     """Every stage with the planes after it, which later stages leave alone."""
     planes = first_planes(plan, sample)
     for stage in plan.stages:
-        with np.errstate(all="ignore"):
-            planes = paint(stage, protected(planes)) if stage.effects else planes
+        planes = paint_all([stage], protected(planes), longest) if stage.effects else planes
         yield stage, planes
 
 

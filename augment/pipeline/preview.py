@@ -12,7 +12,7 @@ from augment.core.sample import Array, Sample
 from augment.ops import resampling
 from augment.ops.effects import Recolor, Window, fitted
 from augment.ops.parameters import Between
-from augment.pipeline.apply import first_planes, moves, paint, protected
+from augment.pipeline.apply import each_stage, first_planes, moves, paint_all, protected
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.steps import Step, walk
@@ -48,29 +48,16 @@ class Sketcher:
         )
         if kept is None or shared < start or not start:
             start, kept = 0, first_planes(plan, self._small)
-        with np.errstate(all="ignore"):
-            if shared > start:
-                kept = self._paint(plan.stages[start:shared], protected(kept), self.longest)
-            self._last = names, shared, kept
-            return self._paint(plan.stages[shared:], protected(kept), self.longest).transpose(1, 2, 0)
+        if shared > start:
+            kept = paint_all(plan.stages[start:shared], protected(kept), self.longest)
+        self._last = names, shared, kept
+        return paint_all(plan.stages[shared:], protected(kept), self.longest).transpose(1, 2, 0)
 
     def thumbnail(self, plan: Plan, longest: int) -> Array:
-        planes = first_planes(plan, self._small)
-        with np.errstate(all="ignore"):
-            return reduced(self._paint(plan.stages, planes, longest).transpose(1, 2, 0), longest)
+        return reduced(paint_all(plan.stages, first_planes(plan, self._small), longest).transpose(1, 2, 0), longest)
 
     def stages(self, plan: Plan) -> Iterator[tuple[Stage, Array]]:
-        planes = first_planes(plan, self._small)
-        for stage in plan.stages:
-            with np.errstate(all="ignore"):
-                planes = paint(stage, protected(planes), self.longest) if stage.effects else planes
-            yield stage, planes
-
-    @staticmethod
-    def _paint(stages: list[Stage], planes: Array, longest: int) -> Array:
-        for stage in stages:
-            planes = paint(stage, planes, longest)
-        return planes
+        return each_stage(plan, self._small, self.longest)
 
 
 def without_colour(plan: Plan) -> Plan:

@@ -68,6 +68,10 @@ def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
                 yield from walk(branch, active=active)
 
 
+def moves_pixels(steps: tuple[Step, ...]) -> bool:
+    return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(steps, active=True))
+
+
 def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Step, ...]:
     """Checks a config's list of steps. A step with no id is named after its op."""
     reader = _Reader(prefix)

@@ -1,6 +1,5 @@
 """Pictures with their overlays, as the plain values that the browser draws."""
 
-import base64
 import io
 from typing import Any
 
@@ -33,16 +32,12 @@ def encode(pixels: Array, exact: bool = False) -> bytes:
     return codecs.encode_png(pixels, effort=1) if lossless else codecs.encode_jpeg(pixels, 88)
 
 
-def data_url(data: bytes) -> str:
-    return f"data:image/{codecs.image_format(data)};base64,{base64.b64encode(data).decode()}"
-
-
 def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
     height, width, channels = image.shape
     # A 16-bit scan often uses a sliver of its range, and would look black.
     stretch = stretch or (image.dtype != np.uint8 and not exact and 0 < float(image[::4, ::4].max()) < 0.05)
     notes = ["shown stretched to fit"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
-    source = data_url(encode(visible(reduced(image, longest), stretch), exact))
+    source = codecs.data_url(encode(visible(reduced(image, longest), stretch), exact))
     return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
 
 
@@ -97,7 +92,7 @@ def _mask_overlay(sample: Sample, longest: int) -> str | None:
     if sample.instance_masks is not None and sample.instance_masks.shape[1:] == full:
         for number, mask in enumerate(sample.instance_masks):
             overlay[mask[places] > 0] = *_RGB[number % len(_RGB)], 120
-    return data_url(codecs.encode_png(overlay, effort=1))
+    return codecs.data_url(codecs.encode_png(overlay, effort=1))
 
 
 def histogram(image: Array) -> dict[str, Any]:

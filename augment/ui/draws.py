@@ -8,6 +8,7 @@ import numpy as np
 
 from augment.analysis.contact_sheet import Draw
 from augment.core.errors import AugscopeError, explain
+from augment.core.geometry import ORIGIN
 from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
 from augment.datasets.dataset import Address
@@ -101,10 +102,8 @@ class Draws:
             if stage.effects:
                 rescaled = rescaled or stage.step.op in RESCALING
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
-                found.append(
-                    card
-                    | {"boxes": cards.boxes_of(self.sample, stage.after.boxes, stage.after.boxes[:, 5].astype(int))}
-                )
+                boxes = stage.after.boxes
+                found.append(card | {"boxes": cards.boxes_of(self.sample, boxes, boxes[:, ORIGIN].astype(int))})
         found[0]["boxes"] = cards.boxes_of(self.sample, self.sample.boxes, range(len(self.sample.boxes)))
         return found
 

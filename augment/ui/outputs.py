@@ -39,6 +39,10 @@ def claim(space: Workspace, typed: str, command: str, size: int) -> str:
     return str(new_folder(space.visitor.folder, "result-"))
 
 
+def start_writing(space: Workspace, command: str, arguments: list[str], folder: str) -> None:
+    space.visitor.jobs[command] = ChildJob(command, arguments, folder, lambda: space.visitor.room() > 0)
+
+
 def outcome(space: Workspace, job: ChildJob, download: str, result: Source) -> None:
     if not job.succeeded:
         widgets.notice(job.failure(), "warning" if job.stopped_because else "error")

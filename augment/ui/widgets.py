@@ -34,8 +34,8 @@ def _component(name: str) -> Any:
     return st.components.v2.component(f"augscope_{name}", js=f"const PALETTE = {list(PALETTE)};\n{script}", css=style)
 
 
-def component(name: str, data: dict[str, Any], on_event: Handler | None = None, key: str | None = None) -> Any:
-    """Returns the event that caused this run, if any. `on_event` hears of it before the page is drawn."""
+def component(name: str, data: dict[str, Any], on_event: Handler | None = None, key: str | None = None) -> None:
+    """`on_event` hears of the event that caused this run before the page is drawn."""
     key = key or name
 
     def handle() -> None:
@@ -43,16 +43,19 @@ def component(name: str, data: dict[str, Any], on_event: Handler | None = None, 
             with workspace.current().reporting():
                 on_event(event)
 
-    return _component(name)(key=key, data=data, on_event_change=handle).event
+    _component(name)(key=key, data=data, on_event_change=handle)
 
 
-def grid(cards: list[Card], key: str, on_pick: Callable[[int], None] | None = None, **options: Any) -> int | None:
+def grid(cards: list[Card], key: str, on_pick: Callable[[int], None] | None = None, **options: Any) -> None:
     def handle(event: dict[str, int]) -> None:
         if on_pick and 0 <= event["picked"] < len(cards):
             on_pick(event["picked"])
 
-    event = component("grid", {"cards": cards, "pickable": on_pick is not None, **options}, handle, key)
-    return None if event is None else int(event["picked"])
+    component("grid", {"cards": cards, "pickable": on_pick is not None, **options}, handle, key)
+
+
+def download(label: str, content: str | Callable[[], bytes], name: str, help: str) -> None:
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", help=help)
 
 
 def notice(text: str, kind: str = "info") -> None:

@@ -54,9 +54,7 @@ class Workspace:
             except AugscopeError:
                 self.open(HOSTING.source if link.source not in (None, HOSTING.source) else Source("sample:photos"))
                 raise
-            if link.address.part < len(self.stored.parts) and self.stored.parts[link.address.part].has(
-                link.address.position
-            ):
+            if _holds(self.stored, link.address):
                 self.go(link.address, link.copy)
         with self.reporting():
             self.change(pipeline=link.pipeline or Pipeline.load(HOSTING.pipeline or self._fitting_preset()))
@@ -125,12 +123,7 @@ class Workspace:
         dataset = caches.dataset_for(source, again=asked)
         self._opened = None
         same = (source.path, source.split) == (self.state.source.path, self.state.source.split)
-        stays = same and dataset.parts[min(self.state.address.part, len(dataset.parts) - 1)].has(
-            self.state.address.position
-        )
-        address = (
-            self.state.address if stays and self.state.address.part < len(dataset.parts) else dataset.moved(FIRST, 0)
-        )
+        address = self.state.address if same and _holds(dataset, self.state.address) else dataset.moved(FIRST, 0)
         edits = self.visitor.edits.get((source.path, source.split), ())
         kept = tuple(edit for edit in edits if _still_fits(edit, dataset))
         self.change(source=source, address=address, copy=0, edits=kept)
@@ -169,6 +162,10 @@ class Workspace:
         shared = link._replace(source=None).query() if self.is_upload else own
         shared = f"token={HOSTING.token}&{shared}" if HOSTING.token else shared
         return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
+
+
+def _holds(dataset: Dataset, address: Address) -> bool:
+    return address.part < len(dataset.parts) and dataset.parts[address.part].has(address.position)
 
 
 def _still_fits(edit: Edit, dataset: Dataset) -> bool:

@@ -3,7 +3,7 @@ import pytest
 
 from augment import Pipeline, Sample
 from augment.pipeline import apply, preview
-from augment.pipeline.apply import each_stage
+from augment.pipeline.apply import each_stage, paint
 from augment.pipeline.warnings import cautions
 from tests.making import TUTORIAL_BOXES, photo, pipeline_of
 
@@ -47,13 +47,12 @@ def test_a_mild_pipeline_gets_no_warning():
 
 def test_a_drag_repaints_only_from_the_step_that_moved(monkeypatch):
     painted, sketcher = [], preview.Sketcher(SAMPLE, SAMPLE, 900)
-    monkeypatch.setattr(
-        preview, "paint", lambda stage, *more: painted.append(stage.step.op) or apply.paint(stage, *more)
-    )
+    monkeypatch.setattr(apply, "paint", lambda stage, *more: painted.append(stage.step.op) or paint(stage, *more))
     for degrees, delta in ((5, 0.1), (5, 0.2), (5, 0.3), (9, 0.3), (9, 0.4), (9, 0.5)):
-        painted.clear()
         pipeline = pipeline_of({"op": "rotate", "degrees": degrees}, LIGHT | {"delta": delta}, {"op": "clip"})
-        np.testing.assert_allclose(sketcher.sketch(pipeline.plan(SAMPLE)), pipeline(SAMPLE).image, atol=1e-6)
+        expected = pipeline(SAMPLE).image
+        painted.clear()
+        np.testing.assert_allclose(sketcher.sketch(pipeline.plan(SAMPLE)), expected, atol=1e-6)
     assert painted == ["brightness", "clip"]
 
 

@@ -31,6 +31,11 @@ class Report:
     def faults(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "fault"]
 
+    def summary(self) -> str:
+        faults = len(self.faults)
+        notes = len(self.findings) - faults
+        return f"{counted(self.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
+
 
 def check(dataset: Dataset, progress: Progress | None = None, workers: int | None = None) -> Report:
     report, across = Report(0, list(dataset.findings), Survey()), _AcrossRecords(dataset)

@@ -141,8 +141,8 @@ def _with_stored_shape(evidence: Evidence, flat: Flat) -> Iterator[Reading]:
         if mostly(n in shapes and math.prod(shapes[n]) == count for n, count in counts.items()):
             pixels = replace(flat.pixels, shape_key=other, channels_first=_channels_lead(next(iter(shapes.values()))))
             yield Reading(pixels, f'"{other}" gives a shape that its values fill')
-    scalars = [k for k in evidence.keys if k in evidence.scalars("int64", "float") or k in evidence.source.map.values()]
-    scalars = [k for k in scalars if evidence.kind(k) != "bytes" and k != key]
+    candidates = {*evidence.scalars("int64", "float"), *evidence.source.map.values()}
+    scalars = [k for k in evidence.keys if k in candidates and evidence.kind(k) != "bytes" and k != key]
     heights = [evidence.source.map["height"]] if "height" in evidence.source.map else by_name(scalars, HEIGHT_WORDS)
     widths = [evidence.source.map["width"]] if "width" in evidence.source.map else by_name(scalars, WIDTH_WORDS)
     pairs = [(height, width) for height in heights for width in widths]

@@ -37,7 +37,8 @@ def read(listing: Listing) -> Contents | None:
         Item(file, mask=masks.get(file), class_name=names[level] if level is not None and len(names) > level else None)
         for file, names in zip(files, folders, strict=True)
     ]
-    unread = [file for file in listing.ending(".json") if file.path.stem in {image.path.stem for image in files[:50]}]
+    stems = {image.path.stem for image in files[:50]}
+    unread = [file for file in listing.ending(".json") if file.path.stem in stems]
     message = "these annotations are in no known layout, so only the images are opened. Convert them to COCO."
     notes = [Finding("left_out", file.shown, None, message, severity="note") for file in unread[:1]]
     return gather("images" if level is None else "class folders", items, findings=notes)

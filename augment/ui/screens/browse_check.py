@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from augment.core.errors import RecordError, counted
+from augment.core.errors import RecordError
 from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.repair import Mender
 from augment.datasets.checks.scan import Report
@@ -14,7 +14,7 @@ from augment.datasets.dataset import Address
 from augment.datasets.findings import Finding
 from augment.ui import cards, outputs, widgets
 from augment.ui.downloads import REPAIR_ZIP
-from augment.ui.jobs import ChildJob, source_arguments
+from augment.ui.jobs import source_arguments
 from augment.ui.workspace import Workspace
 from tfrecord_io import Example
 
@@ -22,8 +22,7 @@ _MOST_LISTED, _PREVIEWED = 300, 3
 
 
 def show(space: Workspace, report: Report) -> None:
-    faults, notes = len(report.faults), len(report.findings) - len(report.faults)
-    summary = f"{counted(report.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
+    faults, summary = report.faults, report.summary()
     widgets.notice(
         summary if faults else f"{summary} Nothing here should stop training.",
         "warning" if faults else "success",
@@ -93,7 +92,7 @@ def _repair(space: Workspace, report: Report) -> None:
         with space.reporting():
             folder = outputs.claim(space, out, "repair", 0)
             arguments = [*(f"--fix={name}" for name in fixes), *source_arguments(space.stored.source, folder)]
-            space.visitor.jobs["repair"] = ChildJob("repair", arguments, folder, lambda: space.visitor.room() > 0)
+            outputs.start_writing(space, "repair", arguments, folder)
 
     st.button("Write repaired copies", type="primary", on_click=start, help="With the fixes ticked above.")
     if job:

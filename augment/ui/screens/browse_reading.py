@@ -6,6 +6,7 @@ from contextlib import suppress
 import streamlit as st
 
 from augment.core.errors import RecordError
+from augment.datasets.readers.tfrecord import MANIFEST
 from augment.datasets.source import Source
 from augment.ui import cards, widgets
 from augment.ui.workspace import Workspace
@@ -31,7 +32,7 @@ def show(space: Workspace) -> None:
         for finding in dataset.findings[:5]:
             widgets.notice(str(finding), "warning")
         if dataset.box_classes or dataset.classes:
-            files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != "manifest.json"]
+            files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != MANIFEST]
             widgets.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
         with suppress(RecordError):
             if dataset.schema.image:

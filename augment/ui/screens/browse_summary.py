@@ -4,6 +4,7 @@ import streamlit as st
 
 from augment.core.errors import counted
 from augment.datasets.checks.scan import Report
+from augment.datasets.description import split_sizes
 from augment.ui import widgets
 from augment.ui.workspace import Workspace
 
@@ -25,10 +26,7 @@ def show(space: Workspace, report: Report) -> None:
         if sizes := survey.size_counts():
             widgets.bars("Image sizes", sizes)
         if len(space.stored.splits) > 1:
-            widgets.bars(
-                "Splits",
-                {name: sum(len(p) for p in space.stored.parts if p.split == name) for name in space.stored.splits},
-            )
+            widgets.bars("Splits", split_sizes(space.stored))
     with boxes:
         if len(survey.box_areas):
             widgets.bars("Box area, as a share of its image", survey.box_area_counts())

@@ -1,7 +1,6 @@
 """Build: the steps on the left, and what they do to the picture on the right."""
 
 import shlex
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -81,14 +80,7 @@ def _samples(space: Workspace, draws: Draws) -> None:
         )
         chosen = draws.many(kind, count)
         sheet = partial(contact_sheet, space.dataset, chosen)
-        st.download_button(
-            "Contact sheet",
-            sheet,
-            "contact-sheet.png",
-            on_click="ignore",
-            icon=":material/download:",
-            help="These draws as one PNG.",
-        )
+        widgets.download("Contact sheet", sheet, "contact-sheet.png", "These draws as one PNG.")
     with pictures:
         if not chosen:
             widgets.notice("No step of this draw has a range. Give a slider two ends with its ↔ button.")
@@ -103,17 +95,17 @@ def _samples(space: Workspace, draws: Draws) -> None:
 
 def _code(space: Workspace) -> None:
     pipeline = space.state.pipeline
-    code, config = generate(pipeline), format_config(pipeline.to_config())
-    with suppress(AugscopeError):  # Only TFRecord files get a reader.
+    config = format_config(pipeline.to_config())
+    try:
         code = generate_with_source(pipeline, space.stored)
+    except AugscopeError:  # Only TFRecord files get a reader.
+        code = generate(pipeline)
     with st.container(horizontal=True):
         for label, text, name in (
             ("TensorFlow code", code, "augment_pipeline.py"),
             ("Config", config, "pipeline.yaml"),
         ):
-            st.download_button(
-                label, text, name, on_click="ignore", icon=":material/download:", help=f"Save as {name}."
-            )
+            widgets.download(label, text, name, f"Save as {name}.")
     path, *options = space.state.source.flags()
     commands = (
         ["augscope", "export", path, "OUT", "--pipeline", "pipeline.yaml", *options],

@@ -141,37 +141,19 @@ def _start(space: Workspace, job: Job) -> None:
             folder = outputs.claim(space, out, "export", plan.bytes)
             file = new_folder() / "job.json"
             file.write_text(plan.job.model_copy(update={"out": folder}).model_dump_json(), "utf-8")
-            space.visitor.jobs["export"] = ChildJob(
-                "export", ["--job", str(file)], folder, lambda: space.visitor.room() > 0
-            )
+            outputs.start_writing(space, "export", ["--job", str(file)], folder)
 
     with st.container(horizontal=True):
         st.button("Export", type="primary", on_click=start, help="Write the shards, the config and a manifest.")
         config = format_config(space.state.pipeline.to_config())
-        st.download_button(
-            "Config",
-            config,
-            "pipeline.yaml",
-            on_click="ignore",
-            icon=":material/download:",
-            help="The pipeline alone.",
-        )
+        widgets.download("Config", config, "pipeline.yaml", "The pipeline alone.")
         described = plan.job.model_dump_json(indent=1, exclude={"source": {"within"}})
-        st.download_button(
-            "Job",
-            described,
-            "job.json",
-            on_click="ignore",
-            icon=":material/download:",
-            help="For `augscope export --job job.json OUT`.",
-        )
+        widgets.download("Job", described, "job.json", "For `augscope export --job job.json OUT`.")
 
 
 def _result(space: Workspace, job: ChildJob) -> None:
     def resume() -> None:
-        space.visitor.jobs["export"] = ChildJob(
-            "export", [*job.arguments[:2], "--resume"], job.out, lambda: space.visitor.room() > 0
-        )
+        outputs.start_writing(space, "export", [*job.arguments[:2], "--resume"], job.out)
 
     outputs.outcome(space, job, EXPORT_ZIP, Source(job.out))
     if not job.succeeded and (job.stopped_because or "--resume" in job.failure()):

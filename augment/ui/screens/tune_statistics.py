@@ -41,14 +41,7 @@ def show(space: Workspace) -> None:
             width=150,
         )
         made = partial(report, space.dataset, found)
-        st.download_button(
-            "Report",
-            made,
-            "report.html",
-            on_click="ignore",
-            icon=":material/download:",
-            help="All this as one HTML file.",
-        )
+        widgets.download("Report", made, "report.html", "All this as one HTML file.")
 
     def cases(chosen: list[Case], key: str) -> None:
         evidence.show_draws(
