@@ -6,24 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from augment.core.errors import AugscopeError
     from augment.core.sample import Sample
-    from augment.datasets.dataset import Dataset
-    from augment.datasets.opening import open_dataset
+    from augment.datasets.dataset import Dataset, open_dataset
     from augment.datasets.stream import Stream
-    from augment.export.torch_data import Augmented, collate
     from augment.pipeline.pipeline import Pipeline
+    from augment.training.torch_data import Augmented, collate
 
 __all__ = ["Augmented", "AugscopeError", "Dataset", "Pipeline", "Sample", "Stream", "collate", "open_dataset"]
 
 # Imported on first use, so that a command which needs no kernels never loads Numba.
 _HOMES = {
     "AugscopeError": "core.errors",
-    "Augmented": "export.torch_data",
-    "collate": "export.torch_data",
+    "Augmented": "training.torch_data",
+    "collate": "training.torch_data",
     "Dataset": "datasets.dataset",
     "Pipeline": "pipeline.pipeline",
     "Sample": "core.sample",
     "Stream": "datasets.stream",
-    "open_dataset": "datasets.opening",
+    "open_dataset": "datasets.dataset",
 }
 
 

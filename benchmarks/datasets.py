@@ -4,16 +4,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from augment import open_dataset
 from augment.datasets.checks.scan import check
 from benchmarks.harness import in_own_process, interleaved, jpegs, peak_megabytes, report, timed, write_source
 from tests.driving import chromium, serving
+from tests.making import open_records
 
 _RECORDS = 6000
 
 
 def with_check(source: str) -> dict[str, float]:
-    return timed(lambda: check(open_dataset(source)))
+    return timed(lambda: check(open_records(source)))
 
 
 def with_tf_data(source: str) -> dict[str, float]:

@@ -14,6 +14,7 @@ from augment.core.pixels import as_float
 from augment.ops import OPS
 from augment.pipeline.apply import paint
 from augment.pipeline.codegen import generate
+from augment.pipeline.pipeline import plan_of
 from benchmarks.harness import BOX, jpegs, report
 from tests.making import load_module
 
@@ -83,7 +84,7 @@ def main() -> None:
     def ours(pipeline: Pipeline, copy: int) -> object:
         # The copy stands for the new array that the others return; in a pipeline, most ops work in place.
         result = planes.copy()
-        for stage in pipeline.plan(Sample(image, boxes), copy).stages:
+        for stage in plan_of(pipeline, Sample(image, boxes), copy).stages:
             result = paint(stage, result)
         return as_float(result)
 

@@ -4,15 +4,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from augment import Pipeline, open_dataset
+from augment import Pipeline
 from augment.analysis.geometry import measure_geometry
 from augment.analysis.statistics import sample_records
 from augment.analysis.trial import run_trial
 from benchmarks.harness import BOX, in_own_process, interleaved, jpegs, report, timed, write_source
+from tests.making import open_records
 
 
 def with_plans(source: str) -> dict[str, float]:
-    dataset, pipeline = open_dataset(source), Pipeline.load("inception")
+    dataset, pipeline = open_records(source), Pipeline.load("inception")
     measure_geometry(pipeline, sample_records(dataset, 4), 16)
     return timed(lambda: measure_geometry(pipeline, sample_records(dataset), 10_000))
 
@@ -42,7 +43,7 @@ def speed() -> None:
 
 
 def trials() -> None:
-    run = partial(run_trial, open_dataset("sample:digits"), progress=lambda done, total: None)
+    run = partial(run_trial, open_records("sample:digits"), progress=lambda done, total: None)
     shifts, flips = (
         run(Pipeline.load("digits")),
         run(Pipeline.from_config({"steps": [{"op": "flip_up_down", "p": 0.5}]})),

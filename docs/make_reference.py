@@ -12,6 +12,7 @@ from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.pipeline.config import format_config
 from augment.pipeline.reference import describe_ops
+from augment.pipeline.steps import rescaling_step
 
 FOLDER = Path(__file__).parent
 _INTRODUCTION = """# Op reference
@@ -65,7 +66,7 @@ def main() -> None:
             Image.new("RGB", (640, 104), "white"),
         )
         for place, image in enumerate([sample.image, *(pipeline(sample, copy).image for copy in range(3))]):
-            picture = to_pillow(visible(image, stretch=pipeline.rescaling_step() is not None))
+            picture = to_pillow(visible(image, stretch=rescaling_step(pipeline.steps) is not None))
             picture.thumbnail((156, 104))
             strip.paste(picture, (160 * place, 0))
         strip.save(FOLDER / f"images/ops/{op['name']}.jpg", quality=85)

@@ -16,6 +16,11 @@ TUTORIAL_BOXES = np.array([[0.05, 0.05, 0.9, 0.7], [0.35, 0.47, 0.5, 0.56]], np.
 SIDES = ("ymin", "xmin", "ymax", "xmax")
 
 
+def open_records(source, **options):
+    """With what the app and the commands see of it."""
+    return open_dataset(source, **options)._records
+
+
 @cache
 def _photos():
     return [sample.image for sample in open_dataset("sample:photos")]

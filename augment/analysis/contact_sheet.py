@@ -1,4 +1,4 @@
-"""Several draws with their boxes, as one PNG."""
+"""Several draws with their boxes, as one picture."""
 
 import io
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from PIL import Image, ImageDraw
 from augment.core import codecs
 from augment.core.errors import AugscopeError
 from augment.core.pixels import visible
-from augment.datasets.dataset import Address, Dataset
+from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import rescaling_step
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 20, 6
 
@@ -22,7 +23,7 @@ class Draw(NamedTuple):
     copy: int
 
 
-def contact_sheet(dataset: Dataset, draws: list[Draw]) -> bytes:
+def contact_sheet(dataset: RecordSet, draws: list[Draw], format: str = "PNG") -> bytes:
     columns, across, down = min(len(draws), _COLUMNS) or 1, _SIDE + _GAP, _SIDE + _GAP + _CAPTION
     sheet = Image.new("RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP), "white")
     pen = ImageDraw.Draw(sheet)
@@ -34,11 +35,11 @@ def contact_sheet(dataset: Dataset, draws: list[Draw]) -> bytes:
         except AugscopeError:
             pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
             continue
-        picture = codecs.to_pillow(visible(result.image, draw.pipeline.rescaling_step() is not None))
+        picture = codecs.to_pillow(visible(result.image, rescaling_step(draw.pipeline.steps) is not None))
         width, height = (max(1, round(n * _SIDE / max(picture.size))) for n in picture.size)
         method = Image.Resampling.NEAREST if max(picture.size) < _SIDE else Image.Resampling.BICUBIC
         sheet.paste(picture.resize((width, height), method), (left, top))
         for box in result.boxes[:, [1, 0, 3, 2]] * np.tile((width, height), 2) + (left, top, left, top):
             pen.rectangle(box.tolist(), outline="#56b4e9", width=2)
-    sheet.save(buffer := io.BytesIO(), "PNG")
+    sheet.save(buffer := io.BytesIO(), format, quality=85)
     return buffer.getvalue()

@@ -10,10 +10,11 @@ import numpy as np
 
 from augment.analysis.figures import Plot, lines
 from augment.analysis.sampling import chosen_addresses, readable_samples
-from augment.core.errors import AugscopeError, missing_extra, suggestion
+from augment.core.errors import AugscopeError, missing_extra
 from augment.core.parallel import Progress
 from augment.core.sample import Array, Sample
-from augment.datasets.dataset import Dataset
+from augment.core.wording import suggestion
+from augment.datasets.record_set import RecordSet
 from augment.ops import OPS
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import RESCALING
@@ -151,7 +152,7 @@ class Fragility:
 
 
 def measure_fragility(
-    dataset: Dataset, pipeline: Pipeline, path: str, layout: str, scaling: str, records: int, progress: Progress
+    dataset: RecordSet, pipeline: Pipeline, path: str, layout: str, scaling: str, records: int, progress: Progress
 ) -> Fragility:
     """Each op is applied alone, after the eval steps have brought the picture to the model's size."""
     held_out = pipeline.for_eval()

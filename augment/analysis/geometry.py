@@ -8,10 +8,10 @@ import numpy as np
 from augment.analysis.sampling import Rate, rate
 from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes
-from augment.core.sample import Array, Sample, Size
-from augment.datasets.dataset import Address
+from augment.core.sample import Array, Sample, Size, box_captions
+from augment.datasets.record_set import Address
 from augment.ops.effects import Mirror, Recolor, Resample, Window
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.steps import Step, moves_pixels
 
 _GRID, _WORST = 24, 12
@@ -62,7 +62,7 @@ class _Tally:
         self.boxes: list[Array] = []
         self.failure, self.failed = "", np.zeros((len(samples), copies), bool)
         for number, sample in enumerate(samples):
-            self.starts.append(replace(pipeline, steps=()).plan(sample).start.boxes)
+            self.starts.append(plan_of(replace(pipeline, steps=()), sample).start.boxes)
             for copy in range(copies):
                 try:
                     self._add(pipeline, sample, copy)
@@ -72,7 +72,7 @@ class _Tally:
                     self.boxes.append(self.starts[-1][:0])
 
     def _add(self, pipeline: Pipeline, sample: Sample, copy: int) -> None:
-        plan, area, aspect, fell_back = pipeline.plan(sample, copy), 1.0, np.nan, np.nan
+        plan, area, aspect, fell_back = plan_of(pipeline, sample, copy), 1.0, np.nan, np.nan
         size, moves, pending = plan.start.size, self.moves, list[float]()
         source = None  # Where the picture lies in its padding, as a tracked box, once there is any.
         for stage in plan.stages:
@@ -120,7 +120,7 @@ def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: 
     ]
     losses = runs[source_owners] - np.bincount(np.searchsorted(keys[0], keys[1]), minlength=len(source))
     shares = np.prod(source[:, 2:4] - source[:, :2], axis=1)
-    captions = [sample.box_captions() for sample in samples]
+    captions = [box_captions(sample) for sample in samples]
     classes = np.array([captions[n][int(o)] for n, o in zip(source_owners, source[:, ORIGIN], strict=True)], object)
     sizes = np.searchsorted(list(_SIZES.values()), shares)
 

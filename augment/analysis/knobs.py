@@ -8,9 +8,8 @@ import numpy as np
 from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.ops.parameters import Between, Choice, Number, Pair, Vector
-from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.preview import with_step
-from augment.pipeline.steps import Step, read_steps, walk
+from augment.pipeline.pipeline import Pipeline, with_steps
+from augment.pipeline.steps import Step, walk, with_step
 
 
 class Knob(NamedTuple):
@@ -40,7 +39,7 @@ class Knob(NamedTuple):
             low, high = _ends(step.values[self.parameter])
             ends = (number, max(number, high)) if self.end == 0 else (min(number, low), number)
             value = ends if isinstance(self.declared, Pair) else Between(*ends)
-        return _checked(
+        return with_steps(
             pipeline, with_step(pipeline.steps, replace(step, values=step.values | {self.parameter: value}))
         )
 
@@ -50,10 +49,6 @@ class Knob(NamedTuple):
 
 def _ends(value: Any) -> tuple[float, float]:
     return (value.low, value.high) if isinstance(value, Between) else (value[0], value[1])
-
-
-def _checked(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
-    return replace(pipeline, steps=read_steps([step.entry() for step in steps]))
 
 
 def knobs(pipeline: Pipeline) -> list[Knob]:
@@ -70,7 +65,7 @@ def knobs(pipeline: Pipeline) -> list[Knob]:
 
 def at_strength(pipeline: Pipeline, strength: float) -> Pipeline:
     """1 is the pipeline itself, and 0 changes nothing but sizes and scaling."""
-    return pipeline if strength == 1 else _checked(pipeline, _scaled_steps(pipeline.steps, strength))
+    return pipeline if strength == 1 else with_steps(pipeline, _scaled_steps(pipeline.steps, strength))
 
 
 def _scaled_steps(steps: tuple[Step, ...], strength: float) -> tuple[Step, ...]:

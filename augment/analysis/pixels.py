@@ -12,9 +12,9 @@ from augment.analysis.sampling import Rate, rate, readable_samples
 from augment.core.errors import AugscopeError
 from augment.core.pixels import as_float, share_outside
 from augment.core.sample import Array, Sample
-from augment.datasets.dataset import Address, Dataset
+from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.apply import first_planes, paint
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.steps import RESCALING
 
 _WORST = 12
@@ -46,7 +46,7 @@ def _mean_and_deviation(moments: list[Array]) -> Array:
 
 
 def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[float]]) -> tuple[float, Array]:
-    plan, outside, moments = pipeline.plan(sample, copy), 0.0, None
+    plan, outside, moments = plan_of(pipeline, sample, copy), 0.0, None
     planes = first_planes(plan, sample)
     for stage in (stage for stage in plan.stages if stage.effects):
         if moments is None and stage.step.op in ("clip", *RESCALING):
@@ -59,7 +59,7 @@ def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[fl
     return (max(outside, share_outside(planes)), _moments(planes)) if moments is None else (outside, moments)
 
 
-def measure_values(pipeline: Pipeline, dataset: Dataset, addresses: list[Address], draws: int) -> Values:
+def measure_values(pipeline: Pipeline, dataset: RecordSet, addresses: list[Address], draws: int) -> Values:
     copies, costs = max(1, round(draws / len(addresses))), dict[str, list[float]]()
     before, after, cases, failure = [], [], [], AugscopeError('No image decodes. "augscope check" says why.')
     for address, sample in readable_samples(dataset, addresses):
@@ -72,7 +72,7 @@ def measure_values(pipeline: Pipeline, dataset: Dataset, addresses: list[Address
             after.append(moments)
             cases.append((outside, address, copy))
         with suppress(AugscopeError):
-            before.append(_moments(first_planes(Pipeline(settings=pipeline.settings).plan(sample), sample)))
+            before.append(_moments(first_planes(plan_of(Pipeline(settings=pipeline.settings), sample), sample)))
     if not cases:
         raise failure
     shares, owners = np.array([case[0] for case in cases]), np.array([addresses.index(case[1]) for case in cases])

@@ -7,7 +7,7 @@ from augment.analysis.figures import Plot, channel_rows, statistics_plots
 from augment.analysis.sampling import chosen_addresses
 from augment.analysis.statistics import Statistics
 from augment.core import codecs
-from augment.datasets.dataset import Address, Dataset
+from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.config import format_config
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Augscope report</title><style>
@@ -23,10 +23,10 @@ def _table(rows: list[list[str]]) -> str:
     return f"<table>{''.join('<tr>' + ''.join(f'<td>{escape(cell)}' for cell in row) for row in rows)}</table>"
 
 
-def report(dataset: Dataset, found: Statistics, more: list[Plot] | None = None) -> bytes:
+def report(dataset: RecordSet, found: Statistics, more: list[Plot] | None = None) -> bytes:
     def sheet(places: list[tuple[Address, int]]) -> str:
         draws = [Draw(f"Record {dataset.number(at)}, copy {copy}", found.pipeline, at, copy) for at, copy in places]
-        data = codecs.encode_jpeg(codecs.decode(contact_sheet(dataset, draws)), 85)
+        data = contact_sheet(dataset, draws, "JPEG")
         return f'<img alt="{len(draws)} draws" src="{codecs.data_url(data)}">'
 
     addresses = chosen_addresses(dataset, 12)

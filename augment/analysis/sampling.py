@@ -10,8 +10,8 @@ import numpy as np
 from augment.core import codecs
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Array, Sample
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import frames, read_box_classes
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_boxes import read_boxes
 from augment.datasets.stored_pixels import read_stored, stored_bytes
 
@@ -38,7 +38,7 @@ def rate(hits: Array, trials: Array, share_of_dataset: float, draws: float | Non
     return Rate(value, 1.96 * math.sqrt(smoothed * (1 - smoothed) / (draws + 4) + between * (1 - share_of_dataset)))
 
 
-def chosen_addresses(dataset: Dataset, count: int) -> list[Address]:
+def chosen_addresses(dataset: RecordSet, count: int) -> list[Address]:
     """A random sample, the same each time, in the dataset's order."""
     if dataset.schema.image is None:
         raise AugscopeError(f"No picture was found in {dataset.source.path}. Name its feature with --map image=KEY.")
@@ -46,7 +46,7 @@ def chosen_addresses(dataset: Dataset, count: int) -> list[Address]:
     return [dataset.address(number) for number in sorted(numbers.tolist())]
 
 
-def readable_samples(dataset: Dataset, addresses: list[Address]) -> Iterator[tuple[Address, Sample]]:
+def readable_samples(dataset: RecordSet, addresses: list[Address]) -> Iterator[tuple[Address, Sample]]:
     for address in addresses:
         with suppress(RecordError):  # Finding those is the job of `check`.
             yield address, dataset.sample(address)
@@ -57,7 +57,7 @@ def blank(shape: tuple[int, ...]) -> Array:
     return np.broadcast_to(np.uint8(0), shape)
 
 
-def without_pixels(dataset: Dataset, addresses: list[Address]) -> dict[Address, Sample]:
+def without_pixels(dataset: RecordSet, addresses: list[Address]) -> dict[Address, Sample]:
     """Sizes and boxes, which are all that a plan needs. No image is decoded."""
     schema, found = dataset.schema, {}
     for address in addresses if schema.image else []:

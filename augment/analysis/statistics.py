@@ -9,9 +9,9 @@ import numpy as np
 from augment.analysis.geometry import Case, Geometry, measure_geometry
 from augment.analysis.pixels import Values, measure_values
 from augment.analysis.sampling import Rate, chosen_addresses, without_pixels
-from augment.core.errors import counted
 from augment.core.sample import Sample
-from augment.datasets.dataset import Address, Dataset
+from augment.core.wording import counted
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.splits import is_held_out
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import walk
@@ -95,7 +95,7 @@ class Statistics:
                 )
 
 
-def sample_records(dataset: Dataset, count: int = RECORDS) -> dict[Address, Sample]:
+def sample_records(dataset: RecordSet, count: int = RECORDS) -> dict[Address, Sample]:
     return without_pixels(dataset, chosen_addresses(dataset, count))
 
 
@@ -107,7 +107,7 @@ def painted_addresses(records: dict[Address, Sample], draws: int) -> list[Addres
     return [addresses[place] for place in np.linspace(0, len(records) - 1, count).astype(int)]
 
 
-def measure(dataset: Dataset, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:
+def measure(dataset: RecordSet, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:
     geometry = measure_geometry(pipeline, records, draws, len(records) / len(dataset))
     painted = max(1, draws // _DRAWS_FOR_EACH_PAINTED)
     # These fill normalize, which must learn nothing from held-out pictures.

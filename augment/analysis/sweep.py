@@ -13,7 +13,7 @@ from augment.analysis.sampling import Rate
 from augment.analysis.statistics import painted_addresses
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
-from augment.datasets.dataset import Address, Dataset
+from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.pipeline import Pipeline
 
 _FIELDS = {"Boxes lost": "boxes_lost", "Crops that fall back": "fallback", "Left with no box": "emptied"}
@@ -32,7 +32,7 @@ def sweep_pipelines(pipeline: Pipeline, axes: Axes) -> dict[tuple[float, ...], P
     return swept
 
 
-def _measure(dataset: Dataset, records: dict[Address, Sample], pipeline: Pipeline, statistic: str) -> Rate:
+def _measure(dataset: RecordSet, records: dict[Address, Sample], pipeline: Pipeline, statistic: str) -> Rate:
     try:
         if statistic == "Values clipped":
             return measure_values(pipeline, dataset, painted_addresses(records, _PAINTED), _PAINTED).clipped
@@ -46,7 +46,7 @@ def _measure(dataset: Dataset, records: dict[Address, Sample], pipeline: Pipelin
 
 
 def sweep_plot(
-    dataset: Dataset,
+    dataset: RecordSet,
     records: dict[Address, Sample],
     axes: Axes,
     swept: dict[tuple[float, ...], Pipeline],

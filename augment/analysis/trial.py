@@ -11,15 +11,16 @@ import numpy as np
 from augment.analysis.figures import Plot, lines
 from augment.analysis.knobs import at_strength
 from augment.analysis.sampling import blank, chosen_addresses, readable_samples
-from augment.core.errors import AugscopeError, counted, missing_extra, suggestion
+from augment.core.errors import AugscopeError, missing_extra
 from augment.core.parallel import Progress
 from augment.core.pixels import as_float
 from augment.core.sample import Array, Sample
-from augment.datasets.dataset import Dataset
+from augment.core.wording import counted, suggestion
+from augment.datasets.record_set import RecordSet
 from augment.datasets.splits import is_held_out
 from augment.ops import OPS, resampling
-from augment.pipeline.apply import first_planes, paint
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.apply import first_planes, paint_all
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import reduced
 
 RECORDS, SEEDS = 5000, 3
@@ -155,7 +156,7 @@ class _Record(NamedTuple):
     held_out: bool
 
 
-def _load(dataset: Dataset, count: int) -> list[_Record]:
+def _load(dataset: RecordSet, count: int) -> list[_Record]:
     records = []
     for address, sample in readable_samples(dataset, chosen_addresses(dataset, count)):
         split = dataset.parts[address.part].split or ""
@@ -186,11 +187,10 @@ def _load(dataset: Dataset, count: int) -> list[_Record]:
 def _features(records: list[_Record], pipeline: Pipeline, size: tuple[int, int], copy: int) -> Array:
     rows = []
     for record in records:
-        plan = pipeline.plan(record.outline, copy)
+        plan = plan_of(pipeline, record.outline, copy)
         planes = first_planes(plan, record.small)
         exact = record.small.image.shape == record.outline.image.shape and max(plan.end.size) <= _KEPT_SIDE
-        for stage in plan.stages:
-            planes = paint(stage, planes, None if exact else _KEPT_SIDE)
+        planes = paint_all(plan.stages, planes, None if exact else _KEPT_SIDE)
         rows.append((as_float(planes) if planes.shape[1:] == size else resampling.resize(planes, size, "area")).ravel())
     if not np.isfinite(features := np.array(rows)).all():
         raise AugscopeError("The pipeline gives NaN or infinity. Use smaller values, or end it with clip.")
@@ -213,7 +213,7 @@ def _train(
 
 
 def run_trial(
-    dataset: Dataset,
+    dataset: RecordSet,
     pipeline: Pipeline,
     progress: Progress,
     records: int = RECORDS,
@@ -237,7 +237,7 @@ def run_trial(
         settings=pipeline.settings._replace(channels=pipeline.settings.channels or (3 if len(depths) > 1 else None)),
     )
     plain = uniform.for_eval()
-    height, width = plain.plan(train[0].outline).end.size
+    height, width = plan_of(plain, train[0].outline).end.size
     size, epochs = (min(height, _SIDE), min(width, _SIDE)), epochs or usual_epochs
     held_out, unchanged = (_features(test, plain, size, 0), truth), _features(train, plain, size, 0)
     settings, arms = sorted({0, 1, *strengths}), {}

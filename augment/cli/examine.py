@@ -8,22 +8,22 @@ from typer import Argument, Exit, Option
 
 from augment.cli.options import Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
 from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table, warn
-from augment.core.errors import counted
+from augment.core.wording import counted
 from augment.datasets.source import Source
 
 if TYPE_CHECKING:
-    from augment.datasets.dataset import Dataset
+    from augment.datasets.record_set import RecordSet
 
 _SHOWN_OF_EACH_KIND = 10
 
 
-def open_within(source: Source, within: list[str] | None = None) -> "Dataset":
+def open_within(source: Source, within: list[str] | None = None) -> "RecordSet":
     from augment.datasets.opening import open_source
 
     return open_source(replace(source, within=tuple(within or ())))
 
 
-def warn_of_findings(dataset: "Dataset") -> None:
+def warn_of_findings(dataset: "RecordSet") -> None:
     for finding in dataset.findings[:5]:
         warn(f"Warning: {finding}")
     if len(dataset.findings) > 5:

@@ -10,9 +10,9 @@ from typer import Argument, Option
 from augment.cli.examine import warn_of_findings
 from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split, StatusFolder
 from augment.cli.output import progress_bar, say, warn
-from augment.core.errors import AugscopeError, counted
+from augment.core.errors import AugscopeError
 from augment.core.remote import is_url
-from augment.core.text import byte_size, duration
+from augment.core.wording import byte_size, counted, duration
 from augment.datasets.source import Source
 
 

@@ -39,9 +39,9 @@ def codegen(
 ) -> None:
     """Print a pipeline as a module that imports only TensorFlow."""
     from augment.datasets.opening import open_source
-    from augment.export.reader_code import generate_with_source
     from augment.pipeline.codegen import generate
     from augment.pipeline.pipeline import Pipeline
+    from augment.training.reader_code import generate_with_source
 
     chosen = Pipeline.load(pipeline)
     if source:

@@ -1,8 +1,6 @@
 """Errors meant for the user. Each says what, where, and what to do."""
 
-import difflib
-from collections.abc import Iterable
-
+from augment.core.wording import place
 from tfrecord_io.errors import TFRecordError
 
 
@@ -37,21 +35,6 @@ class StepError(AugscopeError):
 
 class JobError(AugscopeError):
     """A job began, and could not finish."""
-
-
-def place(file: str, record: int | None) -> str:
-    return file if record is None else f"{file}, record {record}"
-
-
-def suggestion(word: object, choices: Iterable[str]) -> str:
-    names = list(choices)
-    if close := difflib.get_close_matches(str(word).lower(), names, n=1):
-        return f'Did you mean "{close[0]}"?'
-    return f"Choose from: {', '.join(names[:40])}." if names else "There are none to choose from."
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def missing_extra(purpose: str, extra: str) -> AugscopeError:

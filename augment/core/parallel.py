@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[int, int | None], None]
 """Told how many are done, and of how many if that is known."""
+TINY_BYTES = 8192
+"""Work on less is all Python, and threads would only queue for the interpreter."""
 
 
 def default_workers() -> int:

@@ -39,9 +39,11 @@ class Sample:
     index: int = 0
     """The record's place in its split. Random draws depend on it."""
 
-    def box_captions(self) -> list[str]:
-        ids = [""] * len(self.boxes) if self.box_labels is None else [str(i) for i in self.box_labels]
-        return [name or number for name, number in zip(self.box_names or ids, ids, strict=True)]
 
-    def caption(self) -> str:
-        return self.label_name or ("" if self.label is None else f"{self.label:g}")
+def caption(sample: Sample) -> str:
+    return sample.label_name or ("" if sample.label is None else f"{sample.label:g}")
+
+
+def box_captions(sample: Sample) -> list[str]:
+    ids = [""] * len(sample.boxes) if sample.box_labels is None else [str(i) for i in sample.box_labels]
+    return [name or number for name, number in zip(sample.box_names or ids, ids, strict=True)]

@@ -1,165 +1,64 @@
-"""An opened source: its records by number, or by file and position."""
+"""A source as programs see it."""
 
-import bisect
-import operator
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple, SupportsIndex
+from collections.abc import Iterator, Mapping
+from typing import SupportsIndex
 
-from augment.core.errors import AugscopeError, RecordError, counted
-from augment.core.remote import is_url
 from augment.core.sample import Sample
-from augment.core.schema import Schema
-from augment.datasets.decoding import frames, to_sample
-from augment.datasets.files import File
-from augment.datasets.findings import Finding
-from augment.datasets.parts import Loader, Part, Shard
+from augment.datasets.opening import open_source
+from augment.datasets.record_set import RecordSet
 from augment.datasets.source import Source
-from tfrecord_io import Example
 
 
-class Address(NamedTuple):
-    """Where a record is. Unlike its number, this is known without counting the files before it."""
-
-    part: int
-    position: int
-
-
-FIRST = Address(0, 0)
-
-
-class NoSuchRecordError(AugscopeError, IndexError):
-    pass
-
-
-@dataclass(eq=False)
 class Dataset:
-    """Samples by `len()`, index and iteration. A damaged record raises an error that names it."""
+    """Samples by `len()`, index and iteration. `open_dataset` makes one.
 
-    source: Source
-    format: str
-    parts: list[Part] = field(repr=False)
-    schema: Schema = field(repr=False)
-    classes: dict[int, str] = field(repr=False)
-    """Names of the whole-image labels."""
-    box_classes: dict[int, str] = field(repr=False)
-    reasons: list[str] = field(repr=False)
-    """Why it is read as it is."""
-    findings: list[Finding] = field(repr=False)
-    """What was noticed on opening, without reading every record."""
-    side_files: list[File] = field(repr=False)
-    edits: Mapping[Address, Callable[[Example], Example]] = field(default_factory=dict, repr=False)
-    known_starts: list[int] = field(default_factory=lambda: [0], repr=False)
-    _split_starts: dict[int, int] = field(default_factory=dict, repr=False)
+    A damaged record raises an error that names it, and the others can still be read by index.
+    """
+
+    def __init__(self, _records: RecordSet, /) -> None:
+        self._records = _records
 
     @property
     def splits(self) -> list[str]:
-        return list(dict.fromkeys(part.split for part in self.parts if part.split))
+        """The names that `open_dataset` takes as `split`. Empty if the source has none."""
+        return self._records.splits
 
     @property
-    def compression(self) -> str:
-        kinds = {part.records.compression for part in self.parts if isinstance(part, Shard) and part.file.size}
-        return "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
+    def classes(self) -> dict[int, str]:
+        """The name of each `Sample.label`, where folders or a label map give one."""
+        return dict(self._records.classes)
+
+    @property
+    def box_classes(self) -> dict[int, str]:
+        """The name of each of `Sample.box_labels`, where annotations or a label map give one."""
+        return dict(self._records.box_classes)
 
     def __len__(self) -> int:
-        return self.starts()[-1]
+        return len(self._records)
 
     def __getitem__(self, number: SupportsIndex) -> Sample:
-        return self.sample(self.address(operator.index(number)))
+        return self._records[number]
 
     def __iter__(self) -> Iterator[Sample]:
-        for address, load in self.scan():
-            yield self.decode(load(), address, self.index(address))
+        return iter(self._records)
 
-    def starts(self, parts: int | None = None) -> list[int]:
-        """The number of each part's first record, and then the total. Counts no more parts than asked."""
-        known = self.known_starts
-        while (last := len(known) - 1) < (len(self.parts) if parts is None else parts):
-            # Assigned by place, since another thread may have counted the same part meanwhile.
-            known[last + 1 : last + 2] = [known[last] + len(self.parts[last])]
-        return known
-
-    def address(self, number: int) -> Address:
-        """Reads headers only, and no further than it must."""
-        place = number + len(self) if number < 0 else number
-        part = bisect.bisect_right(self.known_starts, place) - 1
-        while 0 <= part < len(self.parts):
-            position = place - self.starts(part)[part]
-            if (part + 1 < len(self.known_starts) and place < self.known_starts[part + 1]) or self.parts[part].has(
-                position
-            ):
-                return Address(part, position)
-            part += 1
-        raise NoSuchRecordError(
-            f"{self.source.path} has {counted(len(self), 'record')}, counted from 0, so there is no record {number}."
-        )
-
-    def number(self, address: Address) -> int:
-        return self.starts(address.part)[address.part] + address.position
-
-    def index(self, address: Address) -> int:
-        """The record's place in its split, on which its draws depend."""
-        if address.part not in self._split_starts:
-            starts, split = self.starts(address.part), self.parts[address.part].split
-            earlier = (starts[n + 1] - starts[n] for n in range(address.part) if self.parts[n].split == split)
-            self._split_starts[address.part] = sum(earlier)
-        return self._split_starts[address.part] + address.position
-
-    def addresses(self, start: Address = FIRST) -> Iterator[Address]:
-        for part in range(start.part, len(self.parts)):
-            position = start.position if part == start.part else 0
-            while self.parts[part].has(position):
-                yield Address(part, position)
-                position += 1
-
-    def moved(self, address: Address, by: int) -> Address:
-        """`by` records further on or back, stopping at either end. Counts only the files that it leaves."""
-        part, position = address.part, address.position + by
-        while position < 0 and part > 0:
-            part -= 1
-            position += len(self.parts[part])
-        while position >= 0 and not self.parts[part].has(position):
-            if part == len(self.parts) - 1:
-                return self.address(-1) if len(self) else FIRST
-            part, position = part + 1, position - len(self.parts[part])
-        return Address(part, position) if position >= 0 else next(self.addresses(), FIRST)
-
-    def scan(self, start: Address = FIRST) -> Iterator[tuple[Address, Loader]]:
-        """Streams records in order, without building an index."""
-        for part in range(start.part, len(self.parts)):
-            first = start.position if part == start.part else 0
-            for position, load in enumerate(self.parts[part].scan(first), first):
-                address = Address(part, position)
-                yield address, partial(self.example, address) if address in self.edits else load
-
-    def require_outside(self, out: str) -> None:
-        """Refuses an output folder that holds the source, or that would become part of it."""
-        source, target = (path.rstrip("/") if is_url(path) else _real(path) for path in (self.source.path, out))
-        files = [part.file.location for part in self.parts if isinstance(part, Shard)]
-        holds = [source, *(file if is_url(file) else _real(file) for file in files)]
-        if any(f"{path}/".startswith(f"{target}/") for path in holds) or target.startswith(f"{source}/"):
-            raise AugscopeError(f"{out} overlaps the source, which is never changed. Give a folder outside it.")
-
-    def place(self, address: Address) -> tuple[str, int]:
-        return self.parts[address.part].place(address.position)
-
-    def example(self, address: Address) -> Example:
-        example = self.parts[address.part].read(address.position)
-        return self.edits[address](example) if address in self.edits else example
-
-    def sample(self, address: Address) -> Sample:
-        return self.decode(self.example(address), address, self.index(address))
-
-    def decode(self, example: Example, address: Address, index: int = 0) -> Sample:
-        """Of a sequence, the first frame."""
-        try:
-            flat = frames(example, 1)[0] if self.schema.sequence else example
-            return to_sample(flat, self.schema, self.classes, self.box_classes, index)
-        except RecordError as error:
-            raise error.at(*self.place(address)) from None
+    def __repr__(self) -> str:
+        return f"<Dataset {self._records.source.path!r} ({self._records.format})>"
 
 
-def _real(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path)).replace(os.sep, "/")  # noqa: PTH111
+def open_dataset(
+    source: str | os.PathLike[str],
+    *,
+    split: str | None = None,
+    shape: tuple[int, int, int] | None = None,
+    range: tuple[float, float] | None = None,
+    map: Mapping[str, str] | None = None,
+) -> Dataset:
+    """Opens an image, a folder, a zip, TFRecord files, an annotation file, a URL or a bundled sample.
+
+    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected.
+    """
+    shape_text, range_text = (",".join(str(value) for value in values or ()) for values in (shape, range))
+    roles = [f"{role}={key}" for role, key in (map or {}).items()]
+    return Dataset(open_source(Source.from_text(os.fspath(source), split, shape_text, range_text, roles)))

@@ -5,10 +5,10 @@ from typing import Any
 
 from augment.core import codecs
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Sample
-from augment.core.text import byte_size
-from augment.datasets.dataset import Dataset
+from augment.core.sample import Array, Sample, box_captions
+from augment.core.wording import byte_size
 from augment.datasets.decoding import frames
+from augment.datasets.record_set import RecordSet
 from augment.datasets.stored_pixels import stored_bytes
 from tfrecord_io import Example
 from tfrecord_io.example import kind_of
@@ -16,7 +16,7 @@ from tfrecord_io.example import kind_of
 _SHOWN_VALUES, _SHOWN_CHARACTERS = 8, 100
 
 
-def describe(dataset: Dataset, number: int) -> tuple[dict[str, Any], RecordError | None]:
+def describe(dataset: RecordSet, number: int) -> tuple[dict[str, Any], RecordError | None]:
     """What could be learnt, and what stopped the record from being read, if anything did."""
     found: dict[str, Any] = {
         "records": len(dataset),
@@ -38,7 +38,7 @@ def describe(dataset: Dataset, number: int) -> tuple[dict[str, Any], RecordError
     return found, None
 
 
-def split_sizes(dataset: Dataset) -> dict[str, int]:
+def split_sizes(dataset: RecordSet) -> dict[str, int]:
     return {name: sum(len(part) for part in dataset.parts if part.split == name) for name in dataset.splits}
 
 
@@ -72,7 +72,7 @@ def _bytes(value: bytes) -> str:
     return f'"{text}"' if len(text) < _SHOWN_CHARACTERS else f'"{text}…" ({byte_size(len(value))})'
 
 
-def orientation(dataset: Dataset, example: Example) -> int:
+def orientation(dataset: RecordSet, example: Example) -> int:
     image = dataset.schema.image
     if image is None or image.storage != "encoded":
         return 1
@@ -92,6 +92,6 @@ def _describe_sample(sample: Sample) -> dict[str, Any]:
         "label_name": sample.label_name,
         "boxes": [list(map(finite, box)) for box in sample.boxes.tolist()],
         "box_labels": None if sample.box_labels is None else sample.box_labels.tolist(),
-        "box_names": sample.box_captions(),
+        "box_names": box_captions(sample),
         "has_mask": sample.mask is not None or sample.instance_masks is not None,
     }

@@ -10,8 +10,8 @@ import numpy as np
 
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.schema import DETECTION_API, Schema
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import Names, texts
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
 from augment.datasets.stored_pixels import NOTHING, read_stored
 from tfrecord_io import Example
@@ -47,7 +47,7 @@ def picture_checksum(example: Example, schema: Schema) -> int:
     return zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes())
 
 
-def with_edits(dataset: Dataset, edits: tuple[Edit, ...]) -> Dataset:
+def with_edits(dataset: RecordSet, edits: tuple[Edit, ...]) -> RecordSet:
     if not edits:
         return dataset
     schema = dataset.schema
@@ -81,7 +81,7 @@ def _edited(schema: Schema, edit: Edit, example: Example) -> Example:
     return example
 
 
-def box_classes_in_use(dataset: Dataset) -> Names:
+def box_classes_in_use(dataset: RecordSet) -> Names:
     """With no label map, the records themselves say which ids are taken."""
     names, schema = dict(dataset.box_classes), dataset.schema
     for _, load in islice(dataset.scan(), _RECORDS_SEARCHED if schema.box_label and not names else 0):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from augment.core.errors import place
+from augment.core.wording import place
 
 
 class Finding(NamedTuple):

@@ -4,7 +4,8 @@ import posixpath
 import unicodedata
 from urllib.parse import unquote
 
-from augment.core.errors import AugscopeError, counted
+from augment.core.errors import AugscopeError
+from augment.core.wording import counted
 from augment.datasets.files import IMAGE_SUFFIXES, File
 from augment.datasets.findings import Finding
 from augment.datasets.items import Item, gather

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from augment.core.errors import AugscopeError, suggestion
+from augment.core.errors import AugscopeError
 from augment.core.remote import filesystem, is_url, remote_errors
+from augment.core.wording import suggestion
 from augment.datasets.files import IMAGE_SUFFIXES, File, is_hidden, zip_members
 from tfrecord_io.shards import as_glob
 

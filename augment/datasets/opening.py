@@ -1,19 +1,18 @@
 """Opening a source: finding its reader, its split, its schema and its class names."""
 
-import os
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from augment.core.errors import AugscopeError, RecordError, explain, suggestion
-from augment.datasets.dataset import Dataset
+from augment.core.errors import AugscopeError, RecordError, explain
+from augment.core.wording import suggestion
 from augment.datasets.detection import detect
 from augment.datasets.identify import why_unreadable
 from augment.datasets.label_maps import find_class_names
 from augment.datasets.listing import list_source
 from augment.datasets.parts import Part, Shard
 from augment.datasets.readers import READERS
+from augment.datasets.record_set import RecordSet
 from augment.datasets.source import Source
 from augment.datasets.splits import same_split
 from tfrecord_io import Example
@@ -22,31 +21,14 @@ _SEARCHED_RECORDS, _SEARCHED_BYTES = 5000, 1 << 25
 _SAMPLED_FILES, _SAMPLED_RECORDS, _SAMPLED_BYTES = 4, 48, 1 << 20
 
 
-def open_dataset(
-    source: str | os.PathLike[str],
-    *,
-    split: str | None = None,
-    shape: tuple[int, int, int] | None = None,
-    range: tuple[float, float] | None = None,
-    map: Mapping[str, str] | None = None,
-) -> Dataset:
-    """Opens an image, a folder, a zip, TFRecord files, an annotation file, a URL or a bundled sample.
-
-    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected.
-    """
-    shape_text, range_text = (values and ",".join(str(value) for value in values) for values in (shape, range))
-    roles = [f"{role}={key}" for role, key in (map or {}).items()]
-    return open_source(Source.from_text(os.fspath(source), split, shape_text or None, range_text or None, roles))
-
-
-def open_source(source: Source) -> Dataset:
+def open_source(source: Source) -> RecordSet:
     try:
         return _open(source)
     except OSError as error:
         raise AugscopeError(f"{explain(error)} Check that it exists, and that you may read it.") from None
 
 
-def _open(source: Source) -> Dataset:
+def _open(source: Source) -> RecordSet:
     listing = list_source(source.path, source.within)
     contents = next(filter(None, (read(listing) for read in READERS)), None)
     if contents is None:
@@ -71,7 +53,7 @@ def _open(source: Source) -> Dataset:
         raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
     elif source.range:
         schema = replace(schema, image=replace(schema.image, range=source.range))
-    return Dataset(
+    return RecordSet(
         source,
         contents.format,
         parts,

@@ -14,6 +14,7 @@ import numpy as np
 from augment.core.errors import AugscopeError
 from augment.core.parallel import batches, ordered_map
 from augment.core.sample import Array, Sample
+from augment.datasets.source import Source
 from tfrecord_io import Example, RecordFile, find_shards
 
 Items = Generator[Any, None, None]
@@ -49,9 +50,9 @@ class Stream:
     @classmethod
     def rows(cls, source: str | os.PathLike[str]) -> "Stream":
         """The rows of a CSV table, or the records of any source, as dicts. A feature of one value is a scalar."""
-        from augment.datasets.opening import open_dataset
+        from augment.datasets.opening import open_source
 
-        dataset = open_dataset(source)
+        dataset = open_source(Source(os.fspath(source)))
         examples = cls(dataset.scan).map(lambda found: found[1]())
         lists = {key for row in examples.take(_ROWS_TRIED) for key, values in row.items() if len(values) != 1}
         lists |= {*dataset.schema.per_box, *(dataset.schema.boxes.keys if dataset.schema.boxes else ())}

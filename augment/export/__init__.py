@@ -1,1 +1,1 @@
-"""Taking a pipeline into training: as shards, as tf.data code, or as a PyTorch dataset."""
+"""Writing augmented shards: the job, its plan, the records, and where they go."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from augment.core.errors import AugscopeError, JobError, missing_extra
-from augment.datasets.dataset import Dataset
+from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
 from augment.export.plan import Task, open_for
 from augment.export.shards import Receipt, write_shard
@@ -36,7 +36,7 @@ def _write(task: Task, run: str) -> Receipt:
 
 
 @lru_cache(maxsize=1)
-def _opened(job: str, starts: tuple[int, ...], _run: str) -> Dataset:
+def _opened(job: str, starts: tuple[int, ...], _run: str) -> RecordSet:
     dataset = open_for(Job.model_validate_json(job))
     if len(starts) != len(dataset.parts) + 1:
         raise JobError(f"A worker sees other files at {dataset.source.path}. All machines must share that storage.")

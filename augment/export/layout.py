@@ -9,10 +9,11 @@ from itertools import groupby
 
 import numpy as np
 
-from augment.core.errors import AugscopeError, RecordError, counted, suggestion
+from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Array
-from augment.datasets.dataset import Dataset
+from augment.core.wording import counted, suggestion
 from augment.datasets.decoding import frames, read_label, texts
+from augment.datasets.record_set import RecordSet
 from augment.datasets.splits import is_held_out
 from augment.export.job import Job
 
@@ -77,7 +78,7 @@ def shuffled(slot: int, count: int, seed: int) -> int:
             return slot
 
 
-def plan_outputs(job: Job, dataset: Dataset) -> list[Output]:
+def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
     for name in job.held_out:
         if name not in dataset.splits:
             raise AugscopeError(f'There is no split "{name}" to hold out. {suggestion(name, dataset.splits)}')
@@ -106,7 +107,7 @@ def plan_outputs(job: Job, dataset: Dataset) -> list[Output]:
     return [output for output in outputs if len(output)]
 
 
-def _numbers_by_split(job: Job, dataset: Dataset) -> dict[str | None, Numbers]:
+def _numbers_by_split(job: Job, dataset: RecordSet) -> dict[str | None, Numbers]:
     starts = dataset.starts()
     spans: dict[str | None, list[range]] = {}
     for part, start, stop in zip(dataset.parts, starts, starts[1:], strict=False):
@@ -128,7 +129,7 @@ def _numbers_by_split(job: Job, dataset: Dataset) -> dict[str | None, Numbers]:
     return numbers
 
 
-def _balanced_copies(dataset: Dataset, numbers: Numbers, each: int) -> Array:
+def _balanced_copies(dataset: RecordSet, numbers: Numbers, each: int) -> Array:
     """Brings every class up to the commonest. A record with boxes counts for its rarest class."""
     classes = [_classes(dataset, int(number)) for number in numbers]
     frequency = Counter(name for names in classes for name in names)
@@ -146,7 +147,7 @@ def _balanced_copies(dataset: Dataset, numbers: Numbers, each: int) -> Array:
     return np.array(copies, np.int64)
 
 
-def _classes(dataset: Dataset, number: int) -> Sequence[str]:
+def _classes(dataset: RecordSet, number: int) -> Sequence[str]:
     schema = dataset.schema
     with suppress(RecordError):  # The export itself will name it.
         example = frames(dataset.example(dataset.address(number)), 1)[0]

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from augment.core.errors import JobError, RecordError
-from augment.core.parallel import default_workers
+from augment.core.parallel import TINY_BYTES, default_workers
 from augment.core.schema import Schema
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.detection.evidence import named
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.parts import Shard
+from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
 from augment.export.records import Maker
@@ -25,7 +25,6 @@ from augment.pipeline.steps import moves_pixels
 from tfrecord_io import shard_name
 
 _POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
-_TINY_BYTES = 8192
 _MOST_TRIED, _MOST_BYTES_TRIED = 16, 1 << 23
 
 
@@ -47,7 +46,7 @@ class Task:
 @dataclass(frozen=True)
 class ExportPlan:
     job: Job
-    dataset: Dataset
+    dataset: RecordSet
     target: Schema
     tasks: list[Task]
     changes: list[str]
@@ -72,7 +71,7 @@ class ExportPlan:
         return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def open_for(job: Job) -> Dataset:
+def open_for(job: Job) -> RecordSet:
     return with_edits(open_source(job.source), job.edits)
 
 
@@ -83,7 +82,7 @@ def pipeline_for(job: Job, held_out: bool) -> Pipeline | None:
     return pipeline.for_eval() if held_out else pipeline
 
 
-def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
+def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     """`dataset` saves opening the job's source again."""
     dataset = open_for(job) if dataset is None else dataset
     job = job.model_copy(update={"source": job.source.anchored()})
@@ -99,7 +98,7 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
     keys, shapes = _look_at(dataset, [address for addresses in tried.values() for address in addresses[:4]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
     target = target_schema(job, dataset, [pipeline for pipeline in pipelines.values() if pipeline], set(keys))
-    tiny = all(math.prod(shape) < _TINY_BYTES for shape in shapes)
+    tiny = all(math.prod(shape) < TINY_BYTES for shape in shapes)
     tasks, total_bytes, total_seconds = [], 0.0, 0.0
     for output in outputs:
         size, packed, seconds = _cost(
@@ -123,7 +122,7 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
                     keys,
                     dataset.starts(),
                     size,
-                    tiny and size < _TINY_BYTES,
+                    tiny and size < TINY_BYTES,
                 )
             )
     listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
@@ -137,13 +136,13 @@ def plan_export(job: Job, dataset: Dataset | None = None) -> ExportPlan:
     return ExportPlan(job, dataset, target, tasks, listed + losses, round(total_bytes), total_seconds)
 
 
-def _spread(dataset: Dataset, output: Output) -> list[Address]:
+def _spread(dataset: RecordSet, output: Output) -> list[Address]:
     """Records from all over the output. Any first few of them are spread out too."""
     places = dict.fromkeys(int(n * 0.618034 % 1 * len(output.numbers)) for n in range(_MOST_TRIED))
     return [dataset.address(int(output.numbers[place])) for place in places]
 
 
-def _look_at(dataset: Dataset, addresses: list[Address]) -> tuple[frozenset[str], set[tuple[int, ...]]]:
+def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[frozenset[str], set[tuple[int, ...]]]:
     keys, shapes = set[str](), set()
     for address in addresses:
         with suppress(RecordError):

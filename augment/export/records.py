@@ -12,16 +12,16 @@ from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Sample
 from augment.core.schema import COPY_KEY, INDEX_KEY, Pixels, Schema
 from augment.datasets.checks.record import SLACK, in_pixels
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import Names, frames, join_frames, read_box_classes, read_label, to_sample
 from augment.datasets.parts import Loader
 from augment.datasets.portable import make_portable
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_boxes import keep_boxes, numbers, write_boxes
 from augment.datasets.stored_pixels import from_unit, stored_bytes, write_stored
 from augment.export.job import Job
 from augment.export.layout import ORIGINAL
 from augment.pipeline.apply import apply
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
 from tfrecord_io import Example
 
@@ -44,7 +44,7 @@ class Made:
 @dataclass(frozen=True)
 class Maker:
     job: Job
-    dataset: Dataset
+    dataset: RecordSet
     target: Schema
     pipeline: Pipeline | None
     keys: frozenset[str]
@@ -73,7 +73,7 @@ class Maker:
             example = source if copy == copies[-1] else source.copy()
             parts = frames(example) if schema.sequence else [example]
             if self.pipeline and copy != ORIGINAL:
-                plan = self.pipeline.plan(samples[0], copy)
+                plan = plan_of(self.pipeline, samples[0], copy)
                 for part, sample in zip(parts, samples, strict=True):
                     own = plan if sample is samples[0] else plan.for_boxes(sample.boxes)
                     self._write_augmented(part, sample, own, copy)

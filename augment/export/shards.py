@@ -11,9 +11,9 @@ from typing import IO, Any, cast
 
 from augment.core.errors import JobError
 from augment.core.parallel import ordered_map
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import Names
 from augment.datasets.parts import Loader, Shard
+from augment.datasets.record_set import Address, RecordSet
 from augment.export.destination import destination
 from augment.export.plan import Task, pipeline_for
 from augment.export.records import Maker
@@ -38,13 +38,12 @@ class _Hashing:
         self.size += self.stream.write(data)
 
 
-def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[int], None]) -> Receipt:
+def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[[int], None]) -> Receipt:
     job, folder = task.job, destination(task.job.out)
     maker = Maker(job, dataset, task.target, pipeline_for(job, task.output.held_out), task.keys)
     count, skipped, warnings = 0, [], Counter[str]()
     classes, box_classes = Names(), Names()
     batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
-    # Tiny pictures are all Python, and threads would only queue for the interpreter.
     workers = 1 if task.is_tiny else workers
     made_in_order = ordered_map(lambda work: (len(work[2]), maker.make(*work)), _work(task, dataset), workers, batch)
     with folder.writing(task.name) as stream, closing(made_in_order):
@@ -74,7 +73,7 @@ def write_shard(task: Task, dataset: Dataset, workers: int, advance: Callable[[i
     return cast(Receipt, json.loads(text))
 
 
-def _work(task: Task, dataset: Dataset) -> Iterator[tuple[Address, Loader, list[int]]]:
+def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, list[int]]]:
     """Streams the source where the records follow one another, and jumps where they do not."""
     scan: Iterator[tuple[Address, Loader]] = iter(())
     previous = -_FARTHEST_SKIP - 1

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, counted, suggestion
+from augment.core.errors import AugscopeError
 from augment.core.schema import Pixels, Schema
-from augment.datasets.dataset import Dataset
+from augment.core.wording import counted, suggestion
+from augment.datasets.record_set import RecordSet
 from augment.datasets.splits import is_held_out
 from augment.export.job import Job
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.sizes import possible_sizes
-from augment.pipeline.steps import Step, moves_pixels, walk
+from augment.pipeline.sizes import output_size, possible_sizes
+from augment.pipeline.steps import Step, moves_pixels, rescaling_step, walk
 
 
-def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: set[str]) -> Schema:
+def target_schema(job: Job, dataset: RecordSet, pipelines: list[Pipeline], keys: set[str]) -> Schema:
     """`keys` are the features seen in the source."""
     schema = dataset.schema
     for key in (*job.keep, *job.drop):
@@ -35,7 +36,7 @@ def target_schema(job: Job, dataset: Dataset, pipelines: list[Pipeline], keys: s
                 f"Pass --map mask={key} to move it along, --drop {key} to leave it out, "
                 f"or --keep {key} to leave it as it is."
             )
-    rescaling = next(filter(None, (pipeline.rescaling_step() for pipeline in pipelines)), None)
+    rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
     image = _encoded_as(schema.image, job.encoding)
     if rescaling and image.dtype.startswith("float"):
         image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
@@ -78,7 +79,7 @@ def _keeps_shape(image: Pixels, pipelines: list[Pipeline]) -> bool:
     if image.shape is None:
         return True
     size, channels = image.shape[:2], image.shape[2]
-    return all(p.output_size(size) == size and p.settings.channels in (None, channels) for p in pipelines)
+    return all(output_size(p.steps, size) == size and p.settings.channels in (None, channels) for p in pipelines)
 
 
 def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
@@ -93,7 +94,7 @@ def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
 
 
 def changes(
-    job: Job, dataset: Dataset, target: Schema, pipeline: Pipeline | None, shapes: set[tuple[int, ...]]
+    job: Job, dataset: RecordSet, target: Schema, pipeline: Pipeline | None, shapes: set[tuple[int, ...]]
 ) -> list[str]:
     """What the user's parsing code will find different. `shapes` are those of the source records tried."""
     old, new, lines = dataset.schema.image, target.image, []
@@ -104,7 +105,7 @@ def changes(
                 "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
             )
     if old and new and pipeline:
-        size = pipeline.output_size(next(iter(shapes))[:2] if len(shapes) == 1 else None)  # type: ignore[arg-type]
+        size = output_size(pipeline.steps, next(iter(shapes))[:2] if len(shapes) == 1 else None)  # type: ignore[arg-type]
         sizes = {shape[:2] for shape in shapes}
         if any(map(resizes, walk(pipeline.steps, active=True))) and {size} != sizes:
             subject = f'"{old.key}" and "{target.mask.key}"' if target.mask else f'"{old.key}"'
@@ -112,7 +113,7 @@ def changes(
             lines.append(f"{subject} will be {after}." + (" Originals keep their size." if job.originals else ""))
         if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
             lines.append(f'"{old.key}" will have {counted(channels, "channel")}.')
-        if (step := pipeline.rescaling_step()) is not None:
+        if (step := rescaling_step(pipeline.steps)) is not None:
             outcome = "and they are stored as they are" if "float" in new.dtype else "and they will be cut to it"
             lines.append(f"{step.where.capitalize()} leaves values outside 0..1, {outcome}.")
     if old and new:

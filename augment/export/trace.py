@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from augment.core.errors import AugscopeError
 from augment.core.schema import COPY_KEY, INDEX_KEY
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import texts
 from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_pixels import whole_number
 from augment.export.job import Job, make_job
 from augment.export.plan import pipeline_for
@@ -24,7 +24,7 @@ class Origin(NamedTuple):
     copy: int
     name: list[str]
 
-    def address_in(self, source: Dataset) -> Address:
+    def address_in(self, source: RecordSet) -> Address:
         splits = (
             [self.output] if self.output in source.splits else [s for s in source.splits if s not in self.job.held_out]
         )
@@ -41,7 +41,7 @@ class Origin(NamedTuple):
         raise AugscopeError(f"{source.source.path} no longer holds this record. It has changed since the export.")
 
 
-def origin_of(exported: Dataset, address: Address) -> Origin | None:
+def origin_of(exported: RecordSet, address: Address) -> Origin | None:
     """None unless the record is part of a finished export."""
     file = next((file for file in exported.side_files if file.name == MANIFEST), None)
     example = exported.example(address)

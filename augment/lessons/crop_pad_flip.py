@@ -3,7 +3,7 @@ from typing import Annotated
 
 from augment.core.errors import StepError
 from augment.core.sample import Sample
-from augment.datasets.opening import open_dataset
+from augment.datasets.dataset import open_dataset
 from augment.lessons.declaration import Panel, Shown, lesson, run
 from augment.ops.parameters import Name, Number
 from augment.pipeline.steps import Entry

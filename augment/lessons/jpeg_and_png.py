@@ -4,7 +4,7 @@ import numpy as np
 
 from augment.core import codecs
 from augment.core.sample import Array, Sample
-from augment.core.text import byte_size
+from augment.core.wording import byte_size
 from augment.lessons.declaration import Panel, Shown, lesson
 from augment.ops.parameters import Number
 

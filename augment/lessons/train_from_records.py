@@ -4,7 +4,7 @@ from typing import Annotated
 import numpy as np
 
 from augment.core.sample import Array, Sample
-from augment.datasets.opening import open_dataset
+from augment.datasets.dataset import open_dataset
 from augment.datasets.stream import Stream
 from augment.lessons.declaration import Curve, Panel, Shown, lesson
 from augment.ops.parameters import Number

@@ -5,7 +5,7 @@ from augment.analysis.knobs import at_strength
 from augment.core.sample import Sample
 from augment.lessons.declaration import Panel, Shown, Table, lesson
 from augment.ops.parameters import Number
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import Sketcher, drew
 
 _preset = cache(Pipeline.load)
@@ -46,7 +46,7 @@ def whole_pipeline(
 ) -> Shown:
     """The whole training pipeline."""
     pipeline, sketcher = at_strength(_preset("inception"), strength), Sketcher(picture, picture, 150)
-    plans = [pipeline.plan(picture, copy) for copy in range(epoch, epoch + 6)]
+    plans = [plan_of(pipeline, picture, copy) for copy in range(epoch, epoch + 6)]
     held_out = pipeline.for_eval()(picture)
     stages = [stage for stage in plans[0].stages if drew(stage)]
     return Shown(

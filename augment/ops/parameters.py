@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from augment.core.errors import AugscopeError, suggestion
+from augment.core.errors import AugscopeError
+from augment.core.wording import suggestion
 
 
 @dataclass(frozen=True)

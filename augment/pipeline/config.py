@@ -7,8 +7,9 @@ from typing import Any
 import yaml
 
 from augment.core import limits
-from augment.core.errors import AugscopeError, suggestion
+from augment.core.errors import AugscopeError
 from augment.core.text import decode_text
+from augment.core.wording import suggestion
 
 _PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = {path.stem: path for path in sorted(_PRESET_FOLDER.glob("*.yaml"))}

@@ -6,9 +6,8 @@ from typing import Any
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.ops.effects import Window
-from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.preview import with_step
-from augment.pipeline.steps import Step, free_id, read_steps, walk
+from augment.pipeline.pipeline import Pipeline, plan_of, with_steps
+from augment.pipeline.steps import Step, free_id, read_steps, walk, with_step
 
 _OP = "distorted_crop"
 
@@ -22,7 +21,7 @@ def crop_step(pipeline: Pipeline) -> Step:
 def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
     present = any(step.id == crop.id for step in walk(pipeline.steps))
     steps = with_step(pipeline.steps, crop) if present else (crop, *pipeline.steps)
-    return replace(pipeline, steps=read_steps([step.entry() for step in steps]))
+    return with_steps(pipeline, steps)
 
 
 def sample_crops(pipeline: Pipeline, sample: Sample, shown: int, draws: int = 200) -> dict[str, Any]:
@@ -37,7 +36,7 @@ def sample_crops(pipeline: Pipeline, sample: Sample, shown: int, draws: int = 20
     height, width = sample.image.shape[:2]
     crops = []
     for copy in range(draws):
-        plan = always.plan(sample, copy)
+        plan = plan_of(always, sample, copy)
         if isinstance(window := plan.stages[0].effects[0], Window):
             box = [window.top / height, window.left / width, window.size[0] / height, window.size[1] / width]
             crops.append(

@@ -9,14 +9,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from augment.core.errors import AugscopeError, StepError, suggestion
-from augment.core.sample import Sample, Size
+from augment.core.errors import AugscopeError, StepError
+from augment.core.sample import Sample
+from augment.core.wording import suggestion
 from augment.ops.parameters import Number, shown
 from augment.pipeline.apply import apply
 from augment.pipeline.config import find_config, format_config, parse_config
 from augment.pipeline.plan import Plan, Settings, make_plan
-from augment.pipeline.sizes import possible_sizes, training_size
-from augment.pipeline.steps import RESCALING, Step, read_steps, walk
+from augment.pipeline.sizes import training_size
+from augment.pipeline.steps import RESCALING, Step, read_steps
 
 VERSION = 1
 MIN_VISIBLE = Number("A box with no more than this share left is dropped.", (0, 0.99), limits=(0, 0.999), drawn=False)
@@ -69,12 +70,8 @@ class Pipeline:
         config, as_json = self.to_config(), Path(path).suffix.lower() == ".json"
         Path(path).write_text(json.dumps(config, indent=2) + "\n" if as_json else format_config(config), "utf-8")
 
-    def plan(self, sample: Sample, copy: int = 0) -> Plan:
-        """Every draw and each step's effect. No pixel is read."""
-        return make_plan(self.steps, self.settings, sample, self.seed, copy)
-
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
-        result = apply(self.plan(sample, copy), sample)
+        result = apply(plan_of(self, sample, copy), sample)
         return replace(result, image=np.ascontiguousarray(result.image))
 
     def for_eval(self) -> Self:
@@ -86,22 +83,6 @@ class Pipeline:
         always = [step for step in self.steps if step.enabled and step.p == 1 and step.op in (*RESCALING, "clip")]
         entries += [step.entry() for step in dropwhile(lambda step: step.op == "clip", always)]
         return replace(self, steps=read_steps(entries, "eval step"))
-
-    def output_size(self, size: Size | None = None) -> Size | None:
-        """The size of every result for pictures of `size` (None for any), or None if it can vary."""
-        sizes = possible_sizes(self.steps, {size})
-        return sizes.pop() if len(sizes) == 1 else None
-
-    def rescaling_step(self) -> Step | None:
-        """The step that leaves values outside 0..1 on purpose, unless a later clip brings them back."""
-        found = None
-        for step in walk(self.steps, active=True):
-            wide_clip = step.op == "clip" and (step.values["low"] < 0 or step.values["high"] > 1)
-            if step.op in RESCALING or wide_clip:
-                found = found or step
-            elif step.op == "clip" and step.p == 1 and step in self.steps:
-                found = None
-        return found
 
 
 def _check_top_level(config: Any) -> None:
@@ -143,3 +124,17 @@ def _read_pairs(pairs: Any) -> tuple[tuple[int, int], ...]:
         if all(type(point) is int and 0 <= point < 10_000 for point in points) and len(set(points)) == len(points):
             return tuple((left, right) for left, right in pairs)
     raise AugscopeError('"flip_pairs" must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]].')
+
+
+def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0) -> Plan:
+    """Every draw and each step's effect. No pixel is read."""
+    return make_plan(pipeline.steps, pipeline.settings, sample, pipeline.seed, copy)
+
+
+def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
+    return replace(pipeline, steps=read_steps(entries))
+
+
+def with_steps(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
+    """Checks and numbers them, as if they came from a config."""
+    return with_entries(pipeline, [step.entry() for step in steps])

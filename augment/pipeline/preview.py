@@ -15,7 +15,7 @@ from augment.ops.parameters import Between
 from augment.pipeline.apply import each_stage, first_planes, moves, paint_all, protected
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
-from augment.pipeline.steps import Step, walk
+from augment.pipeline.steps import walk, with_step
 
 
 def reduced(image: Array, longest: int) -> Array:
@@ -91,16 +91,6 @@ def extremes(pipeline: Pipeline, plan: Plan) -> Iterator[tuple[str, Pipeline]]:
                     f"{step.title}: {name} {end:.4g}",
                     replace(pipeline, steps=with_step(pipeline.steps, pinned)),
                 )
-
-
-def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
-    """`steps`, with the one that has `changed`'s id replaced."""
-    return tuple(
-        changed
-        if step.id == changed.id
-        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
-        for step in steps
-    )
 
 
 def drew(stage: Stage) -> str:

@@ -50,3 +50,9 @@ def training_size(steps: tuple[Step, ...]) -> Size | None:
 
 def _largest(value: Between | Choice) -> object:
     return value.high if isinstance(value, Between) else max(value.options)
+
+
+def output_size(steps: tuple[Step, ...], size: Size | None) -> Size | None:
+    """The size of every result for pictures of `size` (None for any), or None if it can vary."""
+    sizes = possible_sizes(steps, {size})
+    return sizes.pop() if len(sizes) == 1 else None

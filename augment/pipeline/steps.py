@@ -1,12 +1,13 @@
 """A step of a pipeline, and its entry in a config."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from augment.core import limits
-from augment.core.errors import AugscopeError, StepError, suggestion
+from augment.core.errors import AugscopeError, StepError
+from augment.core.wording import suggestion
 from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.ops.parameters import Between, Choice, Flag, Number, Parameter, shown, written
@@ -70,6 +71,18 @@ def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
 
 def moves_pixels(steps: tuple[Step, ...]) -> bool:
     return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(steps, active=True))
+
+
+def rescaling_step(steps: tuple[Step, ...]) -> Step | None:
+    """The step that leaves values outside 0..1 on purpose, unless a later clip brings them back."""
+    found = None
+    for step in walk(steps, active=True):
+        wide_clip = step.op == "clip" and (step.values["low"] < 0 or step.values["high"] > 1)
+        if step.op in RESCALING or wide_clip:
+            found = found or step
+        elif step.op == "clip" and step.p == 1 and step in steps:
+            found = None
+    return found
 
 
 def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Step, ...]:
@@ -185,3 +198,13 @@ def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | 
         place -= 1
     target.insert(place, entry)
     return entries
+
+
+def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
+    """`steps`, with the one that has `changed`'s id replaced."""
+    return tuple(
+        changed
+        if step.id == changed.id
+        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
+        for step in steps
+    )

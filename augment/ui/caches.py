@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from augment.core.sample import Sample
-from augment.datasets.dataset import Dataset
 from augment.datasets.opening import open_source
+from augment.datasets.record_set import RecordSet
 from augment.datasets.source import Source
 from augment.ui.jobs import ChildJob, source_arguments
 
@@ -52,7 +52,7 @@ def _bytes_of(sample: Sample) -> int:
     return sum(getattr(value, "nbytes", 200) for value in vars(sample).values())
 
 
-DATASETS: Cache[Dataset] = Cache(48)
+DATASETS: Cache[RecordSet] = Cache(48)
 SAMPLES: Cache[Sample] = Cache(300_000_000, _bytes_of)
 RESULTS: Cache[Sample] = Cache(40_000_000, _bytes_of)
 CARDS: Cache[dict[str, Any]] = Cache(
@@ -61,7 +61,7 @@ CARDS: Cache[dict[str, Any]] = Cache(
 CHECKS: Cache[ChildJob] = Cache(16)
 
 
-def dataset_for(source: Source, again: bool = False) -> Dataset:
+def dataset_for(source: Source, again: bool = False) -> RecordSet:
     """`again` opens it anew, as does a change to the file or folder that it names."""
     modified = 0
     with suppress(OSError, ValueError):
@@ -74,7 +74,7 @@ def dataset_for(source: Source, again: bool = False) -> Dataset:
     return DATASETS.get((repr(source), modified), lambda: _opened(source))
 
 
-def _opened(source: Source) -> Dataset:
+def _opened(source: Source) -> RecordSet:
     dataset = open_source(source)
 
     def count() -> None:
@@ -87,6 +87,6 @@ def _opened(source: Source) -> Dataset:
     return dataset
 
 
-def start_check(dataset: Dataset) -> None:
+def start_check(dataset: RecordSet) -> None:
     CHECKS.forget(dataset)
     CHECKS.get(dataset, lambda: ChildJob("check", source_arguments(dataset.source)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from augment.core import codecs
 from augment.core.pixels import visible
-from augment.core.sample import Array, Sample
+from augment.core.sample import Array, Sample, box_captions
 from augment.datasets.description import finite
 from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan
@@ -54,7 +54,7 @@ def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False,
 
 
 def boxes_of(sample: Sample, corners: Array, origins: Any) -> list[dict[str, Any]]:
-    names, labels = sample.box_captions(), sample.box_labels
+    names, labels = box_captions(sample), sample.box_labels
     return [
         {
             "box": list(map(finite, box)),

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 
 from augment.ui.guard import VISITOR_COOKIE
-from augment.ui.hosting import known_visitor
+from augment.ui.visitors import known_visitor
 
 EXPORT_ZIP, REPAIR_ZIP = "export.zip", "repaired.zip"
 

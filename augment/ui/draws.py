@@ -11,17 +11,18 @@ from augment.core.errors import AugscopeError, explain
 from augment.core.geometry import ORIGIN
 from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
-from augment.datasets.dataset import Address
 from augment.datasets.description import finite
+from augment.datasets.record_set import Address
 from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
+from augment.pipeline.cautions import cautions
+from augment.pipeline.pipeline import plan_of, with_entries
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
-from augment.pipeline.steps import RESCALING, Entry, read_steps
-from augment.pipeline.warnings import cautions
+from augment.pipeline.sizes import output_size
+from augment.pipeline.steps import RESCALING, Entry, read_steps, rescaling_step
 from augment.ui import caches, cards
-from augment.ui.editing import with_entries
 from augment.ui.live import Answer, seconds_until_refresh
 from augment.ui.workspace import Workspace
 
@@ -42,14 +43,14 @@ class Draws:
 
     @property
     def stretch(self) -> bool:
-        return self.pipeline.rescaling_step() is not None
+        return rescaling_step(self.pipeline.steps) is not None
 
     def _result(self) -> Sample:
         key = *self.space.key_of(self.space.state.address), repr(self.pipeline), self.copy
         return caches.RESULTS.get(key, lambda: apply(self.plan(), self.sample))
 
     def plan(self) -> Plan:
-        return self.pipeline.plan(self.sample, self.copy)
+        return plan_of(self.pipeline, self.sample, self.copy)
 
     def exact(self, wipe: bool) -> tuple[dict[str, Any], dict[str, Any]]:
         """For the viewer, and for the list of steps."""
@@ -73,8 +74,8 @@ class Draws:
         if isinstance(value, dict) and isinstance(value.get("serial"), int):
             return self._release(value), b""
         pipeline = with_entries(self.pipeline, value)
-        plan = pipeline.plan(self.sample, self.copy)
-        picture = cards.encode(visible(self.sketcher.sketch(plan), pipeline.rescaling_step() is not None))
+        plan = plan_of(pipeline, self.sample, self.copy)
+        picture = cards.encode(visible(self.sketcher.sketch(plan), rescaling_step(pipeline.steps) is not None))
         return {
             "result": cards.planned(plan, self.sample),
             "outline": _outline(plan),
@@ -143,7 +144,9 @@ class Draws:
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
         start, shown = (self.sample.image.shape[0], self.sample.image.shape[1]), list[cards.Card]()
-        entries = [self._suited(op["example"], self.pipeline.output_size(start) or start) for op in describe_ops()]
+        entries = [
+            self._suited(op["example"], output_size(self.pipeline.steps, start) or start) for op in describe_ops()
+        ]
         for op in describe_ops():
             (step,) = read_steps([self._suited(op["example"], start)])
             strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
@@ -175,10 +178,10 @@ def _sketcher(space: Workspace, address: Address, longest: int) -> preview.Sketc
 def draw_card(space: Workspace, draw: Draw) -> cards.Card:
     try:
         sketcher = _sketcher(space, draw.address, 2 * _SAMPLE_SIDE)
-        plan = draw.pipeline.plan(sketcher.sample, draw.copy)
+        plan = plan_of(draw.pipeline, sketcher.sample, draw.copy)
     except AugscopeError as error:
         return {"title": draw.caption, "problem": explain(error)}
-    card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(draw.pipeline.rescaling_step()))
+    card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
     flag = "fell back" * preview.fell_back(plan)
     return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": flag}
 

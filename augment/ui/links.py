@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
-from augment.datasets.dataset import FIRST, Address
+from augment.datasets.record_set import FIRST, Address
 from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
 

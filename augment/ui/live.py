@@ -19,6 +19,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.parallel import default_workers
+from augment.core.wording import sentence
 
 Answer = tuple[dict[str, Any], bytes]
 _releases: deque[float] = deque(maxlen=200)
@@ -56,7 +57,7 @@ def respond(message: str | None) -> bytes:
 
 def describe_error(error: Exception) -> dict[str, Any]:
     if isinstance(error, StepError):
-        return {"error": error.reason[:1].upper() + error.reason[1:], "step": error.step_id}
+        return {"error": sentence(error.reason), "step": error.step_id}
     return {"error": explain(error), "step": ""}
 
 

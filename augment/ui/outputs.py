@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from augment.core.remote import is_url
+from augment.core.wording import sentence
 from augment.datasets.source import Source
 from augment.ui import widgets
 from augment.ui.hosting import HOSTING, new_folder
@@ -49,7 +50,7 @@ def outcome(space: Workspace, job: ChildJob, download: str, result: Source) -> N
         return
     widgets.notice(job.said().replace(f" to {job.out}", "") if HOSTING.data_root else job.said(), "success")
     for warning in job.warnings():
-        widgets.notice(warning[:1].upper() + warning[1:], "warning")
+        widgets.notice(sentence(warning), "warning")
 
     def browse() -> None:
         with space.reporting():

@@ -7,16 +7,16 @@ import streamlit as st
 
 from augment.core.errors import AugscopeError
 from augment.pipeline.config import PRESETS, format_config, parse_config
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, with_entries
 from augment.pipeline.steps import Entry, with_entry_added
-from augment.ui import editing, widgets
+from augment.ui import step_list, viewer, widgets
 from augment.ui.draws import Draws
 from augment.ui.workspace import Workspace
 
 
 def show(space: Workspace, notes: dict[str, Any], key: str) -> None:
     entries = [step.entry() for step in space.state.pipeline.steps]
-    editing.step_list(space, entries, notes, partial(_steps_changed, space), key, presets=list(PRESETS))
+    step_list.show(space, entries, notes, partial(_steps_changed, space), key, presets=list(PRESETS))
     if st.session_state.get("configuring"):
         _config_dialog(space)
     elif "adding_to" in st.session_state:
@@ -25,7 +25,7 @@ def show(space: Workspace, notes: dict[str, Any], key: str) -> None:
 
 def _steps_changed(space: Workspace, event: dict[str, Any]) -> None:
     if "steps" in event:
-        editing.accept_steps(space, event, partial(editing.with_entries, space.state.pipeline))
+        step_list.accept_steps(space, event, partial(with_entries, space.state.pipeline))
     if "add" in event:
         st.session_state.adding_to = event["add"]
     if event.get("preset") in PRESETS:
@@ -39,14 +39,14 @@ def _gallery(space: Workspace) -> None:
     def add(entry: Entry) -> None:
         pipeline = space.state.pipeline
         space.change(
-            pipeline=editing.with_entries(
+            pipeline=with_entries(
                 pipeline, with_entry_added(pipeline.steps, entry, st.session_state.pop("adding_to", None))
             )
         )
 
     if "adding_to" not in st.session_state:
         st.rerun()
-    if not (sample := editing.picture_or_notice(space)):
+    if not (sample := viewer.picture_or_notice(space)):
         return
     entries, shown = Draws(space, sample).gallery()
     widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=122, search="Search the ops", height=500)

@@ -23,7 +23,7 @@ def show(space: Workspace) -> None:
         "copy": state.copy,
     }
     try:
-        data |= _position(space)
+        data |= {"record": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
     except AugscopeError as error:  # The source has gone; Open must still be there.
         space.problem = space.problem or str(error)
     widgets.component("toolbar", data, partial(_handle, space))
@@ -34,15 +34,6 @@ def show(space: Workspace) -> None:
             space.problem = ""
         if st.session_state.get("opening"):
             opener.dialog(space)
-
-
-def _position(space: Workspace) -> dict[str, Any]:
-    dataset, address = space.stored, space.state.address
-    known = dataset.known_starts
-    return {
-        "record": known[address.part] + address.position if address.part < len(known) else None,
-        "total": known[-1] if len(known) > len(dataset.parts) else None,
-    }
 
 
 def _handle(space: Workspace, event: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ from augment.core.pixels import as_uint8, share_outside
 from augment.core.sample import Sample
 from augment.ops import OPS, color_kernels
 from augment.pipeline.apply import apply
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import outline
 
 READY = threading.Event()
@@ -48,7 +48,7 @@ def _warm() -> None:
 def _run_first_screen() -> None:
     inception = Pipeline.load("inception")
     for copy in range(16):
-        plan = inception.plan(_SAMPLE, copy)
+        plan = plan_of(inception, _SAMPLE, copy)
         result = apply(plan, _SAMPLE).image
     outline(plan)
     as_uint8(result)

@@ -11,15 +11,16 @@ import streamlit as st
 from augment.core.errors import AugscopeError, explain
 from augment.core.remote import is_url
 from augment.core.sample import Sample
-from augment.datasets.dataset import FIRST, Address, Dataset
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
+from augment.datasets.record_set import FIRST, Address, RecordSet
 from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import caches
 from augment.ui.guard import VISITOR_COOKIE
-from augment.ui.hosting import HOSTING, Visitor, visitor_for
+from augment.ui.hosting import HOSTING
 from augment.ui.links import Link, read_link
 from augment.ui.live import Scene
+from augment.ui.visitors import Visitor, visitor_for
 
 _MOST_UNDONE = 200
 
@@ -43,10 +44,10 @@ class Workspace:
         """Shown once, on the next run."""
         self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
         self.future: list[State] = []
-        self.selection: tuple[Dataset, tuple[int, ...]] | None = None
+        self.selection: tuple[RecordSet, tuple[int, ...]] | None = None
         self.serials = {"steps": 0, "boxes": 0}
         """The last edit heard from each control, by which it knows an answer to an older one."""
-        self._opened: tuple[Source, Dataset] | None = None
+        self._opened: tuple[Source, RecordSet] | None = None
         self.state = State(visitor.confined(HOSTING.source), Pipeline())
         with self.reporting():
             try:
@@ -72,14 +73,14 @@ class Workspace:
             self.problem = explain(error)
 
     @property
-    def stored(self) -> Dataset:
+    def stored(self) -> RecordSet:
         """The source as it is on disk."""
         if self._opened is None or self._opened[0] is not self.state.source:
             self._opened = self.state.source, caches.dataset_for(self.state.source)
         return self._opened[1]
 
     @property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> RecordSet:
         return with_edits(self.stored, self.state.edits)
 
     def edit_of(self, address: Address) -> Edit | None:
@@ -164,11 +165,11 @@ class Workspace:
         return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
 
 
-def _holds(dataset: Dataset, address: Address) -> bool:
+def _holds(dataset: RecordSet, address: Address) -> bool:
     return address.part < len(dataset.parts) and dataset.parts[address.part].has(address.position)
 
 
-def _still_fits(edit: Edit, dataset: Dataset) -> bool:
+def _still_fits(edit: Edit, dataset: RecordSet) -> bool:
     try:
         return edit.fits(dataset.example(Address(edit.part, edit.position)), dataset.schema)
     except (AugscopeError, IndexError):

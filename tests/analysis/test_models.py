@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from augment import AugscopeError, Pipeline, open_dataset
+from augment import AugscopeError, Pipeline
 from augment.analysis.fragility import measure_fragility
 from augment.analysis.trial import run_trial
-from tests.making import augscope, encoded, photo, pipeline_of, write_records
+from tests.making import augscope, encoded, open_records, photo, pipeline_of, write_records
 
 
 def quiet(done, total):
@@ -45,7 +45,7 @@ def greys(path, label=lambda n: n % 2, count=10):
     ("label", "measure"), [(lambda n: n % 2, "Accuracy"), (None, "Agreement"), (lambda n: 7 + n % 2, "Agreement")]
 )
 def test_a_model_of_brightness_is_fragile_to_brightness_and_not_to_hue(tmp_path, shape, label, measure):
-    model, dataset = brightness_model(tmp_path / "m.onnx", shape), open_dataset(greys(tmp_path / "a", label))
+    model, dataset = brightness_model(tmp_path / "m.onnx", shape), open_records(greys(tmp_path / "a", label))
     found = measure_fragility(dataset, pipeline_of(), model, "auto", "0..1", 10, quiet)
     assert (found.measure, found.plain, found.ranked()[0][0]) == (measure, 1, "brightness")
     assert found.curves["brightness", "delta"] == {-0.5: 0.5, -0.25: 0.5, 0: 1, 0.25: 0.5, 0.5: 0.5}
@@ -59,7 +59,7 @@ def test_a_model_that_takes_no_pictures_is_refused_in_words(tmp_path):
         (brightness_model(tmp_path / "m.onnx", (1, 7, 5)), r"takes x \[1, 7, 5\]"),
     ):
         with pytest.raises(AugscopeError, match=message):
-            measure_fragility(open_dataset("sample:photos"), pipeline_of(), str(model), "auto", "0..1", 2, quiet)
+            measure_fragility(open_records("sample:photos"), pipeline_of(), str(model), "auto", "0..1", 2, quiet)
 
 
 @pytest.mark.parametrize(
@@ -68,18 +68,18 @@ def test_a_model_that_takes_no_pictures_is_refused_in_words(tmp_path):
 )
 def test_a_trial_says_what_it_lacks(tmp_path, label, count, message):
     with pytest.raises(AugscopeError, match=message):
-        run_trial(open_dataset(greys(tmp_path / "a", label, count)), pipeline_of(), quiet)
+        run_trial(open_records(greys(tmp_path / "a", label, count)), pipeline_of(), quiet)
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.neural_network", None)
     with pytest.raises(AugscopeError, match=r'pip install "\.\[trial\]"'):
-        run_trial(open_dataset("sample:digits"), pipeline_of(), quiet)
+        run_trial(open_records("sample:digits"), pipeline_of(), quiet)
 
 
 def test_a_pipeline_that_changes_nothing_is_within_the_noise(tmp_path):
     records = [{"image": encoded(photo(120, 160, n)), "label": n % 4} for n in range(60)]
-    found = run_trial(open_dataset(write_records(tmp_path / "a", records)), Pipeline.load("eval"), quiet, epochs=2)
+    found = run_trial(open_records(write_records(tmp_path / "a", records)), Pipeline.load("eval"), quiet, epochs=2)
     assert found.arms[0].curves.tolist() == found.arms[1].curves.tolist()
     assert "within the noise" in found.verdict()
 
@@ -92,11 +92,11 @@ def test_shifts_help_on_digits():
 
 def test_up_down_flips_do_not_help_on_digits():
     found = run_trial(
-        open_dataset("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8
+        open_records("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8
     )
     assert found.arms[1].mean <= found.arms[0].mean
 
 
 def test_a_fixed_step_that_held_out_data_lacks_is_named(tmp_path):
-    found = run_trial(open_dataset(greys(tmp_path / "a", count=60)), pipeline_of({"op": "invert"}), quiet, epochs=1)
+    found = run_trial(open_records(greys(tmp_path / "a", count=60)), pipeline_of({"op": "invert"}), quiet, epochs=1)
     assert "Invert always runs in training" in found.verdict()

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pytest
 
-from augment import AugscopeError, Pipeline, open_dataset
+from augment import AugscopeError, Pipeline
 from augment.analysis.knobs import at_strength, knobs
 from augment.analysis.pixels import with_normalize
 from augment.analysis.report import report
 from augment.analysis.statistics import measure, sample_records
 from augment.analysis.sweep import sweep_pipelines
-from tests.making import augscope, detection_record, encoded, pipeline_of, write_records
+from tests.making import augscope, detection_record, encoded, open_records, pipeline_of, write_records
 
 CORNERS = [[0.05, 0.05, 0.25, 0.25], [0.75, 0.75, 0.95, 0.95]]
 
@@ -19,7 +19,7 @@ CORNERS = [[0.05, 0.05, 0.25, 0.25], [0.75, 0.75, 0.95, 0.95]]
 @pytest.fixture
 def measured(tmp_path):
     def run(pipeline, records, draws=4000):
-        dataset = open_dataset(write_records(tmp_path / "a.record", records))
+        dataset = open_records(write_records(tmp_path / "a.record", records))
         return measure(dataset, pipeline, sample_records(dataset), draws)
 
     return run
@@ -77,7 +77,7 @@ def test_clipping_and_moments_are_those_of_the_values_and_fill_normalize(measure
     values = measured(pipeline, [{"image": encoded(image, "PNG")}]).values
     assert values.clipped.value == 0.25
     assert (values.before[0, 0], *values.after[:, 0]) == pytest.approx((0.4, 0.675, np.std([0.3, 0.7, 0.7, 1])))
-    result = with_normalize(pipeline, values)(open_dataset(tmp_path / "a.record")[0]).image
+    result = with_normalize(pipeline, values)(open_records(tmp_path / "a.record")[0]).image
     assert (result.mean(), result.std()) == pytest.approx((0, 1), abs=1e-3)
 
 
@@ -101,7 +101,7 @@ def test_names_stay_text_in_the_figures_and_the_report(measured, tmp_path):
     found = measured(
         Pipeline.load("inception"), [detection_record(boxes=CORNERS, **{"image/object/class/text": [name, name]})], 200
     )
-    page = report(open_dataset(tmp_path / "a.record"), found).decode()
+    page = report(open_records(tmp_path / "a.record"), found).decode()
     figures = [base64.b64decode(data).decode() for data in re.findall(r"svg\+xml;base64,([^\"]+)", page)]
     assert name not in page
     assert any(r">&lt;b&gt;$\x$猫</text>" in figure for figure in figures)

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from augment import AugscopeError, open_dataset
+from augment import AugscopeError
 from augment.datasets.checks.repair import repair
 from augment.datasets.checks.scan import check
 from augment.datasets.checks.survey import Filter
-from tests.making import augscope, detection_record, encoded, photo, write_records
+from tests.making import augscope, detection_record, encoded, open_records, photo, write_records
 from tfrecord_io import Example, read_records
 from tfrecord_io.framing import frame
 
@@ -41,9 +41,9 @@ FAULTS = [
 def test_a_fault_is_found_and_its_fix_restores_the_record(tmp_path, kind, fix, odd):
     path = write_records(tmp_path / "in/a.record", records(**odd))
     (tmp_path / "in/label_map.pbtxt").write_text(LABELS)
-    before, report = path.read_bytes(), check(open_dataset(path))
+    before, report = path.read_bytes(), check(open_records(path))
     assert [(f.kind, f.file, f.record, f.fix) for f in report.faults] == [(kind, str(path), 5, fix)]
-    assert repair(open_dataset(path), str(tmp_path / "out"), [fix]) == (8, {fix: 1})
+    assert repair(open_records(path), str(tmp_path / "out"), [fix]) == (8, {fix: 1})
     assert list(read_records(tmp_path / "out/a.record")) == [Example(record).serialize() for record in records()]
     assert (path.read_bytes(), (tmp_path / "out/label_map.pbtxt").read_text()) == (before, LABELS)
 
@@ -62,19 +62,19 @@ def test_a_fault_is_found_and_its_fix_restores_the_record(tmp_path, kind, fix, o
     ],
 )
 def test_a_fault_is_found_and_its_fix_passes_the_check(tmp_path, kind, odd):
-    dataset = open_dataset(write_records(tmp_path / "a.record", records(**odd)))
+    dataset = open_records(write_records(tmp_path / "a.record", records(**odd)))
     report = check(dataset)
     assert kinds(report) == [(kind, 5)]
     repair(dataset, str(tmp_path / "out"), [report.findings[0].fix])
-    assert check(open_dataset(tmp_path / "out")).findings == []
+    assert check(open_records(tmp_path / "out")).findings == []
 
 
 def test_boxes_divided_by_the_wrong_sides_are_put_right(tmp_path):
     wrong = [detection_record(n, PIXELS / np.float32(SIZE[::-1] * 2), SIZE) for n in range(3)]
-    dataset = open_dataset(write_records(tmp_path / "a.record", wrong))
+    dataset = open_records(write_records(tmp_path / "a.record", wrong))
     assert "swap-divisors" in {finding.fix for finding in check(dataset).findings}
     repair(dataset, str(tmp_path / "out"), ["swap-divisors"])
-    np.testing.assert_allclose(open_dataset(tmp_path / "out")[2].boxes, GOOD, atol=1e-6)
+    np.testing.assert_allclose(open_records(tmp_path / "out")[2].boxes, GOOD, atol=1e-6)
 
 
 def test_notes_do_not_fail_the_check(tmp_path):
@@ -92,7 +92,7 @@ def test_notes_do_not_fail_the_check(tmp_path):
 def test_an_image_in_two_splits_and_a_missing_shard_are_faults(tmp_path):
     write_records(tmp_path / "train-00000-of-00002", records(3))
     write_records(tmp_path / "val-00000-of-00001", records(5)[2:])
-    faults = check(open_dataset(tmp_path)).faults
+    faults = check(open_records(tmp_path)).faults
     assert [(f.kind, f.file.rpartition("/")[2], f.record) for f in faults] == [
         ("missing_shard", "train-00001-of-00002", None),
         ("split_leak", "val-00000-of-00001", 0),
@@ -106,7 +106,7 @@ def test_one_changed_byte_is_named_and_the_other_19_are_kept(tmp_path, record, o
     frames = [bytearray(frame(data)) for data in whole]
     frames[record][offset] ^= 4
     (tmp_path / "a.record").write_bytes(b"".join(frames))
-    dataset = open_dataset(tmp_path / "a.record")
+    dataset = open_records(tmp_path / "a.record")
     report = check(dataset)
     assert (report.records, kinds(report), dataset[6].index) == (19, [("checksum", record)], 6)
     repair(dataset, str(tmp_path / "out"), [])
@@ -125,7 +125,7 @@ def test_a_file_cut_where_tensorflow_says_nothing_is_reported(tmp_path, compress
 
 
 def test_repair_never_writes_over_anything(tmp_path):
-    dataset = open_dataset(write_records(tmp_path / "in/a.record", records()).parent)
+    dataset = open_records(write_records(tmp_path / "in/a.record", records()).parent)
     write_records(tmp_path / "full/b", [])
     for out, message in (
         ("in", "overlaps"),
@@ -139,7 +139,7 @@ def test_repair_never_writes_over_anything(tmp_path):
 
 def test_the_survey_filters_and_counts(tmp_path):
     report = check(
-        open_dataset(write_records(tmp_path / "a.record", records(boxes=[*GOOD, [0, 0, 2, 1]], size=(90, 30))))
+        open_records(write_records(tmp_path / "a.record", records(boxes=[*GOOD, [0, 0, 2, 1]], size=(90, 30))))
     )
     assert report.survey.class_counts() == {"cat": 8, "dog": 1}
     for wanted in (

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from augment import AugscopeError, open_dataset
-from augment.datasets.dataset import Address
+from augment import AugscopeError
 from augment.datasets.decoding import frames
+from augment.datasets.record_set import Address
 from augment.datasets.stored_pixels import read_stored
+from tests.making import open_records
 from tfrecord_io import Example, RecordWriter, read_records
 
 
@@ -24,7 +25,7 @@ def entries(kind, keep=lambda entry: True):
 
 @entries("tfrecord", lambda entry: entry["proto"] != "other")
 def test_tfrecord_gives_its_right_answer(corpus, entry):
-    dataset, want = open_dataset(corpus / entry["path"]), entry["first"]
+    dataset, want = open_records(corpus / entry["path"]), entry["first"]
     sample, schema = dataset[0], dataset.schema
     assert (len(dataset), dataset.compression) == (entry["records"], entry["compression"].lower())
     assert (schema.image and schema.image.key) == want["image_key"]
@@ -50,7 +51,7 @@ def test_content_decides_when_every_key_is_renamed(corpus, entry, tmp_path):
     with RecordWriter(tmp_path / "renamed") as writer:
         for record in read_records(corpus / entry["path"]):
             writer.write(Example({names[key]: values for key, values in Example.parse(record).items()}).serialize())
-    dataset, want = open_dataset(tmp_path / "renamed"), entry["first"]
+    dataset, want = open_records(tmp_path / "renamed"), entry["first"]
     assert (dataset.schema.image and dataset.schema.image.key) == names.get(want["image_key"])
     if want["image_key"]:
         assert dataset[0].image.shape == (want["height"], want["width"], want["channels"])
@@ -61,14 +62,14 @@ def test_content_decides_when_every_key_is_renamed(corpus, entry, tmp_path):
 @entries("tfrecord", lambda entry: entry["proto"] == "other")
 def test_other_protobufs_are_named(corpus, entry):
     with pytest.raises(AugscopeError, match="TensorBoard" if "TensorBoard" in entry["notes"] else "other protobuf"):
-        open_dataset(corpus / entry["path"])
+        open_records(corpus / entry["path"])
 
 
 @pytest.mark.parametrize("zipped", [False, True])
 @entries("annotations")
 def test_annotations_give_their_right_answer(corpus, entry, zipped, tmp_path):
     path = corpus / entry["path"]
-    dataset = open_dataset(shutil.make_archive(tmp_path / "set", "zip", path.parent, path.name) if zipped else path)
+    dataset = open_records(shutil.make_archive(tmp_path / "set", "zip", path.parent, path.name) if zipped else path)
     samples = {sample.name: sample for sample in dataset}
     assert {name: len(sample.boxes) for name, sample in samples.items()} == entry["boxes_per_image"]
     assert dataset[0].name == entry["first"]["name"]
@@ -82,10 +83,10 @@ def test_annotations_give_their_right_answer(corpus, entry, zipped, tmp_path):
 
 @entries("image")
 def test_loose_image_opens_upright(corpus, entry):
-    image = open_dataset(corpus / entry["path"])[0].image
+    image = open_records(corpus / entry["path"])[0].image
     assert image.shape[:2] == (entry["height"], entry["width"])
     if "exif_landscape" in entry["path"]:
-        upright = open_dataset(corpus / "images/exif_landscape_1.jpg")[0].image
+        upright = open_records(corpus / "images/exif_landscape_1.jpg")[0].image
         assert np.abs(image.astype(int) - upright).mean() < 5
     if entry["mode"].startswith("I;16"):
         assert image.dtype == np.float32

@@ -4,15 +4,15 @@ import json
 import numpy as np
 import pytest
 
-from augment import AugscopeError, open_dataset
-from tests.making import TUTORIAL_BOXES, detection_record, encoded, photo, write_records
+from augment import AugscopeError
+from tests.making import TUTORIAL_BOXES, detection_record, encoded, open_records, photo, write_records
 from tfrecord_io.tensor import serialize_tensor
 
 
 @pytest.fixture
 def opened(tmp_path):
     def make(record, count=5, **options):
-        return open_dataset(write_records(tmp_path / "data.tfrecord", [record(n) for n in range(count)]), **options)
+        return open_records(write_records(tmp_path / "data.tfrecord", [record(n) for n in range(count)]), **options)
 
     return make
 
@@ -66,7 +66,7 @@ def test_pixels_are_found_however_they_are_stored(opened, layout, shape):
 
 
 def test_digits_are_28_by_28():
-    digits = open_dataset("sample:digits")
+    digits = open_records("sample:digits")
     assert (len(digits), digits[4999].image.shape, [digits[n].label for n in range(10)]) == (
         5000,
         (28, 28, 1),
@@ -223,9 +223,9 @@ def test_class_names_come_from_files_beside_the_records(opened, tmp_path, name, 
 def test_the_index_is_the_place_in_the_split(tmp_path):
     for name, count in (("train-b.record", 2), ("val.record", 2), ("train-a.record", 3)):
         write_records(tmp_path / name, [detection_record(n) for n in range(count)], "gzip")
-    dataset = open_dataset(tmp_path)
+    dataset = open_records(tmp_path)
     assert [s.index for s in dataset] == [dataset[n].index for n in range(7)] == [0, 1, 2, 3, 4, 0, 1]
-    assert len(open_dataset(tmp_path, split="validation")) == 2
+    assert len(open_records(tmp_path, split="validation")) == 2
     with pytest.raises(IndexError, match="7 records"):
         dataset[7]
 
@@ -233,14 +233,14 @@ def test_the_index_is_the_place_in_the_split(tmp_path):
 def test_a_far_record_is_reached_by_headers_alone(tmp_path, monkeypatch):
     from tfrecord_io import reader
 
-    dataset = open_dataset(write_records(tmp_path / "a", [detection_record(size=(200, 200))] * 500))
+    dataset = open_records(write_records(tmp_path / "a", [detection_record(size=(200, 200))] * 500))
     sizes, read_at = [], reader._read_at
     monkeypatch.setattr(
         reader, "_read_at", lambda stream, offset, size: sizes.append(size) or read_at(stream, offset, size)
     )
     assert dataset[400].index == 400
     assert sum(size > 12 for size in sizes) == 1
-    assert not dataset.parts[0].records.fully_indexed
+    assert len(sizes) < 500
 
 
 @pytest.mark.parametrize("side", [28, 32, 48, 64])

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from augment import AugscopeError, open_dataset
-from augment.datasets.dataset import FIRST
+from augment import AugscopeError
 from augment.datasets.opening import open_source
+from augment.datasets.record_set import FIRST
 from augment.datasets.source import Source
-from tests.making import detection_record, encoded, photo, write_records
+from tests.making import detection_record, encoded, open_records, photo, write_records
 
 BOX = [0.25, 0.125, 0.75, 0.5078125]  # x 8..32.5 and y 12..36 on a picture 64 wide and 48 high
 
@@ -66,7 +66,7 @@ ANNOTATIONS = {
 def test_every_format_and_dialect_gives_the_same_box(tmp_path, kind):
     folder = folder_of(tmp_path, {"images/a.jpg": encoded(photo()), **ANNOTATIONS[kind]})
     for source in (folder, folder / next(iter(ANNOTATIONS[kind]))):
-        dataset = open_dataset(source)
+        dataset = open_records(source)
         assert (len(dataset), dataset[0].boxes.tolist(), dataset[0].box_names, dataset.findings) == (
             1,
             [BOX],
@@ -78,7 +78,7 @@ def test_every_format_and_dialect_gives_the_same_box(tmp_path, kind):
 
 def test_an_ambiguous_number_and_an_absent_image_are_named_and_the_rest_opens(tmp_path):
     rows = 'a.jpg,cat,8,12,32.5,36\na.jpg,cat,"1,234",12,32,36\ngone.jpg,cat,1,2,3,4\n'
-    dataset = open_dataset(folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.csv": HEADER + rows}))
+    dataset = open_records(folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.csv": HEADER + rows}))
     assert dataset[0].boxes.tolist() == [BOX]
     assert "line 3: the comma in" in str(dataset.findings[0])
     assert 'line 4: it names the image "gone.jpg"' in str(dataset.findings[1])
@@ -94,7 +94,7 @@ def test_an_ambiguous_number_and_an_absent_image_are_named_and_the_rest_opens(tm
     ids=["polygon", "runs", "packed runs"],
 )
 def test_coco_masks_cover_their_pixels(tmp_path, shape):
-    sample = open_dataset(
+    sample = open_records(
         folder_of(tmp_path, {"a.jpg": encoded(photo()), "a.json": coco(segmentation=shape, keypoints=[16, 24, 2])})
     )[0]
     expected = np.zeros((1, 48, 64), np.uint8)
@@ -112,7 +112,7 @@ def sideways_jpeg():
 
 @pytest.mark.parametrize("xml", [voc(64, 48, (8, 12, 32, 36)), voc(48, 64, (12, 8, 36, 32))], ids=["stored", "upright"])
 def test_boxes_stay_on_their_object_in_a_rotated_photo(tmp_path, xml):
-    sample = open_dataset(folder_of(tmp_path, {"a.jpg": sideways_jpeg(), "a.xml": xml}))[0]
+    sample = open_records(folder_of(tmp_path, {"a.jpg": sideways_jpeg(), "a.xml": xml}))[0]
     paint = np.argwhere(sample.image[..., 0] > 128)
     assert (sample.boxes[0] * [64, 48, 64, 48]).tolist() == [*paint.min(0), *paint.max(0) + 1] == [8, 12, 32, 36]
 
@@ -133,18 +133,18 @@ def test_images_in_records_are_what_tensorflow_decodes(tf, tmp_path, data):
         if data[0] == 255
         else tf.io.decode_image(data, expand_animations=False)
     )
-    np.testing.assert_array_equal(open_dataset(write_records(tmp_path / "a", [{"image": data}]))[0].image, theirs)
+    np.testing.assert_array_equal(open_records(write_records(tmp_path / "a", [{"image": data}]))[0].image, theirs)
 
 
 def test_a_cmyk_jpeg_is_what_tensorflow_decodes(tf, tmp_path):
     Image.fromarray(photo()).convert("CMYK").save(tmp_path / "a.jpg")
     theirs = tf.io.decode_jpeg((tmp_path / "a.jpg").read_bytes(), 3, dct_method="INTEGER_ACCURATE")
-    np.testing.assert_array_equal(open_dataset(tmp_path / "a.jpg")[0].image, theirs)
+    np.testing.assert_array_equal(open_records(tmp_path / "a.jpg")[0].image, theirs)
 
 
 def test_folders_name_splits_and_classes(tmp_path):
     names = ["train/dog/1.jpg", "train/cat/1.png", "val/dog/2", "train/cat/.hidden.jpg"]
-    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
+    dataset = open_records(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
     assert [(s.name, s.label, s.index) for s in dataset] == [
         ("train/cat/1.png", 0, 0),
         ("train/dog/1.jpg", 1, 1),
@@ -153,12 +153,12 @@ def test_folders_name_splits_and_classes(tmp_path):
 
 
 def test_a_class_called_train_is_not_a_split(tmp_path):
-    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(["train/1.jpg", "truck/1.jpg"], encoded(photo()))))
+    dataset = open_records(folder_of(tmp_path, dict.fromkeys(["train/1.jpg", "truck/1.jpg"], encoded(photo()))))
     assert (dataset.splits, dataset.classes) == ([], {0: "train", 1: "truck"})
 
 
 def test_a_plain_table_opens_as_records_with_no_image(tmp_path):
-    dataset = open_dataset(folder_of(tmp_path, {"t.csv": "length;kind;label\n5,1;setosa;0\n4,9;other;2\n"}) / "t.csv")
+    dataset = open_records(folder_of(tmp_path, {"t.csv": "length;kind;label\n5,1;setosa;0\n4,9;other;2\n"}) / "t.csv")
     example = dataset.example(FIRST)
     assert (len(dataset), dataset.schema.image, dataset[1].label) == (2, None, 2)
     assert (example["length"][0], example["kind"][0]) == (np.float32(5.1), b"setosa")
@@ -180,20 +180,20 @@ def test_a_plain_table_opens_as_records_with_no_image(tmp_path):
 )
 def test_what_cannot_be_opened_is_named(tmp_path, name, content, message):
     with pytest.raises(AugscopeError, match=f"{name}.*{message}|{message}"):
-        open_dataset(folder_of(tmp_path / "deep/down", {name: content}) / name)
+        open_records(folder_of(tmp_path / "deep/down", {name: content}) / name)
 
 
 def test_a_mistyped_path_gets_a_suggestion(tmp_path):
     write_records(tmp_path / "train.record", [detection_record()])
     with pytest.raises(AugscopeError, match=r'nothing at .*trian.record. Did you mean "train.record"'):
-        open_dataset(tmp_path / "trian.record")
+        open_records(tmp_path / "trian.record")
 
 
 def test_names_in_a_zip_cannot_leave_it(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.write(write_records(tmp_path / "r", [detection_record()]), "x")
         archive.writestr("../../up.record", (tmp_path / "r").read_bytes())
-    assert [part.name for part in open_dataset(tmp_path / "a.zip").parts] == ["up.record", "x"]
+    assert [part.name for part in open_records(tmp_path / "a.zip").parts] == ["up.record", "x"]
 
 
 def test_reading_stays_within_the_given_folders(tmp_path):
@@ -218,36 +218,36 @@ def test_reading_stays_within_the_given_folders(tmp_path):
 
 def test_a_class_called_train_keeps_its_label_inside_the_split(tmp_path):
     names = ["train/train/1.jpg", "train/truck/1.jpg", "val/train/1.jpg"]
-    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
+    dataset = open_records(folder_of(tmp_path, dict.fromkeys(names, encoded(photo()))))
     assert [sample.label_name for sample in dataset] == ["train", "truck", "train"]
 
 
 def test_labels_never_go_to_a_namesake_in_another_split(tmp_path):
     images = dict.fromkeys(["images/train/test.jpg", "images/val/2.jpg"], encoded(photo()))
     labels = {"labels/train/test.txt": "0 .5 .5 .5 .5", "labels/val/test.txt": "1 .5 .5 1 1"}
-    dataset = open_dataset(folder_of(tmp_path, images | labels))
+    dataset = open_records(folder_of(tmp_path, images | labels))
     assert dataset[0].boxes.tolist() == [[0.25, 0.25, 0.75, 0.75]]
     assert [finding.kind for finding in dataset.findings] == ["missing_image"]
 
 
 def test_an_image_in_two_coco_files_gets_its_boxes_once(tmp_path):
     files = {"a.jpg": encoded(photo()), "instances_train.json": coco(), "instances_trainval.json": coco()}
-    assert open_dataset(folder_of(tmp_path, files))[0].boxes.tolist() == [BOX]
+    assert open_records(folder_of(tmp_path, files))[0].boxes.tolist() == [BOX]
 
 
 def test_a_folder_of_masks_lies_on_the_images_of_the_same_names(tmp_path):
     mask = (photo(channels=1) > 128).astype(np.uint8)
-    dataset = open_dataset(folder_of(tmp_path, {"images/a.jpg": encoded(photo()), "masks/a.png": encoded(mask, "PNG")}))
+    dataset = open_records(folder_of(tmp_path, {"images/a.jpg": encoded(photo()), "masks/a.png": encoded(mask, "PNG")}))
     assert (len(dataset), dataset.classes) == (1, {})
     np.testing.assert_array_equal(dataset[0].mask, mask[..., 0])
 
 
 def test_a_class_called_mask_stays_a_class(tmp_path):
-    dataset = open_dataset(folder_of(tmp_path, dict.fromkeys(["with_mask/1.jpg", "without/1.jpg"], encoded(photo()))))
+    dataset = open_records(folder_of(tmp_path, dict.fromkeys(["with_mask/1.jpg", "without/1.jpg"], encoded(photo()))))
     assert [sample.label_name for sample in dataset] == ["with_mask", "without"]
 
 
 def test_a_sample_submission_gives_no_labels(tmp_path):
     files = {"train.csv": "image,label\na.jpg,dog\n", "sample_submission.csv": "image,label\nb.jpg,cat\n"}
-    dataset = open_dataset(folder_of(tmp_path, files | dict.fromkeys(["train/a.jpg", "test/b.jpg"], encoded(photo()))))
+    dataset = open_records(folder_of(tmp_path, files | dict.fromkeys(["train/a.jpg", "test/b.jpg"], encoded(photo()))))
     assert [sample.label_name for sample in dataset] == [None, "dog"]

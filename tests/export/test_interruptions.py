@@ -9,11 +9,11 @@ import time
 
 import pytest
 
-from augment import AugscopeError, open_dataset
+from augment import AugscopeError
 from augment.datasets.checks.scan import check
 from augment.export import destination
 from tests.export.test_records import origins
-from tests.making import augscope, command, detection_record, write_records
+from tests.making import augscope, command, detection_record, open_records, write_records
 
 OPTIONS = ("--pipeline", "inception", "--copies", 6, "--shards", 8, "--compression", "gzip", "--shuffle")
 
@@ -83,7 +83,7 @@ def test_a_full_disk_leaves_whole_shards_and_only_the_same_job_resumes(export, t
         patch.setattr(os, "fsync", fill_up)
         export(source, "cifar", shards=4)
     assert [path.name for path in (tmp_path / "out").glob("data*")] == ["data.tfrecords-00000-of-00004"]
-    assert "unfinished_export" in {finding.kind for finding in check(open_dataset(tmp_path / "out")).faults}
+    assert "unfinished_export" in {finding.kind for finding in check(open_records(tmp_path / "out")).faults}
     with pytest.raises(AugscopeError, match='"copies" has changed'):
         export(source, "cifar", shards=4, copies=2, running={"resume": True})
     write_records(source, [detection_record(n + 1) for n in range(4)])
@@ -126,13 +126,13 @@ def test_a_bad_record_stops_the_job_or_is_listed_while_the_others_keep_their_dra
     out = export(source, "cifar", skip_bad=True, running={"resume": True})
     assert [entry["record"] for entry in json.loads((out / "manifest.json").read_text())["skipped"]] == [2]
     assert origins(out) == [(0, 0), (1, 0), (3, 0), (4, 0)]
-    assert (open_dataset(out)[2].image == open_dataset(whole)[3].image).all()
+    assert (open_records(out)[2].image == open_records(whole)[3].image).all()
 
 
 def test_check_verifies_an_export_against_its_manifest(export, source):
     out = export(source, shards=2)
-    write_records(out / "data.tfrecords-00001-of-00002", open_dataset(out).parts[0].records)
-    assert [finding.kind for finding in check(open_dataset(out)).faults] == ["manifest"]
+    write_records(out / "data.tfrecords-00001-of-00002", open_records(out).parts[0].records)
+    assert [finding.kind for finding in check(open_records(out)).faults] == ["manifest"]
 
 
 def test_a_dry_run_writes_nothing_and_estimates_well(source, unbroken, tmp_path):

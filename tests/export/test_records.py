@@ -7,14 +7,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from augment import AugscopeError, Pipeline, open_dataset
+from augment import AugscopeError, Pipeline
 from augment.datasets.checks.scan import check
 from augment.datasets.decoding import frames
 from augment.datasets.edits import Edit, EditedBox
 from augment.export.layout import shuffled
 from tests.datasets.test_detection import LAYOUTS
 from tests.datasets.test_formats import coco, folder_of, sideways_jpeg
-from tests.making import SIDES, detection_record, encoded, photo, pipeline_of, write_records
+from tests.making import SIDES, detection_record, encoded, open_records, photo, pipeline_of, write_records
 from tfrecord_io import Example, read_records
 
 FLIP = {"op": "flip_left_right"}
@@ -51,13 +51,13 @@ def test_tensorflow_parses_an_export_with_the_sources_own_spec(tf, corpus, expor
             == (features["image/height"], features["image/width"], 3)
             == (299, 299, 3)
         )
-    assert check(open_dataset(out)).faults == []
+    assert check(open_records(out)).faults == []
 
 
 @pytest.mark.parametrize("encoding", ["float32", "png", "raw"])
 def test_lossless_shards_hold_the_previews_pixels(tf, export, encoding):
-    source, pipeline = open_dataset("sample:photos"), Pipeline.load("inception")
-    for number, stored in enumerate(open_dataset(export("sample:photos", pipeline, copies=2, encoding=encoding))):
+    source, pipeline = open_records("sample:photos"), Pipeline.load("inception")
+    for number, stored in enumerate(open_records(export("sample:photos", pipeline, copies=2, encoding=encoding))):
         preview = pipeline(source[number // 2], number % 2)
         expected = (
             preview.image
@@ -87,7 +87,7 @@ def test_a_source_keeps_its_keys_types_and_wrapping(tmp_path, export, layout):
     out = export(source, pipeline_of(FLIP, {"op": "crop", "height": 40, "width": 50}), "cut")
     (out / "manifest.json").unlink()
     np.testing.assert_allclose(
-        open_dataset(out)[2].image, open_dataset(source)[2].image[:40, :13:-1], atol=1e-6, strict=True
+        open_records(out)[2].image, open_records(source)[2].image[:40, :13:-1], atol=1e-6, strict=True
     )
 
 
@@ -128,7 +128,7 @@ def test_masks_and_keypoints_reach_the_shards(tmp_path, export):
             "a.json": coco(segmentation=[[8, 12, 32, 12, 32, 36, 8, 36]], keypoints=[16, 24, 2]),
         },
     )
-    sample = open_dataset(export(folder, pipeline_of(FLIP)))[0]
+    sample = open_records(export(folder, pipeline_of(FLIP)))[0]
     assert (np.argwhere(sample.instance_masks[0])[[0, -1]].tolist(), sample.keypoints.tolist()) == (
         [[12, 32], [35, 55]],
         [[[0.5, 0.75, 2]]],
@@ -139,7 +139,7 @@ def test_masks_and_keypoints_reach_the_shards(tmp_path, export):
 def test_a_class_mask_is_cut_with_its_picture(corpus, export, name):
     source = corpus / "tfrecords" / name
     np.testing.assert_array_equal(
-        open_dataset(export(source, pipeline_of(CORNER)))[0].mask, open_dataset(source)[0].mask[:15, :25]
+        open_records(export(source, pipeline_of(CORNER)))[0].mask, open_records(source)[0].mask[:15, :25]
     )
 
 
@@ -153,7 +153,7 @@ def test_every_frame_of_a_sequence_gets_the_same_draw(tmp_path, export):
         examples(export(source, pipeline_of({"op": "random_crop", "height": 30, "width": 30})))[0]
     )
     assert (first, first["frames"][0], len(empty["region/bbox/xmin"])) == (last, empty["frames"][0], 0)
-    assert open_dataset(tmp_path / "out")[0].image.shape == (30, 30, 3)
+    assert open_records(tmp_path / "out")[0].image.shape == (30, 30, 3)
 
 
 def test_a_second_picture_is_never_left_misaligned(tmp_path, export):
@@ -169,7 +169,7 @@ def test_standardised_values_are_not_squeezed_into_8_bits(export):
     pipeline = pipeline_of({"op": "resize", "height": 9, "width": 9}, {"op": "standardize"})
     with pytest.raises(AugscopeError, match=r"Step 2 \(standardize\).*float32"):
         export("sample:photos", pipeline)
-    assert open_dataset(export("sample:photos", pipeline, encoding="float32"))[0].image.std() == pytest.approx(
+    assert open_records(export("sample:photos", pipeline, encoding="float32"))[0].image.std() == pytest.approx(
         1, abs=1e-4
     )
 
@@ -182,7 +182,7 @@ def test_files_are_converted_byte_for_byte_unless_they_lie_on_their_side(tmp_pat
         0,
         b"dog",
     )
-    assert (open_dataset(out)[1].image.shape, turned["image/height"][0], open_dataset(out).classes) == (
+    assert (open_records(out)[1].image.shape, turned["image/height"][0], open_records(out).classes) == (
         (64, 48, 3),
         64,
         {0: "cat", 1: "dog"},
@@ -195,12 +195,12 @@ def test_edited_boxes_replace_the_stored_ones(tmp_path, export):
     )
     boxes = EditedBox((0, 0, 0.5, 0.25), "dog", 2, origin=1), EditedBox((0.5, 0.5, 1, 1), 'a "new" one', 3)
     out = export(source, pipeline_of(FLIP), edits=(Edit(0, 1, boxes),))
-    sample = open_dataset(out)[1]
+    sample = open_records(out)[1]
     assert (sample.boxes.tolist(), sample.box_labels.tolist()) == (
         [[0, 0.75, 0.5, 1], [0.5, 0, 1, 0.5]],
         [2, 3],
     )
-    assert (examples(out)[1]["image/object/difficult"].tolist(), open_dataset(out).box_classes) == (
+    assert (examples(out)[1]["image/object/difficult"].tolist(), open_records(out).box_classes) == (
         [1, 0],
         {1: "cat", 2: "dog", 3: 'a "new" one'},
     )
@@ -264,7 +264,7 @@ def test_only_what_describes_the_image_is_renewed(tmp_path, export):
 def test_originals_are_stored_as_the_manifest_says(tmp_path, export):
     source = write_records(tmp_path / "a.record", [{"x": photo() / 255 - 0.5}])
     out = export(source, pipeline_of(CORNER, {"op": "normalize", "std": 0.5}), originals=True)
-    np.testing.assert_allclose(open_dataset(out)[0].image, photo() / 255, atol=1e-6)
+    np.testing.assert_allclose(open_records(out)[0].image, photo() / 255, atol=1e-6)
 
 
 def test_edits_never_land_on_another_picture(tmp_path, export):

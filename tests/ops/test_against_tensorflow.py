@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from augment import Sample
 from augment.core import random
 from augment.ops.resampling import LEGACY_METHODS, METHODS
+from augment.pipeline.pipeline import plan_of
 from tests.making import TUTORIAL_BOXES, photo, pipeline_of
 
 
@@ -203,7 +204,9 @@ def test_draws_and_windows_are_tensorflows_over_1000_seeds(tf, size, boxes, valu
         )
 
     for index, theirs in enumerate(tf.data.Dataset.range(1000).map(draw).as_numpy_iterator()):
-        light, bits, crop, _, small = pipeline.plan(Sample(np.empty((*size, 3)), boxes, index=index), index % 3).stages
+        light, bits, crop, _, small = plan_of(
+            pipeline, Sample(np.empty((*size, 3)), boxes, index=index), index % 3
+        ).stages
         first, second = crop.effects[0], small.effects[0]
         assert (
             light.values["delta"],

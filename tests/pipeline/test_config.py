@@ -6,13 +6,14 @@ import pytest
 from augment import AugscopeError, Pipeline, Sample
 from augment.ops import OPS
 from augment.pipeline.config import PRESETS
+from augment.pipeline.pipeline import plan_of
 from tests.making import photo, pipeline_of
 
 LIGHT, TURN = {"op": "brightness", "delta": [-0.2, 0.2]}, {"op": "rotate", "degrees": [-9, 9]}
 
 
 def draws(pipeline, copy=0, index=3):
-    return {stage.step.id: stage.values for stage in pipeline.plan(Sample(photo(), index=index), copy).stages}
+    return {stage.step.id: stage.values for stage in plan_of(pipeline, Sample(photo(), index=index), copy).stages}
 
 
 @pytest.mark.parametrize("suffix", ["yaml", "json"])

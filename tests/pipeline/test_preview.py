@@ -4,7 +4,8 @@ import pytest
 from augment import Pipeline, Sample
 from augment.pipeline import apply, preview
 from augment.pipeline.apply import each_stage, paint
-from augment.pipeline.warnings import cautions
+from augment.pipeline.cautions import cautions
+from augment.pipeline.pipeline import plan_of
 from tests.making import TUTORIAL_BOXES, photo, pipeline_of
 
 SAMPLE = Sample(photo(120, 160), TUTORIAL_BOXES)
@@ -30,7 +31,9 @@ LIGHT = {"op": "brightness", "delta": 0.1}
 )
 def test_a_warning_stands_at_the_step_that_causes_it(steps, step_id, words):
     pipeline = pipeline_of(*steps)
-    (found,) = [c for c in cautions(pipeline.steps, each_stage(pipeline.plan(SAMPLE), SAMPLE)) if c.step_id == step_id]
+    (found,) = [
+        c for c in cautions(pipeline.steps, each_stage(plan_of(pipeline, SAMPLE), SAMPLE)) if c.step_id == step_id
+    ]
     assert words in found.message
     assert found.remedy
 
@@ -42,7 +45,7 @@ def test_a_mild_pipeline_gets_no_warning():
         {"op": "clip"},
         {"op": "standardize"},
     )
-    assert cautions(pipeline.steps, each_stage(pipeline.plan(SAMPLE), SAMPLE)) == []
+    assert cautions(pipeline.steps, each_stage(plan_of(pipeline, SAMPLE), SAMPLE)) == []
 
 
 def test_a_drag_repaints_only_from_the_step_that_moved(monkeypatch):
@@ -52,7 +55,7 @@ def test_a_drag_repaints_only_from_the_step_that_moved(monkeypatch):
         pipeline = pipeline_of({"op": "rotate", "degrees": degrees}, LIGHT | {"delta": delta}, {"op": "clip"})
         expected = pipeline(SAMPLE).image
         painted.clear()
-        np.testing.assert_allclose(sketcher.sketch(pipeline.plan(SAMPLE)), expected, atol=1e-6)
+        np.testing.assert_allclose(sketcher.sketch(plan_of(pipeline, SAMPLE)), expected, atol=1e-6)
     assert painted == ["brightness", "clip"]
 
 
@@ -61,13 +64,14 @@ def test_a_reduced_preview_shows_the_same_draw(preset):
     large, pipeline = Sample(photo(900, 1200), TUTORIAL_BOXES), Pipeline.load(preset)
     sketcher = preview.Sketcher(large, Sample(preview.reduced(large.image, 400)), 400)
     for copy in range(6):
-        quick = preview.reduced(sketcher.sketch(pipeline.plan(large, copy)), 32)
+        quick = preview.reduced(sketcher.sketch(plan_of(pipeline, large, copy)), 32)
         assert np.abs(quick - preview.reduced(pipeline(large, copy).image, 32)).mean() < 0.02
 
 
 def test_the_outline_marks_what_the_result_shows():
-    plan = pipeline_of(
+    pipeline = pipeline_of(
         {"op": "crop", "top": 30, "left": 40, "height": 60, "width": 40},
         {"op": "resize", "height": 9, "width": 9},
-    ).plan(SAMPLE)
+    )
+    plan = plan_of(pipeline, SAMPLE)
     np.testing.assert_allclose(preview.outline(plan), [[0.25, 0.25], [0.25, 0.5], [0.75, 0.5], [0.75, 0.25]], atol=1e-6)

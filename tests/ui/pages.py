@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy as np
 from playwright.sync_api import expect
 
-from augment import open_dataset
 from augment.core.codecs import decode
 from augment.core.pixels import as_uint8
-from augment.datasets.dataset import FIRST
+from augment.datasets.record_set import FIRST
 from augment.datasets.source import Source
 from augment.ui.links import Link, read_link
+from tests.making import open_records
 
 RESULT = "img[alt=Result][src]"
 
@@ -48,7 +48,7 @@ def result(page):
 def assert_shows_the_librarys_result(page):
     def is_equal():
         link = state(page)
-        expected = link.pipeline(open_dataset(link.source.path).sample(link.address), link.copy).image
+        expected = link.pipeline(open_records(link.source.path).sample(link.address), link.copy).image
         return np.array_equal(result(page), as_uint8(expected))
 
     expect(page.locator(RESULT)).to_be_visible()

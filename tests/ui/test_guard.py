@@ -8,7 +8,8 @@ import pytest
 from augment.ui import live
 from augment.ui.caches import Cache
 from augment.ui.guard import Guard
-from augment.ui.hosting import Hosting, Visitor
+from augment.ui.hosting import Hosting
+from augment.ui.visitors import Visitor
 from tests.making import augscope
 
 LOCAL, SHARED = Hosting(), Hosting(data_root="/data", token="secret", host="0.0.0.0")

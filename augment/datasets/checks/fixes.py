@@ -8,8 +8,8 @@ import numpy as np
 
 from augment.core.sample import Array, Size
 from augment.datasets.checks.record import in_pixels
-from augment.datasets.dataset import Dataset
 from augment.datasets.decoding import texts
+from augment.datasets.record_set import RecordSet
 from augment.datasets.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
 from augment.datasets.stored_pixels import from_unit, read_stored, to_unit, write_shape, write_stored
 from tfrecord_io import Example
@@ -17,20 +17,20 @@ from tfrecord_io import Example
 
 class Fix(NamedTuple):
     summary: str
-    change: Callable[[Example, Dataset], None] | None
+    change: Callable[[Example, RecordSet], None] | None
     """None drops the record."""
     spreads: bool = False
     """The fault is the writer's habit and shows only in some records, so the fix applies to all."""
 
 
-def _shape(example: Example, dataset: Dataset) -> tuple[int, int, int]:
+def _shape(example: Example, dataset: RecordSet) -> tuple[int, int, int]:
     schema = dataset.schema
     shape = read_stored(example, schema.image, schema.upright).shape if schema.image else (1, 1, 1)
     return shape[0], shape[1], shape[2]
 
 
-def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[Example, Dataset], None]:
-    def apply(example: Example, dataset: Dataset) -> None:
+def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[Example, RecordSet], None]:
+    def apply(example: Example, dataset: RecordSet) -> None:
         if boxes := dataset.schema.boxes:
             size = _shape(example, dataset)[:2]
             write_boxes(example, boxes, change(read_boxes(example, boxes, size), size), size)
@@ -38,7 +38,7 @@ def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[Example, Data
     return apply
 
 
-def _drop_bad_boxes(example: Example, dataset: Dataset) -> None:
+def _drop_bad_boxes(example: Example, dataset: RecordSet) -> None:
     if boxes := dataset.schema.boxes:
         size = _shape(example, dataset)[:2]
         corners = read_boxes(example, boxes, size)
@@ -47,17 +47,17 @@ def _drop_bad_boxes(example: Example, dataset: Dataset) -> None:
         write_boxes(example, boxes, corners[kept], size)
 
 
-def _update_size(example: Example, dataset: Dataset) -> None:
+def _update_size(example: Example, dataset: RecordSet) -> None:
     if dataset.schema.image:
         write_shape(example, dataset.schema.image, _shape(example, dataset))
 
 
-def _count_from_one(example: Example, dataset: Dataset) -> None:
+def _count_from_one(example: Example, dataset: RecordSet) -> None:
     if (key := dataset.schema.box_label) and key in example:
         write_numbers(example, key, numbers(example, key) + 1)
 
 
-def _ids_from_names(example: Example, dataset: Dataset) -> None:
+def _ids_from_names(example: Example, dataset: RecordSet) -> None:
     schema = dataset.schema
     for key, text_key, names in (
         (schema.label, schema.label_text, dataset.classes),
@@ -68,7 +68,7 @@ def _ids_from_names(example: Example, dataset: Dataset) -> None:
             write_numbers(example, key, np.array([ids.get(t, n) for t, n in zip(written, old, strict=True)]))
 
 
-def _to_rgb(example: Example, dataset: Dataset) -> None:
+def _to_rgb(example: Example, dataset: RecordSet) -> None:
     from augment.core.pixels import with_channels  # Late, so that checking never loads Numba.
 
     if pixels := dataset.schema.image:

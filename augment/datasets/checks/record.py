@@ -10,7 +10,6 @@ from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Size
 from augment.core.schema import DETECTION_API, INDEX_KEY, Pixels
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import (
     frames,
     read_box_classes,
@@ -21,12 +20,14 @@ from augment.datasets.decoding import (
 )
 from augment.datasets.findings import Finding
 from augment.datasets.parts import Loader, Shard
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_boxes import numbers, per_box_keys, read_boxes
 from augment.datasets.stored_pixels import read_stored, stored_bytes, whole_number
 from tfrecord_io import Example
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
+_FARTHEST_FRACTION = 2.5
 _FIX_FOR = {"undecodable": "drop-unusable", "box_lists": "drop-unusable", "size_mismatch": "drop-unusable"}
 
 
@@ -49,7 +50,7 @@ class Facts:
         self.findings.append(Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part))
 
 
-def examine(dataset: Dataset, address: Address, load: Loader) -> Facts:
+def examine(dataset: RecordSet, address: Address, load: Loader) -> Facts:
     facts, schema = Facts(address, dataset.place(address)[0]), dataset.schema
     try:
         example = load()
@@ -73,7 +74,7 @@ def examine(dataset: Dataset, address: Address, load: Loader) -> Facts:
     return facts
 
 
-def _examine_frame(dataset: Dataset, example: Example, facts: Facts) -> None:
+def _examine_frame(dataset: RecordSet, example: Example, facts: Facts) -> None:
     schema = dataset.schema
     facts.name = next(iter(texts(example, schema.name)), "")
     label, label_name = read_label(example, schema, dataset.classes)
@@ -189,7 +190,7 @@ def _plain(name: str) -> str:
 
 def in_pixels(boxes: Array) -> Array:
     """Which boxes reach too far to be fractions that merely stick out."""
-    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > 2.5)
+    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > _FARTHEST_FRACTION)
 
 
 def _examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
@@ -200,7 +201,7 @@ def _examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None
         if not abs(top + left + bottom + right) < np.inf:
             found.setdefault("box_nan", (f"{box} is not made of numbers.", "drop-bad-boxes"))
             continue
-        if max(rows[number]) > 2.5:
+        if max(rows[number]) > _FARTHEST_FRACTION:
             found.setdefault("box_in_pixels", (f"{box} is in pixels, not in 0..1.", "scale-boxes"))
         elif max(rows[number]) > 1 + slack or min(rows[number]) < -slack:
             found.setdefault("box_out_of_range", (f"{box} reaches outside the image.", "clip-boxes"))

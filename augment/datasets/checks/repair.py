@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from augment.core.errors import AugscopeError, RecordError, suggestion
+from augment.core.errors import AugscopeError, RecordError
 from augment.core.parallel import Progress
+from augment.core.wording import suggestion
 from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.scan import Report, check
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.decoding import frames, join_frames
 from augment.datasets.label_maps import BOX_CLASS_MAP, format_label_map
 from augment.datasets.parts import Shard
 from augment.datasets.portable import make_portable
 from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.record_set import Address, RecordSet
 from tfrecord_io import Example, RecordWriter
 
 DAMAGED = "damaged"
@@ -24,7 +25,7 @@ DAMAGED = "damaged"
 class Mender:
     """Applies the chosen fixes to the records in which a check found their faults."""
 
-    def __init__(self, dataset: Dataset, report: Report, fixes: Iterable[str]) -> None:
+    def __init__(self, dataset: RecordSet, report: Report, fixes: Iterable[str]) -> None:
         self.dataset, self.chosen = dataset, [name for name in FIXES if name in set(fixes)]
         self.flagged: dict[tuple[int | None, int | None], set[str | None]] = {}
         for finding in report.findings:
@@ -57,7 +58,9 @@ class Mender:
         return example, applied
 
 
-def repair(dataset: Dataset, out: str, fixes: list[str], progress: Progress | None = None) -> tuple[int, Counter[str]]:
+def repair(
+    dataset: RecordSet, out: str, fixes: list[str], progress: Progress | None = None
+) -> tuple[int, Counter[str]]:
     """Returns how many records were written, and how many were damaged or met each fix."""
     for name in fixes:
         if name not in FIXES:
@@ -84,7 +87,7 @@ def repair(dataset: Dataset, out: str, fixes: list[str], progress: Progress | No
     return written, +counts
 
 
-def _mended_records(dataset: Dataset, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
+def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
     part = dataset.parts[number]
     for position, stored in enumerate(part.records.scan() if isinstance(part, Shard) else part.scan()):
         try:
@@ -114,7 +117,7 @@ def _mended_records(dataset: Dataset, number: int, mender: Mender | None, counts
                 counts[DAMAGED] += 1
 
 
-def _write_label_maps(dataset: Dataset, folder: Path, shifted: bool) -> None:
+def _write_label_maps(dataset: RecordSet, folder: Path, shifted: bool) -> None:
     shifted = shifted and 0 in dataset.box_classes
     if dataset.format == "TFRecord" and not shifted:
         for file in dataset.side_files:

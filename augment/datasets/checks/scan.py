@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from augment.core.errors import counted, place
-from augment.core.parallel import Progress, default_workers, ordered_map
+from augment.core.parallel import TINY_BYTES, Progress, default_workers, ordered_map
 from augment.core.schema import INDEX_KEY
+from augment.core.wording import counted, place
 from augment.datasets.checks.record import Facts, examine
 from augment.datasets.checks.survey import Survey
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.findings import Finding
 from augment.datasets.parts import Shard
 from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.splits import UNNAMED
 
-_BATCH_BYTES, _TINY_BYTES = 1 << 21, 8192
+_BATCH_BYTES = 1 << 21
 
 
 @dataclass
@@ -37,12 +37,11 @@ class Report:
         return f"{counted(self.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
 
 
-def check(dataset: Dataset, progress: Progress | None = None, workers: int | None = None) -> Report:
+def check(dataset: RecordSet, progress: Progress | None = None, workers: int | None = None) -> Report:
     report, across = Report(0, list(dataset.findings), Survey()), _AcrossRecords(dataset)
     size = _first_size(dataset)
     batch = max(1, min(64, _BATCH_BYTES // size))
-    # Small records are all Python, and threads would only queue for the interpreter.
-    threads = 1 if size < _TINY_BYTES else workers or default_workers()
+    threads = 1 if size < TINY_BYTES else workers or default_workers()
     for facts in ordered_map(lambda found: examine(dataset, *found), dataset.scan(), threads, batch):
         across.see(facts)
         report.records += facts.readable
@@ -60,14 +59,14 @@ def check(dataset: Dataset, progress: Progress | None = None, workers: int | Non
     return report
 
 
-def _first_size(dataset: Dataset) -> int:
+def _first_size(dataset: RecordSet) -> int:
     part = dataset.parts[0]
     first = next(part.records.scan(), b"") if isinstance(part, Shard) else None
     return max(len(first), 1) if isinstance(first, bytes) else 1 << 17
 
 
 class _AcrossRecords:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: RecordSet) -> None:
         self.dataset = dataset
         self.first_with: dict[bytes, Address] = {}
         self.layouts: dict[frozenset[tuple[str, str | None]], array[int]] = {}
@@ -141,7 +140,7 @@ class _AcrossRecords:
         return bool(self.dataset.schema.boxes and kinds.get(self.dataset.schema.boxes.keys[0]))
 
 
-def _stream_damage(dataset: Dataset, report: Report) -> Iterator[Finding]:
+def _stream_damage(dataset: RecordSet, report: Report) -> Iterator[Finding]:
     for number, part in enumerate(dataset.parts):
         damage = part.records.stream_damage if isinstance(part, Shard) else None
         if damage and not any(f.part == number and f.kind == damage.kind == "truncated" for f in report.findings):
@@ -149,7 +148,7 @@ def _stream_damage(dataset: Dataset, report: Report) -> Iterator[Finding]:
             yield Finding(damage.kind, *part.place(report.survey.parts.count(number)), message)
 
 
-def _against_manifest(dataset: Dataset) -> Iterator[Finding]:
+def _against_manifest(dataset: RecordSet) -> Iterator[Finding]:
     manifest = next((file for file in dataset.side_files if file.name == MANIFEST), None)
     expected = (
         {entry["name"]: entry.get("sha256") for entry in json.loads(manifest.text())["shards"]} if manifest else {}

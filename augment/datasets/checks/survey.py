@@ -9,8 +9,8 @@ import numpy as np
 
 from augment.core.sample import Array
 from augment.datasets.checks.record import Facts
-from augment.datasets.dataset import Address
 from augment.datasets.findings import Finding
+from augment.datasets.record_set import Address
 
 
 @dataclass(frozen=True)

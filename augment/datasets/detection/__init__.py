@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, suggestion
+from augment.core.errors import AugscopeError
 from augment.core.schema import Schema
+from augment.core.wording import suggestion
 from augment.datasets.decoding import frames
-from augment.datasets.detection.annotations import find_boxes, find_label, find_name
+from augment.datasets.detection.boxes import find_boxes
 from augment.datasets.detection.evidence import Evidence
+from augment.datasets.detection.labels import find_label, find_name
 from augment.datasets.detection.pictures import find_pictures
 from augment.datasets.source import Source
 from tfrecord_io import Example

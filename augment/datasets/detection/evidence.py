@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from augment.core.sample import Array, Size
 from augment.datasets.source import Source
+from augment.datasets.stored_boxes import numbers
 from tfrecord_io import Example
 
 
@@ -30,6 +31,9 @@ class Evidence:
     def kind(self, key: str) -> str | None:
         kinds = Counter(filter(None, (example.kind(key) for example in self.examples)))
         return kinds.most_common(1)[0][0] if kinds else None
+
+    def is_tensor(self, key: str) -> bool:
+        return any(len(numbers(example, key)) for example in self.examples[:4])
 
     def free(self, *kinds: str) -> list[str]:
         return [key for key in self.keys if key not in self.taken and (not kinds or self.kind(key) in kinds)]

@@ -6,8 +6,9 @@ from itertools import islice
 
 from pydantic import TypeAdapter
 
-from augment.core.errors import AugscopeError, RecordError, counted
+from augment.core.errors import AugscopeError, RecordError
 from augment.core.schema import Schema
+from augment.core.wording import counted
 from augment.datasets.files import IMAGE_SUFFIXES, File
 from augment.datasets.findings import Finding
 from augment.datasets.identify import identify

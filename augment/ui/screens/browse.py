@@ -39,8 +39,7 @@ def _scan(space: Workspace) -> None:
         caches.start_check(dataset)
     job = caches.CHECKS.peek(dataset)
     if job and (job.running or job.succeeded):
-        counted = len(dataset.known_starts) > len(dataset.parts)
-        widgets.job_progress(job, "Checking", len(dataset) if counted else None)
+        widgets.job_progress(job, "Checking", dataset.length_if_known())
         return
     if job:
         widgets.notice(job.failure(), "warning")

@@ -10,8 +10,8 @@ from augment.core.errors import RecordError
 from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.repair import Mender
 from augment.datasets.checks.scan import Report
-from augment.datasets.dataset import Address
 from augment.datasets.findings import Finding
+from augment.datasets.record_set import Address
 from augment.ui import cards, outputs, widgets
 from augment.ui.downloads import REPAIR_ZIP
 from augment.ui.jobs import source_arguments

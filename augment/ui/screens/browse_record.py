@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError, RecordError, counted
+from augment.core.errors import AugscopeError, RecordError
+from augment.core.wording import counted, sentence
 from augment.datasets.checks.scan import Report
 from augment.datasets.description import describe_features, orientation
 from augment.datasets.edits import with_edits
 from augment.export.trace import Origin, origin_of
+from augment.pipeline.pipeline import plan_of
 from augment.pipeline.preview import drew
-from augment.ui import caches, cards, editing, widgets
+from augment.ui import caches, cards, viewer, widgets
 from augment.ui.workspace import Workspace
 
 
@@ -28,7 +30,7 @@ def show(space: Workspace, report: Report | None) -> None:
             widgets.notice(str(error), "error")
             problems = []
         else:
-            card = editing.original_card(space, sample)
+            card = viewer.original_card(space, sample)
             size = f"{card['width']} wide, {card['height']} high, {counted(card['channels'], 'channel')}"
             turned = (
                 f"turned upright by its EXIF tag {tag}"
@@ -39,7 +41,7 @@ def show(space: Workspace, report: Report | None) -> None:
             widgets.grid([card | {"note": note}], "chosen", layout="single")
     for finding in problems:
         widgets.notice(
-            finding.message[:1].upper() + finding.message[1:],
+            sentence(finding.message),
             "error" if finding.severity == "fault" else "info",
         )
     try:
@@ -61,7 +63,9 @@ def _origin(space: Workspace, origin: Origin) -> None:
     address, copy = origin.address_in(source), max(origin.copy, 0)
     sample = source.sample(address)
     drawn = [
-        f"{stage.step.title}: {text}" for stage in origin.pipeline.plan(sample, copy).stages if (text := drew(stage))
+        f"{stage.step.title}: {text}"
+        for stage in plan_of(origin.pipeline, sample, copy).stages
+        if (text := drew(stage))
     ]
 
     def reopen() -> None:

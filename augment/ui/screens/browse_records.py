@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from augment.core.errors import RecordError, counted
+from augment.core.errors import RecordError
 from augment.core.parallel import default_workers, ordered_map
+from augment.core.sample import caption
+from augment.core.wording import counted
 from augment.datasets.checks.scan import Report
 from augment.datasets.checks.survey import Filter
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.description import describe_features
 from augment.datasets.parts import Shard
+from augment.datasets.record_set import Address, RecordSet
 from augment.ui import caches, cards, widgets
 from augment.ui.screens import browse_record
 from augment.ui.workspace import Workspace
@@ -128,11 +130,11 @@ def _page(
         previous = report.survey.address(chosen[start - _PAGE]) if start else None
         widgets.line(f"{counted(len(chosen), 'record')} of {len(report.survey):,}")
     else:
-        known = dataset.known_starts
-        number = address.position + (known[address.part] if address.part < len(known) else 0)
+        known = dataset.number_if_known(address)
+        number = address.position if known is None else known
         first = dataset.moved(address, -(number % _PAGE))
         window = list(islice(dataset.addresses(first), _PAGE + 1))
-        previous = first if number >= _PAGE or (first.part and address.part >= len(known)) else None
+        previous = first if number >= _PAGE or (first.part and known is None) else None
     back = (lambda: space.go(dataset.moved(previous, -_PAGE * (chosen is None)))) if previous else None
     pager.button(
         "Previous page",
@@ -153,7 +155,7 @@ def _page(
 
 
 def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> None:
-    dataset, known = space.dataset, space.stored.known_starts
+    dataset = space.dataset
     keys = {address: space.key_of(address) for address in addresses}
     found = ordered_map(
         lambda at: caches.CARDS.get(keys[at], partial(_card, dataset, at)), addresses, default_workers(), 4
@@ -161,8 +163,8 @@ def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> 
     faults = {(f.part, f.record): f.kind.replace("_", " ") for f in reversed(report.faults)} if report else {}
     shown = []
     for address, card in zip(addresses, found, strict=True):
-        number = known[address.part] + address.position if address.part < len(known) else f"+{address.position}"
-        title = f"#{number}  {card.get('title', '')}"
+        number = dataset.number_if_known(address)
+        title = f"#{f'+{address.position}' if number is None else number}  {card.get('title', '')}"
         shown.append(
             card | {"title": title, "selected": address == space.state.address, "flag": faults.get(address, "")}
         )
@@ -170,7 +172,7 @@ def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> 
     widgets.grid(shown, "records", lambda number: space.go(addresses[number]), size=118, layout=layout)
 
 
-def _card(dataset: Dataset, address: Address) -> cards.Card:
+def _card(dataset: RecordSet, address: Address) -> cards.Card:
     try:
         example = dataset.example(address)
         if not dataset.schema.image:
@@ -178,4 +180,4 @@ def _card(dataset: Dataset, address: Address) -> cards.Card:
         sample = dataset.decode(example, address)
     except RecordError as error:
         return {"problem": error.reason}
-    return cards.sample_card(sample) | {"title": sample.caption() or (sample.name or "").rpartition("/")[2]}
+    return cards.sample_card(sample) | {"title": caption(sample) or (sample.name or "").rpartition("/")[2]}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from augment.core.errors import counted
+from augment.core.wording import counted
 from augment.datasets.checks.scan import Report
 from augment.datasets.description import split_sizes
 from augment.ui import widgets

@@ -8,10 +8,10 @@ import streamlit as st
 
 from augment.analysis.contact_sheet import contact_sheet
 from augment.core.errors import AugscopeError
-from augment.export.reader_code import generate_with_source
 from augment.pipeline.codegen import generate
 from augment.pipeline.config import format_config
-from augment.ui import editing, step_panel, widgets
+from augment.training.reader_code import generate_with_source
+from augment.ui import compiling, step_panel, viewer, widgets
 from augment.ui.draws import Draws, draw_card
 from augment.ui.live import describe_error
 from augment.ui.workspace import Workspace
@@ -21,10 +21,10 @@ def show(space: Workspace) -> None:
     left, right = st.columns([1, 2.3], gap="medium")
     notes: dict[str, Any] = {}
     with right:
-        if sample := editing.picture_or_notice(space):
-            if editing.still_compiling():
-                editing.viewer(space, sample, waiting=editing.COMPILING)
-                editing.rerun_when_compiled()
+        if sample := viewer.picture_or_notice(space):
+            if compiling.still_compiling():
+                viewer.show(space, sample, waiting=compiling.COMPILING)
+                compiling.rerun_when_compiled()
             else:
                 notes = _pictures(space, Draws(space, sample))
     with left:
@@ -37,7 +37,7 @@ def _pictures(space: Workspace, draws: Draws) -> dict[str, Any]:
         shown, notes = draws.exact(st.session_state.get("wipe", False))
     except AugscopeError as error:
         shown, notes = {"error": str(error)}, describe_error(error)
-    editing.viewer(space, draws.sample, **shown)
+    viewer.show(space, draws.sample, **shown)
     samples, steps, histogram, code = st.tabs(
         ["Samples", "Step by step", "Histogram", "Code"], key="below", on_change="rerun"
     )

@@ -1,6 +1,5 @@
 """Crops: many draws of the distorted crop at once."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,8 +7,9 @@ import streamlit as st
 
 from augment.core.errors import AugscopeError
 from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
+from augment.pipeline.pipeline import with_entries
 from augment.pipeline.steps import read_steps, walk
-from augment.ui import editing, widgets
+from augment.ui import compiling, step_list, viewer, widgets
 from augment.ui.live import describe_error
 from augment.ui.workspace import Workspace
 
@@ -21,28 +21,28 @@ def show(space: Workspace) -> None:
     step, notes = crop_step(pipeline), {}
     left, right = st.columns([1, 2.3], gap="medium")
     with right:
-        if sample := editing.picture_or_notice(space):
+        if sample := viewer.picture_or_notice(space):
 
             def crops_for(entries: Any) -> dict[str, Any]:
-                return {"crops": sample_crops(replace(pipeline, steps=read_steps(entries)), sample, _SHOWN)}
+                return {"crops": sample_crops(with_entries(pipeline, entries), sample, _SHOWN)}
 
-            if editing.still_compiling():
-                editing.viewer(space, sample, waiting=editing.COMPILING)
-                editing.rerun_when_compiled()
+            if compiling.still_compiling():
+                viewer.show(space, sample, waiting=compiling.COMPILING)
+                compiling.rerun_when_compiled()
             else:
                 space.scene.answer = lambda entries: (crops_for(entries), b"")
                 try:
-                    editing.viewer(space, sample, **crops_for([step.entry()]))
+                    viewer.show(space, sample, **crops_for([step.entry()]))
                 except AugscopeError as error:
                     notes = describe_error(error)
                     widgets.notice(str(error), "error")
     with left:
         changed = partial(
-            editing.accept_steps,
+            step_list.accept_steps,
             space,
             changed=lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]),
         )
-        editing.step_list(space, [step.entry()], notes, changed, "crop-step", alone=True)
+        step_list.show(space, [step.entry()], notes, changed, "crop-step", alone=True)
         if step not in walk(pipeline.steps):
             widgets.notice("Your pipeline has no distorted crop. Moving a slider here adds one as its first step.")
         elif step != pipeline.steps[0]:

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError, counted
-from augment.core.text import byte_size, duration
+from augment.core.errors import AugscopeError
+from augment.core.wording import byte_size, counted, duration
 from augment.datasets.source import Source
 from augment.datasets.splits import is_held_out
 from augment.export.job import Encoding, Job, make_job

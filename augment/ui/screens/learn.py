@@ -13,7 +13,7 @@ from augment.lessons import LESSONS
 from augment.lessons.declaration import Lesson, Shown
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.reference import describe_parameter
-from augment.ui import editing, evidence, widgets
+from augment.ui import compiling, measuring, model_jobs, widgets
 from augment.ui.lesson_view import readers_picture, view
 from augment.ui.workspace import Workspace
 
@@ -21,9 +21,9 @@ _ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
 
 
 def show(space: Workspace) -> None:
-    if editing.still_compiling():
-        widgets.notice(editing.COMPILING)
-        editing.rerun_when_compiled()
+    if compiling.still_compiling():
+        widgets.notice(compiling.COMPILING)
+        compiling.rerun_when_compiled()
         return
     lesson = LESSONS.get(space.lesson, _ORDERED[0])
     picture, is_own = readers_picture(space, lesson.needs_colour)
@@ -75,8 +75,8 @@ def _trial(space: Workspace, shown: Shown) -> None:
             widgets.notice(str(missing_extra("Training on the digits", "trial")))
             return
         source = Source(shown.source or "")
-        start = partial(evidence.start_job, space, "trial", ["--seeds=2"], _pipeline(shown), source)
-        running = evidence.is_running(space, "trial")
+        start = partial(model_jobs.start_job, space, "trial", ["--seeds=2"], _pipeline(shown), source)
+        running = model_jobs.is_running(space, "trial")
         st.button(
             "Train on the digits, with and without these shifts",
             on_click=start,
@@ -84,7 +84,7 @@ def _trial(space: Workspace, shown: Shown) -> None:
             disabled=running,
             help="It runs in the background, for about half a minute.",
         )
-        job = evidence.finished_job(space, "trial", "Training", "epochs", source)
+        job = model_jobs.finished_job(space, "trial", "Training", "epochs", source)
         if job and job.result.pipeline == _pipeline(shown):
             widgets.notice(f"{job.result.verdict()} {PROXY}")
-            evidence.show_plots(list(job.result.plots()), job, "trial", size=380)
+            measuring.show_plots(list(job.result.plots()), job, "trial", size=380)

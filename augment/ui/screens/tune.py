@@ -3,7 +3,7 @@
 import streamlit as st
 
 from augment.core.errors import AugscopeError
-from augment.ui import editing, step_panel, widgets
+from augment.ui import step_panel, viewer, widgets
 from augment.ui.screens import tune_compare, tune_models, tune_statistics, tune_sweep
 from augment.ui.workspace import Workspace
 
@@ -23,7 +23,7 @@ def show(space: Workspace) -> None:
         step_panel.show(space, {}, "tuned-steps")
     with right:
         if not space.stored.schema.image:
-            editing.picture_or_notice(space)
+            viewer.picture_or_notice(space)
             return
         for tab, show_tab in zip(st.tabs(list(_TABS), key="tune_tab", on_change="rerun"), _TABS.values(), strict=True):
             if tab.open:

@@ -10,7 +10,7 @@ from augment.analysis.contact_sheet import Draw
 from augment.analysis.statistics import Statistics
 from augment.pipeline.config import PRESETS, format_config, parse_config
 from augment.pipeline.pipeline import Pipeline
-from augment.ui import evidence, widgets
+from augment.ui import measuring, widgets
 from augment.ui.workspace import Workspace
 
 _PINNED, _FILE, _SHOWN = "The pinned pipeline", "A config file", 6
@@ -39,7 +39,7 @@ def show(space: Workspace) -> None:
     texts = [format_config(pipeline.to_config()).splitlines() for pipeline in pipelines.values()]
     if texts[0] == texts[1]:
         widgets.notice("The two are the same so far. Change a step on the left to see what difference it makes.")
-    addresses = list(evidence.records_of(space))
+    addresses = list(measuring.records_of(space))
     places = [(addresses[n * len(addresses) // _SHOWN], n * (len(addresses) < _SHOWN)) for n in range(_SHOWN)]
     draws = [
         Draw(f"{title}, record {space.stored.number(at)}", pipeline, at, copy)
@@ -47,8 +47,8 @@ def show(space: Workspace) -> None:
         for at, copy in places
     ]
     widgets.line("A click opens that draw on Build, with its pipeline. Undo brings the present one back.")
-    evidence.show_draws(space, draws, "compared", columns=_SHOWN)
-    first, second = (_facts(evidence.measured(space, pipeline)) for pipeline in pipelines.values())
+    measuring.show_draws(space, draws, "compared", columns=_SHOWN)
+    first, second = (_facts(measuring.measured(space, pipeline)) for pipeline in pipelines.values())
     widgets.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))
     if texts[0] != texts[1]:
         st.code(

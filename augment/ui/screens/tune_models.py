@@ -5,7 +5,7 @@ import streamlit as st
 from augment.analysis.fragility import LAYOUTS, SCALINGS, Fragility
 from augment.analysis.knobs import at_strength
 from augment.analysis.trial import PROXY, RECORDS, SEEDS, Trial
-from augment.ui import evidence, widgets
+from augment.ui import measuring, model_jobs, widgets
 from augment.ui.workspace import Workspace
 
 
@@ -31,18 +31,18 @@ def show_own_model(space: Workspace) -> None:
                     if upload
                     else space.visitor.located(path)
                 )
-                evidence.start_job(
+                model_jobs.start_job(
                     space,
                     "stats",
                     [f"--model={file}", f"--layout={layout}", f"--scaling={scaling}", f"--records={records}"],
                 )
 
-        disabled = not (upload or path) or evidence.is_running(space, "stats")
+        disabled = not (upload or path) or model_jobs.is_running(space, "stats")
         st.button("Test it", type="primary", on_click=start, disabled=disabled, help="It runs in the background.")
-    if job := evidence.finished_job(space, "stats", "Testing", "records"):
+    if job := model_jobs.finished_job(space, "stats", "Testing", "records"):
         found: Fragility = job.result
         widgets.notice(found.reading())
-        evidence.show_plots(list(found.plots()), job, "fragility")
+        measuring.show_plots(list(found.plots()), job, "fragility")
 
 
 def show_trial(space: Workspace) -> None:
@@ -62,18 +62,18 @@ def show_trial(space: Workspace) -> None:
         st.button(
             "Run the trial",
             type="primary",
-            on_click=evidence.start_job,
+            on_click=model_jobs.start_job,
             args=(space, "trial", options),
-            disabled=evidence.is_running(space, "trial"),
+            disabled=model_jobs.is_running(space, "trial"),
             help="It runs in the background.",
         )
-    if job := evidence.finished_job(space, "trial", "Training", "epochs"):
+    if job := model_jobs.finished_job(space, "trial", "Training", "epochs"):
         found: Trial = job.result
         widgets.notice(found.verdict())
         best = at_strength(found.pipeline, found.best)
         if space.state.pipeline not in (found.pipeline, best):
             widgets.line("The pipeline has changed since this trial.")
-        evidence.show_plots(list(found.plots()), job, "trial", size=330)
+        measuring.show_plots(list(found.plots()), job, "trial", size=330)
         if len(found.arms) > 2 and best != space.state.pipeline == found.pipeline:
             st.button(
                 f"Use strength {found.best:g}",

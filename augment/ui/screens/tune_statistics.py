@@ -9,7 +9,7 @@ from augment.analysis.figures import channel_rows, statistics_plots
 from augment.analysis.geometry import Case
 from augment.analysis.pixels import with_normalize
 from augment.analysis.report import report
-from augment.ui import evidence, widgets
+from augment.ui import measuring, widgets
 from augment.ui.workspace import Workspace
 
 _SHOWN = 6
@@ -17,7 +17,7 @@ _SHOWN = 6
 
 def show(space: Workspace) -> None:
     pipeline, count = space.state.pipeline, st.session_state.get("sampled", 200)
-    found = evidence.measured(space, pipeline, count)
+    found = measuring.measured(space, pipeline, count)
     with st.container(horizontal=True):
         for name, rate in found.rates().items():
             st.metric(
@@ -44,7 +44,7 @@ def show(space: Workspace) -> None:
         widgets.download("Report", made, "report.html", "All this as one HTML file.")
 
     def cases(chosen: list[Case], key: str) -> None:
-        evidence.show_draws(
+        measuring.show_draws(
             space, [Draw(case.note, pipeline, case.address, case.copy) for case in chosen[:_SHOWN]], key
         )
 
@@ -64,6 +64,6 @@ def show(space: Workspace) -> None:
         on_click=lambda: space.change(pipeline=with_normalize(pipeline, found.values)),
         help=hint,
     )
-    evidence.show_plots(
+    measuring.show_plots(
         list(statistics_plots(found)), (space.stored, space.state.edits, count, repr(pipeline)), "figures"
     )

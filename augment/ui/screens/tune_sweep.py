@@ -6,7 +6,7 @@ from augment.analysis.contact_sheet import Draw
 from augment.analysis.figures import Plot
 from augment.analysis.knobs import Knob, knobs
 from augment.analysis.sweep import STATISTICS, sweep_pipelines, sweep_plot
-from augment.ui import caches, evidence, widgets
+from augment.ui import caches, measuring, widgets
 from augment.ui.draws import draw_card
 from augment.ui.workspace import Workspace
 
@@ -48,8 +48,8 @@ def show(space: Workspace) -> None:
     widgets.grid(shown, "swept", lambda n: space.change(pipeline=draws[n].pipeline), size=80, columns=len(axes[0][1]))
     with st.spinner("Measuring"):
         about = space.stored, state.edits, repr(swept), statistic
-        plot = _plots.get(about, lambda: sweep_plot(space.dataset, evidence.records_of(space), axes, swept, statistic))
-    evidence.show_plots([plot], about, "sweep-plot", size=600)
+        plot = _plots.get(about, lambda: sweep_plot(space.dataset, measuring.records_of(space), axes, swept, statistic))
+    measuring.show_plots([plot], about, "sweep-plot", size=600)
 
 
 def _values(space: Workspace, knob: Knob, count: int) -> list[float]:

@@ -22,7 +22,7 @@ class Augmented:
     """
 
     def __init__(self, dataset: Dataset, pipeline: Pipeline) -> None:
-        self.dataset, self.pipeline = dataset, pipeline
+        self._dataset, self._pipeline = dataset, pipeline
         len(dataset)  # Index once, here, and not in each worker.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
 
@@ -31,12 +31,12 @@ class Augmented:
         self._epoch.value = epoch
 
     def __len__(self) -> int:
-        return len(self.dataset)
+        return len(self._dataset)
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        sample = self.pipeline(self.dataset[number], copy=self._epoch.value)
+        sample = self._pipeline(self._dataset[number], copy=self._epoch.value)
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
-        keys = ("label", "mask", *(_PER_BOX if self.dataset.schema.boxes else ("keypoints",)))
+        keys = ("label", "mask", *(_PER_BOX if self._dataset._records.schema.boxes else ("keypoints",)))
         return item | {key: getattr(sample, key) for key in keys if getattr(sample, key) is not None}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from augment import Pipeline, open_dataset
-from augment.export.reader_code import generate_with_source
+from augment import Pipeline
+from augment.training.reader_code import generate_with_source
 from tests.datasets.test_detection import LAYOUTS
 from tests.datasets.test_formats import coco, folder_of
-from tests.making import encoded, load_module, photo, pipeline_of, write_records
+from tests.making import encoded, load_module, open_records, photo, pipeline_of, write_records
 
 SMALL = pipeline_of(
     {"op": "distorted_crop"},
@@ -40,7 +40,7 @@ def assert_reads_as_we_do(dataset, pipeline):
     "name", ["raccoon-tf2", "tfx-cifar10", "tfx-mnist", "tfmodels-deeplab", "coffee-defect-map", "tfrecorder"]
 )
 def test_the_generated_reader_runs_on_real_shards(tf, corpus, name):
-    module = assert_reads_as_we_do(open_dataset(corpus / "tfrecords" / name), SMALL)
+    module = assert_reads_as_we_do(open_records(corpus / "tfrecords" / name), SMALL)
     images, _ = next(iter(module["dataset"](batch_size=4)))
     assert images.shape[1:] == (12, 16, 3)
 
@@ -50,18 +50,18 @@ def test_the_generated_reader_takes_any_layout_and_any_names(tf, tmp_path, layou
     for shard in range(2):
         records = [LAYOUTS[layout](photo(number=n + 3 * shard)) | {"label'\"\n{x}\\": n} for n in range(3)]
         write_records(tmp_path / f'it\'s "é"\n{shard}.record', records, ("none", "zlib")[shard])
-    assert_reads_as_we_do(open_dataset(tmp_path), SMALL)
+    assert_reads_as_we_do(open_records(tmp_path), SMALL)
 
 
 def test_the_generated_reader_has_instance_masks_and_keypoints(tf, tmp_path, export):
     notes = coco(segmentation=[[8, 12, 32, 12, 32, 36]], keypoints=[16, 24, 2, 0, 0, 0])
     assert_reads_as_we_do(
-        open_dataset(export(folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": notes}))), SMALL
+        open_records(export(folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": notes}))), SMALL
     )
 
 
 def test_boxes_are_padded_and_each_pass_is_the_next_epoch(tf):
-    dataset = open_dataset("sample:photos")
+    dataset = open_records("sample:photos")
     batches = load_module(generate_with_source(SMALL, dataset))["dataset"](batch_size=8)
     for epoch in range(2):
         ((images, targets),) = batches.as_numpy_iterator()
@@ -74,7 +74,7 @@ def test_keras_learns_from_the_generated_dataset(tf):
     import keras
 
     keras.utils.set_random_seed(0)
-    batches = load_module(generate_with_source(Pipeline.load("digits"), open_dataset("sample:digits")))["dataset"](100)
+    batches = load_module(generate_with_source(Pipeline.load("digits"), open_records("sample:digits")))["dataset"](100)
     model = keras.Sequential([keras.Input((28, 28, 1)), keras.layers.Flatten(), keras.layers.Dense(10, "softmax")])
     model.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy", metrics=["accuracy"])
     assert model.fit(batches, epochs=2, shuffle=False, verbose=0).history["accuracy"][-1] > 0.5
@@ -118,12 +118,12 @@ def test_a_palette_mask_gives_its_ids_and_not_its_colours(tf, tmp_path):
     mask.putpalette(np.random.default_rng(0).bytes(768))
     mask.save(tmp_path / "mask.png")
     record = {"image": encoded(photo()), "mask": (tmp_path / "mask.png").read_bytes()}
-    dataset = open_dataset(write_records(tmp_path / "a.record", [record]))
+    dataset = open_records(write_records(tmp_path / "a.record", [record]))
     assert np.unique(dataset[0].mask).tolist() == [0, 15]
     assert_reads_as_we_do(dataset, SMALL)
 
 
 def test_a_text_label_reaches_the_batches(tf, tmp_path):
-    dataset = open_dataset(write_records(tmp_path / "a.record", [{"image": encoded(photo()), "label": "cat"}]))
+    dataset = open_records(write_records(tmp_path / "a.record", [{"image": encoded(photo()), "label": "cat"}]))
     ((_, labels),) = load_module(generate_with_source(SMALL, dataset))["dataset"]().as_numpy_iterator()
     assert labels.tolist() == [b"cat"]

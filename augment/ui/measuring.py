@@ -1,4 +1,4 @@
-"""What the tabs of Tune share: statistics kept from run to run, figures, grids of draws, and background runs."""
+"""What the tabs of Tune share: statistics kept from run to run, figures, and grids of draws."""
 
 import streamlit as st
 
@@ -6,13 +6,10 @@ from augment.analysis import statistics
 from augment.analysis.contact_sheet import Draw
 from augment.analysis.figures import Plot
 from augment.core.sample import Sample
-from augment.datasets.dataset import Address
-from augment.datasets.source import Source
+from augment.datasets.record_set import Address
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import caches, widgets
 from augment.ui.draws import draw_card
-from augment.ui.hosting import new_folder
-from augment.ui.jobs import ChildJob, source_arguments
 from augment.ui.workspace import Workspace
 
 _records: caches.Cache[dict[Address, Sample]] = caches.Cache(16)
@@ -52,29 +49,3 @@ def show_draws(space: Workspace, draws: list[Draw], key: str, **options: object)
         st.session_state.go_to = "Build"
 
     widgets.grid([draw_card(space, draw) for draw in draws], key, open_on_build, size=112, **options)
-
-
-def start_job(
-    space: Workspace, command: str, options: list[str], pipeline: Pipeline | None = None, source: Source | None = None
-) -> None:
-    (pipeline or space.state.pipeline).save(config := new_folder() / "pipeline.yaml")
-    arguments = [f"--pipeline={config}", *options, *source_arguments(source or space.stored.source)]
-    space.visitor.jobs[command] = ChildJob(command, arguments, source=source or space.stored.source)
-
-
-def is_running(space: Workspace, command: str) -> bool:
-    return command in space.visitor.jobs and space.visitor.jobs[command].running
-
-
-def finished_job(
-    space: Workspace, command: str, title: str, unit: str, source: Source | None = None
-) -> ChildJob | None:
-    """Shows the progress or the failure of the visitor's last such job on this source."""
-    job = space.visitor.jobs.get(command)
-    if job and job.running:
-        widgets.job_progress(job, title, unit=unit)
-    elif job and job.source == (source or space.stored.source):
-        if job.succeeded:
-            return job
-        widgets.notice(job.failure(), "warning" if job.stopped_because else "error")
-    return None

@@ -6,8 +6,8 @@ from augment.core.codecs import palette_ids
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.remote import is_url
 from augment.core.schema import Boxes, Pixels, Schema
-from augment.datasets.dataset import Address, Dataset
 from augment.datasets.parts import Shard
+from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_pixels import stored_bytes
 from augment.pipeline.codegen import generate
 from augment.pipeline.pipeline import Pipeline
@@ -46,7 +46,7 @@ def dataset(batch_size=32, training=True, split={split!r}, first_epoch=0):
     return batches.map(lambda batch: {target}).prefetch(tf.data.AUTOTUNE)'''
 
 
-def generate_with_source(pipeline: Pipeline, dataset: Dataset) -> str:
+def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
     schema, path = dataset.schema, dataset.source.path
     if dataset.format != "TFRecord" or any(isinstance(part, Shard) and part.file.member for part in dataset.parts):
         raise AugscopeError(f'The generated reader is for TFRecord files. Convert {path} with "augscope export" first.')
@@ -93,7 +93,7 @@ def generate_with_source(pipeline: Pipeline, dataset: Dataset) -> str:
     return generate(pipeline, "\n".join(lines))
 
 
-def _files(dataset: Dataset) -> tuple[dict[str, list[tuple[str, str, int]]], dict[str, int]]:
+def _files(dataset: RecordSet) -> tuple[dict[str, list[tuple[str, str, int]]], dict[str, int]]:
     files: dict[str, list[tuple[str, str, int]]] = {}
     counts: dict[str, int] = {}
     for part in dataset.parts:
@@ -109,7 +109,7 @@ def _files(dataset: Dataset) -> tuple[dict[str, list[tuple[str, str, int]]], dic
 class _Parser:
     """Collects the feature spec while the expressions that use it are written."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: RecordSet) -> None:
         self.specs: dict[str, str] = {}
         self.statements: list[str] = []
         self.palette: dict[int, int] = {}
@@ -118,7 +118,7 @@ class _Parser:
         for address, _ in zip(dataset.addresses(), range(64), strict=False):
             self._learn_kinds(dataset, address)
 
-    def _learn_kinds(self, dataset: Dataset, address: Address) -> None:
+    def _learn_kinds(self, dataset: RecordSet, address: Address) -> None:
         try:
             example = dataset.example(address)
         except RecordError:

@@ -1,4 +1,4 @@
-"""Finding the boxes, the label and the file name."""
+"""Finding the boxes, and the features that have a value for each."""
 
 import os
 from dataclasses import replace
@@ -10,9 +10,8 @@ import numpy as np
 from augment.core.errors import AugscopeError
 from augment.core.sample import Array
 from augment.core.schema import DETECTION_API, Boxes, Layout, Schema
-from augment.datasets.decoding import one_hot_values, texts
 from augment.datasets.detection.evidence import Evidence, by_name, mostly, named
-from augment.datasets.files import IMAGE_SUFFIXES
+from augment.datasets.detection.labels import LABEL_WORDS
 from augment.datasets.stored_boxes import numbers, to_corners
 
 _SIDE_WORDS = {
@@ -22,11 +21,7 @@ _SIDE_WORDS = {
     "xmax": "x_?maxs?|x_?maxes|max_?x|x2|right",
 }
 _BOX_WORDS = "b?box|b?boxes|bounding_?box(es)?|rects?"
-_LABEL_WORDS = ("labels?", "class|classes|cls", "targets?|category|categories|species|digit", "^y$")
 _PER_BOX_WORDS = "difficult|area|(is_?)?crowd|truncated|occluded|view|pose|weights?|scores?|group_of"
-_NOT_LABELS = (
-    "id|idx|index|time\\w*|duration|count|num|n|size|pixels|length|rate|height|width|depth|channels?|frames?|year"
-)
 
 
 def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
@@ -35,7 +30,7 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
         return schema
     rows = _rows(evidence, boxes.keys)
     for key in boxes.keys:
-        if evidence.kind(key) == "bytes" and not _is_tensor(evidence, key):
+        if evidence.kind(key) == "bytes" and not evidence.is_tensor(key):
             raise AugscopeError(f'"{key}" holds no numbers, so it cannot be the boxes. Map another key.')
     # Under the API's own keys, pixels are a fault for `check` to report, not a convention.
     in_pixels = boxes != DETECTION_API.boxes and mostly(bool(values.max() > 2) for values in rows.values())
@@ -44,16 +39,16 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
     listed = ", ".join(f'"{key}"' for key in boxes.keys)
     evidence.say(f"The boxes are {listed}, as {boxes.layout} in {'pixels' if in_pixels else '0..1'}.")
     per_box = _per_box(evidence, boxes, {number: len(values) for number, values in rows.items()})
-    ints = [key for key in per_box if evidence.kind(key) != "bytes" or _is_tensor(evidence, key)]
+    ints = [key for key in per_box if evidence.kind(key) != "bytes" or evidence.is_tensor(key)]
     words = [key for key in per_box if key not in ints]
     plain = [[key for key in keys if not named(key, _PER_BOX_WORDS + "|mask|keypoints?|id")] for keys in (ints, words)]
     points = [key for key in DETECTION_API.keypoints if key in evidence.keys]
     schema = replace(
         schema,
         boxes=boxes,
-        box_label=evidence.choose("box_label", by_name(ints, *_LABEL_WORDS) or plain[0][: len(plain[0]) == 1]),
+        box_label=evidence.choose("box_label", by_name(ints, *LABEL_WORDS) or plain[0][: len(plain[0]) == 1]),
         box_text=evidence.choose(
-            "box_text", by_name(words, *_LABEL_WORDS, "text|names?") or plain[1][: len(plain[1]) == 1]
+            "box_text", by_name(words, *LABEL_WORDS, "text|names?") or plain[1][: len(plain[1]) == 1]
         ),
         instance_masks=DETECTION_API.instance_masks if DETECTION_API.instance_masks in evidence.keys else None,
         keypoints=tuple(points) if len(points) > 1 else (),
@@ -61,10 +56,6 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
     )
     evidence.take(*per_box)
     return schema
-
-
-def _is_tensor(evidence: Evidence, key: str) -> bool:
-    return any(len(numbers(example, key)) for example in evidence.examples[:4])
 
 
 def _rows(evidence: Evidence, keys: tuple[str, ...]) -> dict[int, Array]:
@@ -177,83 +168,11 @@ def _per_box(evidence: Evidence, boxes: Boxes, counts: dict[int, int]) -> list[s
             # A flag for the whole record can share the folder. It is there even when no box is.
             flag = set(lengths.values()) == {1} and (lengths.keys() > counts.keys() or not all(matches))
             belongs = key.startswith(f"{folder}/") and not named(key, "count|num_objects")
-            belongs = belongs and (not flag or named(key, "|".join(_LABEL_WORDS)))
+            belongs = belongs and (not flag or named(key, "|".join(LABEL_WORDS)))
         else:
             # With one box in every record seen, a length says nothing, and only the name can.
-            belongs = not matches and named(key, "|".join([*_LABEL_WORDS, _PER_BOX_WORDS]))
+            belongs = not matches and named(key, "|".join([*LABEL_WORDS, _PER_BOX_WORDS]))
             belongs = belongs or bool(matches and all(matches) and not named(key, "shape|size"))
         if belongs or (matches and sum(matches) >= 0.8 * len(matches) and len(set(counts.values())) > 1):
             found.append(key)
     return found
-
-
-def find_label(evidence: Evidence, schema: Schema) -> Schema:
-    ints = evidence.scalars("int64")
-    one_hots = {key: kind for key in evidence.keys if (kind := _one_hot(evidence, key))}
-    free_one_hots = [key for key in evidence.free() if key in one_hots]
-    unnamed = [
-        key
-        for key in ints
-        if not named(key, _NOT_LABELS) and all(-1 <= v[0] < 100_000 for v in evidence.column(key).values())
-    ]
-    varying = [key for key in unnamed if len({values[0] for values in evidence.column(key).values()}) > 1]
-    # A position in the file differs in every record; a class comes again.
-    repeating = [key for key in varying if len({v[0] for v in evidence.column(key).values()}) < len(evidence.examples)]
-    counts = [key for key in ints if named(key, "num|n|count")]
-    candidates = [
-        *by_name([key for key in ints if key not in counts], *_LABEL_WORDS),
-        *by_name([*free_one_hots, *evidence.scalars("float")], *_LABEL_WORDS, "one_?hot"),
-        *(key for key in by_name(evidence.scalars("bytes"), *_LABEL_WORDS) if _is_tensor(evidence, key)),
-        *(
-            keys[0]
-            for keys in (unnamed, varying, repeating, free_one_hots)
-            if len(keys) == 1 and (schema.image or keys is unnamed)
-        ),
-    ]
-    label = evidence.choose("label", candidates)
-    words = [
-        key for key in evidence.scalars("bytes") if not named(key, "format|encoded") and _is_short_text(evidence, key)
-    ]
-    text = evidence.choose("label_text", by_name(words, "class_text|class_name|label_name|label_text", *_LABEL_WORDS))
-    if label and label not in one_hots and evidence.kind(label) == "bytes" and not _is_tensor(evidence, label):
-        label, text = None, label
-    if label or text:
-        how = "one-hot" if label in one_hots else "a number" if label else "text"
-        rivals = [key for key in by_name(ints, _LABEL_WORDS[0]) if key != label and "label" not in evidence.source.map]
-        evidence.say(
-            f'The label is "{label or text}" ({how}).' + (f' "{rivals[0]}" could be it as well.' if rivals else "")
-        )
-    elif schema.image and not schema.boxes and len(unnamed) > 1:
-        evidence.say(f"Any of {', '.join(unnamed[:6])} could be the label. Map the right one.")
-    return replace(schema, label=label, one_hot=one_hots.get(label or ""), label_text=text)
-
-
-def _one_hot(evidence: Evidence, key: str) -> str | None:
-    def is_one_hot(values: Array) -> bool:
-        return 1 < len(values) <= 100_000 and np.count_nonzero(values) == 1 and values.max() == 1
-
-    raw = ("float64", "float32", "int64", "int32", "uint8") if evidence.kind(key) == "bytes" else ()
-    numbered = list(evidence.column(key))[:16]
-    for storage in ("list", *raw):
-        if numbered and all(is_one_hot(one_hot_values(evidence.examples[n], key, storage)) for n in numbered):
-            return storage
-    return None
-
-
-def _is_short_text(evidence: Evidence, key: str) -> bool:
-    return all(len(v[0]) < 1024 and v[0].decode(errors="ignore").isprintable() for v in evidence.column(key).values())
-
-
-def find_name(evidence: Evidence, schema: Schema) -> Schema:
-    words = [key for key in evidence.scalars("bytes") if _is_short_text(evidence, key)]
-    files = [
-        key
-        for key in words
-        if mostly(text.lower().endswith(tuple(IMAGE_SUFFIXES)) for e in evidence.examples for text in texts(e, key))
-    ]
-    ordered = [
-        *by_name(words, "file_?name|fname"),
-        *files,
-        *by_name(words, "name|path|file", "source_id|image_id|^id$"),
-    ]
-    return replace(schema, name=evidence.choose("name", ordered))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from augment.core.errors import counted
 from augment.core.pixels import share_outside
 from augment.core.sample import Array
+from augment.core.wording import counted
 from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.ops.effects import Resample, Window
