@@ -10,6 +10,7 @@ from augment.export.plan import plan_export
 from augment.export.run import run_export
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 @pytest.fixture(scope="session")

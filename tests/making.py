@@ -1,6 +1,7 @@
 """Small inputs for the tests."""
 
 import io
+import json
 import socket
 import subprocess
 import sys
@@ -87,3 +88,22 @@ def augscope(*arguments, status=0, **options):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def folder_of(tmp_path, files):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return tmp_path
+
+
+def coco(**annotation):
+    images = [{"id": 1, "file_name": "a.jpg", "height": 48, "width": 64}]
+    boxes = [{"image_id": 1, "category_id": 5, "bbox": [8, 12, 24.5, 24], **annotation}]
+    return json.dumps({"images": images, "categories": [{"id": 5, "name": "cat"}], "annotations": boxes})
+
+
+def voc(width=64, height=48, box=(8, 12, 32.5, 36)):
+    corners = "".join(f"<{k}>{v}</{k}>" for k, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
+    size = f"<size><width>{width}</width><height>{height}</height></size>"
+    return f"<annotation>{size}<object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"

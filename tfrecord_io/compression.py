@@ -1,6 +1,7 @@
 """Telling gzip and zlib from plain records, and reading them at any offset."""
 
 import bisect
+import math
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -8,6 +9,7 @@ from typing import IO, Any, Literal
 
 from tfrecord_io.errors import Damage
 from tfrecord_io.framing import stated_length
+from tfrecord_io.limits import UNPACK_RATIO, check_unpacking
 
 Compression = Literal["none", "gzip", "zlib"]
 WINDOW_BITS = {"gzip": 31, "zlib": 15}
@@ -36,6 +38,10 @@ class _Cursor:
     chunk: bytes = b""
     file_offset: int = 0
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.chunk)
+
     def copy(self) -> "_Cursor":
         return replace(self, inflater=self.inflater.copy())
 
@@ -45,10 +51,11 @@ class _Bookmarks:
     cursors: list[_Cursor] = field(default_factory=list)
     spacing: int = 1 << 20
     last_used: _Cursor | None = None
+    scouted_to: float = 0
 
     def offer(self, cursor: _Cursor) -> None:
         if cursor.start >= (self.cursors[-1].start if self.cursors else 0) + self.spacing:
-            self.cursors.append(replace(cursor.copy(), start=cursor.start + len(cursor.chunk), chunk=b""))
+            self.cursors.append(replace(cursor.copy(), start=cursor.end, chunk=b""))
             if len(self.cursors) > _MAX_BOOKMARKS:
                 self.cursors, self.spacing = self.cursors[1::2], self.spacing * 2
 
@@ -114,12 +121,26 @@ class Inflated:
             inflater = cursor.inflater
             cursor.file_offset += len(packed) - len(inflater.unused_data or inflater.unconsumed_tail)
             if chunk:
-                cursor.start, cursor.chunk = cursor.start + len(cursor.chunk), chunk
+                cursor.start, cursor.chunk = cursor.end, chunk
+                self._check_size()
                 self._bookmarks.offer(cursor)
                 return True
             if not packed and not inflater.eof:
                 self.damage = self.damage or Damage("truncated", f"the {self._compression} stream is cut short")
                 return False
+
+    def _check_size(self) -> None:
+        check_unpacking(self._cursor.end, self._cursor.file_offset, f"its {self._compression} stream")
+        if self._is_dense() and self._cursor.end > self._bookmarks.scouted_to:
+            # Inflating alone reaches the limit in a moment, where reading millions of tiny records would not.
+            scout = Inflated(self._stream, self._compression, object())
+            scout._cursor, scout._bookmarks.scouted_to = self._cursor.copy(), math.inf
+            while scout._advance() and scout._is_dense():
+                pass
+            self._bookmarks.scouted_to = scout._cursor.end
+
+    def _is_dense(self) -> bool:
+        return self._cursor.end > self._cursor.file_offset * UNPACK_RATIO.value
 
 
 def _bytes_before_error(inflater: Any, packed: bytes) -> int:

@@ -8,16 +8,20 @@ class Damage(NamedTuple):
     reason: str
 
 
-class TFRecordError(ValueError):
-    """The bytes are not what the format requires."""
+class AugscopeError(ValueError):
+    """Bad input or bad usage. The message says what, where, and what to do."""
+
+
+class TFRecordError(AugscopeError):
+    """The bytes are not what the format requires, or are over a limit."""
 
 
 class DamagedRecordError(TFRecordError):
-    """One record cannot be read. The others may well be whole."""
+    """One record cannot be read, which `file` and `record` name. `kind` is "checksum" or "truncated"."""
 
-    def __init__(self, file: str, record: int, damage: Damage) -> None:
-        super().__init__(file, record, damage)
-        self.file, self.record, self.damage = file, record, damage
+    def __init__(self, file: str, record: int, kind: str, reason: str) -> None:
+        super().__init__(file, record, kind, reason)
+        self.file, self.record, self.kind, self.reason = file, record, kind, reason
 
     def __str__(self) -> str:
-        return f"{self.file}, record {self.record}: {self.damage.reason}."
+        return f"{self.file}, record {self.record}: {self.reason}."

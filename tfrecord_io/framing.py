@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfrecord_io.errors import Damage
+from tfrecord_io.limits import RECORD_BYTES
 
 ReadAt = Callable[[int, int], bytes]
 """Given an offset and a size, returns those bytes, or fewer at the end of the file."""
 
 HEADER = struct.Struct("<QI")
 FOOTER = struct.Struct("<I")
-MAX_RECORD_BYTES = 2**31 - 1  # No protobuf message is larger.
+_LONGEST = 2**31 - 1  # No protobuf message is larger.
+_BELIEVED_BYTES = 1 << 26
 _MASK_DELTA = 0xA282EAD8
 _SEARCH_BYTES = 1 << 18
 
@@ -35,7 +37,7 @@ def stated_length(header: bytes) -> int | None:
     if len(header) < HEADER.size:
         return None
     length, expected = HEADER.unpack_from(header)
-    return int(length) if expected == checksum(header[:8]) and length <= MAX_RECORD_BYTES else None
+    return int(length) if expected == checksum(header[:8]) and length <= _LONGEST else None
 
 
 def read_frame(read: ReadAt, offset: int) -> bytes | Damage:
@@ -45,6 +47,10 @@ def read_frame(read: ReadAt, offset: int) -> bytes | Damage:
     length = stated_length(header)
     if length is None:
         return Damage("checksum", "its length does not match its checksum")
+    # A header can claim any length, so the end of a long record is looked for before memory is set aside.
+    if length > _BELIEVED_BYTES and not read(offset + HEADER.size + length, 1):
+        return Damage("truncated", f"the file ends inside this record, which should have {length} bytes")
+    RECORD_BYTES.check(length, f"the record at byte {offset}")
     data = read(offset + HEADER.size, length)
     footer = read(offset + HEADER.size + length, FOOTER.size)
     if len(footer) < FOOTER.size:
@@ -88,7 +94,8 @@ def next_header(read: ReadAt, start: int, stop: float = float("inf")) -> int | N
 
 def _likely_headers(chunk: bytes) -> list[int]:
     words = np.ndarray((len(chunk) - 3,), "<u4", chunk, strides=(1,))
-    places = np.flatnonzero(words[4:-4] == 0)  # The high half of a length is zero.
+    # The high half of a length is zero. A whole header never is, so runs of zeros cost little.
+    places = np.flatnonzero((words[4:-4] == 0) & ((words[:-8] | words[8:]) != 0))
     crc = np.full(len(places), google_crc32c.value(bytes(8)), np.uint32)
     for byte, table in enumerate(_crc_of_length_bytes()):
         crc ^= table[np.frombuffer(chunk, np.uint8)[places + byte]]

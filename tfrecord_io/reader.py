@@ -11,7 +11,7 @@ from itertools import islice
 from typing import IO, Any
 
 from tfrecord_io.compression import Compression, Inflated, detect_compression
-from tfrecord_io.errors import Damage, DamagedRecordError
+from tfrecord_io.errors import Damage, DamagedRecordError, TFRecordError
 from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read_frame
 from tfrecord_io.shards import find_shards
 
@@ -31,12 +31,13 @@ class RecordFile:
         self._offsets = array("q")
         self._lock = threading.Lock()
         self._identity = os.urandom(8)
-        self.fully_indexed = False
+        self._fully_indexed = False
         self.stream_damage: Damage | None = None
         """What is wrong with the gzip or zlib stream, once the file has been read to its end."""
 
     @cached_property
     def compression(self) -> Compression:
+        """One of none, gzip and zlib, known by content."""
         with self._open() as stream:
             return detect_compression(stream.read(HEADER.size))
 
@@ -48,7 +49,7 @@ class RecordFile:
 
     def has(self, position: int) -> bool:
         """Whether a record of this number exists, indexing no further than it."""
-        while position >= len(self._offsets) and not self.fully_indexed:
+        while position >= len(self._offsets) and not self._fully_indexed:
             self._index(position + 1)
         return 0 <= position < len(self._offsets)
 
@@ -64,7 +65,7 @@ class RecordFile:
         with self._reading() as read:
             record = read_frame(read, self._offsets[position])
         if isinstance(record, Damage):
-            raise DamagedRecordError(self.name, position, record)
+            raise DamagedRecordError(self.name, position, *record)
         return record
 
     def __iter__(self) -> Iterator[bytes]:
@@ -75,7 +76,7 @@ class RecordFile:
             count += 1
             yield record
         if self.stream_damage:
-            raise DamagedRecordError(self.name, count, self.stream_damage)
+            raise DamagedRecordError(self.name, count, *self.stream_damage)
 
     def scan(self, start: int = 0) -> Iterator[bytes | DamagedRecordError]:
         """Streams the records from `start` on. Damage is yielded, not raised, and reading goes on."""
@@ -84,27 +85,28 @@ class RecordFile:
         with self._reading() as read:
             for position, offset in enumerate(frame_offsets(read, start and self._offsets[start]), start):
                 record = read_frame(read, offset)
-                yield (DamagedRecordError(self.name, position, record) if isinstance(record, Damage) else record)
+                yield (DamagedRecordError(self.name, position, *record) if isinstance(record, Damage) else record)
 
     def _index(self, count: int) -> None:
         with self._lock, self._reading() as read:
             # The walk resumes at the last known record, whose header says where the next one is.
             known = self._offsets[-1:]
             wanted = min(count - len(self._offsets), _INDEX_STEP)
-            if wanted > 0 and not self.fully_indexed:
+            if wanted > 0 and not self._fully_indexed:
                 found = list(islice(frame_offsets(read, *known), len(known), len(known) + wanted))
                 self._offsets.extend(found)
-                self.fully_indexed = len(found) < wanted
+                self._fully_indexed = len(found) < wanted
 
     @contextmanager
     def _reading(self) -> Iterator[ReadAt]:
         # No handle is kept: a set may have thousands of shards, and forked workers would share it.
         with self._open() as stream:
-            if self.compression == "none":
-                yield partial(_read_at, stream)
-                return
-            inflated = Inflated(stream, self.compression, self._identity)
-            yield inflated.read_at
+            inflated = None if self.compression == "none" else Inflated(stream, self.compression, self._identity)
+            try:
+                yield inflated.read_at if inflated else partial(_read_at, stream)
+            except TFRecordError as error:
+                raise TFRecordError(f"{self.name}: {error}") from None
+        if inflated:
             inflated.park()
             self.stream_damage = self.stream_damage or inflated.damage
 

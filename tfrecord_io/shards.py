@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,17 +39,15 @@ def parse_shard(name: str) -> Shard | None:
     return None
 
 
-def missing_shards(names: Iterable[str]) -> list[str]:
+def missing_shards(names: Iterable[str]) -> Iterator[str]:
     """The names that would complete each `-of-N` set among `names`."""
     sets: dict[tuple[str, int, str], list[Shard]] = {}
     for shard in filter(None, map(parse_shard, names)):
         sets.setdefault((shard.stem, shard.total, shard.suffix), []).append(shard)
-    missing = []
     for (_, total, _), shards in sets.items():
         present = {shard.number for shard in shards}
         first = int(total in present and 0 not in present)  # Some writers count from 1.
-        missing += [shards[0].sibling(n) for n in range(first, total + first) if n not in present]
-    return missing
+        yield from (shards[0].sibling(n) for n in range(first, total + first) if n not in present)
 
 
 def as_glob(pattern: str) -> str:
@@ -67,6 +65,6 @@ def find_shards(pattern: str | os.PathLike[str]) -> list[str]:
     paths = [path for path in glob.glob(as_glob(pattern), recursive=True) if Path(path).is_file()]  # noqa: PTH207
     if not paths:
         raise FileNotFoundError(f"No file matches {pattern}.")
-    if as_glob(pattern) != pattern and (missing := missing_shards(paths)):
-        raise FileNotFoundError(f"{pattern} lacks the shard {missing[0]}.")
+    if as_glob(pattern) != pattern and (missing := next(missing_shards(paths), None)):
+        raise FileNotFoundError(f"{pattern} lacks the shard {missing}.")
     return sorted(paths, key=os.fsencode)

@@ -1,6 +1,7 @@
 """How a user's own ONNX classifier fares as each op grows stronger."""
 
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,11 +41,13 @@ _PROBES: dict[tuple[str, str], tuple[float, ...]] = {
     ("cutout", "size"): (0, 0.2, 0.4, 0.6, 0.8),
     ("jpeg_quality", "quality"): (5, 15, 30, 60, 100),
 }
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
 class Classifier:
     def __init__(self, path: str, layout: str, scaling: str, usual: tuple[int, ...]) -> None:
         """`usual` is the pictures' H×W×C, for what the model leaves open."""
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
         try:
             import onnxruntime
         except ImportError:
@@ -53,13 +56,17 @@ class Classifier:
             if value not in choices:
                 raise AugscopeError(f'"{value}" is not a layout or scaling. {suggestion(value, choices)}')
         data, self.name = Path(path).read_bytes(), Path(path).name
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
+        # Weights in a second file are otherwise looked for in the working folder.
+        options.add_session_config_entry(_WEIGHTS_FOLDER, str(Path(path).absolute().parent))
         options.log_severity_level = 4
         try:
-            # From bytes, so that a model cannot name other files.
             self.session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
         except Exception as error:
-            raise AugscopeError(f"{self.name} is not an ONNX model in one file ({str(error)[:200]}).") from None
+            raise AugscopeError(
+                f"{self.name} is not an ONNX model, or its weights are not beside it ({str(error)[:200]})."
+            ) from None
         inputs = self.session.get_inputs()
         self.input, self.scaling = inputs[0] if inputs else None, SCALINGS[scaling]
         sides = [side if isinstance(side, int) and side > 0 else 0 for side in inputs[0].shape[1:]] if inputs else []

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 
 import typer
 
@@ -35,6 +36,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Pillow warns of broken metadata, of which only one tag is used, and of sizes that are refused anyway.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]

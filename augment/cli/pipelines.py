@@ -1,6 +1,7 @@
 """`ops` and `codegen`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -32,6 +33,7 @@ def codegen(
     source: Annotated[
         str | None, Option("--source", metavar="SOURCE", help="Add dataset(), which reads these shards.")
     ] = None,
+    output: Annotated[str | None, Option(metavar="FILE", help="Write the module here, as UTF-8.")] = None,
     split: Split = None,
     shape: Shape = None,
     range: Range = None,
@@ -44,7 +46,9 @@ def codegen(
     from augment.training.reader_code import generate_with_source
 
     chosen = Pipeline.load(pipeline)
-    if source:
-        sys.stdout.write(generate_with_source(chosen, open_source(Source.from_text(source, split, shape, range, map))))
+    dataset = open_source(Source.from_text(source, split, shape, range, map)) if source else None
+    code = generate(chosen) if dataset is None else generate_with_source(chosen, dataset)
+    if output:
+        Path(output).write_text(code, "utf-8")
     else:
-        sys.stdout.write(generate(chosen))
+        sys.stdout.write(code)

@@ -2,8 +2,8 @@
 
 import base64
 import io
+import re
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -16,9 +16,6 @@ from augment.core import limits
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Array
 
-Image.MAX_IMAGE_PIXELS = None  # `limits.PIXELS` guards instead, with a message that says how to raise it.
-warnings.filterwarnings("ignore", module=r"PIL\.")  # About broken metadata, of which only one tag is used.
-
 TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
 _PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "AVIF")
 _SIGNATURES = {
@@ -28,10 +25,21 @@ _SIGNATURES = {
     b"GIF89a": "gif",
     b"II*\0": "tiff",
     b"MM\0*": "tiff",
-    b"P5\n": "ppm",
-    b"P6\n": "ppm",
+    b"II+\0\x08\0": "tiff",
+    b"MM\0+\0\x08": "tiff",
 }
 _EXIF_ORIENTATION = 0x0112
+_DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    TypeError,
+    LookupError,
+    RuntimeError,
+    ArithmeticError,
+    struct.error,
+)
 
 
 class Header(NamedTuple):
@@ -57,7 +65,9 @@ def image_format(data: bytes) -> str | None:
         return "bmp"
     if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
         return "webp"
-    return "avif" if data[4:12] == b"ftypavif" else None
+    if re.match(rb"P[56]\s+(#|\d+\s+\d)", data):
+        return "ppm"
+    return "avif" if data[4:12] in (b"ftypavif", b"ftypavis") else None
 
 
 def read_header(data: bytes) -> Header:
@@ -157,24 +167,19 @@ def _decode_plain_jpeg(data: bytes) -> Array | None:
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
+    if Image.MAX_IMAGE_PIXELS:  # Pillow's own guard is lower than some phones' photos.
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.PIXELS.value)
     try:
         with Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as picture:
-            limits.PIXELS.check(picture.height * picture.width, "The image")
+            limits.PIXELS.check(picture.height * picture.width, "the image")
             yield picture
     except AugscopeError as error:
         raise RecordError(str(error)) from None
+    except Image.DecompressionBombError:
+        raise RecordError(limits.PIXELS.refusal("the image has too many pixels")) from None
     except UnidentifiedImageError:
         raise RecordError("the image's bytes are in no known format, or its header is damaged.") from None
-    except (
-        OSError,
-        ValueError,
-        SyntaxError,
-        EOFError,
-        TypeError,
-        IndexError,
-        KeyError,
-        struct.error,
-    ) as error:
+    except _DAMAGE as error:
         raise RecordError(f"the image does not decode ({error}).") from None
 
 

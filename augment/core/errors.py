@@ -1,11 +1,7 @@
 """Errors meant for the user. Each says what, where, and what to do."""
 
 from augment.core.wording import place
-from tfrecord_io.errors import TFRecordError
-
-
-class AugscopeError(ValueError):
-    """Bad input or bad usage."""
+from tfrecord_io.errors import AugscopeError as AugscopeError  # Defined there, so that it covers both packages.
 
 
 class RecordError(AugscopeError):
@@ -49,6 +45,6 @@ def explain(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
         return "There is not enough memory. Use smaller pictures or fewer workers."
-    if isinstance(error, AugscopeError | TFRecordError | OSError):
+    if isinstance(error, AugscopeError | OSError):
         return str(error)
     return f"Augscope failed unexpectedly ({type(error).__name__}: {error}). Please report it."

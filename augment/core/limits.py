@@ -1,33 +1,22 @@
-"""How much is accepted. Each limit is raised by an environment variable, such as AUGSCOPE_MAX_PIXELS."""
+"""Every limit on what is accepted. docs/limits.md says what each covers."""
 
-import os
-from typing import NamedTuple
-
-from augment.core.errors import AugscopeError
-
-
-class Limit(NamedTuple):
-    variable: str
-    default: int
-    unit: str
-
-    @property
-    def value(self) -> int:
-        text = os.environ.get(self.variable, "")
-        return int(text) if text.isdecimal() else self.default
-
-    def check(self, amount: int, what: str) -> None:
-        if amount > self.value:
-            raise AugscopeError(
-                f"{what} has {amount:,} {self.unit}, over the limit of {self.value:,}. "
-                f"Set {self.variable} to allow more."
-            )
-
+from tfrecord_io import limits as _records
+from tfrecord_io.limits import Limit
 
 PIXELS = Limit("AUGSCOPE_MAX_PIXELS", 250_000_000, "pixels")
-OUTPUT_PIXELS = Limit("AUGSCOPE_MAX_OUTPUT_PIXELS", 64_000_000, "pixels")
+RECORD_BYTES = _records.RECORD_BYTES
+TEXT_BYTES = Limit("AUGSCOPE_MAX_TEXT_BYTES", 2_500_000_000, "bytes")
+UNPACKED_BYTES = _records.UNPACKED_BYTES
+UNPACK_RATIO = _records.UNPACK_RATIO
+
 CONFIG_BYTES = Limit("AUGSCOPE_MAX_CONFIG_BYTES", 1_000_000, "bytes")
+YAML_VALUES = Limit("AUGSCOPE_MAX_YAML_VALUES", 100_000, "values, counting those that aliases repeat")
+YAML_DEPTH = Limit("", 40, "levels of nesting")
 STEPS = Limit("AUGSCOPE_MAX_STEPS", 1_000, "steps")
-UNPACKED_BYTES = Limit("AUGSCOPE_MAX_UNPACKED_BYTES", 20_000_000_000, "bytes unpacked")
+BRANCH_DEPTH = Limit("", 8, "levels of one_of")
+ATTEMPTS = Limit("", 100_000, "attempts")
+OUTPUT_PIXELS = Limit("AUGSCOPE_MAX_OUTPUT_PIXELS", 64_000_000, "pixels")
+
+UPLOAD_BYTES = Limit("AUGSCOPE_MAX_UPLOAD_BYTES", 500_000_000, "bytes")
 VISITOR_BYTES = Limit("AUGSCOPE_MAX_VISITOR_BYTES", 1_000_000_000, "bytes")
 VISITORS = Limit("AUGSCOPE_MAX_VISITORS", 200, "visitors")

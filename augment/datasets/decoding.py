@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from augment.core import codecs
+from augment.core import codecs, limits
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Sample, Size
 from augment.core.schema import Schema
@@ -19,10 +19,12 @@ def frames(example: Example, most: int | None = None) -> list[Example]:
     """A `SequenceExample` step by step, each as a flat record with the context's features too."""
     lists = {key: example.steps(key) for key in example.lists}
     count = max(map(len, lists.values()), default=0)
-    context = dict(example)
+    context, count = dict(example), min(count, most or count)
+    size = sum(sum(map(len, values)) if values.dtype == object else values.nbytes for values in context.values())
+    limits.RECORD_BYTES.check(count * size, f"its context, repeated for {count:,} frames,")
     flat = [
         Example(context | {key: steps[step] for key, steps in lists.items() if step < len(steps)})
-        for step in range(min(count, most or count))
+        for step in range(count)
     ]
     return flat or [example]
 
@@ -105,6 +107,10 @@ def read_mask(example: Example, schema: Schema, size: Size) -> Array | None:
     return mask[..., 0] if mask.shape[2] == 1 else mask
 
 
+def check_instance_masks(count: int, size: Size) -> None:
+    limits.RECORD_BYTES.check(count * size[0] * size[1], f"the stack of its {count:,} instance masks")
+
+
 def read_instance_masks(example: Example, schema: Schema, size: Size, count: int) -> Array | None:
     stored = example.get(schema.instance_masks or "")
     if stored is None or (count and not len(stored)):
@@ -112,9 +118,11 @@ def read_instance_masks(example: Example, schema: Schema, size: Size, count: int
     if stored.dtype != object and stored.size == count * size[0] * size[1]:
         return stored.reshape(count, *size)
     if stored.dtype == object and len(stored) == count:
-        masks = [codecs.decode(data, ids=True)[..., 0] if data else np.zeros(size, np.uint8) for data in stored]
-        if all(mask.shape == size for mask in masks):
-            return np.array(masks, None if masks else np.uint8).reshape(count, *size)
+        check_instance_masks(count, size)
+        if all(codecs.read_header(data)[1:3] == size for data in stored if data):
+            masks = [codecs.decode(data, ids=True)[..., 0] if data else np.zeros(size, np.uint8) for data in stored]
+            if all(mask.shape == size for mask in masks):
+                return np.array(masks, None if masks else np.uint8).reshape(count, *size)
     raise RecordError(
         f'"{schema.instance_masks}" does not hold one mask of the image\'s size for each box.', "box_lists"
     )

@@ -12,7 +12,7 @@ from augment.datasets.files import File
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_PLAIN = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_PLAIN = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -65,8 +65,8 @@ def read_table(file: File) -> Table:
     usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]), default=(0, 0))[0]
     start = next((n for n, row in enumerate(rows[:200]) if not _is_title(row, filled[n], usual)), 0)
     rows = rows[start:]
-    while rows and not any(row.cells[0] for row in rows) and all(len(row.cells) > 1 for row in rows):
-        rows = [Row(row.line, row.cells[1:]) for row in rows]  # An empty first column.
+    if empty_columns := min((next(n for n, cell in enumerate(row.cells) if cell) for row in rows), default=0):
+        rows = [Row(row.line, row.cells[empty_columns:]) for row in rows]
     header = None
     if rows and not any(map(is_number, rows[0].cells)) and sum(map(bool, rows[0].cells)) >= min(usual, 3):
         header = rows[0].cells

@@ -2,6 +2,7 @@
 
 import posixpath
 import unicodedata
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from augment.core.errors import AugscopeError
@@ -14,6 +15,8 @@ from augment.datasets.parts import Contents
 from augment.datasets.splits import same_split, split_of_path
 
 _NOT_INPUT = {"mask", "masks", "segmentationclass", "segmentationobject", "annotations", "labels"}
+_MOST_COMPARED = 16
+"""The frames of videos have a namesake in every folder. Beyond this many, the folder's name narrows them first."""
 
 
 class ImageFinder:
@@ -24,6 +27,7 @@ class ImageFinder:
         self.items: dict[File, Item] = {}
         self.findings: list[Finding] = []
         self.side_files: list[File] = []
+        self._listed_splits: dict[File, str] = {}
         self.listing = listing if listing.whole_folder else listing.around()
         # A lone annotation file is often in a folder of its own, beside the images' folder.
         self._wider = None if listing.whole_folder else listing
@@ -31,39 +35,55 @@ class ImageFinder:
 
     def _index(self) -> None:
         self._by_stem: dict[str, list[File]] = {}
+        self._by_folder: dict[tuple[str, str], list[File]] = {}
         self._splits = {split_of_path(image.name, by_file_name=False) for image in self.listing.images}
         for image in self.listing.images:
-            self._by_stem.setdefault(_stem(image.name), []).append(image)
+            self._by_stem.setdefault(stem := _stem(image.name), []).append(image)
+            self._by_folder.setdefault(("".join(_parts(image.name)[-2:-1]), stem), []).append(image)
 
     def item(self, name: str, annotation: File, line: int | None = None, report: bool = True) -> Item | None:
         """The item for the image called `name`, whatever its letter case, folder or extension."""
-        matches = self._by_stem.get(_stem(name)) or self._by_stem.get(_stem(unquote(name)))
-        if not matches and self._wider and not self.items:
-            self.listing, self._wider = self._wider.around(1), None
-            self._index()
-            return self.item(name, annotation, line, report)
-        problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
         own = split_of_path(annotation.name, by_file_name=annotation.suffix not in (".xml", ".txt"))
-        if matches and own and any(split and same_split(split, own) for split in self._splits):
-            # Its split has images of its own, so a namesake in another split is another picture.
-            matches = [m for m in matches if same_split(split_of_path(m.name, by_file_name=False) or own, own)]
-        if matches:
-            ranked = sorted(
-                ((_closeness(i, name, annotation), i.name, i) for i in matches),
-                reverse=True,
-                key=lambda r: r[:2],
-            )
-            if len(ranked) == 1 or ranked[0][0] != ranked[1][0]:
-                image = ranked[0][2]
-                split = split_of_path(image.name, by_file_name=False) or own
-                return self.items.setdefault(image, Item(image, [], split=split))
-            problem = f'"{name}" could be {ranked[1][1]} or {ranked[0][1]}. Write its folder too.'
+        best = self._best_matches(name, annotation, own)
+        if len(best) == 1:
+            split = split_of_path(best[0].name, by_file_name=False) or own
+            return self.items.setdefault(best[0], Item(best[0], [], split=split))
         if report:
+            problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
+            problem = f'"{name}" could be {best[0].name} or {best[1].name}. Write its folder too.' if best else problem
             self.report(annotation, line, problem, "missing_image")
         return None
 
-    def report(self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation") -> None:
-        self.findings.append(Finding(kind, annotation.shown, None, f"line {line}: {message}" if line else message))
+    def assign_split(self, split: str, listed_in: File, names: Iterable[str]) -> None:
+        self.side_files.append(listed_in)
+        for name in names:
+            if len(best := self._best_matches(name, listed_in, None)) == 1:
+                self._listed_splits[best[0]] = split
+
+    def _best_matches(self, name: str, annotation: File, own: str | None) -> list[File]:
+        stem = _stem(name) if _stem(name) in self._by_stem else _stem(unquote(name))
+        if stem not in self._by_stem and self._wider and not self.items:
+            self.listing, self._wider = self._wider.around(1), None
+            self._index()
+            return self._best_matches(name, annotation, own)
+        matches = self._by_stem.get(stem, [])
+        if len(matches) > _MOST_COMPARED:
+            folders = ("".join(_parts(path)[-2:-1]) for path in (name, annotation.name))
+            matches = next(filter(None, (self._by_folder.get((folder, stem)) for folder in folders)), matches)
+        if own and any(split and same_split(split, own) for split in self._splits):
+            # Its split has images of its own, so a namesake in another split is another picture.
+            matches = [m for m in matches if same_split(split_of_path(m.name, by_file_name=False) or own, own)]
+        if len(matches) < 2:
+            return matches
+        scores = [_closeness(image, name, annotation) for image in matches]
+        highest = max(scores)
+        return [image for image, score in zip(matches, scores, strict=True) if score == highest]
+
+    def report(
+        self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation", severity: str = "fault"
+    ) -> None:
+        message = f"line {line}: {message}" if line else message
+        self.findings.append(Finding(kind, annotation.shown, None, message, severity=severity))
 
     def contents(self, format: str, box_ids: dict[str, int] | None = None, unnamed_too: bool = True) -> Contents:
         """`unnamed_too` adds the folder's other images, as pictures with no objects."""
@@ -72,6 +92,8 @@ class ImageFinder:
             for image in self.listing.images:
                 if image not in self.items and not _NOT_INPUT & set(image.name.lower().split("/")[:-1]):
                     self.items[image] = Item(image, [] if boxed else None)
+        for image, item in self.items.items():
+            item.split = self._listed_splits.get(image, item.split)
         if not self.items:
             detail = f" {self.findings[0]}" if self.findings else ""
             more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""

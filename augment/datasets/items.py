@@ -1,15 +1,17 @@
 """A loose image file with its annotations, dressed as a record with the Object Detection API's keys."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from augment.core import codecs
+from augment.core import codecs, limits
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Size
 from augment.core.schema import DETECTION_API, Pixels
+from augment.datasets.decoding import check_instance_masks
 from augment.datasets.files import File
 from augment.datasets.identify import identify
 from augment.datasets.parts import Contents, Entries, Entry, Part
@@ -95,10 +97,13 @@ class Item:
             **{key: [box.extras.get(key, 0) for box in boxes] for key in extras},
         }
         if any(box.outline for box in boxes):
+            limits.PIXELS.check(math.prod(drawn_on), "the size in its annotation")
+            check_instance_masks(len(boxes), max(drawn_on, actual, key=math.prod))
             masks = (box.outline(drawn_on) if box.outline else np.zeros(drawn_on, np.uint8) for box in boxes)
             upright = (_stretched(codecs.turn_upright(mask[..., None], orientation), actual) for mask in masks)
             objects["mask"] = [codecs.encode_png(mask, effort=1) for mask in upright]
         if count := max((len(box.points) for box in boxes), default=0):
+            limits.RECORD_BYTES.check(24 * count * len(boxes), "the table of its keypoints")
             points = np.array([box.points + [(0, 0, 0)] * (count - len(box.points)) for box in boxes], np.float64)
             y, x = _upright(points[..., :2] / scale, orientation).reshape(-1, 2).T
             objects |= {
@@ -126,8 +131,8 @@ def gather(format: str, items: Iterable[Item], box_ids: dict[str, int] | None = 
     ordered = sorted(items, key=lambda item: item.file.name.encode(errors="surrogateescape"))
     boxes = [box for item in ordered for box in item.boxes or []]
     box_ids = dict(box_ids or {})
-    for name in sorted({box.name for box in boxes} - box_ids.keys()):
-        box_ids[name] = max(box_ids.values(), default=0) + 1
+    unnumbered = sorted({box.name for box in boxes} - box_ids.keys())
+    box_ids |= {name: number for number, name in enumerate(unnumbered, max(box_ids.values(), default=0) + 1)}
     class_ids = {name: n for n, name in enumerate(sorted({i.class_name for i in ordered if i.class_name is not None}))}
     for box in boxes:
         box.label = box_ids[box.name]

@@ -4,6 +4,7 @@ import glob
 import os
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -41,7 +42,10 @@ class Listing:
     @cached_property
     def beside(self) -> list[File]:
         """Where label maps and sibling shards are looked for."""
-        return self.files if self.whole_folder else _list_folder(self.root, self.within, deep=False)
+        try:
+            return self.files if self.whole_folder else _list_folder(self.root, self.within, deep=False)
+        except OSError:  # A file can be open to someone who may not list its folder.
+            return self.files
 
     def around(self, levels: int = 0) -> "Listing":
         """The whole folder that holds these files, or one above it."""
@@ -119,6 +123,8 @@ def _list_remote(url: str) -> Listing:
         found = {path: system.info(path)} if system.isfile(path) else system.glob(as_glob(path), detail=True)
     if not found:
         raise AugscopeError(f"There is nothing at {url}. Check the URL and your credentials.")
+    if path in found and found[path]["size"] is None:
+        raise AugscopeError(f"The server of {url} does not tell its size. Download it, and open the file.")
     root = posixpath.dirname(os.path.commonprefix(list(found)))
     return Listing(system.unstrip_protocol(root), _remote_files(url, root, found), False)
 
@@ -155,8 +161,10 @@ def _walk(folder: str, prefix: str, within: tuple[str, ...], deep: bool, above: 
             continue
         if entry.is_file():
             yield File(prefix + entry.name, entry.path)
-        elif deep and entry.is_dir() and os.access(entry.path, os.R_OK) and os.path.realpath(entry.path) not in above:
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", within, deep, above)
+        # A junction on Windows leads elsewhere without being a link.
+        elif deep and entry.is_dir() and is_inside(entry.path, within) and os.path.realpath(entry.path) not in above:
+            with suppress(PermissionError):
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", within, deep, above)
 
 
 def _in_order(files: list[File]) -> list[File]:

@@ -10,8 +10,7 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
-from augment.core import limits
-from augment.core.errors import RecordError, explain
+from augment.core.errors import AugscopeError, RecordError, explain
 from augment.core.schema import Schema
 from augment.datasets.files import File
 from augment.datasets.findings import Finding
@@ -57,13 +56,13 @@ class Shard:
         with self.file.open() as packed, target.open("wb") as plain:
             inflated = Inflated(packed, self.records.compression, object())
             while chunk := inflated.read_at(plain.tell(), 1 << 20):
-                limits.UNPACKED_BYTES.check(plain.tell() + plain.write(chunk), self.file.shown)
+                plain.write(chunk)
         self.records = RecordFile(self.file.shown, partial(FileIO, target))
 
     def _parse(self, record: bytes | DamagedRecordError, position: int) -> Example:
         if isinstance(record, DamagedRecordError):
-            reason = f'{record.damage.reason}. "augscope repair" copies the records that are whole.'
-            raise RecordError(reason, record.damage.kind, *self.place(position))
+            reason = f'{record.reason}. "augscope repair" copies the records that are whole.'
+            raise RecordError(reason, record.kind, *self.place(position))
         try:
             return Example.parse(record)
         except TFRecordError:
@@ -104,6 +103,8 @@ class Entries:
             return self.entries[position].load()
         except RecordError as error:
             raise error.at(*self.place(position)) from None
+        except AugscopeError as error:  # Over a limit.
+            raise RecordError(str(error), "undecodable", *self.place(position)) from None
         except OSError as error:
             reason = f"{error.strerror}." if error.strerror else explain(error)
             raise RecordError(reason, "undecodable", *self.place(position)) from None

@@ -2,14 +2,12 @@
 
 import bisect
 import operator
-import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, SupportsIndex
 
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.remote import is_url
 from augment.core.sample import Sample
 from augment.core.schema import Schema
 from augment.core.wording import counted
@@ -146,14 +144,6 @@ class RecordSet:
                 address = Address(part, position)
                 yield address, partial(self.example, address) if address in self.edits else load
 
-    def require_outside(self, out: str) -> None:
-        """Refuses an output folder that holds the source, or that would become part of it."""
-        source, target = (path.rstrip("/") if is_url(path) else _real(path) for path in (self.source.path, out))
-        files = [part.file.location for part in self.parts if isinstance(part, Shard)]
-        holds = [source, *(file if is_url(file) else _real(file) for file in files)]
-        if any(f"{path}/".startswith(f"{target}/") for path in holds) or target.startswith(f"{source}/"):
-            raise AugscopeError(f"{out} overlaps the source, which is never changed. Give a folder outside it.")
-
     def place(self, address: Address) -> tuple[str, int]:
         return self.parts[address.part].place(address.position)
 
@@ -171,7 +161,3 @@ class RecordSet:
             return to_sample(flat, self.schema, self.classes, self.box_classes, index)
         except RecordError as error:
             raise error.at(*self.place(address)) from None
-
-
-def _real(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path)).replace(os.sep, "/")  # noqa: PTH111

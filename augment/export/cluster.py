@@ -1,5 +1,6 @@
 """The same shards on a dask.distributed cluster, one task each. Only tasks and receipts pass the scheduler."""
 
+import logging
 import uuid
 from collections.abc import Iterator
 from functools import lru_cache
@@ -22,6 +23,8 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
         raise AugscopeError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
     run = uuid.uuid4().hex  # Workers open the source anew for each run, since it may have changed.
     with client:
+        if not client.nthreads():  # Not an error, since a cluster may start workers when it sees tasks.
+            logging.getLogger(__name__).warning("Waiting for a worker. Start one with: dask worker %s", address)
         futures = {client.submit(_write, task, run, pure=False): task for task in tasks}
         try:
             for future in distributed.as_completed(futures, loop=client.loop):

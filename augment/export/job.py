@@ -1,18 +1,19 @@
 """An export, described whole. The page, the flags, `--job`, resuming and the cluster all go through it."""
 
 import json
-from pathlib import Path
+import os
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from augment.core.errors import AugscopeError
-from augment.core.text import decode_text
 from augment.datasets.edits import Edit
+from augment.datasets.files import File
 from augment.datasets.source import Source
 from tfrecord_io.compression import Compression
 
 Encoding = Literal["auto", "jpeg", "png", "raw", "float32"]
+_HINTS = {"validation": " It is a share, such as 0.1.", "version": " A later version needs a newer Augscope."}
 
 
 class Job(BaseModel):
@@ -58,14 +59,15 @@ def make_job(fields: Any, name: str = "") -> Job:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
         where = f'{name}, "{field}"' if name else f"--{field.replace('_', '-')}"
-        hint = " It is a share, such as 0.1." if field == "validation" else ""
+        hint = _HINTS.get(field, "")
         raise AugscopeError(f"{where}: {problem['msg']}.{hint}") from None
 
 
 def load_job(path: str) -> Job:
     """Reads a job file, or the job in a manifest."""
+    text = File(path, os.path.expanduser(path)).text()  # noqa: PTH111 - Path raises for an unknown user
     try:
-        fields = json.loads(decode_text(Path(path).read_bytes()))
+        fields = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise AugscopeError(f"{path} is not JSON ({error}). Download the job from the Export page.") from None
     return make_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)

@@ -14,6 +14,7 @@ from augment.core.parallel import Progress, default_workers
 from augment.core.remote import is_url
 from augment.core.schema import Schema
 from augment.datasets.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
+from augment.datasets.overlap import require_outside
 from augment.datasets.readers.tfrecord import MANIFEST, UNFINISHED
 from augment.export.cluster import write_on_cluster
 from augment.export.destination import LOCK, Folder, destination
@@ -40,7 +41,7 @@ def run_export(
     progress: Progress | None = None,
 ) -> Manifest:
     folder = destination(plan.job.out)
-    plan.dataset.require_outside(plan.job.out)
+    require_outside(plan.dataset, plan.job.out)
     try:
         _earlier_export(folder)  # Before the lock, which would leave a trace in someone else's folder.
         with folder.locked():

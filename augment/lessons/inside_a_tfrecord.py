@@ -57,7 +57,7 @@ def inside_a_tfrecord(
     outcome = (
         f"Reading gives label {Example.parse(read)[_KEY][0]}."
         if isinstance(read, bytes)
-        else f"Reading fails: {read.damage.reason}."
+        else f"Reading fails: {read.reason}."
     )
     ends = list(accumulate(size for _, size in parts))
     colours = [number for number, (_, size) in enumerate(parts) for _ in range(size)]

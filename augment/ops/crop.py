@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from augment.core.errors import AugscopeError
+from augment.core.limits import ATTEMPTS
 from augment.core.random import Seed, words
 from augment.ops.crop_kernels import WORDS_PER_ATTEMPT, sample_crop
 from augment.ops.declaration import Family, Frame, op
@@ -40,7 +41,9 @@ def distorted_crop(
     ] = (0.05, 1.0),
     max_attempts: Annotated[
         int,
-        Number("Tries before the whole picture is taken.", (1, 500), limits=(1, 100_000), whole=True, drawn=False),
+        Number(
+            "Tries before the whole picture is taken.", (1, 500), limits=(1, ATTEMPTS.value), whole=True, drawn=False
+        ),
     ] = 100,
 ) -> Window:
     """Crop a random area and shape that holds enough of a box, or else keep the whole picture."""

@@ -146,7 +146,7 @@ def written(value: Any) -> Any:
 
 
 def shown(raw: Any) -> str:
-    """A wrong value for a message. Containers are not spelled out, since YAML aliases can make them vast."""
+    """A wrong value for a message. Containers can be long, so they are not spelled out."""
     if isinstance(raw, list | dict):
         return "a list" if isinstance(raw, list) else "a mapping"
     return "nothing" if raw is None else f'"{str(raw)[:60]}"'

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from augment.core import limits
+from augment.core.bounded_yaml import BoundedLoader
 from augment.core.errors import AugscopeError
 from augment.core.text import decode_text
 from augment.core.wording import suggestion
@@ -15,7 +16,7 @@ _PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = {path.stem: path for path in sorted(_PRESET_FOLDER.glob("*.yaml"))}
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(BoundedLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -25,11 +26,6 @@ class _Loader(yaml.SafeLoader):
                     raise yaml.MarkedYAMLError(problem=f'"{key.value}" is given twice', problem_mark=key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
-
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        super().flatten_mapping(node)
-        if len(node.value) > 100:  # Merges of merges double in size at each level.
-            raise yaml.MarkedYAMLError(problem="a mapping has too many keys", problem_mark=node.start_mark)
 
 
 def find_config(name: str) -> Path:
@@ -48,12 +44,12 @@ def parse_config(data: bytes, name: str) -> Any:
     text = decode_text(data).replace("\xa0", " ")  # Pasting from a web page brings no-break spaces.
     try:
         # JSON indented with tabs is not YAML.
-        return yaml.load(text.replace("\t", " ") if _is_json(text) else text, _Loader)
+        return _Loader(text.replace("\t", " ") if _is_json(text) else text, name).get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         remedy = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Mend the YAML or JSON there"
         raise AugscopeError(f"{name}{line}: {error.problem}. {remedy}.") from None
-    except (yaml.YAMLError, RecursionError, ValueError, KeyError, AttributeError, IndexError, TypeError):
+    except yaml.YAMLError:
         raise AugscopeError(
             f"{name} is not a pipeline config. Give a YAML or JSON file with a list of steps."
         ) from None
@@ -62,7 +58,7 @@ def parse_config(data: bytes, name: str) -> Any:
 def _is_json(text: str) -> bool:
     try:
         json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
     return True
 

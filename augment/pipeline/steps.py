@@ -17,7 +17,6 @@ RESCALING = ("standardize", "normalize")
 """The ops that leave 0..1 on purpose."""
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 _COMMON_KEYS = ("op", "id", "p", "enabled")
-_MAX_DEPTH = 8
 Entry = dict[str, Any]
 
 
@@ -105,12 +104,10 @@ class _Reader:
         self.count = 0
 
     def reserve_ids(self, entries: Any, depth: int) -> None:
-        """Also bounds the work, since YAML aliases let a short file stand for endless steps."""
-        if depth > _MAX_DEPTH:
-            raise AugscopeError(f"one_of is nested more than {_MAX_DEPTH} deep. Flatten it.")
+        limits.BRANCH_DEPTH.check(depth, "it")
         for entry in entries if isinstance(entries, list) and entries else [None]:
             self.count += 1
-            limits.STEPS.check(self.count, "The pipeline")
+            limits.STEPS.check(self.count, "it")
             if isinstance(entry, dict):
                 if isinstance(entry.get("id"), str | int):
                     self.reserved.add(str(entry["id"]))

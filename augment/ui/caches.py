@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
+from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
@@ -78,7 +79,7 @@ def _opened(source: Source) -> RecordSet:
     dataset = open_source(source)
 
     def count() -> None:
-        with suppress(OSError):  # Whoever reads that file will be told.
+        with suppress(OSError, AugscopeError):  # Whoever reads that file will be told.
             len(dataset)
 
     counting = threading.Thread(target=count, daemon=True)

@@ -48,7 +48,10 @@ def read_link(query: Mapping[str, str]) -> Link:
             raise ValueError
         if "pipeline" in query:
             unpacker = zlib.decompressobj()
-            config = unpacker.decompress(base64.urlsafe_b64decode(query["pipeline"] + "=="), limits.CONFIG_BYTES.value)
+            config = unpacker.decompress(
+                base64.urlsafe_b64decode(query["pipeline"] + "=="), limits.CONFIG_BYTES.value + 1
+            )
+            limits.CONFIG_BYTES.check(len(config), "The link's pipeline")
             pipeline = Pipeline.from_config(json.loads(config if unpacker.eof else ""), "The link's pipeline")
     except AugscopeError:
         raise

@@ -15,7 +15,6 @@ import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
 from starlette.routing import Route, WebSocketRoute
-from streamlit import config
 
 from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
@@ -24,35 +23,14 @@ from augment.pipeline.pipeline import Pipeline
 from augment.ui import downloads, live, warmup
 from augment.ui.guard import Guard, is_loopback
 from augment.ui.hosting import HOSTING
+from augment.ui.options import set_options
 
 _FIRST_PORT = 8501
-_SETTINGS = {
-    "browser.gatherUsageStats": False,
-    "client.showErrorDetails": "none",
-    "client.showErrorLinks": False,
-    "client.toolbarMode": "viewer",
-    "global.developmentMode": False,
-    "runner.magicEnabled": False,
-    "runner.postScriptGC": False,  # A full collection after every run costs more than the run.
-    "server.fileWatcherType": "none",
-    "server.headless": True,
-    "theme.baseFontSize": 15,
-    "theme.light.primaryColor": "#0062a3",
-    "theme.light.backgroundColor": "#ffffff",
-    "theme.light.secondaryBackgroundColor": "#f1f4f8",
-    "theme.light.textColor": "#1c2530",
-    "theme.dark.primaryColor": "#2b8fd6",
-    "theme.dark.backgroundColor": "#11161c",
-    "theme.dark.secondaryBackgroundColor": "#1d2530",
-    "theme.dark.textColor": "#e8edf2",
-}
 
 
 def app_arguments() -> dict[str, Any]:
     """For `st.App`."""
-    for name, value in _SETTINGS.items():
-        if name in config.get_config_options():  # Some are hidden, and may go away.
-            config.set_option(name, value)
+    set_options()
     # A picture passes the interpreter lock back and forth many times, and waits this long at each.
     sys.setswitchinterval(0.0005)
     warmup.start()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
+from augment.core.remote import is_network_path
 from augment.core.wording import byte_size
 from augment.datasets.edits import Edit
 from augment.datasets.listing import is_inside
@@ -30,12 +31,14 @@ class Visitor:
     """Remote sources that they opened themselves. A link alone cannot make the server fetch one."""
 
     def confined(self, source: Source) -> Source:
+        if HOSTING.data_root and is_network_path(source.path) and not source.path.startswith(HOSTING.data_root):
+            raise AugscopeError(f"{source.path} is outside this server's data folder. Choose a file inside it.")
         return replace(source, within=(HOSTING.data_root, str(self.folder)) if HOSTING.data_root else ())
 
     def located(self, typed: str) -> str:
         """A file that the visitor may read."""
         path = Path(HOSTING.data_root or "", os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path raises for an unknown user
-        if not is_inside(path, self.confined(Source(typed)).within):
+        if not is_inside(path, self.confined(Source(typed.strip())).within):
             raise AugscopeError(f"{typed} is outside this server's data folder. Choose a file inside it.")
         return str(path.absolute())
 
@@ -64,7 +67,7 @@ class Visitor:
         folder = target = new_folder(self.folder, "upload-")
         for name, data in files:
             parts = [
-                re.sub(r'[\x00-\x1f:*?"|]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")
+                re.sub(r'[\x00-\x1f:*?"|<>]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")
             ]
             target = folder.joinpath(*parts or ["file"])
             while target.exists():

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from augment.core.errors import AugscopeError, explain
-from augment.core.remote import is_url
+from augment.core.remote import is_network_path, is_url
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
 from augment.datasets.record_set import FIRST, Address, RecordSet
@@ -132,7 +132,8 @@ class Workspace:
             self.problem = "The source has changed, so boxes that you edited on pictures that moved were set aside."
 
     def permit(self, source: Source, asked: bool) -> None:
-        if is_url(source.path) and not asked and source.path not in {*self.visitor.urls, HOSTING.source.path}:
+        remote = is_url(source.path) or is_network_path(source.path)
+        if remote and not asked and source.path not in {*self.visitor.urls, HOSTING.source.path}:
             raise AugscopeError(f"{source.path} is fetched only if you ask for it. Paste it into Open.")
         self.visitor.urls.add(source.path)
 

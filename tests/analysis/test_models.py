@@ -2,6 +2,7 @@ import json
 import sys
 
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
@@ -100,3 +101,10 @@ def test_up_down_flips_do_not_help_on_digits():
 def test_a_fixed_step_that_held_out_data_lacks_is_named(tmp_path):
     found = run_trial(open_records(greys(tmp_path / "a", count=60)), pipeline_of({"op": "invert"}), quiet, epochs=1)
     assert "Invert always runs in training" in found.verdict()
+
+
+def test_weights_in_a_second_file_are_found_beside_the_model(tmp_path):
+    path = brightness_model(tmp_path / "model.onnx")
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="weights")
+    found = measure_fragility(open_records(greys(tmp_path / "a")), Pipeline(), path, "auto", "0..1", 10, quiet)
+    assert found.plain == 1

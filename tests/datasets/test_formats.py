@@ -1,5 +1,4 @@
 import gzip
-import json
 import zipfile
 
 import numpy as np
@@ -7,31 +6,13 @@ import pytest
 from PIL import Image
 
 from augment import AugscopeError
+from augment.core.codecs import decode
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import FIRST
 from augment.datasets.source import Source
-from tests.making import detection_record, encoded, open_records, photo, write_records
+from tests.making import coco, detection_record, encoded, folder_of, open_records, photo, voc, write_records
 
 BOX = [0.25, 0.125, 0.75, 0.5078125]  # x 8..32.5 and y 12..36 on a picture 64 wide and 48 high
-
-
-def folder_of(tmp_path, files):
-    for name, content in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return tmp_path
-
-
-def coco(**annotation):
-    images = [{"id": 1, "file_name": "a.jpg", "height": 48, "width": 64}]
-    boxes = [{"image_id": 1, "category_id": 5, "bbox": [8, 12, 24.5, 24], **annotation}]
-    return json.dumps({"images": images, "categories": [{"id": 5, "name": "cat"}], "annotations": boxes})
-
-
-def voc(width=64, height=48, box=(8, 12, 32.5, 36)):
-    corners = "".join(f"<{k}>{v}</{k}>" for k, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
-    size = f"<size><width>{width}</width><height>{height}</height></size>"
-    return f"<annotation>{size}<object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
 
 
 HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
@@ -58,6 +39,8 @@ ANNOTATIONS = {
     "csv with no header": {"b.csv": "images/a.jpg,8,12,32.5,36,cat\n"},
     "csv with sizes": {"b.csv": "image,label,x,y,width,height\na.jpg,cat,8,12,24.5,24\n"},
     "csv with a list": {"b.csv": 'image_id,width,height,bbox,class\na,64,48,"[8, 12, 24.5, 24]",cat\n'},
+    "csv in fractions with no set": {"b.csv": "gs://b/a.jpg,cat,0.125,0.25,,,0.5078125,0.75,,\n"},
+    "coco with a caption on its box": {"a.json": coco(caption="A cat.")},
     "csv in fractions": {"b.csv": "TRAIN,gs://b/a.jpg,cat,0.125,0.25,,,0.5078125,0.75,,\n"},
 }
 
@@ -251,3 +234,13 @@ def test_a_sample_submission_gives_no_labels(tmp_path):
     files = {"train.csv": "image,label\na.jpg,dog\n", "sample_submission.csv": "image,label\nb.jpg,cat\n"}
     dataset = open_records(folder_of(tmp_path, files | dict.fromkeys(["train/a.jpg", "test/b.jpg"], encoded(photo()))))
     assert [sample.label_name for sample in dataset] == [None, "dog"]
+
+
+@pytest.mark.parametrize("header", [b"P5 2 1 255 ", b"P5\r\n2 1\r\n255\n", b"P5\n# a comment\n2 1\n255\n"])
+def test_a_pgm_may_have_any_white_space(tmp_path, header):
+    assert open_records(folder_of(tmp_path, {"a.pgm": header + b"\1\2"}))[0].image.tolist() == [[[1], [2]]]
+
+
+def test_pillows_own_guard_stays_on_for_the_program_around_us():
+    decode(encoded(photo(), "PNG"))
+    assert 0 < Image.MAX_IMAGE_PIXELS <= 250_000_000

@@ -142,3 +142,10 @@ def test_a_dry_run_writes_nothing_and_estimates_well(source, unbroken, tmp_path)
         sum(map(len, unbroken.values())), rel=0.3
     )
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("spelling", ["file://{}", "{}/../out", "{}/inner"])
+def test_no_spelling_of_the_source_can_be_overwritten(export, spelling):
+    before = contents(out := export("sample:photos"))
+    assert "overlaps" in augscope("export", out, spelling.format(out), "--overwrite", status=2).stderr
+    assert contents(out) == before

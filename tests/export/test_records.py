@@ -13,8 +13,18 @@ from augment.datasets.decoding import frames
 from augment.datasets.edits import Edit, EditedBox
 from augment.export.layout import shuffled
 from tests.datasets.test_detection import LAYOUTS
-from tests.datasets.test_formats import coco, folder_of, sideways_jpeg
-from tests.making import SIDES, detection_record, encoded, open_records, photo, pipeline_of, write_records
+from tests.datasets.test_formats import sideways_jpeg
+from tests.making import (
+    SIDES,
+    coco,
+    detection_record,
+    encoded,
+    folder_of,
+    open_records,
+    photo,
+    pipeline_of,
+    write_records,
+)
 from tfrecord_io import Example, read_records
 
 FLIP = {"op": "flip_left_right"}

@@ -1,15 +1,19 @@
-"""S3 and Dask, against servers that the tests start on 127.0.0.1."""
+"""S3, HTTP and Dask, against servers that the tests start on 127.0.0.1."""
 
 import json
 import os
 import subprocess
 import sys
+import threading
 import urllib.request
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from augment import open_dataset
 from tests.export.test_interruptions import OPTIONS, contents, source, unbroken, wait_until  # noqa: F401
-from tests.making import augscope, command, free_port
+from tests.making import augscope, command, detection_record, free_port, write_records
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +76,17 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken,
             process.kill()
             process.wait()
     assert contents(tmp_path) == unbroken
+
+
+def test_a_web_server_without_ranges_or_listings_gives_the_right_records(tmp_path):
+    class Handler(SimpleHTTPRequestHandler):
+        def list_directory(self, path):
+            self.send_error(403)
+
+    write_records(tmp_path / "a.tfrecord", [detection_record(n, size=(200, 200)) for n in range(12)])
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        dataset = open_dataset(f"http://127.0.0.1:{server.server_port}/a.tfrecord")
+        names = [dataset[n].name for n in range(12)]
+        server.shutdown()
+    assert names == [f"{n}.jpg" for n in range(12)]

@@ -92,13 +92,13 @@ BOMB = "a: &a [{op: invert}]\n" + "".join(
         ("version: 2\nsteps: []", "Upgrade"),
         ("chanels: 3\nsteps: []", 'Did you mean "channels"'),
         ("", "mapping"),
-        ("steps: &s [{op: one_of, branches: [*s]}]", "nested"),
+        ("steps: &s [{op: one_of, branches: [*s]}]", "inside its own anchor"),
         ("steps: !!python/object/apply:os.getcwd []", "line 1"),
         (
             "steps:\n- op: one_of\n  branches:\n" + "".join(f"  - {line[3:]}\n" for line in BOMB.splitlines()),
             "over the limit",
         ),
-        ("[" * 5000, "not a pipeline config"),
+        ("[" * 5000, "levels of nesting"),
     ],
     ids=lambda value: value[:30],
 )

@@ -25,7 +25,7 @@ COMPRESSIONS = ["none", "gzip", "zlib"]
 
 
 def outcomes(path):
-    return [record if isinstance(record, bytes) else record.damage.kind for record in RecordFile(path).scan()]
+    return [record if isinstance(record, bytes) else record.kind for record in RecordFile(path).scan()]
 
 
 def test_framing_matches_the_published_vectors():
@@ -92,7 +92,7 @@ def test_a_bad_gzip_trailer_is_reported_and_loses_nothing(tmp_path, change, kind
     assert outcomes(path) == RECORDS
     with pytest.raises(DamagedRecordError) as caught:
         list(RecordFile(path))
-    assert caught.value.damage.kind == kind
+    assert caught.value.kind == kind
 
 
 def test_concatenated_gzip_members_are_all_read(tmp_path):
@@ -160,7 +160,7 @@ def test_shards_are_found_by_glob_and_by_count(tmp_path):
     (tmp_path / "data.tfrecords-00001-of-00002").unlink()
     with pytest.raises(FileNotFoundError, match="00001-of-00002"):
         find_shards(tmp_path / "data.tfrecords@2")
-    assert missing_shards(["a-1-of-3.rec", "a-3-of-3.rec"]) == ["a-2-of-3.rec"]
+    assert list(missing_shards(["a-1-of-3.rec", "a-3-of-3.rec"])) == ["a-2-of-3.rec"]
 
 
 @pytest.mark.parametrize("order", ["tensorflow, tfrecord_io", "tfrecord_io, tensorflow"])

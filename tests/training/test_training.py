@@ -10,8 +10,7 @@ from PIL import Image
 from augment import Pipeline
 from augment.training.reader_code import generate_with_source
 from tests.datasets.test_detection import LAYOUTS
-from tests.datasets.test_formats import coco, folder_of
-from tests.making import encoded, load_module, open_records, photo, pipeline_of, write_records
+from tests.making import coco, encoded, folder_of, load_module, open_records, photo, pipeline_of, write_records
 
 SMALL = pipeline_of(
     {"op": "distorted_crop"},

@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -9,7 +12,9 @@ from augment.ui import live
 from augment.ui.caches import Cache
 from augment.ui.guard import Guard
 from augment.ui.hosting import Hosting
+from augment.ui.links import read_link
 from augment.ui.visitors import Visitor
+from augment.ui.workspace import Workspace
 from tests.making import augscope
 
 LOCAL, SHARED = Hosting(), Hosting(data_root="/data", token="secret", host="0.0.0.0")
@@ -86,3 +91,23 @@ def test_a_cache_forgets_what_was_used_longest_ago():
     for key in ("aa", "bb", "aa", "cc"):
         cache.get(key, lambda key=key: key)
     assert [cache.peek(key) for key in ("aa", "bb", "cc")] == ["aa", None, "cc"]
+
+
+def test_a_link_cannot_make_windows_log_in_to_a_share():
+    space = Workspace(Visitor(), read_link({"source": "//no-such-folder/share/a.jpg"}))
+    assert (space.state.source.path, "only if you ask" in space.problem) == ("sample:photos", True)
+
+
+def test_the_options_hold_without_streamlits_internals_or_hidden_options():
+    code = """
+import streamlit as st
+from augment.ui import options
+del st.config.set_option
+options._SETTINGS["runner.goneInALaterRelease"] = True
+options.set_options()
+print(*map(st.get_option, ("browser.gatherUsageStats", "server.maxUploadSize", "theme.dark.textColor")))
+"""
+    variables = {k: v for k, v in os.environ.items() if "STREAMLIT" not in k} | {
+        "AUGSCOPE_MAX_UPLOAD_BYTES": str(3 << 20)
+    }
+    assert subprocess.check_output([sys.executable, "-c", code], env=variables, text=True) == "False 3 #e8edf2\n"

@@ -13,6 +13,7 @@ from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.scan import Report, check
 from augment.datasets.decoding import frames, join_frames
 from augment.datasets.label_maps import BOX_CLASS_MAP, format_label_map
+from augment.datasets.overlap import require_outside
 from augment.datasets.parts import Shard
 from augment.datasets.portable import make_portable
 from augment.datasets.readers.tfrecord import MANIFEST
@@ -66,7 +67,7 @@ def repair(
         if name not in FIXES:
             raise AugscopeError(f'"{name}" is not a fix. {suggestion(name, FIXES)}')
     folder = Path(out).expanduser()
-    dataset.require_outside(out)
+    require_outside(dataset, out)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AugscopeError(f"{out} already holds files. Give a new or empty folder.")
     mender = Mender(dataset, check(dataset, progress), fixes) if fixes else None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -35,7 +36,10 @@ def read(listing: Listing) -> Contents | None:
     finder, ids = ImageFinder(listing), dict[str, int]()
     for file, error in broken:
         finder.report(file, error.lineno, f"{error.msg}. Mend the JSON there.")
-    for file, document in documents:
+    # The first to describe an image keeps it, and a file of captions has no boxes to give.
+    for file, document in sorted(
+        documents, key=lambda found: "categories" not in found[1] or "caption" in found[0].name
+    ):
         finder.side_files.append(file)
         try:
             _read_document(document, file, finder, ids)
@@ -67,8 +71,20 @@ def _key(value: Any) -> str:
     return str(value).strip().removesuffix(".0")
 
 
-def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, ids: dict[str, int]) -> None:
+def _category_names(document: dict[str, Any]) -> dict[str, str]:
+    """Classes are told apart by name, so two that share one get their ids added, unless only one is used."""
     names = {_key(category["id"]): str(category["name"]) for category in document.get("categories") or []}
+    used = {_key(found.get("category_id")) for found in document.get("annotations") or [] if isinstance(found, dict)}
+    uses = Counter(names[key] for key in used & names.keys())
+    return {
+        key: f"{name} ({key})" if uses[name] > 1 else name
+        for key, name in names.items()
+        if key in used or not uses[name]
+    }
+
+
+def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, ids: dict[str, int]) -> None:
+    names = _category_names(document)
     ids.update({name: int(key) for key, name in names.items() if re.fullmatch(r"-?\d{1,15}", key)})
     items: dict[str, Item | None] = {}
     described = set(finder.items)
@@ -80,7 +96,8 @@ def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, id
             item.size = int(float(image.get("height") or 0)), int(float(image.get("width") or 0))
     for number, annotation in enumerate(document.get("annotations") or []):
         try:
-            if "caption" not in annotation and (item := items[_key(annotation["image_id"])]) and item.boxes is not None:
+            is_object = "bbox" in annotation or "caption" not in annotation
+            if is_object and (item := items[_key(annotation["image_id"])]) and item.boxes is not None:
                 item.boxes.append(_box(annotation, names))
         except _MALFORMED:
             finder.report(
@@ -127,7 +144,7 @@ def fill_polygons(polygons: Any, size: Size) -> Array:
 def _fill_runs(runs: Any, size: Size) -> Array:
     try:
         counts = _unpack_runs(runs["counts"]) if isinstance(runs["counts"], str) else list(map(int, runs["counts"]))
-        if sum(counts) != size[0] * size[1]:
+        if sum(counts) != size[0] * size[1] or min(counts) < 0:
             raise ValueError
         return np.repeat(np.arange(len(counts), dtype=np.uint32) % 2, counts).astype(np.uint8).reshape(size[::-1]).T
     except _MALFORMED:
@@ -141,6 +158,8 @@ def _unpack_runs(text: str) -> list[int]:
     for character in text:
         bits = ord(character) - 48
         value, shift = value | (bits & 31) << shift, shift + 5
+        if shift > 64:
+            raise ValueError
         if not bits & 32:
             value -= 1 << shift if bits & 16 else 0
             counts.append(value + (counts[-2] if len(counts) > 2 else 0))

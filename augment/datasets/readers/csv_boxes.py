@@ -8,8 +8,10 @@ from augment.datasets.delimited import Row, Table, is_number, read_table
 from augment.datasets.files import IMAGE_SUFFIXES, File
 from augment.datasets.image_finder import ImageFinder
 from augment.datasets.items import Box, Corners
+from augment.datasets.label_maps import name_list
 from augment.datasets.listing import Listing
 from augment.datasets.parts import Contents
+from augment.datasets.splits import split_of_folder
 
 PRIORITY = 4
 Columns = dict[str, int]
@@ -36,6 +38,8 @@ _HEADINGS = {
     "width": ("width",),
     "height": ("height",),
     "xywh": ("bbox",),
+    "confidence": ("confidence",),
+    "split": ("split|set|subset",),
 }
 # With no header: f is a file name, n a number, t any text.
 _DIALECTS = {
@@ -44,7 +48,8 @@ _DIALECTS = {
     "fnn.nnnn": ("file", "width", "height", "class", "xmin", "ymin", "xmax", "ymax"),
     "fnnnnn": ("file", "xmin", "ymin", "xmax", "ymax", "class"),
     "tnnnnfnn": ("class", "xmin", "ymin", "w", "h", "file", "image_width", "image_height"),
-    "[t-]f.nn..nn.?.?": ("", "file", "class", "xmin", "ymin", "", "", "xmax", "ymax"),
+    "[t-]f.nn..nn.?.?": ("split", "file", "class", "xmin", "ymin", "", "", "xmax", "ymax"),
+    "ftnn(--nn|nnnnnn)": ("file", "class", "xmin", "ymin", "", "", "xmax", "ymax"),
 }
 
 
@@ -66,7 +71,7 @@ def read(listing: Listing) -> Contents | None:
     for file, table, columns in sorted(boxed or classed, key=lambda entry: len(entry[1].rows)):
         finder.side_files.append(file)
         _read_rows(file, table, columns, finder, names, seen)
-    return finder.contents("CSV")
+    return finder.contents("CSV", _class_ids(finder))
 
 
 def _columns(table: Table) -> Columns:
@@ -113,6 +118,17 @@ def _class_descriptions(finder: ImageFinder) -> dict[str, str]:
     return {cells[0]: cells[1] for cells in rows if len(cells) > 1}
 
 
+def _class_ids(finder: ImageFinder) -> dict[str, int] | None:
+    """RetinaNet numbers its classes from 0, in a file of their own."""
+    for file in (file for file in finder.listing.ending(".csv") if file.path.stem.lower() == "classes"):
+        rows = [line.rpartition(",") for line in name_list(file.text())]
+        ids = {name.strip('" '): int(n) + 1 for name, _, n in rows if name and re.fullmatch(r" *\d{1,9}", n)}
+        if len(set(ids.values())) == len(rows):
+            finder.side_files.append(file)
+            return ids
+    return None
+
+
 def _read_rows(
     file: File,
     table: Table,
@@ -142,8 +158,15 @@ def _read_rows(
                 table.number(cells.get(f"image_{side}") or cells.get(side, "")) for side in ("height", "width")
             )
             item.size = int(height), int(width)
+        item.split = split_of_folder(cells.get("split", "")) or item.split
         if not _has_boxes(columns):
-            item.boxes, item.class_name = None, name
+            item.boxes = None
+            if re.fullmatch(r"0(\.0*)?", cells.get("confidence", "")):
+                continue  # Open Images lists the classes that were found to be absent.
+            item.class_name = item.class_name or name
+            if item.class_name != name:
+                message = f'{item.file.name} has the class "{item.class_name}" already, so "{name}" is left out.'
+                finder.report(file, row.line, message, "left_out", "note")
         elif corners and item.boxes is not None:
             item.fractions = fractions
             item.boxes.append(Box(corners, name))

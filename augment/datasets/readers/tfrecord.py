@@ -17,24 +17,13 @@ from augment.datasets.parts import Contents, Shard
 from augment.datasets.splits import settle, split_of_path
 from tfrecord_io.compression import detect_compression
 from tfrecord_io.framing import HEADER, stated_length
-from tfrecord_io.shards import missing_shards, parse_shard
+from tfrecord_io.shards import missing_shards
 
 PRIORITY = 0
 MANIFEST, UNFINISHED = "manifest.json", "unfinished.json"
-_OTHER_SUFFIXES = {
-    *IMAGE_SUFFIXES,
-    ".txt",
-    ".xml",
-    ".json",
-    ".csv",
-    ".tsv",
-    ".yaml",
-    ".yml",
-    ".md",
-    ".pbtxt",
-    ".py",
-}
-_OTHER_SUFFIXES |= {".zip", ".partial", ".lock"}
+_TEXT_SUFFIXES = (".txt", ".xml", ".json", ".csv", ".tsv", ".yaml", ".yml", ".md", ".pbtxt", ".py")
+_OTHER_SUFFIXES = {*IMAGE_SUFFIXES, *_TEXT_SUFFIXES, ".zip", ".partial", ".lock"}
+_MOST_MISSING = 10_000
 _USUAL_NAME = re.compile(r"\.(tf_?rec(ord)?s?|records?|tfr)(\W|$)|-\d+-of-\d+", re.IGNORECASE)
 
 
@@ -110,11 +99,9 @@ def _refuse_other_protobufs(shards: list[Shard]) -> None:
 
 def _missing(listing: Listing) -> list[Finding]:
     present = {file.name for file in listing.beside} | {file.name for file in listing.files}
-    absent = [
-        name for name in missing_shards(f.name for f in listing.files if parse_shard(f.name)) if name not in present
-    ]
+    absent = (name for name in missing_shards(file.name for file in listing.files) if name not in present)
     message = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
-    return [Finding("missing_shard", f"{listing.root}/{name}", None, message) for name in absent]
+    return [Finding("missing_shard", f"{listing.root}/{name}", None, message) for name in islice(absent, _MOST_MISSING)]
 
 
 def _exported_schema(manifest: File | None, shards: list[Shard]) -> Schema | None:

@@ -3,6 +3,7 @@
 import re
 from xml.etree import ElementTree
 
+from augment.core.text import decode_text
 from augment.datasets.files import File
 from augment.datasets.image_finder import ImageFinder
 from augment.datasets.items import Box
@@ -15,7 +16,7 @@ PRIORITY = 2
 
 def read(listing: Listing) -> Contents | None:
     files = listing.ending(".xml")
-    if not any(re.search(r"<annotation[\s>]", file.text()[:4096], re.IGNORECASE) for file in files[:20]):
+    if not any(re.search(r"<annotation[\s>]", decode_text(file.head(8192)), re.IGNORECASE) for file in files[:20]):
         return None
     finder = ImageFinder(listing)
     for file in files:
@@ -39,7 +40,7 @@ def _read_annotation(root: ElementTree.Element, file: File, finder: ImageFinder)
     item = finder.item(file.path.stem, file, report=False) or finder.item(
         root.findtext("filename") or file.path.stem, file
     )
-    if item is None:
+    if item is None or item.boxes is None:
         return
     try:
         item.size = int(_number(root, "size/height")), int(_number(root, "size/width"))
@@ -55,10 +56,7 @@ def _read_annotation(root: ElementTree.Element, file: File, finder: ImageFinder)
             key: int((element.findtext(key) or "").strip().lower() in ("1", "true"))
             for key in ("difficult", "truncated")
         }
-        item.boxes = [
-            *(item.boxes or []),
-            Box((top, left, bottom, right), (element.findtext("name") or "").strip(), {**flags}),
-        ]
+        item.boxes.append(Box((top, left, bottom, right), (element.findtext("name") or "").strip(), {**flags}))
 
 
 def _number(element: ElementTree.Element, path: str) -> float:
@@ -66,11 +64,10 @@ def _number(element: ElementTree.Element, path: str) -> float:
 
 
 def _assign_splits(finder: ImageFinder) -> None:
-    by_stem = {item.file.path.stem: item for item in finder.items.values()}
-    for file in finder.listing.ending(".txt"):
-        split = split_of_folder(file.path.stem)
-        if split and split != "trainval" and file.name.lower().split("/")[-3:-1] == ["imagesets", "main"]:
-            finder.side_files.append(file)
-            for stem in file.text().split():
-                if stem in by_stem:
-                    by_stem[stem].split = split
+    lists = [
+        file for file in finder.listing.ending(".txt") if file.name.lower().split("/")[-3:-1] == ["imagesets", "main"]
+    ]
+    # Where train and val are listed too, they overrule trainval.
+    for file in sorted(lists, key=lambda file: file.path.stem.lower() != "trainval"):
+        if split := split_of_folder(file.path.stem):
+            finder.assign_split(split, file, file.text().split())

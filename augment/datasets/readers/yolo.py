@@ -1,9 +1,13 @@
 """YOLO: one text file for each image, with a class number and fractions on each line."""
 
 import re
+from typing import Any, ClassVar
 
 import yaml
 
+from augment.core import limits
+from augment.core.bounded_yaml import BoundedLoader
+from augment.core.errors import AugscopeError
 from augment.datasets.delimited import is_number
 from augment.datasets.files import File
 from augment.datasets.image_finder import ImageFinder
@@ -15,11 +19,14 @@ from augment.datasets.parts import Contents
 PRIORITY = 3
 _NAME_LIST = re.compile(r"classes\.txt|labels\.txt|.*\.names|.*\.labels", re.IGNORECASE)
 _NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes?|train|val|valid|test|requirements)(\..*)?\.txt", re.IGNORECASE)
+_SETTINGS = {"names", "kpt_shape"}
+_NO_ROW = 'a row is a class number, then x, y, width and height, or a polygon. Poses need "kpt_shape" in data.yaml.'
 
 
 def read(listing: Listing) -> Contents | None:
-    if not listing.whole_folder and len(listing.files) == 1 and _yaml_settings(listing.files[0]).get("names"):
-        listing = listing.around()
+    alone = not listing.whole_folder and len(listing.files) == 1
+    asked = listing.files if alone and _yaml_settings(listing.files[0]).keys() & _SETTINGS else []
+    listing = listing.around() if asked else listing
     stems = {image.path.stem for image in listing.images}
     files = [
         file
@@ -32,7 +39,8 @@ def read(listing: Listing) -> Contents | None:
         return None
     finder = ImageFinder(listing)
     finder.item(files[0].path.stem, files[0], report=False)  # For a lone file, this finds the dataset's folder.
-    names, points = _class_names(finder)
+    settings = _find_settings(finder, asked)
+    names, points = _class_names(finder, settings.get("names")), _pose_shape(settings.get("kpt_shape"))
     for file in files:
         item = finder.item(file.path.stem, file, report=False)
         rows = _rows(file)
@@ -45,7 +53,8 @@ def read(listing: Listing) -> Contents | None:
                 try:
                     item.boxes.append(_box(cells, names, points))
                 except (ValueError, OverflowError):
-                    finder.report(file, line, "a row is a class number, then x, y, width and height, or a polygon.")
+                    finder.report(file, line, _NO_ROW)
+    _assign_splits(finder, settings)
     used = {box.name for item in finder.items.values() for box in item.boxes or []} - set(names.values())
     for name in sorted(used) if names else []:
         finder.report(finder.side_files[0], None, f"the labels use class {name}, which has no name here.", "label_map")
@@ -74,39 +83,72 @@ def _box(cells: list[str], names: dict[int, str], points: tuple[int, int] | None
     name = names.get(int(number), str(int(number)))
     posed = points is not None and len(values) == 4 + points[0] * points[1]
     if len(values) >= 6 and len(values) % 2 == 0 and not posed:
+        if 2 in values[6::3] and set(values[6::3]) <= {0, 1, 2}:  # The visibilities of a pose.
+            raise ValueError
         xs, ys = values[::2], values[1::2]
         return Box((min(ys), min(xs), max(ys), max(xs)), name)
     x, y, width, height = values[:4] if posed or len(values) == 5 else values  # A fifth is a confidence.
     box = Box((y - height / 2, x - width / 2, y + height / 2, x + width / 2), name)
     if points and posed:
-        starts = range(4, len(values), points[1])
-        box.points = [(values[at + 1], values[at], values[at + 2] if points[1] == 3 else 2) for at in starts]
+        for at in range(4, len(values), points[1]):
+            x, y, *seen = values[at : at + points[1]]
+            box.points.append((y, x, seen[0] if seen else 2 * (min(x, y) >= 0)))
     return box
 
 
-def _yaml_settings(file: File) -> dict[str, object]:
+class _TextLoader(BoundedLoader):
+    """Leaves every value as text, since a class may be called "no" or "007"."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+def _yaml_settings(file: File) -> dict[str, Any]:
+    if file.suffix not in (".yaml", ".yml") or file.size > limits.CONFIG_BYTES.value:
+        return {}
     try:
-        settings = yaml.safe_load(file.text()) if file.suffix in (".yaml", ".yml") and file.size < 1 << 20 else {}
-    except (yaml.YAMLError, RecursionError, ValueError):
+        settings = _TextLoader(file.text(), file.shown).get_single_data()
+    except (yaml.YAMLError, AugscopeError):
         return {}
     return {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
 
 
-def _class_names(finder: ImageFinder) -> tuple[dict[int, str], tuple[int, int] | None]:
-    """Also the number of keypoints and of values for each, in a pose dataset."""
-    for file in finder.listing.ending(".yaml", ".yml"):
+def _find_settings(finder: ImageFinder, asked: list[File]) -> dict[str, Any]:
+    """From the YAML file that was opened, or else the likeliest one."""
+    files = finder.listing.ending(".yaml", ".yml")
+    for file in [*asked, *sorted(files, key=lambda file: not file.path.name.startswith("data"))]:
         settings = _yaml_settings(file)
-        names, shape = settings.get("names"), settings.get("kpt_shape")
-        if isinstance(names, list | dict):
+        if settings.keys() & _SETTINGS:
             finder.side_files.append(file)
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            is_pose = isinstance(shape, list) and len(shape) == 2 and isinstance(shape[0], int) and shape[1] in (2, 3)
-            named = {int(n): str(name) for n, name in pairs if str(n).isdecimal() and not isinstance(name, list | dict)}
-            return named, (shape[0], shape[1]) if is_pose and isinstance(shape, list) else None
+            return settings
         if not settings and "names" in file.text():
             finder.report(file, None, "this YAML cannot be read, so classes have numbers and no names.")
+    return {}
+
+
+def _class_names(finder: ImageFinder, names: object) -> dict[int, str]:
+    if isinstance(names, list | dict):
+        pairs = names.items() if isinstance(names, dict) else enumerate(names)
+        return {int(n): name for n, name in pairs if re.fullmatch(r"\d{1,9}", str(n)) and isinstance(name, str)}
     for file in finder.listing.files:
         if _NAME_LIST.fullmatch(file.path.name):
             finder.side_files.append(file)
-            return dict(enumerate(name_list(file.text()))), None
-    return {}, None
+            return dict(enumerate(name_list(file.text())))
+    return {}
+
+
+def _pose_shape(shape: object) -> tuple[int, int] | None:
+    """The number of keypoints, and of values for each."""
+    match = re.fullmatch(r"(\d{1,6}) ([23])", " ".join(map(str, shape))) if isinstance(shape, list) else None
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def _assign_splits(finder: ImageFinder, settings: dict[str, Any]) -> None:
+    """A split may be given as a text file with the path of an image on each line."""
+    for split in ("train", "val", "test"):
+        given = settings.get(split)
+        names = {
+            str(path).replace("\\", "/").rpartition("/")[2] for path in (given if isinstance(given, list) else [given])
+        }
+        for file in finder.listing.ending(".txt"):
+            if file.name.rpartition("/")[2] in names:
+                finder.assign_split(split, file, name_list(file.text()))

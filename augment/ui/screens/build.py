@@ -1,6 +1,8 @@
 """Build: the steps on the left, and what they do to the picture on the right."""
 
+import os
 import shlex
+import subprocess
 from functools import partial
 from typing import Any
 
@@ -111,6 +113,8 @@ def _code(space: Workspace) -> None:
         ["augscope", "export", path, "OUT", "--pipeline", "pipeline.yaml", *options],
         ["augscope", "codegen", "pipeline.yaml"],
     )
-    st.code("\n".join(map(shlex.join, commands)), "shell", wrap_lines=True)
+    st.code(
+        "\n".join(map(subprocess.list2cmdline if os.name == "nt" else shlex.join, commands)), "shell", wrap_lines=True
+    )
     st.code(config, "yaml", height=170)
     st.code(code, "python", height=420)

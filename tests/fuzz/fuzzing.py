@@ -1,0 +1,132 @@
+"""What the fuzz targets share. Each runs one seeded round, or with AUGSCOPE_FUZZ_SECONDS, new rounds for that long."""
+
+import json
+import os
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import strategies as st
+
+from augment import AugscopeError, Pipeline
+from augment.datasets.checks.fixes import FIXES
+from augment.datasets.checks.repair import repair
+from augment.datasets.checks.scan import check
+from augment.datasets.description import describe
+from augment.datasets.opening import open_source
+from augment.export.job import Job
+from augment.export.plan import plan_export
+from augment.export.run import run_export
+from augment.training.reader_code import generate_with_source
+from augment.ui.cards import sample_card
+
+SECONDS = float(os.environ.get("AUGSCOPE_FUZZ_SECONDS", 0))
+STEPS = [{"op": "distorted_crop"}, {"op": "resize", "height": 9, "width": 7}, {"op": "flip_left_right"}]
+PIPELINE = Pipeline.from_config({"steps": STEPS})
+ODD_NUMBERS = [0, 1, -1, 2, 3, 0.5, -0.0, 1e-320, 1e-7, 255, 65500, 2**31, 2**63, -(2**63) - 1, 1e39, 1e308, 10**400]
+ODD_NUMBERS += [float("nan"), float("inf"), -float("inf")]
+ODD_WORDS = [
+    "",
+    " ",
+    "\0",
+    "\n",
+    "\ud800",
+    "²",
+    "٣",
+    "1e999",
+    "1,5",
+    "1_0",
+    "-",
+    "nan",
+    "..",
+    "a.jpg",
+    "'",
+    '"',
+    "\\",
+    "{}",
+]
+ODD_WORDS += ["9" * 5000]
+leaves = st.sampled_from([None, True, False, *ODD_NUMBERS, *ODD_WORDS]) | st.integers(-3, 70) | st.floats(-2, 2)
+values = st.recursive(
+    leaves | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["choice", "op", "id"]), inner),
+    max_leaves=6,
+)
+
+
+def fuzzed(*strategies, examples):
+    """The target may return, or raise our own error. Anything else is a finding."""
+
+    def decorate(target):
+        def test():
+            deadline, rounds = time.monotonic() + SECONDS, 0
+            while not rounds or time.monotonic() < deadline:
+
+                @seed(time.time_ns() if SECONDS else 0)
+                @settings(max_examples=examples * (10 if SECONDS else 1), **_SETTINGS)
+                @given(st.tuples(*strategies))
+                def run(arguments):
+                    with suppress(AugscopeError):
+                        target(*arguments)
+
+                run()
+                rounds += 1
+
+        return test
+
+    return decorate
+
+
+_SETTINGS = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+
+
+@st.composite
+def damaged(draw, whole, pieces):
+    """Bytes or text with a few runs cut, repeated or replaced."""
+    for _ in range(draw(st.integers(0, 3))):
+        start = draw(st.integers(0, len(whole)))
+        stop = start + draw(st.sampled_from([0, 1, 1, 2, 4, 30, len(whole)]))
+        whole = whole[:start] + draw(pieces | st.sampled_from([whole[:0], whole[start:stop] * 2])) + whole[stop:]
+    return whole
+
+
+@st.composite
+def changed(draw, document):
+    """A JSON document with a few values replaced or removed."""
+    holder = [json.loads(json.dumps(document))]
+    for _ in range(draw(st.integers(0, 3))):
+        parent, key = draw(st.sampled_from(list(_places(holder))))
+        if parent is not holder and not draw(st.integers(0, 5)):
+            del parent[key]
+        else:
+            parent[key] = draw(leaves | values)
+    return holder[0]
+
+
+def _places(node):
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield from _places(node[key])
+        yield node, key
+
+
+@contextmanager
+def scratch():
+    with tempfile.TemporaryDirectory() as name:
+        yield Path(name)
+
+
+def use(source, out, **options):
+    """Everything that the commands and the pages do with a source."""
+    dataset = open_source(source)
+    for action in (
+        lambda: json.dumps(describe(dataset, 0)[0], allow_nan=False),
+        lambda: check(dataset),
+        lambda: [json.dumps(sample_card(sample), allow_nan=False) for sample in dataset if sample.image.size],
+        lambda: repair(dataset, str(out / "repaired"), list(FIXES)),
+        lambda: compile(generate_with_source(PIPELINE, dataset), "generated", "exec"),
+        lambda: run_export(plan_export(Job(source=source, out=str(out / "export"), **options), dataset), workers=1),
+    ):
+        with suppress(AugscopeError):
+            action()

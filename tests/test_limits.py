@@ -1,0 +1,237 @@
+"""Each limit at its real value, met by a small hostile file, in a process with little memory and CPU time."""
+
+import base64
+import json
+import os
+import struct
+import subprocess
+import sys
+import zipfile
+import zlib
+from functools import cache
+
+import numpy as np
+import pytest
+
+from augment import AugscopeError, open_dataset
+from tests.making import coco, detection_record, encoded, folder_of, photo, write_records
+from tfrecord_io import Example
+from tfrecord_io.framing import checksum, frame
+
+pytest.importorskip("resource", reason="Caps on a process need POSIX.")
+
+CAPPED = """
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, (600_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+"""
+MEGABYTE = 1 << 20
+
+
+def capped(folder, code, *arguments, **variables):
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables
+    words = [sys.executable, "-c", CAPPED + code, *arguments]
+    return subprocess.run(words, cwd=folder, env=variables, capture_output=True, text=True, timeout=120)
+
+
+def refusal(folder, line, **variables):
+    done = capped(folder, "from augment.cli.main import main; main()", *line.split(), **variables)
+    assert done.returncode in (1, 2), done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
+def header(length):
+    return struct.pack("<QI", length, checksum(length.to_bytes(8, "little")))
+
+
+@cache
+def deflated(start, unit, megabytes):
+    """A raw Deflate stream of `start` and then much of `unit`. One flushed block serves for every megabyte."""
+    packer = zlib.compressobj(wbits=-15)
+    first = packer.compress(start) + packer.flush(zlib.Z_FULL_FLUSH)
+    block = packer.compress(unit * (MEGABYTE // len(unit))) + packer.flush(zlib.Z_FULL_FLUSH)
+    return first + block * megabytes + packer.flush()
+
+
+def gzip_bomb(start, unit=b"\0"):
+    return b"\x1f\x8b\x08\0\0\0\0\0\0\3" + deflated(start, unit, 8000)
+
+
+def zip_bomb(path, stated):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.png", deflated(png(8, 8), b"\0", 3000))
+        archive.filelist[0].compress_type, archive.filelist[0].file_size = zipfile.ZIP_DEFLATED, stated
+
+
+def png(height, width):
+    small = encoded(photo(8, 8), "PNG")
+    size = b"IHDR" + struct.pack(">II", width, height) + small[24:29]
+    return small[:12] + size + struct.pack(">I", zlib.crc32(size)) + small[33:]
+
+
+def jpeg(height, width):
+    small = encoded(photo(8, 8))
+    at = small.index(b"\xff\xc0") + 5
+    return small[:at] + struct.pack(">HH", height, width) + small[at + 4 :]
+
+
+def sparse(path, start, size):
+    with path.open("wb") as file:
+        file.write(start)
+        file.truncate(size)
+
+
+def laughs(form):
+    lines = [f"a{n}: &a{n} {form.format(', '.join([f'*a{n - 1}'] * 9))}" for n in range(1, 12)]
+    return "\n".join(["a0: &a0 {x: 1}", *lines, "names: *a11", "steps: *a11"])
+
+
+def nested(depth):
+    return {"op": "one_of", "branches": [[nested(depth - 1)]]} if depth else {"op": "clip"}
+
+
+def config(*steps):
+    return json.dumps({"steps": steps})
+
+
+RECORD = frame(Example(detection_record()).serialize())
+POLYGON = [[1, 1, 9, 1, 9, 9]]
+FILES = {
+    "png": ({"a.png": png(20_000, 20_000)}, "AUGSCOPE_MAX_PIXELS"),
+    "vast png": ({"a.png": png(2**30, 2**30)}, "AUGSCOPE_MAX_PIXELS"),
+    "jpeg": ({"a.jpg": jpeg(65_000, 65_000)}, "AUGSCOPE_MAX_PIXELS"),
+    "jpeg in a record": ({"a.tfrecord": frame(Example({"image": jpeg(20_000, 20_000)}).serialize())}, "MAX_PIXELS"),
+    "a length that the file lacks": ({"a.tfrecord": RECORD + header(900_000_000)}, "the file ends inside"),
+    "gzip of one record": ({"a.tfrecord": gzip_bomb(header(900_000_000))}, "AUGSCOPE_MAX_UNPACK_RATIO"),
+    "gzip of zeros": ({"a.tfrecord": gzip_bomb(RECORD)}, "AUGSCOPE_MAX_UNPACK_RATIO"),
+    "gzip of empty records": ({"a.tfrecord": gzip_bomb(RECORD, frame(b""))}, "AUGSCOPE_MAX_UNPACK_RATIO"),
+    "a mask's stated size": (
+        {"a.jpg": encoded(photo()), "a.json": coco(segmentation=POLYGON).replace('"height": 48', '"height": 1e9')},
+        "AUGSCOPE_MAX_PIXELS",
+    ),
+    "many masks": (
+        {
+            "a.tfrecord": frame(
+                Example(
+                    detection_record(boxes=[[0, 0, 1, 1]] * 2000, size=(1000, 1000))
+                    | {"image/object/mask": [b""] * 2000}
+                ).serialize()
+            )
+        },
+        "AUGSCOPE_MAX_RECORD_BYTES",
+    ),
+    "a sequence's context": (
+        {
+            "a.tfrecord": frame(
+                Example({"notes": bytes(MEGABYTE)}, {"image": [encoded(photo(8, 8))] * 2000}).serialize()
+            )
+        },
+        "AUGSCOPE_MAX_RECORD_BYTES",
+    ),
+    "XML entities": (
+        {
+            "a.jpg": encoded(photo()),
+            "a.xml": "<!DOCTYPE a [<!ENTITY e0 'ha'>"
+            + "".join(f"<!ENTITY e{n + 1} '{f'&e{n};' * 9}'>" for n in range(12))
+            + "]><annotation>&e12;</annotation>",
+        },
+        "not well formed",
+    ),
+    "YOLO merges": (
+        {"a.jpg": encoded(photo()), "a.txt": "0 .5 .5 .1 .1", "data.yaml": laughs("{{<<: [{}]}}")},
+        "this YAML cannot be read",
+    ),
+    "shard counts": ({f"{n}-000000-of-999999": RECORD for n in range(50)}, "9,990 more of missing_shard"),
+}
+CONFIGS = {
+    "size": ("#" * 2_000_000, "AUGSCOPE_MAX_CONFIG_BYTES"),
+    "aliases": (laughs("[{}]"), "AUGSCOPE_MAX_YAML_VALUES"),
+    "merges": (laughs("{{<<: [{}]}}"), "AUGSCOPE_MAX_YAML_VALUES"),
+    "brackets": ("[" * 500_000, "levels of nesting"),
+    "nested aliases": ("- &a0 1\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(300)), "levels of nesting"),
+    "branches": (config(nested(9)), "levels of one_of"),
+    "steps": (config(*[{"op": "clip"}] * 1001), "AUGSCOPE_MAX_STEPS"),
+    "attempts": (config({"op": "distorted_crop", "max_attempts": 10**9}), "between 1 and 100000"),
+    "output": (config({"op": "resize", "height": 60_000, "width": 60_000}), "AUGSCOPE_MAX_OUTPUT_PIXELS"),
+}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_hostile_file_is_refused(tmp_path, kind):
+    files, message = FILES[kind]
+    assert message in refusal(folder_of(tmp_path, files), "check .")
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_a_hostile_config_is_refused(tmp_path, kind):
+    text, message = CONFIGS[kind]
+    assert message in refusal(folder_of(tmp_path, {"p.yaml": text}), "export sample:photos out --pipeline p.yaml")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "line", "variable"),
+    [
+        ("a.tfrecord", header(2_000_000_000), "inspect a.tfrecord", "AUGSCOPE_MAX_RECORD_BYTES"),
+        ("a.png", png(8, 8), "inspect a.png", "AUGSCOPE_MAX_RECORD_BYTES"),
+        ("a.json", b'{"images": [', "inspect a.json", "AUGSCOPE_MAX_TEXT_BYTES"),
+        ("job", b"{", "export --job job out", "AUGSCOPE_MAX_TEXT_BYTES"),
+    ],
+    ids=["record", "image", "annotations", "job"],
+)
+def test_a_huge_file_is_not_read(tmp_path, name, start, line, variable):
+    sparse(tmp_path / name, start, 3_000_000_000)
+    assert variable in refusal(tmp_path, line)
+
+
+@pytest.mark.parametrize(("stated", "message"), [(3000 * MEGABYTE, "MAX_UNPACK_RATIO"), (100, "cannot be unpacked")])
+def test_a_zip_bomb_is_refused_whatever_size_it_states(tmp_path, stated, message):
+    zip_bomb(tmp_path / "a.zip", stated)
+    assert message in refusal(tmp_path, "inspect a.zip")
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.gz"])
+def test_the_unpacked_size_is_limited_too(tmp_path, name):
+    write_records(tmp_path / "a.gz", [detection_record()] * 20, "gzip")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.tfrecord", RECORD * 20)
+    assert "AUGSCOPE_MAX_UNPACKED_BYTES" in refusal(tmp_path, f"check {name}", AUGSCOPE_MAX_UNPACKED_BYTES="1e4")
+
+
+def test_links_messages_uploads_and_visitors_are_limited(tmp_path):
+    (tmp_path / "link").write_bytes(base64.urlsafe_b64encode(b"x\x9c" + deflated(b"", b" ", 2000)))
+    zip_bomb(tmp_path / "a.zip", 3000 * MEGABYTE)
+    code = """
+from pathlib import Path
+from augment import AugscopeError
+from augment.ui import hosting, links, live, visitors
+hosting.HOSTING.data_root = "."
+print(live.respond(" " * 2_000_000))
+for attempt in (
+    lambda: links.read_link({"pipeline": Path("link").read_text()}),
+    lambda: visitors.Visitor().store([("a.zip", Path("a.zip").read_bytes())]),
+    lambda: [visitors.visitor_for(str(n)) for n in range(201)],
+):
+    try:
+        attempt()
+    except AugscopeError as error:
+        print(error)
+"""
+    lines = capped(tmp_path, code).stdout.splitlines()
+    variables = ["CONFIG_BYTES", "CONFIG_BYTES", "VISITOR_BYTES", "VISITORS"]
+    assert all(f"AUGSCOPE_MAX_{name}" in line for name, line in zip(variables, lines, strict=True)), lines
+
+
+def test_blank_pictures_pack_like_a_bomb_and_still_open(tmp_path):
+    records = [{"image": bytes(512 * 512 * 3), "height": 512, "width": 512}] * 40
+    assert len(open_dataset(write_records(tmp_path / "a", records, "gzip"))) == 40
+
+
+def test_a_limit_is_changed_by_its_variable(tmp_path, monkeypatch):
+    dataset = open_dataset(folder_of(tmp_path, {"a.png": encoded(np.zeros((30, 40, 1), np.uint8), "PNG")}))
+    for value, message in (("1199", "1,200 pixels, over the limit of 1,199"), ("many", "must be a number")):
+        monkeypatch.setenv("AUGSCOPE_MAX_PIXELS", value)
+        with pytest.raises(AugscopeError, match=message):
+            dataset[0]
+    monkeypatch.setenv("AUGSCOPE_MAX_PIXELS", "1,200")
+    assert dataset[0].image.shape == (30, 40, 1)
