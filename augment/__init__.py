@@ -1,4 +1,7 @@
-"""Augscope's library: open a dataset, load a pipeline, and call one on the other."""
+"""Augscope's library: open a dataset, load a pipeline, and call one on the other.
+
+The names in `__all__` are public. The modules below this one are not, and change between releases.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -24,6 +27,10 @@ _HOMES = {
     "Stream": "datasets.stream",
     "open_dataset": "datasets.dataset",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Read and write TFRecord files without TensorFlow."""
+"""Read and write TFRecord files without TensorFlow. Only the names in `__all__` are public."""
 
 from tfrecord_io.errors import DamagedRecordError, TFRecordError
 from tfrecord_io.example import Example

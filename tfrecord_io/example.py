@@ -37,6 +37,7 @@ class Example(MutableMapping[str, Values]):
 
     @classmethod
     def parse(cls, record: bytes) -> Self:
+        """Raises `TFRecordError` for bytes that are neither kind of message."""
         example = cls()
         message = example._message
         try:
@@ -55,6 +56,7 @@ class Example(MutableMapping[str, Values]):
         return bytes(self._message.SerializeToString(deterministic=True))
 
     def copy(self) -> Self:
+        """Shares nothing with this one."""
         twin = type(self)()
         twin._message.MergeFrom(self._message)
         twin._features = twin._message.context.feature

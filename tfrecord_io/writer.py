@@ -23,10 +23,12 @@ class RecordWriter:
         self._owns_stream = self._stream is not target
 
     def write(self, record: bytes) -> None:
+        """Appends one record, such as `Example.serialize()` gives."""
         framed = frame(record)
         self._stream.write(self._deflater.compress(framed) if self._deflater else framed)
 
     def close(self) -> None:
+        """Ends the file. Leaving a `with` block does this."""
         deflater, self._deflater = self._deflater, None
         try:
             if deflater:

@@ -11,7 +11,7 @@ from augment.core.errors import AugscopeError
 from augment.core.pixels import visible
 from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import rescaling_step
+from augment.pipeline.steps import rescaling_step, walk
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 20, 6
 
@@ -23,13 +23,22 @@ class Draw(NamedTuple):
     copy: int
 
 
-def contact_sheet(dataset: RecordSet, draws: list[Draw], format: str = "PNG") -> bytes:
-    columns, across, down = min(len(draws), _COLUMNS) or 1, _SIDE + _GAP, _SIDE + _GAP + _CAPTION
-    sheet = Image.new("RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP), "white")
+def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, format: str = "PNG") -> bytes:
+    """`pipeline` is named at the foot."""
+    columns, across, down = (
+        len(draws) if 0 < len(draws) <= _COLUMNS + 1 else _COLUMNS,
+        _SIDE + _GAP,
+        _SIDE + _GAP + _CAPTION,
+    )
+    sheet = Image.new(
+        "RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP + _CAPTION), "white"
+    )
     pen = ImageDraw.Draw(sheet)
+    steps = ", ".join(dict.fromkeys(step.title for step in walk(pipeline.steps) if step.enabled))
+    pen.text((_GAP, sheet.height - _CAPTION), f"Seed {pipeline.seed}. Steps: {steps or 'none'}.", "black", font_size=13)
     for number, draw in enumerate(draws):
         left, top = _GAP + number % columns * across, _GAP + number // columns * down
-        pen.text((left, top + _SIDE + 4), f"{draw.caption}, seed {draw.pipeline.seed}", "black", font_size=13)
+        pen.text((left, top + _SIDE + 4), draw.caption, "black", font_size=13)
         try:
             result = draw.pipeline(dataset.sample(draw.address), draw.copy)
         except AugscopeError:

@@ -1,5 +1,7 @@
 """Varying a pipeline: one number at a time for a sweep, or all together by a strength."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -51,12 +53,22 @@ def _ends(value: Any) -> tuple[float, float]:
     return (value.low, value.high) if isinstance(value, Between) else (value[0], value[1])
 
 
+def _titled(steps: tuple[Step, ...], where: str = "") -> Iterator[tuple[str, Step]]:
+    for step in (step for step in steps if step.enabled):
+        for number, branch in enumerate(step.branches, 1):
+            yield from _titled(branch, f" in branch {number}")
+        if step.op in OPS:
+            yield step.title + where, step
+
+
 def knobs(pipeline: Pipeline) -> list[Knob]:
-    found = []
-    for step in (step for step in walk(pipeline.steps) if step.enabled and step.op in OPS):
+    found, seen = [], Counter[str]()
+    for title, step in _titled(pipeline.steps):
+        seen[title] += 1
+        title += f" {seen[title]}" if seen[title] > 1 else ""
         for name, declared in OPS[step.op].parameters.items():
             if isinstance(declared, Number) and not isinstance(declared, Vector):
-                label = f"{step.id}: {name}".replace("_", " ")
+                label = f"{title}: {name}".replace("_", " ")
                 ranged = isinstance(step.values[name], Between | tuple)
                 ends = [(0, f"{label}, low"), (1, f"{label}, high")] if ranged else [(None, label)]
                 found += [Knob(step.id, name, end, text, declared) for end, text in ends]

@@ -26,7 +26,7 @@ def _table(rows: list[list[str]]) -> str:
 def report(dataset: RecordSet, found: Statistics, more: list[Plot] | None = None) -> bytes:
     def sheet(places: list[tuple[Address, int]]) -> str:
         draws = [Draw(f"Record {dataset.number(at)}, copy {copy}", found.pipeline, at, copy) for at, copy in places]
-        data = contact_sheet(dataset, draws, "JPEG")
+        data = contact_sheet(dataset, draws, found.pipeline, "JPEG")
         return f'<img alt="{len(draws)} draws" src="{codecs.data_url(data)}">'
 
     addresses = chosen_addresses(dataset, 12)

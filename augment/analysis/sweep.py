@@ -64,7 +64,7 @@ def sweep_plot(
     if found:
         ends = [
             f"{found[at]:.1%} at {', '.join(f'{v:g}' for v in at)}"
-            for at in (f(found, key=found.__getitem__) for f in (min, max))
+            for at in sorted(f(found, key=found.__getitem__) for f in (min, max))
         ]
-        reading = f"It runs from {ends[0]} to {ends[1]}."
+        reading = f"Its extremes are {ends[0]}, and {ends[1]}."
     return Plot(statistic, reading, across.label, f"{statistic}, %", lines(xs, series, errors), (9, 2.3))

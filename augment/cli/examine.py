@@ -67,7 +67,7 @@ def inspect(
             extras = label + (", with a mask" if picture["has_mask"] else "")
             extras += f", EXIF orientation {picture['orientation']}" if picture["orientation"] > 1 else ""
             say(
-                f"\n{picture['height']} high, {picture['width']} wide, "
+                f"\n{picture['width']} wide, {picture['height']} high, "
                 f"{counted(picture['channels'], 'channel')}{extras}"
             )
             for box, name in zip(picture["boxes"], picture["box_names"], strict=True):
@@ -95,8 +95,7 @@ def check(
     if hand_to_page(report, status_folder):
         return
     if as_json:
-        listed = [{k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)} for f in report.findings]
-        say_json({"records": report.records, "findings": listed})
+        say_json(report.as_json())
     else:
         seen = Counter[str]()
         for finding in report.findings:
@@ -124,6 +123,7 @@ def repair(
 ) -> None:
     """Copy every whole record to OUT, under the same file names, with the fixes that you choose."""
     from augment.datasets.checks import repair as mending
+    from augment.datasets.checks.fixes import FIXES
 
     dataset = open_within(Source.from_text(source, split, shape, range, map), within)
     warn_of_findings(dataset)
@@ -133,4 +133,4 @@ def repair(
     if damaged := counts.pop(mending.DAMAGED, 0):
         say(f"Left out {counted(damaged, 'damaged record')}.")
     for name in fix or []:
-        say(f"{name}: {counted(counts[name], 'record')}.")
+        say(f"{FIXES[name].summary[:-1]}: {counted(counts[name], 'record')}.")

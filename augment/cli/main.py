@@ -4,11 +4,13 @@ import io
 import os
 import sys
 import warnings
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
 from augment.cli import examine, export, pipelines, serve, tune
-from augment.cli.output import warn
+from augment.cli.output import say, warn
 from augment.core.errors import AugscopeError, JobError, explain
 
 app = typer.Typer(
@@ -18,6 +20,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        say(f"augscope {metadata.version('augscope')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_say_version)] = False,
+) -> None:
+    """Typer takes the options that come before a command from this signature."""
+
+
 app.command("open")(serve.open_app)
 for command in (
     examine.inspect,
@@ -39,7 +56,7 @@ def main() -> None:
     # Pillow warns of broken metadata, of which only one tag is used, and of sizes that are refused anyway.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     arguments = sys.argv[1:]
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments = ["open", *arguments]
     try:
         app(arguments, prog_name="augscope")

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,13 +19,20 @@ def ops(as_json: Json = False) -> None:
 
     described = describe_ops()
     if as_json:
-        say_json(described)
+        say_json([_for_programs(op) for op in described])
         return
     for family in Family:
         say(family)
         members = [op for op in described if op["family"] == family]
         say_table([(f"{op['name']}({', '.join(op['parameters'])})", op["summary"]) for op in members], "  ")
     say(f"\nEvery step also takes p, enabled and id.\nPresets: {', '.join(PRESETS)}")
+
+
+def _for_programs(op: dict[str, Any]) -> dict[str, Any]:
+    """Without what only the sliders need, which is free to change."""
+    kept = ("type", "help", "default", "limits", "whole", "drawn", "names")
+    parameters = {name: {k: v for k, v in about.items() if k in kept} for name, about in op["parameters"].items()}
+    return {key: op[key] for key in ("name", "family", "summary", "example")} | {"parameters": parameters}
 
 
 def codegen(

@@ -15,6 +15,12 @@ class BoundedLoader(yaml.SafeLoader):
         """How many values each finished node holds, and how deep they lie in it."""
         self._deepest = 0
 
+    def fetch_more_tokens(self) -> None:
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):  # As for an escape that is no character.
+            raise yaml.MarkedYAMLError(problem="this text cannot be read", problem_mark=self.get_mark()) from None
+
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         if self.check_event(yaml.AliasEvent):

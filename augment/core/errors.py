@@ -1,5 +1,7 @@
 """Errors meant for the user. Each says what, where, and what to do."""
 
+import sys
+
 from augment.core.wording import place
 from tfrecord_io.errors import AugscopeError as AugscopeError  # Defined there, so that it covers both packages.
 
@@ -35,11 +37,11 @@ class JobError(AugscopeError):
 
 def missing_extra(purpose: str, extra: str) -> AugscopeError:
     return AugscopeError(
-        f'{purpose} needs the "{extra}" extra. In your clone of Augscope, run: pip install ".[{extra}]"'
+        f'{purpose} needs the "{extra}" extra. Run: {sys.executable} -m pip install "augscope[{extra}]"'
     )
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """One line for the user, whatever went wrong."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."

@@ -19,3 +19,7 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return f"{place(self.file, self.record)}: {self.message}"
+
+
+def kind_in_words(kind: str) -> str:
+    return kind.replace("_nan", " NaN").replace("_", " ")

@@ -54,6 +54,8 @@ class Item:
             raise RecordError(f"it is {identify(self.file)}")
         header = codecs.read_header(data)
         stated = self.size if self.size and min(self.size) > 0 else None
+        if stated and max(stated) >= 2**31:
+            raise RecordError(f"its annotation gives a size of {stated[1]}×{stated[0]}. Mend it.", "bad_annotation")
         # Some labelling tools obey the rotation tag and some do not. The size that they wrote tells which.
         stored = header.height, header.width
         sideways = stored != header.upright_size and (stated == stored or (not stated and self._only_fits(stored)))

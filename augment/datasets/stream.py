@@ -89,6 +89,7 @@ class Stream:
         return self._then(lambda items: ordered_map(function, items, workers))
 
     def flat_map(self, function: Callable[[Any], Iterable[Any]]) -> "Stream":
+        """The items of each result, one result after another."""
         return self._then(lambda items: itertools.chain.from_iterable(map(function, items)))
 
     def shuffle(self, buffer: int, seed: int | None = None) -> "Stream":
@@ -137,6 +138,7 @@ class Stream:
         return Stream(repeated)
 
     def concatenate(self, other: Iterable[Any]) -> "Stream":
+        """This stream's items, and then those of `other`."""
         second = Stream(other)
 
         def both() -> Items:

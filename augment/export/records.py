@@ -11,7 +11,7 @@ from augment.core import codecs
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Sample
 from augment.core.schema import COPY_KEY, INDEX_KEY, Pixels, Schema
-from augment.datasets.checks.record import SLACK, in_pixels
+from augment.datasets.checks.boxes import SLACK, in_pixels
 from augment.datasets.decoding import Names, frames, join_frames, read_box_classes, read_label, to_sample
 from augment.datasets.parts import Loader
 from augment.datasets.portable import make_portable

@@ -49,8 +49,10 @@ def run_export(
                 return finished
             receipts = _write_shards(plan, folder, workers or default_workers(), scheduler, progress)
             return _finish(plan, folder, receipts)
-    except (OSError, JobError, KeyboardInterrupt) as error:
-        reason = "Interrupted." if isinstance(error, KeyboardInterrupt) else explain(error)
+    except (OSError, JobError, KeyboardInterrupt, RuntimeError) as error:
+        # Ctrl-C in the middle of a thread's wait comes out as an error about its lock.
+        interrupted = any(isinstance(cause, KeyboardInterrupt) for cause in (error, error.__context__))
+        reason = "Interrupted." if interrupted else explain(error)
         raise JobError(f"The export to {folder.name} stopped. {reason} {_HOW_TO_RESUME}") from None
 
 

@@ -51,7 +51,7 @@ def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[
         with RecordWriter(cast(IO[bytes], hashing), job.compression) as writer:
             for wanted, made in made_in_order:
                 if made.error and not job.skip_bad:
-                    raise JobError(f"{made.error} Mend it, or pass --skip-bad to leave such records out.")
+                    raise JobError(f"{made.error} To leave such records out, pass --skip-bad.")
                 if made.error:
                     skipped.append({"file": made.error.file, "record": made.error.record, "message": made.error.reason})
                 for record in made.records:

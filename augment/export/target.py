@@ -109,7 +109,7 @@ def changes(
         sizes = {shape[:2] for shape in shapes}
         if any(map(resizes, walk(pipeline.steps, active=True))) and {size} != sizes:
             subject = f'"{old.key}" and "{target.mask.key}"' if target.mask else f'"{old.key}"'
-            after = f"{size[0]} high and {size[1]} wide" if size else "of varying size"
+            after = f"{size[1]} wide and {size[0]} high" if size else "of varying size"
             lines.append(f"{subject} will be {after}." + (" Originals keep their size." if job.originals else ""))
         if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
             lines.append(f'"{old.key}" will have {counted(channels, "channel")}.')

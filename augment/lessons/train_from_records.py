@@ -72,7 +72,7 @@ def iris_accuracies() -> list[float]:
     scaling.adapt(train.map(lambda features, _: features).batch(150))
     softmax = tf.keras.Sequential([scaling, tf.keras.layers.Dense(3, "softmax", kernel_initializer="zeros")])
     softmax.compile(tf.keras.optimizers.SGD(0.1), "sparse_categorical_crossentropy", metrics=["accuracy"])
-    softmax.fit(train.shuffle(150).batch(8).repeat({epochs}), verbose=0)
+    softmax.fit(train.shuffle(150).batch(8).repeat({iris_epochs}), verbose=0)
     result = softmax.evaluate(test.batch(150), verbose=0)[1]
     """,
 )
@@ -81,26 +81,26 @@ def train_from_records(
     shift: Annotated[
         int, Number("Pixels that a digit may move.", (0, 8), None, 0, (0, 14), whole=True, drawn=False)
     ] = 2,
-    epochs: Annotated[
+    iris_epochs: Annotated[
         int, Number("Passes over the iris table.", (1, 60), limits=(1, _MOST_EPOCHS), whole=True, drawn=False)
     ] = 40,
 ) -> Shown:
     """Train from records."""
     side = 28 + 2 * shift
     steps = [{"op": "crop_or_pad", "height": side, "width": side}, {"op": "random_crop", "height": 28, "width": 28}]
-    pipeline, accuracies = Pipeline.from_config({"steps": steps}), iris_accuracies()[:epochs]
+    pipeline, accuracies = Pipeline.from_config({"steps": steps}), iris_accuracies()[:iris_epochs]
     return Shown(
         [
             "To a network that sees pixels, a digit moved by one pixel is a new example. "
             "Shifts teach it that place does not "
             "matter, until they push the digit out of the frame. Train below to measure that.",
             [Panel(f"Epoch {copy}", pipeline(_digit(), copy), f"Label {_digit().label}") for copy in range(6)],
-            "The same stages serve a table. Here a CSV file of iris flowers, "
+            "A second example, apart from the digits: the same stages serve a table. A CSV file of iris flowers, "
             "four measurements and a species in each row, is "
             f"shuffled and batched into a softmax classifier. "
-            f"After epoch {epochs} it is right on {accuracies[-1]:.0%} of the "
+            f"After epoch {iris_epochs} it is right on {accuracies[-1]:.0%} of the "
             "held-out rows.",
-            Curve("Epoch", "Held-out accuracy", accuracies),
+            Curve("Epoch on the iris table", "Held-out accuracy", accuracies),
         ],
         accuracies[-1],
         steps,

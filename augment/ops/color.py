@@ -33,7 +33,16 @@ def contrast(
     return per_pixel(kernels.contrast, factor)
 
 
-@op(Family.COLOR, tf="tf.image.adjust_saturation({image}, {factor})")
+@op(
+    Family.COLOR,
+    tf="""
+    def saturation(image, factor):
+        # TensorFlow turns a red pixel grey when its blue exceeds its green by a rounding error.
+        red, green, blue = tf.unstack(image, 3, axis=2)
+        blue = tf.where(tf.abs(blue - green) < 3e-7 * (red - green), green, blue)
+        return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
+    """,
+)
 def saturation(
     frame: Frame,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],

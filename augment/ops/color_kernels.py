@@ -88,6 +88,7 @@ def saturation(planes: Array, factor: f32) -> None:
         angle = f32(1) / (f32(6) * spread) * difference + start
         angle = angle if spread > f32(0) else f32(0)
         angle = (angle + f32(1) if angle < f32(0) else angle) * f32(6)
+        angle = f32(0) if angle >= f32(6) else angle  # Here TensorFlow has no sector, and turns the pixel grey.
         amount = (spread / value if value > f32(0) else f32(0)) * factor
         amount = amount if amount > f32(0) else f32(0)
         chroma = (amount if amount < f32(1) else f32(1)) * value

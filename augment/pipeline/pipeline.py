@@ -27,7 +27,10 @@ _KEYS = ("version", "seed", "channels", "min_visible", "mask_fill", "flip_pairs"
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Call it on a `Sample`. The result depends only on the seed, the sample's index and the copy number."""
+    """Call it on a `Sample`. The result depends only on the seed, the sample's index and the copy number.
+
+    Make one with `load` or `from_config`, and read it with `to_config`. Of its fields, only `seed` is public.
+    """
 
     steps: tuple[Step, ...] = ()
     seed: int = 0
@@ -58,6 +61,7 @@ class Pipeline:
             raise AugscopeError(f"{name or 'The pipeline'}: {error}") from None
 
     def to_config(self) -> dict[str, Any]:
+        """The mapping that a config file holds, with every id and default written out."""
         changed = {key: value for key, value in self.settings._asdict().items() if value}
         config = {"version": VERSION, "seed": self.seed, **json.loads(json.dumps(changed))}
         config["steps"] = [step.entry() for step in self.steps]
@@ -71,6 +75,7 @@ class Pipeline:
         Path(path).write_text(json.dumps(config, indent=2) + "\n" if as_json else format_config(config), "utf-8")
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
+        """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
         result = apply(plan_of(self, sample, copy), sample)
         return replace(result, image=np.ascontiguousarray(result.image))
 

@@ -1,4 +1,4 @@
-"""What all visitors share: opened datasets, decoded pictures and checks, each within a limit."""
+"""What all visitors share: opened datasets and decoded pictures, each within a limit."""
 
 import os
 import threading
@@ -13,7 +13,6 @@ from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
 from augment.datasets.source import Source
-from augment.ui.jobs import ChildJob, source_arguments
 
 Value = TypeVar("Value")
 
@@ -59,7 +58,6 @@ RESULTS: Cache[Sample] = Cache(40_000_000, _bytes_of)
 CARDS: Cache[dict[str, Any]] = Cache(
     40_000_000, lambda card: len(card.get("src", "")) + len(card.get("mask", "")) + 2000
 )
-CHECKS: Cache[ChildJob] = Cache(16)
 
 
 def dataset_for(source: Source, again: bool = False) -> RecordSet:
@@ -86,8 +84,3 @@ def _opened(source: Source) -> RecordSet:
     counting.start()
     counting.join(0.05)
     return dataset
-
-
-def start_check(dataset: RecordSet) -> None:
-    CHECKS.forget(dataset)
-    CHECKS.get(dataset, lambda: ChildJob("check", source_arguments(dataset.source)))

@@ -17,6 +17,7 @@ from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
+from augment.pipeline.codegen import code_of
 from augment.pipeline.pipeline import plan_of, with_entries
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
@@ -104,14 +105,20 @@ class Draws:
                 rescaled = rescaled or stage.step.op in RESCALING
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
                 boxes = stage.after.boxes
-                found.append(card | {"boxes": cards.boxes_of(self.sample, boxes, boxes[:, ORIGIN].astype(int))})
+                found.append(
+                    card
+                    | {
+                        "code": code_of(stage),
+                        "boxes": cards.boxes_of(self.sample, boxes, boxes[:, ORIGIN].astype(int)),
+                    }
+                )
         found[0]["boxes"] = cards.boxes_of(self.sample, self.sample.boxes, range(len(self.sample.boxes)))
         return found
 
     @staticmethod
     def _measured(image: Array, title: str, drew: str, stretch: bool) -> cards.Card:
         counts = cards.histogram(image)
-        facts = f"{'×'.join(map(str, image.shape))}, {counts['least']:.2f} to {counts['most']:.2f}"
+        facts = f"{image.shape}, {counts['least']:.2f} to {counts['most']:.2f}"
         return cards.picture_card(image, stretch=stretch) | {
             "title": title,
             "note": "\n".join([facts, drew or " "]),

@@ -1,11 +1,21 @@
 """Trials and tests of a model, which run in the background on the current pipeline."""
 
+from importlib.util import find_spec
+
+from augment.core.errors import missing_extra
 from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import widgets
 from augment.ui.hosting import new_folder
 from augment.ui.jobs import ChildJob, source_arguments
 from augment.ui.workspace import Workspace
+
+
+def has_extra(module: str, purpose: str, extra: str) -> bool:
+    """If not, says how to install it."""
+    if not (found := find_spec(module)):
+        widgets.notice(str(missing_extra(purpose, extra)))
+    return bool(found)
 
 
 def start_job(

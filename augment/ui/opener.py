@@ -6,6 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
+from augment.core.limits import UPLOAD_BYTES
 from augment.core.remote import is_url
 from augment.datasets.files import is_hidden
 from augment.datasets.listing import SAMPLES, is_inside
@@ -65,7 +66,8 @@ def dialog(space: Workspace) -> None:
 
 
 def _upload(space: Workspace, label: str, mode: Literal[True, "directory"]) -> str | None:
-    uploads = st.file_uploader(label, accept_multiple_files=mode, help="Only you can see what you upload.")
+    hint = f"Only you can see what you upload. For a larger file, give its path, or raise {UPLOAD_BYTES.variable}."
+    uploads = st.file_uploader(label, accept_multiple_files=mode, help=hint)
     if uploads and st.button("Open these", key=f"open-{mode}", type="primary", help="Open them as one dataset."):
         with space.reporting():
             return str(space.visitor.store([(upload.name, upload.getvalue()) for upload in uploads]))

@@ -48,7 +48,7 @@ def outcome(space: Workspace, job: ChildJob, download: str, result: Source) -> N
     if not job.succeeded:
         widgets.notice(job.failure(), "warning" if job.stopped_because else "error")
         return
-    widgets.notice(job.said().replace(f" to {job.out}", "") if HOSTING.data_root else job.said(), "success")
+    widgets.notice(job.said(), "success")
     for warning in job.warnings():
         widgets.notice(sentence(warning), "warning")
 

@@ -49,7 +49,7 @@ def _gallery(space: Workspace) -> None:
     if not (sample := viewer.picture_or_notice(space)):
         return
     entries, shown = Draws(space, sample).gallery()
-    widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=122, search="Search the ops", height=500)
+    widgets.grid(shown, "gallery", lambda number: add(entries[number]), size=122, search="Search the steps", height=500)
 
 
 @st.dialog("Config", width="medium", on_dismiss=lambda: st.session_state.pop("configuring", None))
@@ -62,7 +62,7 @@ def _config_dialog(space: Workspace) -> None:
     typed = st.text_area("Or edit it here", text, height=300, help=hint)
     with st.container(horizontal=True):
         applied = st.button("Apply", type="primary", help="Use the text above.")
-        st.download_button("Download", text, "pipeline.yaml", on_click="ignore", help="Save the current config.")
+        widgets.download("Download config", text, "pipeline.yaml", "The pipeline as it is now.")
     if applied or upload:
         data, name = (upload.getvalue(), upload.name) if upload and not applied else (typed.encode(), "The config")
         try:

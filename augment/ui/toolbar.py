@@ -8,9 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
+from augment.core.wording import counted
 from augment.pipeline.pipeline import Pipeline
-from augment.ui import opener, widgets
+from augment.ui import checking, opener, widgets
 from augment.ui.workspace import Workspace
 
 
@@ -21,11 +22,13 @@ def show(space: Workspace) -> None:
         "split": state.source.split,
         "seed": str(state.pipeline.seed),
         "copy": state.copy,
+        "uploaded": space.is_upload,
     }
     try:
         data |= {"record": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
-    except AugscopeError as error:  # The source has gone; Open must still be there.
-        space.problem = space.problem or str(error)
+        data |= _faults(space)
+    except (AugscopeError, OSError) as error:  # The source has gone; Open must still be there.
+        space.problem = space.problem or explain(error)
     widgets.component("toolbar", data, partial(_handle, space))
     # Always there, so that what follows keeps its place and is not built anew.
     with st.container(key="notices"):
@@ -36,11 +39,21 @@ def show(space: Workspace) -> None:
             opener.dialog(space)
 
 
+def _faults(space: Workspace) -> dict[str, Any]:
+    if not space.state.source.path.startswith("sample:"):
+        checking.start_if_small(space.stored)
+    report = checking.report_of(space.stored)
+    return {"faults": counted(len(report.faults), "fault") if report and report.faults else ""}
+
+
 def _handle(space: Workspace, event: dict[str, Any]) -> None:
     state = space.state
     match event["do"]:
         case "open":
             st.session_state.opening = True
+            st.session_state.pop("folder", None)
+        case "faults":
+            st.session_state.go_to, st.session_state.browse_to = "Browse", "Check"
         case "move":
             space.go(space.stored.moved(state.address, int(event["by"])))
         case "jump":

@@ -1,6 +1,9 @@
 """The app's own components, and text that is shown as it was typed."""
 
 import html
+import os
+import shlex
+import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -8,9 +11,11 @@ from typing import Any
 
 import streamlit as st
 
+from augment.core.wording import sentence
 from augment.ui import workspace
 from augment.ui.cards import PALETTE, Card
 from augment.ui.jobs import ChildJob
+from augment.ui.remedies import for_page
 
 BROWSER = Path(__file__).parent / "browser"
 _NEEDS = {
@@ -51,7 +56,18 @@ def grid(cards: list[Card], key: str, on_pick: Callable[[int], None] | None = No
         if on_pick and 0 <= event["picked"] < len(cards):
             on_pick(event["picked"])
 
+    cards = [card | {"problem": sentence(for_page(card["problem"]))} if "problem" in card else card for card in cards]
     component("grid", {"cards": cards, "pickable": on_pick is not None, **options}, handle, key)
+
+
+def steps_and_pictures() -> list[Any]:
+    """Two columns, which page.css keeps in view together."""
+    return list(st.container(key="bench").columns([1, 2.3], gap="medium"))
+
+
+def commands(*lines: list[str]) -> None:
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    st.code("\n".join(join(["augscope", *words]) for words in lines), "shell", wrap_lines=True)
 
 
 def download(label: str, content: str | Callable[[], bytes], name: str, help: str) -> None:
@@ -61,7 +77,7 @@ def download(label: str, content: str | Callable[[], bytes], name: str, help: st
 def notice(text: str, kind: str = "info") -> None:
     """Streamlit's own boxes read Markdown, which would load any image that a file name mentions."""
     role = "alert" if kind == "error" else "status"
-    st.html(f'<div class="augscope-notice {kind}" role="{role}">{_escaped(text)}</div>')
+    st.html(f'<div class="augscope-notice {kind}" role="{role}">{_escaped(for_page(text))}</div>')
 
 
 def line(text: str) -> None:

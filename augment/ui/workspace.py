@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -12,6 +13,7 @@ from augment.core.errors import AugscopeError, explain
 from augment.core.remote import is_network_path, is_url
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
+from augment.datasets.parts import Shard
 from augment.datasets.record_set import FIRST, Address, RecordSet
 from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
@@ -92,6 +94,19 @@ class Workspace:
     def sample(self, address: Address | None = None) -> Sample:
         at = address or self.state.address
         return caches.SAMPLES.get(self.key_of(at), lambda: self.dataset.sample(at))
+
+    def record_title(self, address: Address) -> str:
+        """The toolbar's number first, and then where to find it."""
+        number, (file, position) = self.stored.number_if_known(address), self.stored.place(address)
+        name = PurePath(file).name
+        if number is None:
+            return f"Record {position} of {name}"
+        is_shard = isinstance(self.stored.parts[address.part], Shard)
+        return (
+            f"Record {number} ({position} in {name})"
+            if is_shard and number != position
+            else f"Record {number} ({name})"
+        )
 
     def change(self, **fields: Any) -> None:
         if (changed := replace(self.state, **fields)) != self.state:

@@ -74,7 +74,7 @@ def test_a_trial_says_what_it_lacks(tmp_path, label, count, message):
 
 def test_a_missing_extra_names_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.neural_network", None)
-    with pytest.raises(AugscopeError, match=r'pip install "\.\[trial\]"'):
+    with pytest.raises(AugscopeError, match=r'pip install "augscope\[trial\]"'):
         run_trial(open_records("sample:digits"), pipeline_of(), quiet)
 
 

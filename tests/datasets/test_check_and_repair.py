@@ -150,3 +150,11 @@ def test_the_survey_filters_and_counts(tmp_path):
         Filter(kinds=("box_out_of_range",)),
     ):
         assert report.survey.select(wanted, report.findings).tolist() == [5]
+
+
+@pytest.mark.parametrize(("others", "fix"), [([1, 2], "ids-from-names"), ([0, 1], "count-from-one")])
+def test_one_stray_id_of_zero_does_not_shift_every_class(tmp_path, others, fix):
+    records = [detection_record(n, **{"image/object/class/label": ids}) for n, ids in enumerate([[0, 1], others])]
+    (tmp_path / "label_map.pbtxt").write_text("item { id: 1 name: 'cat' } item { id: 2 name: 'dog' }")
+    findings = check(open_records(write_records(tmp_path / "a.record", records))).findings
+    assert {finding.fix for finding in findings if finding.kind == "class_id_zero"} == {fix}

@@ -165,3 +165,12 @@ def test_an_image_alone_is_enough_and_runs_eagerly(tf):
     pipeline = Pipeline.load("inception")
     result = load_module(generate(pipeline))["augment"]({"image": photo()}, 5)
     np.testing.assert_allclose(result["image"], pipeline(Sample(photo(), index=5)).image, atol=1e-5)
+
+
+def test_a_rounding_error_does_not_turn_a_red_pixel_grey(tf):
+    pipeline = pipeline_of({"op": "saturation", "factor": 1.2})
+    image = np.float32([[[0.6, 0.35, 0.35]]])
+    image[..., 2] = np.nextafter(image[..., 2], np.float32(1))
+    theirs = load_module(generate(pipeline))["augment"]({"image": image}, 0)["image"]
+    for result in (pipeline(Sample(image)).image, theirs):
+        np.testing.assert_allclose(result, [[[0.6, 0.3, 0.3]]], atol=1e-6)  # 0.6 − 1.2 × 0.25

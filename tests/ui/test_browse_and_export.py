@@ -66,7 +66,7 @@ def test_a_finding_leads_to_its_record_and_a_fix_is_previewed_and_written(visit,
     expect(page.locator("button.card img[alt$='.jpg']")).to_have_count(23)
     expect(page.get_by_role("alert")).to_contain_text("record 0: its data does not match")
     page.get_by_role("tab", name="Check").click()
-    page.get_by_role("button", name="a.record, record 27").click()
+    page.get_by_role("button", name="Record 27 (a.record)").click()
     expect(page.locator(".single").get_by_text("cat ⚠ in pixels")).to_be_visible()
     expect(page.get_by_role("cell", name=name)).to_be_visible()
     page.get_by_role("tab", name="Summary").click()
@@ -158,3 +158,22 @@ def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, brows
         button(other, "Export").click()
         expect(other.get_by_role("alert")).to_contain_text("left on this server")
         expect(visit(server.url.partition("?")[0]).get_by_text("needs a token")).to_be_visible()
+
+
+def test_faults_show_on_every_page_and_a_stopped_export_goes_on_without_them(visit, server, tmp_path):
+    records = [detection_record(0, boxes=[5, 7, 30, 45]), detection_record(1)]
+    page = visit(link_to(server, write_records(tmp_path / "in/a.record", records)))
+    expect(page.get_by_text("Faulty boxes, left out or cut: 1 of 1 (in pixels)")).to_be_visible()
+    go(page, "Browse")
+    page.get_by_role("button", name="1 fault").click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("augscope check")
+    go(page, "Export")
+    expect(page.get_by_text("The check found 1 fault")).to_be_visible()
+    type_into(page.get_by_role("textbox", name="Folder"), tmp_path / "out")
+    button(page, "Export").click()
+    expect(page.get_by_role("alert")).to_contain_text('tick "Skip bad records"')
+    expect(page.get_by_role("alert")).not_to_contain_text("--")
+    page.get_by_text("Skip bad records", exact=True).click()
+    expect(page.get_by_text("The check found")).to_be_hidden()
+    button(page, "Resume").click()
+    expect(page.get_by_text("Wrote 1 record")).to_be_visible()

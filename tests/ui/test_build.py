@@ -4,6 +4,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from augment import Pipeline, open_dataset
+from augment.pipeline.steps import walk
 from tests.driving import drag, thumb_position
 from tests.making import load_module, pipeline_of
 from tests.ui.pages import (
@@ -176,20 +177,21 @@ def test_the_views_under_the_pictures(visit, server, tf):
     expect(page.get_by_text("Hue: delta -0.2")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Contact sheet").click()
-    assert Image.open(download.value.path()).size == (6 * 264 + 8, 2 * 284 + 8)
+    assert Image.open(download.value.path()).size == (6 * 264 + 8, 2 * 284 + 28)
     page.get_by_role("tab", name="Step by step").click()
-    expect(page.get_by_text("400×600×3, 0.00 to 1.00")).to_be_visible()
+    expect(page.get_by_text("(400, 600, 3), 0.00 to 1.00")).to_be_visible()
+    expect(page.get_by_text("tf.image.adjust_contrast(image, ")).to_be_visible()
     page.get_by_role("tab", name="Histogram").click()
     expect(page.locator(".charts .histogram")).to_have_count(2)
     page.get_by_role("tab", name="Code").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="TensorFlow code").click()
+        page.get_by_role("button", name="Download code").click()
     assert "dataset" in load_module(download.value.path().read_text())
 
 
 def test_a_config_is_loaded_and_downloaded(visit, server, tmp_path):
     page = built(visit, server)
-    button(page, "Config").click()
+    button(page, "Edit config").click()
     (tmp_path / "bad.yaml").write_text("steps: [{op: hue, detla: 1}]")
     page.locator("input[type=file]").set_input_files(tmp_path / "bad.yaml")
     expect(page.get_by_role("alert")).to_contain_text('bad.yaml, step 1 (hue): "detla"')
@@ -197,9 +199,9 @@ def test_a_config_is_loaded_and_downloaded(visit, server, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "good.json")
     until(page, lambda: state(page).pipeline == Pipeline.load("cifar"))
     expect(page.get_by_role("dialog")).to_be_hidden()
-    button(page, "Config").click()
+    button(page, "Edit config").click()
     with page.expect_download() as download:
-        button(page, "Download").click()
+        page.get_by_role("button", name="Download config").click()
     assert Pipeline.load(download.value.path()) == Pipeline.load("cifar")
 
 
@@ -207,3 +209,25 @@ def test_a_cut_link_is_refused_and_the_app_still_opens(visit, server):
     page = visit(link_to(server, pipeline=LIGHT)[:-20])
     expect(page.get_by_role("alert")).to_contain_text("This link is damaged")
     expect(page.locator(RESULT)).to_be_visible()
+
+
+def test_a_step_and_its_twins_in_other_branches_change_together_unless_told_not_to(visit, server):
+    def factors():
+        return sorted(
+            step.values["factor"].high for step in walk(state(page).pipeline.steps) if step.op == "saturation"
+        )
+
+    page = built(visit, server, Pipeline.load("inception"))
+    field = page.get_by_label("Saturation factor high value").locator("visible=true")
+    type_into(field, 1.2)
+    until(page, lambda: factors() == [1.2, 1.2, 1.2])
+    page.get_by_label("Change it in the other branches too").locator("visible=true").uncheck()
+    type_into(field, 2)
+    until(page, lambda: factors() == [1.2, 1.2, 2])
+
+
+def test_on_a_phone_the_result_stays_in_view_above_the_sliders(visit, server):
+    page = built(visit, server, Pipeline.load("inception"))
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("region", name="Clip").scroll_into_view_if_needed()
+    expect(page.locator(RESULT)).to_be_in_viewport(ratio=0.9)

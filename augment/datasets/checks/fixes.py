@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core.sample import Array, Size
-from augment.datasets.checks.record import in_pixels
+from augment.datasets.checks.boxes import in_pixels
 from augment.datasets.decoding import texts
 from augment.datasets.record_set import RecordSet
 from augment.datasets.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
@@ -81,7 +81,11 @@ def _to_rgb(example: Example, dataset: RecordSet) -> None:
 
 
 FIXES = {
-    "swap-axes": Fix("Exchange x and y in every box.", _on_boxes(lambda b, _: b[:, [1, 0, 3, 2]]), spreads=True),
+    "swap-axes": Fix(
+        "Exchange x and y in every box, in all records if it is common.",
+        _on_boxes(lambda b, _: b[:, [1, 0, 3, 2]]),
+        spreads=True,
+    ),
     "swap-divisors": Fix(
         "Rescale boxes whose x was divided by the height, and y by the width.",
         _on_boxes(lambda boxes, size: boxes * np.array(size[::-1] * 2) / np.array(size * 2)),
@@ -100,7 +104,7 @@ FIXES = {
         _on_boxes(lambda boxes, _: np.where(in_pixels(boxes)[:, None], boxes, np.clip(boxes, 0, 1))),
     ),
     "drop-bad-boxes": Fix("Remove boxes that are NaN or have no area, with their classes.", _drop_bad_boxes),
-    "count-from-one": Fix("Add 1 to the class id of every box.", _count_from_one, spreads=True),
+    "count-from-one": Fix("Add 1 to the class id of every box, in all records.", _count_from_one, spreads=True),
     "ids-from-names": Fix("Give each class the id that its name has in the label map.", _ids_from_names),
     "to-rgb": Fix("Encode odd images again with three channels.", _to_rgb),
     "update-size": Fix("Store the image's real height and width.", _update_size),

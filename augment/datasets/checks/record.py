@@ -1,15 +1,14 @@
 """What can be seen in one record alone."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from augment.core import codecs
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Size
 from augment.core.schema import DETECTION_API, INDEX_KEY, Pixels
+from augment.datasets.checks.boxes import SLACK, examine_boxes
+from augment.datasets.checks.facts import Facts
 from augment.datasets.decoding import (
     frames,
     read_box_classes,
@@ -18,36 +17,13 @@ from augment.datasets.decoding import (
     read_mask,
     texts,
 )
-from augment.datasets.findings import Finding
 from augment.datasets.parts import Loader, Shard
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_boxes import numbers, per_box_keys, read_boxes
 from augment.datasets.stored_pixels import read_stored, stored_bytes, whole_number
 from tfrecord_io import Example
 
-SLACK = 1e-4
-"""How far past the edge rounding may put a box."""
-_FARTHEST_FRACTION = 2.5
 _FIX_FOR = {"undecodable": "drop-unusable", "box_lists": "drop-unusable", "size_mismatch": "drop-unusable"}
-
-
-@dataclass(slots=True)
-class Facts:
-    address: Address
-    file: str
-    findings: list[Finding] = field(default_factory=list)
-    readable: bool = True
-    features: frozenset[tuple[str, str | None]] = frozenset()
-    name: str = ""
-    shape: tuple[int, int, int] = (0, 0, 0)
-    digest: bytes = b""
-    classes: list[str] = field(default_factory=list)
-    """The label's caption, or else each box's."""
-    box_areas: list[float] = field(default_factory=list)
-    named_ids: set[tuple[int, str]] = field(default_factory=set)
-
-    def add(self, kind: str, message: str, fix: str | None = None, severity: str = "fault") -> None:
-        self.findings.append(Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part))
 
 
 def examine(dataset: RecordSet, address: Address, load: Loader) -> Facts:
@@ -109,11 +85,15 @@ def _examine_frame(dataset: RecordSet, example: Example, facts: Facts) -> None:
     if 0 in ids and schema.box_label == DETECTION_API.box_label:
         message = "a box has class id 0, which the Object Detection API takes for background. Count from 1."
         facts.add("class_id_zero", message, "count-from-one")
-    _examine_classes(facts, ids, texts(example, schema.box_text), dataset.box_classes)
+    written, known = texts(example, schema.box_text), dataset.box_classes
+    _examine_classes(facts, ids, written, known)
+    if known and 0 not in known:
+        agreeing = any(known.get(number) == text for number, text in zip(ids, written, strict=False))
+        facts.counts_from_one = agreeing or any(number in known and number + 1 not in known for number in ids)
     if len(boxes):
         facts.named_ids = set(zip(ids, names, strict=True)) if ids and names else set()
         # Annotation files round to pixels, so half of one over the edge is no fault there.
-        _examine_boxes(boxes, size, 0.5 / min(size) if schema.upright else SLACK, facts)
+        examine_boxes(boxes, size, 0.5 / min(size) if schema.upright else SLACK, facts)
 
 
 def _sides(shape: tuple[int, ...]) -> str:
@@ -186,49 +166,3 @@ def _examine_classes(facts: Facts, ids: list[int], written: list[str], names: di
 
 def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
-
-
-def in_pixels(boxes: Array) -> Array:
-    """Which boxes reach too far to be fractions that merely stick out."""
-    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > _FARTHEST_FRACTION)
-
-
-def _examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
-    found: dict[str, tuple[str, str]] = {}
-    for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
-        box = f"box {number}, [{top:.4g}, {left:.4g}, {bottom:.4g}, {right:.4g}],"
-        facts.box_areas.append(area if 0 < (area := (bottom - top) * (right - left)) <= 1 else 0)
-        if not abs(top + left + bottom + right) < np.inf:
-            found.setdefault("box_nan", (f"{box} is not made of numbers.", "drop-bad-boxes"))
-            continue
-        if max(rows[number]) > _FARTHEST_FRACTION:
-            found.setdefault("box_in_pixels", (f"{box} is in pixels, not in 0..1.", "scale-boxes"))
-        elif max(rows[number]) > 1 + slack or min(rows[number]) < -slack:
-            found.setdefault("box_out_of_range", (f"{box} reaches outside the image.", "clip-boxes"))
-        if top > bottom or left > right:
-            found.setdefault("box_inverted", (f"{box} has its corners the wrong way round.", "sort-corners"))
-        elif top == bottom or left == right:
-            found.setdefault("box_empty", (f"{box} has no area.", "drop-bad-boxes"))
-    if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
-        found["box_axes_swapped"] = swap
-    for kind, (message, fix) in found.items():
-        facts.add(kind, message, fix)
-
-
-def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] | None:
-    """Boxes are drawn on whole pixels, so fractions times the right side give whole numbers."""
-    if size[0] == size[1] or not (pixels or _is_whole([rows[0][0] * size[1], rows[0][1] * size[0]])):
-        return None
-    boxes, right, wrong = np.array(rows), np.array(size * 2), np.array(size[::-1] * 2)
-    exchanged = "x and y are likely exchanged: the boxes fit the image only the other way round.", "swap-axes"
-    if pixels:
-        return exchanged if (boxes > right + 1).any() and (boxes <= wrong).all() else None
-    if (_is_whole((boxes * wrong).flat) > _is_whole((boxes * right).flat)) and not _is_whole((boxes * 200).flat):
-        if boxes.max() > 1 + SLACK and (boxes * wrong <= right + 0.5).all():
-            return "x was likely divided by the height, and y by the width.", "swap-divisors"
-        return exchanged
-    return None
-
-
-def _is_whole(values: Iterable[float]) -> bool:
-    return all(abs(value - round(value)) < 2e-3 for value in values)

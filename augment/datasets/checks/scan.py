@@ -5,11 +5,13 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from augment.core.parallel import TINY_BYTES, Progress, default_workers, ordered_map
 from augment.core.schema import INDEX_KEY
 from augment.core.wording import counted, place
-from augment.datasets.checks.record import Facts, examine
+from augment.datasets.checks.facts import Facts
+from augment.datasets.checks.record import examine
 from augment.datasets.checks.survey import Survey
 from augment.datasets.findings import Finding
 from augment.datasets.parts import Shard
@@ -30,6 +32,10 @@ class Report:
     @property
     def faults(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "fault"]
+
+    def as_json(self) -> dict[str, Any]:
+        listed = [{k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)} for f in self.findings]
+        return {"records": self.records, "findings": listed}
 
     def summary(self) -> str:
         faults = len(self.faults)
@@ -55,6 +61,9 @@ def check(dataset: RecordSet, progress: Progress | None = None, workers: int | N
         *_against_manifest(dataset),
     ]
     report.findings = _one_kind_of_swap(report.findings)
+    if across.counts_from_one:  # Then an id of 0 is a stray one.
+        fix = "ids-from-names" if dataset.schema.box_text else None
+        report.findings = [f._replace(fix=fix) if f.kind == "class_id_zero" else f for f in report.findings]
     report.findings.sort(key=lambda finding: (-1 if finding.part is None else finding.part, finding.record or 0))
     return report
 
@@ -71,12 +80,13 @@ class _AcrossRecords:
         self.first_with: dict[bytes, Address] = {}
         self.layouts: dict[frozenset[tuple[str, str | None]], array[int]] = {}
         self.name_of: dict[int, str] = {}
-        self.count = 0
+        self.count, self.counts_from_one = 0, False
 
     def see(self, facts: Facts) -> None:
         if facts.features:
             self.layouts.setdefault(facts.features, array("q")).append(self.count)
         self.count += 1
+        self.counts_from_one |= facts.counts_from_one
         if facts.digest and (first := self.first_with.setdefault(facts.digest, facts.address)) != facts.address:
             here, there = (self.dataset.parts[address.part].split for address in (facts.address, first))
             twin = place(*self.dataset.place(first))

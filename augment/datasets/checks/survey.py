@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from augment.core.sample import Array
-from augment.datasets.checks.record import Facts
+from augment.datasets.checks.facts import Facts
 from augment.datasets.findings import Finding
 from augment.datasets.record_set import Address
 

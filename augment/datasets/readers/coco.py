@@ -124,7 +124,7 @@ def _box(annotation: dict[str, Any], names: dict[str, str]) -> Box:
     return Box(
         (y, x, y + height, x + width),
         names.get(category, category),
-        {"is_crowd": int(annotation.get("iscrowd") or 0)},
+        {"is_crowd": int(bool(int(annotation.get("iscrowd") or 0)))},
         partial(fill_polygons if isinstance(shape, list) else _fill_runs, shape) if shape else None,
         [(y, x, seen) for x, y, seen in points.tolist()],
     )

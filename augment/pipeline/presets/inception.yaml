@@ -1,4 +1,5 @@
 # The classic ImageNet recipe: a distorted crop, any of four resizes, a flip, and colour in one of three orders.
+# The ids "window" and "order" are part of its draws.
 version: 1
 seed: 0
 channels: 3

@@ -5,10 +5,10 @@ function colourOf({ label, name }) {
 
 // Where to draw a box, and what is wrong with it. An invalid box is never hidden.
 function placed({ box }, card) {
-  if (box.includes(null)) return { corners: [0, 0, 1, 1], fault: "not a number" };
+  if (box.includes(null)) return { corners: [0, 0, 1, 1], fault: "NaN" };
   const inPixels = Math.max(...box) > 2.5;
   const [a, b, c, d] = inPixels ? box.map((side, n) => side / (n % 2 ? card.width : card.height)) : box;
-  const fault = inPixels ? "in pixels" : a > c || b > d ? "inverted" : a === c || b === d ? "empty" : Math.min(a, b) < -0.002 || Math.max(c, d) > 1.002 ? "sticks out" : "";
+  const fault = inPixels ? "in pixels" : a > c || b > d ? "inverted" : a === c || b === d ? "empty" : Math.min(a, b) < -0.002 || Math.max(c, d) > 1.002 ? "out of range" : "";
   return { corners: [Math.min(a, c), Math.min(b, d), Math.max(a, c), Math.max(b, d)].map((side) => Math.min(1, Math.max(0, side))), fault };
 }
 
@@ -19,7 +19,7 @@ function boxShape(entry, card, labelled) {
   const atRight = left > 0.7;
   return el(fault ? "g.box.invalid" : "g.box", { style: `--colour:${fault ? "#ff7a33" : colourOf(entry)}` },
     el("rect.halo", frame), el("rect.edge", frame),
-    (labelled || fault) && text && el("text", { x: atRight ? percent(right) : frame.x, y: frame.y, dx: atRight ? -4 : 4, dy: top > 0.93 ? -4 : 13, "text-anchor": atRight ? "end" : "start" }, text));
+    text && el(labelled ? "text" : "text.quiet", { x: atRight ? percent(right) : frame.x, y: frame.y, dx: atRight ? -4 : 4, dy: top > 0.93 ? -4 : 13, "text-anchor": atRight ? "end" : "start" }, text));
 }
 
 class Figure {
@@ -32,7 +32,8 @@ class Figure {
     this.node = el("div.figure", {}, this.sheet);
   }
 
-  show(card, labelled = true) {
+  // Beyond `mostLabels`, names would hide the picture, so each shows when its box is pointed at.
+  show(card, mostLabels = 12) {
     this.card = card;
     if (card.src && card.src !== this.source) this.image.src = this.source = card.src;
     this.node.style.setProperty("--aspect", card.width / card.height);
@@ -40,8 +41,10 @@ class Figure {
     this.mask.hidden = !card.mask;
     if (card.mask) this.mask.src = card.mask;
     const boxes = card.boxes ?? [];
+    const faulty = boxes.filter((entry) => placed(entry, card).fault);
+    const labelled = boxes.length <= mostLabels ? boxes : faulty.length <= mostLabels / 4 ? faulty : [];
     this.overlay.replaceChildren(
-      ...boxes.map((entry) => boxShape(entry, card, labelled && boxes.length <= 40)),
+      ...boxes.map((entry) => boxShape(entry, card, labelled.includes(entry))),
       ...(card.points ?? []).map(([y, x]) => el("circle.point", { cx: percent(x), cy: percent(y), r: 3 })));
     return this;
   }

@@ -8,12 +8,13 @@ export default mount((root, send) => {
 
   function tile(card, number) {
     const flag = card.flag && el(card.mild ? "span.flag.mild" : "span.flag", {}, card.flag);
-    const picture = card.src ? new Figure(card.title || "Picture").show(card, data.layout === "single" || card.boxes?.length <= 4).node : card.problem && el("div.problem", {}, card.problem);
+    const picture = card.src ? new Figure(card.title || "Picture").show(card, data.layout === "single" ? 12 : 3).node : card.problem && el("div.problem", {}, card.problem);
     const parts = [
       picture && el("div.picture", {}, picture, flag),
-      el("div.words", {}, el("div.row", {}, !picture && flag, el("span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", { title: card.note }, card.note)),
+      el("div.words", {}, el("div.row", {}, !picture && flag, el(data.wrap ? "span.title.whole" : "span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", { title: card.note }, card.note)),
       card.plot && el("img.plot", { src: card.plot, alt: `${card.title}. ${card.note}` }),
       card.histogram && histogram(card.histogram),
+      card.code && el("code", {}, card.code.split(/(?<=[.(])(?!\d)/).flatMap((part) => [part, el("wbr")])),
     ];
     if (!data.pickable) return el("div.card", {}, parts);
     return el("button.card", { type: "button", "aria-current": String(Boolean(card.selected)), "data-number": number, onclick: () => send({ picked: number }) }, parts);

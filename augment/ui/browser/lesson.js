@@ -9,7 +9,7 @@ export default mount((root, send) => {
   const code = el("pre");
   const answer = el("div", {}, blocks, el("h3", {}, "The same in TensorFlow"), code);
   const onward = el("div.row.onward");
-  root.append(el("aside", {}, controls, problem, contents), el("article", {}, question, answer, onward));
+  root.append(el("aside", {}, contents, controls, problem), el("article", {}, question, answer, onward));
 
   const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? el("code", {}, part) : part));
 
@@ -64,7 +64,7 @@ export default mount((root, send) => {
       el("h2", {}, data.lessons.find((lesson) => lesson.slug === slug).title), el("p.question", {}, data.question),
       guess === null
         ? el("div.guesses", {}, data.guesses.map((text, n) => button(null, text, "Make this your prediction.", () => choose(n))), button(null, "Just show me", "Skip the prediction.", () => choose(-1), { class: "skip" }))
-        : el("div.message.verdict", { role: "status" }, el("b", {}, verdict), `The answer: ${data.guesses[data.right]}.`));
+        : el("div.message.verdict", { role: "status" }, el("b", {}, verdict), `The answer is “${data.guesses[data.right]}”.`));
     answer.hidden = controls.hidden = onward.hidden = guess === null;
   }
 

@@ -4,6 +4,7 @@ export default mount((root, send) => {
   const list = el("div.list");
   const opened = (window.augscopeOpened ??= new Map());
   const cards = new Map();
+  const apart = (window.augscopeApart ??= new Set());
 
   const everyStep = (entries) => entries.flatMap((step) => [step, ...(step.branches ?? []).flatMap(everyStep)]);
   const canonical = (entries) => JSON.stringify(entries, (key, value) =>
@@ -30,22 +31,29 @@ export default mount((root, send) => {
     refresh ??= setTimeout(() => ((refresh = null), root.isConnected && send({ refresh: true })), 1000 * detail.refreshIn);
   });
 
-  function card(step, siblings) {
+  // Branches often hold the same steps in another order. `elsewhere` lists the other branches.
+  function card(step, siblings, elsewhere = []) {
     const op = data.ops[step.op];
     const place = siblings.indexOf(step);
     const move = (to) => {
       siblings.splice(to, 0, ...siblings.splice(place, 1));
       changed(true, true);
     };
+    const settings = (entry) => canonical({ ...entry, id: null });
+    const twins = step.branches ? [] : elsewhere.flatMap((members) => members.find((other) => settings(other) === settings(step)) ?? []);
+    const together = el("input", { type: "checkbox", checked: !apart.has(step.id), onchange: () => (together.checked ? apart.delete(step.id) : apart.add(step.id)) });
     const edit = (key) => (value, final) => {
-      step[key] = value;
+      const followers = together.checked ? twins : [];
+      for (const entry of [step, ...followers]) entry[key] = structuredClone(value);
       changed(final);
+      if (final) twins.forEach((twin) => cards.get(twin.id).redraw());
     };
     const body = el("div.body", {}, !step.branches && el("div.faint.summary", {}, op.summary),
       Object.entries(op.parameters).map(([key, spec]) => control(op.title, key, spec, step[key], edit(key))),
       (step.branches ?? []).map((members, number) => branch(step, members, number)),
       step.branches && button("plus", "Branch", "Add another list of steps to draw from.", () => (step.branches.push([]), changed(true, true))),
-      !data.alone && control(op.title, "p", data.chance, step.p ?? 1, edit("p")));
+      !data.alone && control(op.title, "p", data.chance, step.p ?? 1, edit("p")),
+      twins.length > 0 && el("label.row.faint.label", { title: "They have this step with the same values." }, together, "Change it in the other branches too"));
     const drew = el("span.faint.cut.grow.drew");
     const setOpen = (open) => {
       body.hidden = !open;
@@ -68,7 +76,7 @@ export default mount((root, send) => {
     const node = el(step.enabled === false ? "section.step.off" : "section.step", { "aria-label": op.title, "data-step": step.id },
       el("div.row.head", {}, title, tools), messages, body);
     setOpen(Boolean(data.alone) || (opened.get(step.id) ?? false));
-    cards.set(step.id, { node, drew, messages, step });
+    cards.set(step.id, { node, drew, messages, step, redraw: () => node.replaceWith(card(step, siblings, elsewhere)) });
     return node;
   }
 
@@ -82,7 +90,7 @@ export default mount((root, send) => {
         `Branch ${number + 1}`, el("span.faint.cut.contents", {}, contents)),
         button("plus", "", `Add a step to branch ${number + 1}`, () => send({ add: [step.id, number] })),
         button("close", "", `Remove branch ${number + 1}`, () => (step.branches.splice(number, 1), changed(true, true)), { disabled: step.branches.length < 2 })),
-      members.map((member) => card(member, members)));
+      members.map((member) => card(member, members, step.branches.filter((other) => other !== members))));
     return node;
   }
 
@@ -145,8 +153,8 @@ export default mount((root, send) => {
       const presets = el("select.grow", { "aria-label": "Preset", title: "Replace the pipeline with a ready-made one.", onchange: () => (send({ preset: presets.value }), (presets.value = "")) },
         el("option", { value: "", hidden: true }, "Presets"), (data.presets ?? []).map((name) => el("option", {}, name)));
       if (!data.alone) {
-        root.append(el("div.row.actions", {}, button("plus", "Add step", "Choose from a gallery of ops.", () => send({ add: null }), { class: "primary" }),
-          presets, button(null, "Config", "Load, edit or download the config.", () => send({ configure: true }))));
+        root.append(el("div.row.actions", {}, button("plus", "Add step", "Choose from a gallery.", () => send({ add: null }), { class: "primary" }),
+          presets, button(null, "Edit config", "Load, edit or download the config.", () => send({ configure: true }))));
       }
       root.append(list);
     }

@@ -21,13 +21,16 @@ export default mount((root, send) => {
     // The clipboard is closed to pages that are not on localhost or HTTPS; the link is selected for them.
     share.lastChild.data = await navigator.clipboard?.writeText(link.value).then(() => "Copied", () => null) ?? "Press Ctrl-C";
     setTimeout(() => (share.lastChild.data = "Share"), 2500);
+    unshared.hidden = !data.uploaded;
   });
+  const unshared = el("div.message", { role: "status", hidden: true }, "The link holds your steps and not your upload, so others see them on the server's first picture. A contact sheet shows yours.");
+  const faults = button(null, " ", "List them on Browse.", () => send({ do: "faults" }), { class: "faults" });
   const open = button("folder", "Open", "Open other pictures or records.", () => send({ do: "open" }));
   const source = el("span.cut.source", {}, name);
   root.append(el("div.row.bar", { role: "toolbar", "aria-label": "Source and history" },
-    open, source, el("div.row.group", {}, "Record", back, record, on, total), el("span.grow"), link,
+    open, source, el("div.row.group", {}, "Record", back, record, on, total), faults, el("span.grow"), link,
     el("label.row.group", {}, "Seed", seed), button("dice", "Re-roll", "Draw a new seed.", () => send({ do: "reroll" })),
-    el("label.row.group", {}, "Copy", copy), el("div.row.group", {}, undo, redo), share));
+    el("label.row.group", {}, "Copy", copy), el("div.row.group", {}, undo, redo), share), unshared);
 
   whileShown(root, "keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
@@ -49,6 +52,8 @@ export default mount((root, send) => {
     data = next;
     source.title = name.textContent = data.source + (data.split ? ` (${data.split})` : "");
     total.textContent = data.total == null ? "counting…" : `${data.total.toLocaleString("en")} in all`;
+    Object.assign(faults, { hidden: !data.faults, textContent: `⚠ ${data.faults}` });
+    unshared.hidden ||= !data.uploaded;
     fill(false);
     [back.disabled, on.disabled] = [data.record === 0, data.total != null && data.record + 1 >= data.total];
     [undo.disabled, redo.disabled] = [!data.canUndo, !data.canRedo];

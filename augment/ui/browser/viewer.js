@@ -58,6 +58,13 @@ export default mount((root, send) => {
     if (detail.values) hint.textContent = `x ${detail.x}, y ${detail.y}:  ${detail.values.map((value) => (value === null ? "NaN" : short(value))).join(",  ")}`;
   });
 
+  // The pipeline drops or cuts these before its first step, so no step can warn of them.
+  function storedFaults() {
+    const faults = data.original.boxes.map((entry) => placed(entry, data.original).fault).filter(Boolean);
+    const fate = faults.every((fault) => fault === "out of range") ? "cut to the picture" : "left out or cut";
+    return faults.length ? `Faulty boxes, ${fate}: ${faults.length} of ${data.original.boxes.length} (${[...new Set(faults)].join(", ")}). Repair, on Browse's Check tab, mends them.` : "";
+  }
+
   function showCrops({ shown, draws, fellBack, lostABox, medianArea }) {
     const corners = shown.map(({ window: [top, left, height, width] }) => [[top, left], [top, left + width], [top + height, left + width], [top + height, left]]);
     const outlineAll = () => original.outline(corners, (n) => (shown[n].fellBack ? "fallen" : "thin"));
@@ -65,7 +72,8 @@ export default mount((root, send) => {
     outlineAll();
     captions[1].textContent = `The first ${shown.length} copies`;
     const facts = `Of ${draws} draws, ${rate(fellBack)} fell back to the whole picture and ${rate(lostABox)} lost a box. The median crop has ${rate(medianArea)} of the area.`;
-    messages.replaceChildren(el(fellBack > 0.02 ? "div.message" : "div.facts", { role: "status" }, facts, fellBack > 0.02 && " Lower the coverage or the lowest area, or widen the aspect range."));
+    messages.replaceChildren(el(fellBack > 0.02 ? "div.message" : "div.facts", { role: "status" }, facts, fellBack > 0.02 && " Lower the coverage or the lowest area, or widen the aspect range."),
+      storedFaults() && el("div.message.error", {}, storedFaults()));
     shown.forEach(({ window: [top, left, height, width], fellBack: fell, lost }, n) => {
       const tile = crops.children[n] ?? crops.appendChild(el("div.crop", {}, el("div.figure", {}, el("div.sheet", {}, el("img", { alt: `Crop ${n}` }))), el("span.flag")));
       const [sheet, flag] = [tile.querySelector(".sheet"), tile.lastChild];
@@ -124,7 +132,8 @@ export default mount((root, send) => {
     if (data.before) before.src = data.before.src;
     rest();
     const more = data.warnings?.length > 1 ? ` The steps show ${data.warnings.length - 1} more.` : "";
-    messages.replaceChildren(data.error ? el("div.message.error", {}, data.error) : data.warnings?.length ? el("div.message.cut", {}, data.warnings[0].message + more) : "");
+    const error = data.error || storedFaults();
+    messages.replaceChildren(error ? el("div.message.error", {}, error) : data.warnings?.length ? el("div.message.cut", {}, data.warnings[0].message + more) : "");
     if (data.crops) showCrops(data.crops);
     else if (!data.result) original.outline([]);
     else {

@@ -1,5 +1,6 @@
 """Browse, second tab: the findings, and writing repaired copies."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -7,14 +8,16 @@ from pathlib import Path
 import streamlit as st
 
 from augment.core.errors import RecordError
+from augment.core.wording import sentence
 from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.repair import Mender
 from augment.datasets.checks.scan import Report
-from augment.datasets.findings import Finding
+from augment.datasets.findings import Finding, kind_in_words
 from augment.datasets.record_set import Address
 from augment.ui import cards, outputs, widgets
 from augment.ui.downloads import REPAIR_ZIP
 from augment.ui.jobs import source_arguments
+from augment.ui.remedies import for_page
 from augment.ui.workspace import Workspace
 from tfrecord_io import Example
 
@@ -33,6 +36,15 @@ def show(space: Workspace, report: Report) -> None:
             _findings(space, report)
         with right:
             _repair(space, report)
+    if not space.is_upload:
+        widgets.line("The same check for CI. It exits with 1 if there is a fault.")
+        widgets.commands(["check", *space.state.source.anchored().flags()])
+    widgets.download(
+        "Download findings",
+        lambda: json.dumps(report.as_json(), indent=1).encode(),
+        "findings.json",
+        "Every finding, as JSON.",
+    )
 
 
 def _findings(space: Workspace, report: Report) -> None:
@@ -40,7 +52,8 @@ def _findings(space: Workspace, report: Report) -> None:
     kind = st.pills(
         "Kind",
         counts,
-        format_func=lambda k: f"{k.replace('_', ' ')} ({counts[k]:,})",
+        format_func=lambda k: f"{kind_in_words(k)} ({counts[k]:,})",
+        wrap=True,
         help="Show one kind only.",
         label_visibility="collapsed",
     )
@@ -53,8 +66,8 @@ def _findings(space: Workspace, report: Report) -> None:
 
     rows = [
         {
-            "title": Path(f.file).name + ("" if f.record is None else f", record {f.record}"),
-            "note": f.message,
+            "title": _title(space, f),
+            "note": sentence(for_page(f.message)),
             "flag": f.severity,
             "mild": f.severity == "note",
         }
@@ -62,9 +75,12 @@ def _findings(space: Workspace, report: Report) -> None:
     ]
     widgets.grid(rows, "findings", go, layout="list", height=400)
     if len(listed) == _MOST_LISTED:
-        widgets.line(
-            f'These are the first {_MOST_LISTED}. Filter the records by finding, or run "augscope check --json".'
-        )
+        widgets.line(f"These are the first {_MOST_LISTED}. Filter the records by finding, or download them all.")
+
+
+def _title(space: Workspace, finding: Finding) -> str:
+    address = _address(finding)
+    return Path(finding.file).name if address is None else space.record_title(address)
 
 
 def _address(finding: Finding) -> Address | None:
@@ -78,7 +94,12 @@ def _repair(space: Workspace, report: Report) -> None:
         name
         for name, fix in FIXES.items()
         if offered[name]
-        and st.checkbox(f"{fix.summary} ({offered[name]:,})", key=f"fix-{name}", help=f"The same as `--fix {name}`.")
+        and st.checkbox(
+            f"{fix.summary} ({offered[name]:,})",
+            key=f"fix-{name}-{id(report)}",
+            persist_state="session",
+            help=f"The same as `--fix {name}`.",
+        )
     ]
     if fixes:
         widgets.grid(_previews(space, report, fixes), "previews", size=130, columns=2)

@@ -2,10 +2,12 @@
 
 import shlex
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
 from augment.core.errors import RecordError
+from augment.core.schema import Boxes, Schema
 from augment.datasets.readers.tfrecord import MANIFEST
 from augment.datasets.source import Source
 from augment.ui import cards, widgets
@@ -27,7 +29,7 @@ def show(space: Workspace) -> None:
     dataset = space.stored
     left, right = st.columns([1.2, 1], gap="large")
     with left:
-        packing = "" if dataset.compression == "none" else f", {dataset.compression}"
+        packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
         widgets.notice("\n".join([f"Read as {dataset.format}{packing}.", *dataset.reasons]))
         for finding in dataset.findings[:5]:
             widgets.notice(str(finding), "warning")
@@ -37,7 +39,7 @@ def show(space: Workspace) -> None:
         with suppress(RecordError):
             if dataset.schema.image:
                 widgets.grid(
-                    [cards.sample_card(space.sample(), 640) | {"title": "The current record, read so"}],
+                    [cards.sample_card(space.sample(), 640) | {"title": "The current record, as it is read now"}],
                     "reading",
                     layout="single",
                 )
@@ -55,8 +57,9 @@ def _overrule(space: Workspace) -> None:
     for number, (role, hint) in enumerate(_ROLES.items() if keys else ()):
         current = {None: _DETECTED, "": _NONE}.get(source.map.get(role)) or source.map[role]
         options = list(dict.fromkeys([_DETECTED, _NONE, *keys, current]))
+        words = {_DETECTED: f"{_detected(dataset.schema, role)} (detected)"} if current == _DETECTED else {}
         roles[role] = columns[number % 2].selectbox(
-            role.replace("_", " ").capitalize(), options, options.index(current), help=hint
+            role.replace("_", " ").capitalize(), options, options.index(current), partial(_shown, words), help=hint
         )
     shape, low_high = (",".join(f"{number:g}" for number in numbers or ()) for numbers in (source.shape, source.range))
     shape = columns[0].text_input(
@@ -90,3 +93,12 @@ def _overrule(space: Workspace) -> None:
                 )
             )
         st.rerun()
+
+
+def _detected(schema: Schema, role: str) -> str:
+    found = getattr(schema, role)
+    return ", ".join(found.keys) if isinstance(found, Boxes) else getattr(found, "key", found) or "None"
+
+
+def _shown(words: dict[str, str], option: str) -> str:
+    return words.get(option, option)

@@ -16,7 +16,6 @@ from augment.ui.workspace import Workspace
 
 def show(space: Workspace, report: Report | None) -> None:
     dataset, address = space.dataset, space.state.address
-    file, position = dataset.place(address)
     try:
         example = dataset.example(address)
     except RecordError as error:
@@ -49,7 +48,7 @@ def show(space: Workspace, report: Report | None) -> None:
             _origin(space, origin)
     except AugscopeError as error:
         widgets.notice(f"This record cannot be traced back. {error}", "warning")
-    widgets.line(f"{file.rpartition('/')[2]}, record {position}")
+    widgets.line(space.record_title(address))
     features = describe_features(example).items()
     widgets.table(
         ["Feature", "Type", "Values"],

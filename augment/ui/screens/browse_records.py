@@ -1,5 +1,6 @@
 """Browse, first tab: a page of thumbnails, with its filters."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -15,6 +16,7 @@ from augment.core.wording import counted
 from augment.datasets.checks.scan import Report
 from augment.datasets.checks.survey import Filter
 from augment.datasets.description import describe_features
+from augment.datasets.findings import kind_in_words
 from augment.datasets.parts import Shard
 from augment.datasets.record_set import Address, RecordSet
 from augment.ui import caches, cards, widgets
@@ -54,9 +56,11 @@ def _filters(space: Workspace, report: Report | None) -> np.ndarray | None:
         survey = report.survey
         kept: dict[str, Any] = {"persist_state": "session"}
 
-        def several(label: str, options: list[str], hint: str) -> tuple[str, ...]:
+        def several(label: str, options: list[str], hint: str, words: Callable[[str], str] = str) -> tuple[str, ...]:
             return (
-                tuple(st.multiselect(label, options, key=f"{label}{id(report)}", help=hint, **kept)) if options else ()
+                tuple(st.multiselect(label, options, format_func=words, key=f"{label}{id(report)}", help=hint, **kept))
+                if options
+                else ()
             )
 
         def between(label: str, values: np.ndarray, hint: str) -> tuple[int, int] | None:
@@ -85,6 +89,7 @@ def _filters(space: Workspace, report: Report | None) -> np.ndarray | None:
                 "Finding",
                 sorted({f.kind for f in report.findings if f.part is not None}),
                 "Records in which the check found this.",
+                kind_in_words,
             ),
         )
     chosen = survey.select(wanted, report.findings) if wanted != Filter() else None
@@ -100,12 +105,12 @@ def _files(space: Workspace) -> None:
             "File",
             range(len(dataset.parts)),
             address.part,
-            lambda number: dataset.parts[number].name,
+            lambda number: f"Go to {dataset.parts[number].name}",
             key=key,
             on_change=lambda: space.go(dataset.moved(Address(st.session_state[key], 0), 0)),
             help="Go to the start of a file or split.",
             label_visibility="collapsed",
-            width=260,
+            width=300,
         )
     elif isinstance(part := dataset.parts[0], Shard) and (shard := parse_shard(part.file.location)) and shard.total > 1:
 
@@ -160,7 +165,7 @@ def _grid(space: Workspace, addresses: list[Address], report: Report | None) -> 
     found = ordered_map(
         lambda at: caches.CARDS.get(keys[at], partial(_card, dataset, at)), addresses, default_workers(), 4
     )
-    faults = {(f.part, f.record): f.kind.replace("_", " ") for f in reversed(report.faults)} if report else {}
+    faults = {(f.part, f.record): kind_in_words(f.kind) for f in reversed(report.faults)} if report else {}
     shown = []
     for address, card in zip(addresses, found, strict=True):
         number = dataset.number_if_known(address)

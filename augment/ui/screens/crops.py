@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from augment.core.errors import AugscopeError
 from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
 from augment.pipeline.pipeline import with_entries
@@ -19,7 +17,7 @@ _SHOWN = 24
 def show(space: Workspace) -> None:
     pipeline = space.state.pipeline
     step, notes = crop_step(pipeline), {}
-    left, right = st.columns([1, 2.3], gap="medium")
+    left, right = widgets.steps_and_pictures()
     with right:
         if sample := viewer.picture_or_notice(space):
 

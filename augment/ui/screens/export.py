@@ -11,7 +11,7 @@ from augment.datasets.splits import is_held_out
 from augment.export.job import Encoding, Job, make_job
 from augment.export.plan import ExportPlan, plan_export
 from augment.pipeline.config import format_config
-from augment.ui import caches, outputs, widgets
+from augment.ui import caches, checking, outputs, widgets
 from augment.ui.downloads import EXPORT_ZIP
 from augment.ui.hosting import new_folder
 from augment.ui.jobs import ChildJob
@@ -38,13 +38,13 @@ def show(space: Workspace) -> None:
         else:
             _start(space, job)
             if running:
-                _result(space, running)
+                _result(space, running, job.skip_bad)
 
 
 def _what(space: Workspace) -> dict[str, Any]:
     dataset, pipeline = space.stored, space.state.pipeline
     has_image = dataset.schema.image is not None
-    augment = st.toggle(
+    augment = st.checkbox(
         "Apply the pipeline",
         has_image,
         disabled=not has_image,
@@ -134,6 +134,11 @@ def _start(space: Workspace, job: Job) -> None:
     edited = [f"Your boxes replace the stored ones in {counted(len(job.edits), 'record')}."] if job.edits else []
     if plan.changes or edited:
         widgets.notice("\n".join([*edited, *plan.changes]))
+    if (report := checking.report_of(space.stored)) and report.faults and not job.skip_bad:
+        found = counted(len(report.faults), "fault")
+        widgets.notice(
+            f"The check found {found}, which may stop the export. Browse's Check tab repairs them.", "warning"
+        )
     out = outputs.folder_input(space, "augmented")
 
     def start() -> None:
@@ -146,14 +151,19 @@ def _start(space: Workspace, job: Job) -> None:
     with st.container(horizontal=True):
         st.button("Export", type="primary", on_click=start, help="Write the shards, the config and a manifest.")
         config = format_config(space.state.pipeline.to_config())
-        widgets.download("Config", config, "pipeline.yaml", "The pipeline alone.")
+        widgets.download("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
         described = plan.job.model_dump_json(indent=1, exclude={"source": {"within"}})
-        widgets.download("Job", described, "job.json", "For `augscope export --job job.json OUT`.")
+        widgets.download(
+            "Download job",
+            described,
+            "job.json",
+            "This whole export, to run elsewhere with `augscope export --job job.json OUT`.",
+        )
 
 
-def _result(space: Workspace, job: ChildJob) -> None:
+def _result(space: Workspace, job: ChildJob, skip_bad: bool) -> None:
     def resume() -> None:
-        outputs.start_writing(space, "export", [*job.arguments[:2], "--resume"], job.out)
+        outputs.start_writing(space, "export", [*job.arguments[:2], "--resume", *["--skip-bad"] * skip_bad], job.out)
 
     outputs.outcome(space, job, EXPORT_ZIP, Source(job.out))
     if not job.succeeded and (job.stopped_because or "--resume" in job.failure()):

@@ -1,13 +1,11 @@
 """Learn: a question, a guess, and then controls that show the answer."""
 
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import streamlit as st
 
 from augment.analysis.trial import PROXY
-from augment.core.errors import missing_extra
 from augment.datasets.source import Source
 from augment.lessons import LESSONS
 from augment.lessons.declaration import Lesson, Shown
@@ -71,8 +69,7 @@ def _pipeline(shown: Shown) -> Pipeline:
 
 def _trial(space: Workspace, shown: Shown) -> None:
     with st.container(border=True):
-        if not find_spec("sklearn"):
-            widgets.notice(str(missing_extra("Training on the digits", "trial")))
+        if not model_jobs.has_extra("sklearn", "Training on the digits", "trial"):
             return
         source = Source(shown.source or "")
         start = partial(model_jobs.start_job, space, "trial", ["--seeds=2"], _pipeline(shown), source)

@@ -18,7 +18,7 @@ _TABS = {
 
 def show(space: Workspace) -> None:
     space.scene.answer = lambda _: ({}, b"")
-    left, right = st.columns([1, 2.3], gap="medium")
+    left, right = widgets.steps_and_pictures()
     with left:
         step_panel.show(space, {}, "tuned-steps")
     with right:

@@ -22,11 +22,11 @@ def show(space: Workspace) -> None:
         name = st.selectbox(
             "Compare with",
             [_PINNED, _FILE, *PRESETS],
-            help="It gets the present seed, and so the same draws.",
+            help="It gets the current seed, and so the same draws.",
             width=260,
         )
         if (
-            st.button("Pin the present one", help="Then change the steps on the left.")
+            st.button("Pin the current one", help="Then change the steps on the left.")
             or "pinned" not in st.session_state
         ):
             st.session_state.pinned = current
@@ -35,7 +35,10 @@ def show(space: Workspace) -> None:
         if not (upload := st.file_uploader("Config", ["yaml", "yml", "json"], help="A pipeline's YAML or JSON.")):
             return
         other = Pipeline.from_config(parse_config(upload.getvalue(), upload.name), upload.name)
-    pipelines = {"Other": replace(other, seed=current.seed), "Present": current}
+    pipelines = {
+        {_PINNED: "Pinned", _FILE: "File"}.get(name, name): replace(other, seed=current.seed),
+        "Current": current,
+    }
     texts = [format_config(pipeline.to_config()).splitlines() for pipeline in pipelines.values()]
     if texts[0] == texts[1]:
         widgets.notice("The two are the same so far. Change a step on the left to see what difference it makes.")
@@ -46,13 +49,13 @@ def show(space: Workspace) -> None:
         for title, pipeline in pipelines.items()
         for at, copy in places
     ]
-    widgets.line("A click opens that draw on Build, with its pipeline. Undo brings the present one back.")
+    widgets.line("A click opens that draw on Build, with its pipeline. Undo brings the current one back.")
     measuring.show_draws(space, draws, "compared", columns=_SHOWN)
     first, second = (_facts(measuring.measured(space, pipeline)) for pipeline in pipelines.values())
     widgets.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))
     if texts[0] != texts[1]:
         st.code(
-            "\n".join(difflib.unified_diff(texts[0], texts[1], "Other", "Present", n=0, lineterm="")),
+            "\n".join(difflib.unified_diff(texts[0], texts[1], next(iter(pipelines)), "Current", n=0, lineterm="")),
             "diff",
             wrap_lines=True,
         )

@@ -11,6 +11,8 @@ from augment.ui.workspace import Workspace
 
 def show_own_model(space: Workspace) -> None:
     widgets.line("Each op is applied alone, at several strengths, to see which changes your classifier is fragile to.")
+    if not model_jobs.has_extra("onnxruntime", "Loading a model", "onnx"):
+        return
     upload = st.file_uploader(
         "An ONNX classifier", ["onnx"], help="One file that takes a batch of pictures.", label_visibility="collapsed"
     )
@@ -49,6 +51,8 @@ def show_trial(space: Workspace) -> None:
     widgets.line(
         f"Trains a small network with and without the pipeline, on the same split and for the same steps. {PROXY}"
     )
+    if not model_jobs.has_extra("sklearn", "A trial", "trial"):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         numbers = {
             "records": st.number_input(
@@ -57,7 +61,7 @@ def show_trial(space: Workspace) -> None:
             "epochs": st.number_input("Epochs", 1, 200, 20, help="Each has fresh draws."),
             "seeds": st.number_input("Seeds", 2, 10, SEEDS, help="Runs of each setting."),
         }
-        sweep = st.checkbox("Other strengths too", help="Half, one and a half, and twice the present setting.")
+        sweep = st.checkbox("Other strengths too", help="Half, one and a half, and twice the current setting.")
         options = [*(f"--{name}={value}" for name, value in numbers.items()), *["--strengths"] * sweep]
         st.button(
             "Run the trial",

@@ -13,6 +13,7 @@ from augment.ui import measuring, widgets
 from augment.ui.workspace import Workspace
 
 _SHOWN = 6
+_COUNTED = {"Boxes": "boxes", "Values": "values", "Crops": "crops"}
 
 
 def show(space: Workspace) -> None:
@@ -26,10 +27,10 @@ def show(space: Workspace) -> None:
                 f"± {rate.error:.1%}",
                 "off",
                 delta_arrow="off",
-                help="With its 95% interval.",
+                help=f"As a share of all {_COUNTED.get(name.split()[0], 'draws')}, with its 95% interval.",
             )
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        widgets.line(found.basis())
+    widgets.line(found.basis())
+    with st.container(horizontal=True, vertical_alignment="center"):
         hint = "Records to sample. More take longer, and narrow the intervals."
         st.selectbox(
             "Records",
@@ -41,7 +42,7 @@ def show(space: Workspace) -> None:
             width=150,
         )
         made = partial(report, space.dataset, found)
-        widgets.download("Report", made, "report.html", "All this as one HTML file.")
+        widgets.download("Download report", made, "report.html", "All this as one HTML file.")
 
     def cases(chosen: list[Case], key: str) -> None:
         measuring.show_draws(

@@ -20,7 +20,9 @@ def show(space: Workspace) -> None:
         widgets.notice("No step has a number to sweep. Add one on the left.")
         return
     first, second, third = st.columns(3)
-    across = choices[first.selectbox("Parameter", choices, help="It changes from left to right.")]
+    # The area changes the picture at every value, where the coverage often does not.
+    usual = next((n for n, knob in enumerate(choices.values()) if knob.parameter == "area_range"), 0)
+    across = choices[first.selectbox("Parameter", choices, usual, help="It changes from left to right.")]
     down = second.selectbox(
         "Second parameter",
         [c for c in choices if c != across.label],
