@@ -7,7 +7,7 @@ from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.ops.effects import Window
 from augment.pipeline.pipeline import Pipeline, plan_of, with_steps
-from augment.pipeline.steps import Step, free_id, read_steps, walk, with_step
+from augment.pipeline.steps import Step, free_ids, read_steps, walk, with_step
 
 _OP = "distorted_crop"
 
@@ -15,7 +15,7 @@ _OP = "distorted_crop"
 def crop_step(pipeline: Pipeline) -> Step:
     """The pipeline's first distorted crop, or else one with TensorFlow's defaults."""
     own = next((step for step in walk(pipeline.steps) if step.op == _OP), None)
-    return own or read_steps([{"op": _OP, "id": free_id(_OP, {step.id for step in walk(pipeline.steps)})}])[0]
+    return own or read_steps([{"op": _OP, "id": next(free_ids(_OP, {step.id for step in walk(pipeline.steps)}))}])[0]
 
 
 def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from augment.core import limits
@@ -91,9 +92,9 @@ def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Ste
     return reader.steps(entries, label)
 
 
-def free_id(name: str, taken: set[str]) -> str:
-    candidates = (name if number == 1 else f"{name}_{number}" for number in range(1, len(taken) + 2))
-    return next(candidate for candidate in candidates if candidate not in taken)
+def free_ids(name: str, taken: set[str]) -> Iterator[str]:
+    candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return (candidate for candidate in candidates if candidate not in taken)
 
 
 class _Reader:
@@ -101,6 +102,7 @@ class _Reader:
         self.prefix = prefix
         self.reserved: set[str] = set()
         self.used: set[str] = set()
+        self.free: dict[str, Iterator[str]] = {}
         self.count = 0
 
     def reserve_ids(self, entries: Any, depth: int) -> None:
@@ -149,7 +151,8 @@ class _Reader:
         given = entry.get("id")
         if given is not None and not (isinstance(given, str | int) and str(given).isprintable() and given != ""):
             raise AugscopeError(f'"id" must be a name or a whole number, not {shown(given)}.')
-        step_id = free_id(entry["op"], self.reserved) if given is None else str(given)
+        free = self.free.setdefault(entry["op"], free_ids(entry["op"], self.reserved))
+        step_id = next(free) if given is None else str(given)
         if step_id in self.used:
             raise AugscopeError(f'the id "{step_id}" is used twice, so two steps would draw alike. Change one.')
         self.reserved.add(step_id)

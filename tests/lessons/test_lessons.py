@@ -47,7 +47,7 @@ def test_every_control_works_at_its_ends(slug, picture):
 
 def test_the_known_answers():
     assert fifo_takes() == [0, 10, 1, 11, 2]
-    assert iris_accuracies()[LESSONS["train-from-records"].defaults["epochs"] - 1] >= 0.9
+    assert iris_accuracies()[LESSONS["train-from-records"].defaults["iris_epochs"] - 1] >= 0.9
     said = view(LESSONS["sampled-crops"], PICTURE, {})["blocks"][-1]["text"]
     assert "at [63, 125, 90, 150]" in said
     assert "paints it at [62, 125, 89, 148]" in said

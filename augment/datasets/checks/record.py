@@ -148,6 +148,8 @@ def _examine_classes(facts: Facts, ids: list[int], written: list[str], names: di
     for number, text in zip(
         ids if names else [], written if len(written) == len(ids) else [""] * len(ids), strict=False
     ):
+        if number in names and text in ("", names[number]):
+            continue
         by_name = "ids-from-names" if text in names.values() else None
         if number not in names and number >= 0 and (number or text):
             facts.add("label_map", f"class id {number} is not in the label map.", by_name)

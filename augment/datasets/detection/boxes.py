@@ -20,6 +20,8 @@ _SIDE_WORDS = {
     "ymax": "y_?maxs?|y_?maxes|max_?y|y2|bottom",
     "xmax": "x_?maxs?|x_?maxes|max_?x|x2|right",
 }
+_LEAST_PIXELS, _SLACK, _GOOD_FIT = 2, 0.02, 0.9
+"""Above what coordinates are pixels; how far fractions may stick out; the share of boxes that must be valid."""
 _BOX_WORDS = "b?box|b?boxes|bounding_?box(es)?|rects?"
 _PER_BOX_WORDS = "difficult|area|(is_?)?crowd|truncated|occluded|view|pose|weights?|scores?|group_of"
 
@@ -33,7 +35,7 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
         if evidence.kind(key) == "bytes" and not evidence.is_tensor(key):
             raise AugscopeError(f'"{key}" holds no numbers, so it cannot be the boxes. Map another key.')
     # Under the API's own keys, pixels are a fault for `check` to report, not a convention.
-    in_pixels = boxes != DETECTION_API.boxes and mostly(bool(values.max() > 2) for values in rows.values())
+    in_pixels = boxes != DETECTION_API.boxes and mostly(bool(values.max() > _LEAST_PIXELS) for values in rows.values())
     boxes = replace(boxes, in_pixels=in_pixels)
     evidence.take(*boxes.keys)
     listed = ", ".join(f'"{key}"' for key in boxes.keys)
@@ -111,9 +113,11 @@ def _fit(evidence: Evidence, keys: tuple[str, ...], layout: Layout) -> float:
     """The share of the boxes that have an area and lie in the picture, when read so."""
     valid: list[bool] = []
     for number, rows in _rows(evidence, keys).items():
-        corners = to_corners(rows, layout) / (evidence.sizes.get(number, (1e9, 1e9)) * 2 if rows.max() > 2 else 1)
+        corners = to_corners(rows, layout) / (
+            evidence.sizes.get(number, (1e9, 1e9)) * 2 if rows.max() > _LEAST_PIXELS else 1
+        )
         valid += np.ravel(
-            (corners[:, 2:] > corners[:, :2]).all(1) & (corners >= -0.02).all(1) & (corners <= 1.02).all(1)
+            (corners[:, 2:] > corners[:, :2]).all(1) & (corners >= -_SLACK).all(1) & (corners <= 1 + _SLACK).all(1)
         ).tolist()
     return float(np.mean(valid)) if valid else -1
 
@@ -123,7 +127,7 @@ def _with_layout(evidence: Evidence, key: str) -> Boxes | None:
     if not mostly(number in rows for number in evidence.column(key)):
         return None
     layouts: list[Layout] = list(get_args(Layout))
-    if mostly(bool(values.max() > 2) for values in rows.values()):
+    if mostly(bool(values.max() > _LEAST_PIXELS) for values in rows.values()):
         layouts = [*layouts[1:3], layouts[0], layouts[3]]  # Pixels usually come with x first.
     fits = {layout: _fit(evidence, (key,), layout) + named(key, layout) for layout in layouts}
     best, *rivals = [layout for layout in layouts if fits[layout] == max(fits.values())]
@@ -138,12 +142,16 @@ def _unnamed_boxes(evidence: Evidence) -> Boxes | None:
     floats = [
         key
         for key in evidence.free("float")
-        if mostly(len(v) <= 4000 and v.min() >= -0.02 and v.max() <= 1.02 for v in evidence.column(key).values())
+        if mostly(
+            len(v) <= 4000 and v.min() >= -_SLACK and v.max() <= 1 + _SLACK for v in evidence.column(key).values()
+        )
     ]
     for key in floats:
-        if _fit(evidence, (key,), "yxyx") >= 0.9 and len(evidence.column(key)) > 1:
+        if _fit(evidence, (key,), "yxyx") >= _GOOD_FIT and len(evidence.column(key)) > 1:
             return _with_layout(evidence, key)
-    orders = [keys for keys in permutations(floats[:6], 4) if len(floats) <= 6 and _fit(evidence, keys, "yxyx") >= 0.9]
+    orders = [
+        keys for keys in permutations(floats[:6], 4) if len(floats) <= 6 and _fit(evidence, keys, "yxyx") >= _GOOD_FIT
+    ]
     if not orders:
         return None
     evidence.say("Four lists of fractions pair up as boxes, but no name says which is x. If they look wrong, map them.")

@@ -18,6 +18,7 @@ class Evidence:
         self.reasons: list[str] = []
         self.sizes: dict[int, Size] = {}
         """Of the picture in each record that has one."""
+        self._kinds: dict[str, str | None] = {}
         self._columns: dict[str, dict[int, Array]] = {}
 
     def column(self, key: str) -> dict[int, Array]:
@@ -29,8 +30,10 @@ class Evidence:
         return self._columns[key]
 
     def kind(self, key: str) -> str | None:
-        kinds = Counter(filter(None, (example.kind(key) for example in self.examples)))
-        return kinds.most_common(1)[0][0] if kinds else None
+        if key not in self._kinds:
+            kinds = Counter(filter(None, (example.kind(key) for example in self.examples)))
+            self._kinds[key] = kinds.most_common(1)[0][0] if kinds else None
+        return self._kinds[key]
 
     def is_tensor(self, key: str) -> bool:
         return any(len(numbers(example, key)) for example in self.examples[:4])

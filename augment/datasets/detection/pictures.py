@@ -22,10 +22,11 @@ _USUAL_RANGES = ((0, 1), (-0.5, 0.5), (-1, 1), (0, 255), (-128, 128), (0, 65535)
 
 
 def find_pictures(evidence: Evidence) -> Schema:
+    sizes = storage.find_size_keys(evidence)
     found = {
         key: reading
         for key in evidence.free()
-        if not _is_per_object(key) and (reading := read_as_picture(evidence, key))
+        if not _is_per_object(key) and (reading := read_as_picture(evidence, key, sizes))
     }
     reading = _choose_image(evidence, found)
     if reading is None:
@@ -61,7 +62,7 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
     source = evidence.source
     if "image" in source.map:
         key = source.map["image"]
-        reading = read_as_picture(evidence, key, insist=True) if key else None
+        reading = read_as_picture(evidence, key, storage.find_size_keys(evidence), insist=True) if key else None
         if key and not reading and not source.shape:
             raise AugscopeError(f'"{key}" is no encoded image, and no shape fits it. Give one with --shape H,W,C.')
         return _with_given_shape(evidence, [key], reading) if key and source.shape else reading
@@ -134,7 +135,7 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
     evidence.sizes = {number: (shape[0], shape[1]) for number, shape in shapes.items()}
     if pixels.size_keys or pixels.shape_key:
         return pixels
-    free = [key for key in evidence.free("int64", "float") if not named(key, _NOT_OWN_SIZE)]
+    free = dict.fromkeys(key for key in evidence.free("int64", "float") if not named(key, _NOT_OWN_SIZE))
     scalars, chosen = [key for key in evidence.scalars() if key in free], list[str | None]()
 
     def repeats(key: str, start: int, stop: int) -> bool:

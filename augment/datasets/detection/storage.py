@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,10 @@ HEIGHT_WORDS, WIDTH_WORDS = "height|rows|n_?rows|h", "width|cols|n_?cols|columns
 CHANNEL_WORDS = "channels?|n_?channels|depth|bands|c"
 _NOT_PICTURES = "audio|wave?|waveform|sound|embed\\w*|emb|features?|vector|logits|tokens?|ids|hash|sha\\d*"
 _BASE64 = re.compile(rb"(data:[\w/+.-]*;base64,)?[\w+/\r\n-]+=*\s*")
-_FEWEST_VALUES = 16
+_FEWEST_VALUES, _MOST_BANDS, _MOST_UNNAMED_SIZES = 16, 32, 12
+_SMOOTH = 1.7
+"""Roughness over deviation. Noise has about 2.2."""
+_PLANAR_PENALTY = 1.3
 
 
 class Reading(NamedTuple):
@@ -40,7 +43,25 @@ class Flat(NamedTuple):
     values: dict[int, Array]
 
 
-def read_as_picture(evidence: Evidence, key: str, insist: bool = False) -> Reading | None:
+class SizeKeys(NamedTuple):
+    """The features that could give a picture its shape. They are found once, since a record may have thousands."""
+
+    shapes: list[str]
+    scalars: list[str]
+    heights: list[str]
+    widths: list[str]
+
+
+def find_size_keys(evidence: Evidence) -> SizeKeys:
+    roles = evidence.source.map
+    shapes = [key for key in evidence.free("int64") if any(2 <= len(v) <= 4 for v in evidence.column(key).values())]
+    candidates = {*evidence.scalars("int64", "float"), *roles.values()} - {roles.get("image")}
+    scalars = [key for key in evidence.keys if key in candidates and evidence.kind(key) != "bytes"]
+    heights = [roles["height"]] if "height" in roles else by_name(scalars, HEIGHT_WORDS)
+    return SizeKeys(shapes, scalars, heights, [roles["width"]] if "width" in roles else by_name(scalars, WIDTH_WORDS))
+
+
+def read_as_picture(evidence: Evidence, key: str, sizes: SizeKeys, insist: bool = False) -> Reading | None:
     """`insist` says that the user named this feature, so its looks do not count."""
     pixels, blobs = unwrapped(evidence, key)
     formats = Counter(filter(None, map(image_format, blobs.values())))
@@ -53,7 +74,7 @@ def read_as_picture(evidence: Evidence, key: str, insist: bool = False) -> Readi
         pixels = replace(pixels, channels_first=_channels_lead(tensors[0].shape))
         return _if_picture(evidence, Reading(pixels, "the tensor holds its own shape"), insist)
     flats = list(flat_readings(evidence, key))
-    stored = (reading for flat in flats for reading in _with_stored_shape(evidence, flat))
+    stored = (reading for flat in flats for reading in _with_stored_shape(evidence, flat, sizes))
     inferred = (_with_inferred_shape(flat) for flat in flats)
     squares = (_as_square(flat, insist) for flat in flats[:1])
     for readings in (stored, inferred, squares):
@@ -124,33 +145,27 @@ def _if_picture(evidence: Evidence, reading: Reading, insist: bool) -> Reading |
     key, first = reading.pixels.key, pictures[0]
     if insist or (named(key, IMAGE_WORDS) and not named(key, _NOT_PICTURES) and min(first.shape[:2]) > 1):
         return reading
-    if min(first.shape[:2]) < 5 or first.shape[2] > 32:
+    if min(first.shape[:2]) < 5 or first.shape[2] > _MOST_BANDS:
         return reading if first.dtype == np.uint8 and first.shape[2] == 3 and min(first.shape[:2]) > 1 else None
     smooth = any(
-        roughness(p) < 1.7 * np.nan_to_num(p[:256, :256].astype(float)).std(axis=(0, 1)).mean() for p in pictures
+        roughness(p) < _SMOOTH * np.nan_to_num(p[:256, :256].astype(float)).std(axis=(0, 1)).mean() for p in pictures
     )
     return reading if smooth or first.dtype == np.uint8 or first.shape[2] == 3 else None
 
 
-def _with_stored_shape(evidence: Evidence, flat: Flat) -> Iterator[Reading]:
+def _with_stored_shape(evidence: Evidence, flat: Flat, sizes: SizeKeys) -> Iterator[Reading]:
     key, counts = flat.pixels.key, {n: values.size for n, values in flat.values.items()}
-    for other in sorted(
-        evidence.free("int64"), key=lambda other: (not other.startswith(key), not named(other, "shape"))
-    ):
+    for other in sorted(sizes.shapes, key=lambda other: (not other.startswith(key), not named(other, "shape"))):
         shapes = {n: values.tolist() for n, values in evidence.column(other).items() if 2 <= len(values) <= 4}
         if mostly(n in shapes and math.prod(shapes[n]) == count for n, count in counts.items()):
             pixels = replace(flat.pixels, shape_key=other, channels_first=_channels_lead(next(iter(shapes.values()))))
             yield Reading(pixels, f'"{other}" gives a shape that its values fill')
-    candidates = {*evidence.scalars("int64", "float"), *evidence.source.map.values()}
-    scalars = [k for k in evidence.keys if k in candidates and evidence.kind(k) != "bytes" and k != key]
-    heights = [evidence.source.map["height"]] if "height" in evidence.source.map else by_name(scalars, HEIGHT_WORDS)
-    widths = [evidence.source.map["width"]] if "width" in evidence.source.map else by_name(scalars, WIDTH_WORDS)
-    pairs = [(height, width) for height in heights for width in widths]
+    scalars, pairs = sizes.scalars, list(product(sizes.heights, sizes.widths))
     readings = []
-    for pair in pairs or permutations(scalars[:12], 2):
+    for pair in pairs or permutations(scalars[:_MOST_UNNAMED_SIZES], 2):
         areas = {n: _product(evidence, pair, n) for n in counts}
         depths = {n: counts[n] // area for n, area in areas.items() if area and counts[n] % area == 0}
-        if mostly(n in depths and depths[n] <= (32 if pairs else 4) for n in counts):
+        if mostly(n in depths and depths[n] <= (_MOST_BANDS if pairs else 4) for n in counts):
             alike = [
                 k
                 for k in scalars
@@ -165,7 +180,7 @@ def _with_stored_shape(evidence: Evidence, flat: Flat) -> Iterator[Reading]:
     scored = [(sum(map(roughness, found.values())), p) for p in readings if (found := decoded(evidence, p, 3))]
     if scored:
         # Planes, or a height under the name of a width, must be clearly smoother to be believed.
-        best = min(scored, key=lambda item: item[0] * (1.3 if item[1].channels_first else 1))[1]
+        best = min(scored, key=lambda item: item[0] * (_PLANAR_PENALTY if item[1].channels_first else 1))[1]
         yield Reading(best, '"{}" and "{}" give a size that its values fill'.format(*best.size_keys or ()))
 
 
