@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help run test lint format bench screenshots
+.PHONY: help run test fuzz lint format bench screenshots
 
 help: ## List these commands
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 14
@@ -11,6 +11,9 @@ run: .venv/installed ## Open the app. Pass options as ARGS="data.tfrecord --port
 
 test: .venv/installed-test ## Run the tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+fuzz: .venv/installed-test ## Fuzz each parser for five minutes
+	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 $(or $(ARGS),tests/fuzz)
 
 lint: .venv/installed-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -7,14 +7,24 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from augment.core.errors import AugscopeError
+    from augment.core.errors import AugscopeError, RecordError
     from augment.core.sample import Sample
     from augment.datasets.dataset import Dataset, open_dataset
     from augment.datasets.stream import Stream
     from augment.pipeline.pipeline import Pipeline
     from augment.training.torch_data import Augmented, collate
 
-__all__ = ["Augmented", "AugscopeError", "Dataset", "Pipeline", "Sample", "Stream", "collate", "open_dataset"]
+__all__ = [
+    "Augmented",
+    "AugscopeError",
+    "Dataset",
+    "Pipeline",
+    "RecordError",
+    "Sample",
+    "Stream",
+    "collate",
+    "open_dataset",
+]
 
 # Imported on first use, so that a command which needs no kernels never loads Numba.
 _HOMES = {
@@ -23,6 +33,7 @@ _HOMES = {
     "collate": "training.torch_data",
     "Dataset": "datasets.dataset",
     "Pipeline": "pipeline.pipeline",
+    "RecordError": "core.errors",
     "Sample": "core.sample",
     "Stream": "datasets.stream",
     "open_dataset": "datasets.dataset",

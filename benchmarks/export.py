@@ -27,7 +27,8 @@ def with_augscope(
     return timed(partial(export, None)) | {"memory": peak_megabytes()}
 
 
-def beside_peers(folder: Path, title: str, source: Path, records: int, side: int, rounds: int) -> None:
+def beside_peers(folder: Path, title: str, source: Path, records: int, side: int, rounds: int) -> float:
+    """Returns Augscope's CPU seconds an image."""
     contenders = {
         "Augscope": with_augscope,
         "tf.data": peers.with_tf_data,
@@ -45,13 +46,16 @@ def beside_peers(folder: Path, title: str, source: Path, records: int, side: int
         ["", "CPU ms an image", "Images a second", "Augscope's CPU over theirs"],
         rows,
     )
+    return found["Augscope"]["cpu"] / records
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, photos = Path(name), jpegs(500, 375)
         small, large = (write_source(folder / str(count), photos, count) for count in (2000, 20_000))
-        beside_peers(folder, "500×375 to 299×299", small, 2000, 299, 3)
+        seconds = beside_peers(folder, "500×375 to 299×299", small, 2000, 299, 3)
+        size = sum(path.stat().st_size for path in (folder / "Augscope").iterdir()) / 2000
+        report("A billion such images", ["Core-hours", "Terabytes"], [(seconds * 1e9 / 3600, size * 1e9 / 1e12)])
         beside_peers(folder, "28×28 to 28×28", write_source(folder / "tiny", jpegs(28, 28), 10_000), 10_000, 28, 1)
         beside_peers(
             folder,

@@ -5,6 +5,7 @@ import json
 import socket
 import subprocess
 import sys
+import warnings
 from functools import cache
 
 import numpy as np
@@ -19,7 +20,8 @@ SIDES = ("ymin", "xmin", "ymax", "xmax")
 
 def open_records(source, **options):
     """With what the app and the commands see of it."""
-    return open_dataset(source, **options)._records
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return open_dataset(source, **options)._records
 
 
 @cache

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import augment
+import tfrecord_io
 from augment import Pipeline
 from augment.core import limits, random
 from docs.make_reference import reference
@@ -48,7 +50,14 @@ def test_the_op_reference_is_current():
 
 def test_every_limit_is_listed():
     text = (ROOT / "docs/limits.md").read_text("utf-8")
-    assert all(f"{v.default:,} | `{v.variable}`" in text for v in vars(limits).values() if isinstance(v, limits.Limit))
+    every = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    listed = re.findall(r"\| ([\d,]+) \| `?(\w+)`? \|", text)
+    assert listed == [(f"{limit.default:,}", limit.variable or "fixed") for limit in every]
+
+
+def test_every_public_name_is_in_the_reference():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in (*augment.__all__, *tfrecord_io.__all__) if f"`{name}" not in text] == []
 
 
 def test_the_published_formula_and_vectors_are_ours_and_tensorflows(tf, tmp_path):

@@ -22,8 +22,9 @@ PYTHON = {
         "Dataset": "box_classes classes splits",
         "Pipeline": "for_eval() from_config(config, name='') load(config) save(path) to_config() "
         "__call__(sample, copy=0)",
-        "Sample": "(image, boxes=<factory>, box_labels=None, box_names=None, label=None, label_name=None, mask=None, "
-        "instance_masks=None, keypoints=None, name=None, index=0)",
+        "RecordError": "(reason, kind='undecodable', file='', record=None) at(file, record)",
+        "Sample": "(image, boxes=<factory>, *, box_labels=None, box_names=None, label=None, label_name=None, "
+        "mask=None, instance_masks=None, keypoints=None, name=None, index=0)",
         "Stream": "(source) batch(size, drop_remainder=False) concatenate(other) flat_map(function) lines(path) "
         "map(function, workers=1) padded_batch(size, fill=0, drop_remainder=False) prefetch(buffer=1) "
         "repeat(count=None) rows(source) shards(pattern, cycle=1) shuffle(buffer, seed=None) skip(count) take(count)",
@@ -34,7 +35,8 @@ PYTHON = {
         "DamagedRecordError": "(file, record, kind, reason)",
         "Example": "(features=None, lists=None) copy() kind(key) lists parse(record) serialize() "
         "set_steps(key, steps) steps(key)",
-        "RecordFile": "(path, opener=None) compression has(position) is_tfrecord(search=16777216) scan(start=0)",
+        "RecordFile": "(path, opener=None) compression has(position) is_tfrecord(search=16777216) scan(start=0) "
+        "stream_damage",
         "RecordWriter": "(target, compression='none') close() write(record)",
         "TFRecordError": "",
         "find_shards": "(pattern)",
@@ -119,10 +121,12 @@ def test_the_keys_of_inspect_check_and_ops(tmp_path):
         "kind length preview",
         "name height width channels label label_name boxes box_labels box_names has_mask orientation",
     ]
+    assert (described["format"], op["family"]) == ("TFRecord", "crop")
+    assert (checked["findings"][0]["kind"], checked["findings"][0]["severity"]) == ("box_inverted", "fault")
     assert keys(checked, checked["findings"][0]) == ["records findings", "kind file record message fix severity"]
     assert keys(op, op["parameters"]["min_object_covered"]) == [
         "name family summary example parameters",
-        "type help limits whole drawn default",
+        "type help limits whole drawn default required",
     ]
 
 

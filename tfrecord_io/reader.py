@@ -32,8 +32,12 @@ class RecordFile:
         self._lock = threading.Lock()
         self._identity = os.urandom(8)
         self._fully_indexed = False
-        self.stream_damage: Damage | None = None
-        """What is wrong with the gzip or zlib stream, once the file has been read to its end."""
+        self._stream_damage: Damage | None = None
+
+    @property
+    def stream_damage(self) -> Damage | None:
+        """The `kind` and `reason` of what is wrong with a gzip or zlib stream, once it has been read to its end."""
+        return self._stream_damage
 
     @cached_property
     def compression(self) -> Compression:
@@ -79,7 +83,10 @@ class RecordFile:
             raise DamagedRecordError(self.name, count, *self.stream_damage)
 
     def scan(self, start: int = 0) -> Iterator[bytes | DamagedRecordError]:
-        """Streams the records from `start` on. Damage is yielded, not raised, and reading goes on."""
+        """Streams the records from `start` on. A damaged record is yielded, not raised, and reading goes on.
+
+        Damage to a gzip or zlib stream belongs to no record, so look at `stream_damage` afterwards.
+        """
         if start and not self.has(start):
             return
         with self._reading() as read:
@@ -108,7 +115,7 @@ class RecordFile:
                 raise TFRecordError(f"{self.name}: {error}") from None
         if inflated:
             inflated.park()
-            self.stream_damage = self.stream_damage or inflated.damage
+            self._stream_damage = self._stream_damage or inflated.damage
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_lock": None}

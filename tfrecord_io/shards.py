@@ -11,7 +11,7 @@ _SHARD = re.compile(r"(?P<stem>.*)-(?P<number>\d{1,6})-of-(?P<total>\d{1,6})(?P<
 _COUNTED = re.compile(r"(?P<stem>.*)@(?P<total>\d{1,6})(?P<suffix>(?:\.[^/\\]*)?)")
 
 
-class Shard(NamedTuple):
+class ShardName(NamedTuple):
     stem: str
     number: int
     total: int
@@ -30,18 +30,20 @@ class Shard(NamedTuple):
 
 def shard_name(stem: str, number: int, total: int) -> str:
     """`shard_name("train", 2, 10)` is `train-00002-of-00010`."""
-    return Shard(stem, number, total, "", 5).sibling(number)
+    return ShardName(stem, number, total, "", 5).sibling(number)
 
 
-def parse_shard(name: str) -> Shard | None:
+def parse_shard(name: str) -> ShardName | None:
     if match := _SHARD.fullmatch(name):
-        return Shard(match["stem"], int(match["number"]), int(match["total"]), match["suffix"], len(match["number"]))
+        return ShardName(
+            match["stem"], int(match["number"]), int(match["total"]), match["suffix"], len(match["number"])
+        )
     return None
 
 
 def missing_shards(names: Iterable[str]) -> Iterator[str]:
     """The names that would complete each `-of-N` set among `names`."""
-    sets: dict[tuple[str, int, str], list[Shard]] = {}
+    sets: dict[tuple[str, int, str], list[ShardName]] = {}
     for shard in filter(None, map(parse_shard, names)):
         sets.setdefault((shard.stem, shard.total, shard.suffix), []).append(shard)
     for (_, total, _), shards in sets.items():

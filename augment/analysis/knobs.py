@@ -10,8 +10,9 @@ import numpy as np
 from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.ops.parameters import Between, Choice, Number, Pair, Vector
-from augment.pipeline.pipeline import Pipeline, with_steps
-from augment.pipeline.steps import Step, walk, with_step
+from augment.pipeline.editing import with_step, with_steps
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import Step, walk
 
 
 class Knob(NamedTuple):

@@ -71,7 +71,9 @@ def without_pixels(dataset: RecordSet, addresses: list[Address]) -> dict[Address
                 shape = (*size, _CHANNELS_OF_MODE.get(header.mode, 3))
             boxes = read_boxes(example, schema.boxes, (shape[0], shape[1]))
             labels, names = read_box_classes(example, schema, dataset.box_classes, len(boxes))
-            found[address] = Sample(blank(shape), boxes, labels, names, index=dataset.index(address))
+            found[address] = Sample(
+                blank(shape), boxes, box_labels=labels, box_names=names, index=dataset.index(address)
+            )
     if not found:
         raise AugscopeError(f'No record of {dataset.source.path} could be read. "augscope check" says why.')
     return found

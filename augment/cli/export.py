@@ -26,7 +26,7 @@ def export(
     pipeline: Annotated[
         str | None, _value("P", f"{PIPELINE_HELP} Without one, records are converted or resharded.")
     ] = None,
-    seed: Annotated[int | None, _value("N", "Replaces the pipeline's seed.")] = None,
+    seed: Annotated[int | None, _value("N", "Replaces the pipeline's seed, and orders a shuffle.")] = None,
     copies: Annotated[int | None, _value("N", "Augmented copies of each record. Default: 1.")] = None,
     originals: Annotated[bool, Option("--originals", help="Keep each original beside its copies.")] = False,
     balance: Annotated[bool, Option("--balance", help="Give rare classes more copies, until all are equal.")] = False,
@@ -112,8 +112,8 @@ def export(
         manifest = run_export(
             plan, workers=workers, resume=resume, overwrite=overwrite, scheduler=scheduler, progress=progress
         )
-    for text, count in manifest["warnings"].items():
-        warn(f'Warning: in {counted(count, "record")}, {text}. "augscope check" names them.')
+    for found in manifest["warnings"]:
+        warn(f'Warning: in {counted(found["records"], "record")}, {found["message"]}. "augscope check" names them.')
     if manifest["skipped"]:
         warn(f"Warning: skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists.")
     size = byte_size(sum(shard["bytes"] for shard in manifest["shards"]))

@@ -30,8 +30,14 @@ def ops(as_json: Json = False) -> None:
 
 def _for_programs(op: dict[str, Any]) -> dict[str, Any]:
     """Without what only the sliders need, which is free to change."""
+    from augment.ops.declaration import Family
+
     kept = ("type", "help", "default", "limits", "whole", "drawn", "names")
-    parameters = {name: {k: v for k, v in about.items() if k in kept} for name, about in op["parameters"].items()}
+    parameters = {
+        name: {k: v for k, v in about.items() if k in kept} | {"required": about["default"] is None}
+        for name, about in op["parameters"].items()
+    }
+    op = op | {"family": Family(op["family"]).name.lower()}
     return {key: op[key] for key in ("name", "family", "summary", "example")} | {"parameters": parameters}
 
 

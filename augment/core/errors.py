@@ -7,7 +7,7 @@ from tfrecord_io.errors import AugscopeError as AugscopeError  # Defined there, 
 
 
 class RecordError(AugscopeError):
-    """One record cannot be used. `kind` is the name that `check` gives to the fault."""
+    """One record cannot be used, which `file` and `record` name. `kind` is the name that `check` gives to the fault."""
 
     def __init__(self, reason: str, kind: str = "undecodable", file: str = "", record: int | None = None) -> None:
         super().__init__(reason, kind, file, record)
@@ -17,6 +17,7 @@ class RecordError(AugscopeError):
         return f"{place(self.file, self.record)}: {self.reason}" if self.file else self.reason
 
     def at(self, file: str, record: int | None) -> "RecordError":
+        """The same fault, at this place."""
         return RecordError(self.reason, self.kind, file, record)
 
 

@@ -1,6 +1,6 @@
 """One picture and what is known about it."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Sample:
     """H×W×C: uint8, or float32 scaled to 0..1. A pipeline's result is always float32."""
     boxes: Array = field(default_factory=no_boxes)
     """N×4 float32: ymin, xmin, ymax, xmax in 0..1."""
+    _: KW_ONLY
     box_labels: Array | None = None
     """N class ids."""
     box_names: tuple[str, ...] | None = None
@@ -38,6 +39,13 @@ class Sample:
     name: str | None = None
     index: int = 0
     """The record's place in its split. Random draws depend on it."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.boxes, np.ndarray):
+            object.__setattr__(self, "boxes", np.asarray(self.boxes, np.float32).reshape(-1, 4))
+        for name in ("image", "box_labels", "mask", "instance_masks", "keypoints"):
+            if not isinstance(value := getattr(self, name), np.ndarray) and value is not None:
+                object.__setattr__(self, name, np.asarray(value))
 
 
 def caption(sample: Sample) -> str:

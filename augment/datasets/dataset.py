@@ -1,6 +1,7 @@
 """A source as programs see it."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import SupportsIndex
 
@@ -13,7 +14,7 @@ from augment.datasets.source import Source
 class Dataset:
     """Samples by `len()`, index and iteration. `open_dataset` makes one.
 
-    A damaged record raises an error that names it, and the others can still be read by index.
+    A damaged record raises a `RecordError` that names it, and the others can still be read by index.
     """
 
     def __init__(self, _records: RecordSet, /) -> None:
@@ -57,8 +58,13 @@ def open_dataset(
 ) -> Dataset:
     """Opens an image, a folder, a zip, TFRecord files, an annotation file, a URL or a bundled sample.
 
-    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected.
+    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected. What is
+    plainly wrong on opening, such as a missing shard, gives a warning.
     """
     shape_text, range_text = (",".join(str(value) for value in values or ()) for values in (shape, range))
     roles = [f"{role}={key}" for role, key in (map or {}).items()]
-    return Dataset(open_source(Source.from_text(os.fspath(source), split, shape_text, range_text, roles)))
+    records = open_source(Source.from_text(os.fspath(source), split, shape_text, range_text, roles))
+    if faults := [finding for finding in records.findings if finding.severity == "fault"]:
+        more = f' "augscope check" lists {len(faults) - 1:,} more.' if len(faults) > 1 else ""
+        warnings.warn(f"{faults[0]}{more}", stacklevel=2)
+    return Dataset(records)

@@ -9,10 +9,10 @@ from augment.core.errors import AugscopeError
 from augment.core.wording import counted
 from augment.datasets.files import IMAGE_SUFFIXES, File
 from augment.datasets.findings import Finding
-from augment.datasets.items import Item, gather
+from augment.datasets.items import Box, Corners, Item, gather
 from augment.datasets.listing import Listing
 from augment.datasets.parts import Contents
-from augment.datasets.splits import same_split, split_of_path
+from augment.datasets.splits import UNNAMED, same_split, split_of_path
 
 _NOT_INPUT = {"mask", "masks", "segmentationclass", "segmentationobject", "annotations", "labels"}
 _MOST_COMPARED = 16
@@ -27,6 +27,8 @@ class ImageFinder:
         self.items: dict[File, Item] = {}
         self.findings: list[Finding] = []
         self.side_files: list[File] = []
+        self._boxes_kept: dict[File, set[tuple[Corners, str]]] = {}
+        self._told: set[File] = set()
         self._listed_splits: dict[File, str] = {}
         self.listing = listing if listing.whole_folder else listing.around()
         # A lone annotation file is often in a folder of its own, beside the images' folder.
@@ -79,6 +81,15 @@ class ImageFinder:
         highest = max(scores)
         return [image for image, score in zip(matches, scores, strict=True) if score == highest]
 
+    def leave_out(self, item: Item, box: Box, annotation: File) -> None:
+        """For a box of an image that an earlier file described. A mere repeat of that file's is no loss."""
+        if item.file not in self._boxes_kept:
+            self._boxes_kept[item.file] = {(kept.corners, kept.name) for kept in item.boxes or []}
+        if (box.corners, box.name) not in self._boxes_kept[item.file] and annotation not in self._told:
+            self._told.add(annotation)
+            message = f"its boxes for {item.file.name} are left out, since another file has that image. Merge them."
+            self.report(annotation, None, message, "left_out", "note")
+
     def report(
         self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation", severity: str = "fault"
     ) -> None:
@@ -92,8 +103,8 @@ class ImageFinder:
             for image in self.listing.images:
                 if image not in self.items and not _NOT_INPUT & set(image.name.lower().split("/")[:-1]):
                     self.items[image] = Item(image, [] if boxed else None)
-        for image, item in self.items.items():
-            item.split = self._listed_splits.get(image, item.split)
+        for image, item in self.items.items() if self._listed_splits else ():
+            item.split = self._listed_splits.get(image, item.split or UNNAMED)
         if not self.items:
             detail = f" {self.findings[0]}" if self.findings else ""
             more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""

@@ -14,7 +14,7 @@ from augment.core.schema import DETECTION_API, Pixels
 from augment.datasets.decoding import check_instance_masks
 from augment.datasets.files import File
 from augment.datasets.identify import identify
-from augment.datasets.parts import Contents, Entries, Entry, Part
+from augment.datasets.parts import Contents, LooseRecord, LooseRecords, Part
 from augment.datasets.splits import settle, split_of_path
 from tfrecord_io import Example
 
@@ -138,12 +138,12 @@ def gather(format: str, items: Iterable[Item], box_ids: dict[str, int] | None = 
     class_ids = {name: n for n, name in enumerate(sorted({i.class_name for i in ordered if i.class_name is not None}))}
     for box in boxes:
         box.label = box_ids[box.name]
-    groups: dict[str | None, list[Entry]] = {}
+    groups: dict[str | None, list[LooseRecord]] = {}
     splits = settle(item.split or split_of_path(item.file.name, by_file_name=False) for item in ordered)
     for item, split in zip(ordered, splits, strict=True):
         item.label = class_ids.get(item.class_name or "", 0)
-        groups.setdefault(split, []).append(Entry(item.file, item.load))
-    parts: list[Part] = [Entries(split or format, entries, split) for split, entries in groups.items()]
+        groups.setdefault(split, []).append(LooseRecord(item.file, item.load))
+    parts: list[Part] = [LooseRecords(split or format, entries, split) for split, entries in groups.items()]
     absent: dict[str, Any] = {} if class_ids else {"label": None, "label_text": None}
     if all(item.boxes is None for item in ordered):
         absent |= {"boxes": None, "box_label": None, "box_text": None}

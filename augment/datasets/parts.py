@@ -74,15 +74,15 @@ Loader = Callable[[], Example]
 """Gives one record or raises RecordError. Calling it is the costly half of a read, fit for a worker thread."""
 
 
-class Entry(NamedTuple):
+class LooseRecord(NamedTuple):
     file: File
     load: Loader
 
 
-class Entries:
+class LooseRecords:
     """The pictures of one split, or the rows of one table."""
 
-    def __init__(self, name: str, entries: Sequence[Entry], split: str | None = None) -> None:
+    def __init__(self, name: str, entries: Sequence[LooseRecord], split: str | None = None) -> None:
         self.name, self.entries, self.split = name, entries, split
 
     @property
@@ -114,7 +114,7 @@ class Entries:
             yield partial(self.read, position)
 
 
-Part = Shard | Entries
+Part = Shard | LooseRecords
 
 
 @dataclass

@@ -71,6 +71,9 @@ class RecordSet:
     def __iter__(self) -> Iterator[Sample]:
         for address, load in self.scan():
             yield self.decode(load(), address, self.index(address))
+        for part in self.parts:
+            if isinstance(part, Shard) and (damage := part.records.stream_damage):
+                raise RecordError(f"{damage.reason}, so records may be missing.", damage.kind, *part.place(len(part)))
 
     def starts(self, parts: int | None = None) -> list[int]:
         """The number of each part's first record, and then the total. Counts no more parts than asked."""

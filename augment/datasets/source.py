@@ -20,6 +20,12 @@ class Source:
     within: tuple[str, ...] = ()
     """If any are given, nothing outside these folders is read."""
 
+    def __post_init__(self) -> None:
+        """A job file brings these without `from_text`."""
+        for check, values in ((_shape, self.shape), (_range, self.range)):
+            if values:
+                check(",".join(map(str, values)))
+
     @classmethod
     def from_text(
         cls, path: str, split: str | None, shape: str | None, range: str | None, map: list[str] | None
@@ -46,7 +52,7 @@ class Source:
         return [
             self.path,
             *(["--split", self.split] if self.split else []),
-            *(f"{flag}={','.join(f'{n:g}' for n in values)}" for flag, values in numbers.items() if values),
+            *(f"{flag}={','.join(map(str, values))}" for flag, values in numbers.items() if values),
             *(f"--map={role}={key}" for role, key in self.map.items()),
         ]
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.datasets.edits import Edit
 from augment.datasets.files import File
+from augment.datasets.manifests import check_version
 from augment.datasets.source import Source
 from tfrecord_io.compression import Compression
 
@@ -27,7 +28,7 @@ class Job(BaseModel):
     pipeline: dict[str, Any] | None = None
     """A config. Without one, records are converted or resharded."""
     seed: int = Field(0, ge=-(2**63), lt=2**63)
-    """For shuffling and splitting. The pipeline has its own."""
+    """For shuffling. The pipeline has its own."""
     selection: tuple[Annotated[int, Field(ge=0, lt=2**62)], ...] | None = None
     """Numbers of the records to export, if not all."""
     edits: tuple[Edit, ...] = ()
@@ -65,9 +66,13 @@ def make_job(fields: Any, name: str = "") -> Job:
 
 def load_job(path: str) -> Job:
     """Reads a job file, or the job in a manifest."""
-    text = File(path, os.path.expanduser(path)).text()  # noqa: PTH111 - Path raises for an unknown user
+    try:
+        text = File(path, os.path.expanduser(path)).text()  # noqa: PTH111 - Path raises for an unknown user
+    except OSError as error:
+        raise AugscopeError(f"{explain(error)} Give a job file or a manifest.") from None
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise AugscopeError(f"{path} is not JSON ({error}). Download the job from the Export page.") from None
+    check_version(fields, path)
     return make_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)

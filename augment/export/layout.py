@@ -90,7 +90,8 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
             continue
         if job.validation and (len(dataset.splits) < 2 or not is_held_out(split)):
             count = round(len(numbers) * job.validation)
-            aside = np.array([shuffled(n, len(numbers), ~job.seed) < count for n in range(len(numbers))], bool)
+            # Not by the seed: exporting more copies with another one must not train on what was set aside.
+            aside = np.array([shuffled(n, len(numbers), -1) < count for n in range(len(numbers))], bool)
             set_aside.append(np.asarray(numbers, np.int64)[aside])
             numbers = np.asarray(numbers, np.int64)[~aside]
         first = ORIGINAL if job.originals and job.pipeline else 0

@@ -14,8 +14,8 @@ from augment.core.parallel import Progress, default_workers
 from augment.core.remote import is_url
 from augment.core.schema import Schema
 from augment.datasets.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
+from augment.datasets.manifests import FORMAT, MANIFEST, UNFINISHED, VERSION
 from augment.datasets.overlap import require_outside
-from augment.datasets.readers.tfrecord import MANIFEST, UNFINISHED
 from augment.export.cluster import write_on_cluster
 from augment.export.destination import LOCK, Folder, destination
 from augment.export.plan import ExportPlan, Task, pipeline_for
@@ -23,7 +23,6 @@ from augment.export.shards import Receipt, receipt_name, write_shard
 from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
 
-FORMAT = "augscope-export"
 PIPELINE = "pipeline.yaml"
 Manifest = dict[str, Any]
 _SCRATCH = re.compile(r"\..*\.(partial|receipt)")
@@ -77,9 +76,9 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
     if earlier and resume:
         # Whether bad records are skipped changes no shard that was finished.
         changed = [key for key, value in note["job"].items() if earlier["job"].get(key) != value and key != "skip_bad"]
-        changed += [key for key in ("source", "augscope") if earlier.get(key) != note[key]]
+        changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != note[key]]
         if changed:
-            what = "the Augscope version" if changed[0] == "augscope" else f'"{changed[0]}"'
+            what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
             raise AugscopeError(
                 f"{folder.name} cannot be resumed: {what} has changed since. Start again with --overwrite."
             )
@@ -87,11 +86,14 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
             _tidy(folder)
             return earlier
     elif earlier and not overwrite:
-        remedy = "Pass --overwrite to replace it" + ("" if "shards" in earlier else ", --resume to finish it")
-        raise AugscopeError(f"{folder.name} already holds an export. {remedy}, or give another folder.")
+        if "shards" in earlier:
+            raise AugscopeError(f"{folder.name} already holds an export. Pass --overwrite, or give another folder.")
+        raise AugscopeError(
+            f"{folder.name} already holds an export, unfinished. Pass --overwrite or --resume, or give another folder."
+        )
     if not (earlier and resume):
         if earlier:  # From here on it must not look whole, nor resumable, but must stay known as ours.
-            folder.write(UNFINISHED, json.dumps(note | {"source": ""}))
+            folder.write(UNFINISHED, json.dumps(note | {"fingerprint": ""}))
             folder.remove(MANIFEST)
         for name in folder.names():
             if _SHARD.fullmatch(name) or _SCRATCH.fullmatch(name) or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP):
@@ -102,8 +104,8 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
 
 
 def _header(plan: ExportPlan) -> Manifest:
-    versions = {"format": FORMAT, "version": 1, "augscope": version("augscope")}
-    return versions | {"job": plan.job.description(), "source": plan.fingerprint}
+    versions = {"format": FORMAT, "version": VERSION, "augscope": version("augscope")}
+    return versions | {"job": plan.job.description(), "fingerprint": plan.fingerprint}
 
 
 def _is_whole(folder: Folder, entry: Receipt) -> bool:
@@ -163,12 +165,13 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         if names:
             folder.write(name, format_label_map(names))
     folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))
+    warnings = sum((Counter(receipt["warnings"]) for receipt in receipts), Counter[str]())
     manifest: Manifest = _header(plan) | {
         "records": sum(receipt["records"] for receipt in receipts),
         "shards": [{key: receipt[key] for key in ("name", "records", "bytes", "sha256")} for receipt in receipts],
         "held_out": sorted({task.output.name for task in plan.tasks if task.output.held_out}),
         "skipped": [skipped[place] for place in sorted(skipped)],
-        "warnings": dict(sum((Counter(receipt["warnings"]) for receipt in receipts), Counter())),
+        "warnings": [{"message": message, "records": count} for message, count in warnings.items()],
         "changes": plan.changes,
         "schema": TypeAdapter(Schema).dump_python(plan.target, mode="json"),
     }

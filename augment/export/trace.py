@@ -7,7 +7,7 @@ from typing import NamedTuple
 from augment.core.errors import AugscopeError
 from augment.core.schema import COPY_KEY, INDEX_KEY
 from augment.datasets.decoding import texts
-from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.manifests import MANIFEST
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.stored_pixels import whole_number
 from augment.export.job import Job, make_job

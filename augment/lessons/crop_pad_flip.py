@@ -5,8 +5,8 @@ from augment.core.errors import StepError
 from augment.core.sample import Sample
 from augment.datasets.dataset import open_dataset
 from augment.lessons.declaration import Panel, Shown, lesson, run
+from augment.ops.declaration import Entry
 from augment.ops.parameters import Name, Number
-from augment.pipeline.steps import Entry
 
 
 @cache

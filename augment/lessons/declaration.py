@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from augment.core.errors import AugscopeError
 from augment.core.sample import Array, Sample
+from augment.ops.declaration import Entry
 from augment.ops.parameters import Choice, Parameter
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import Entry
 
 
 class Panel(NamedTuple):
@@ -107,6 +107,8 @@ def lesson(
     def declare(function: Function) -> Function:
         _, *arguments = inspect.signature(function).parameters.values()
         slug, title = function.__name__.replace("_", "-"), (function.__doc__ or "").rstrip(".")
+        if slug in LESSONS:
+            raise ValueError(f"There is a lesson called {slug} already.")
         controls = {argument.name: get_args(argument.annotation)[1] for argument in arguments}
         defaults = {argument.name: argument.default for argument in arguments}
         code = dedent(tf).strip()

@@ -8,8 +8,13 @@ from textwrap import dedent
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from augment.core.errors import AugscopeError
+from augment.core.random import Seed
 from augment.core.sample import Array
+from augment.ops.effects import Effect
 from augment.ops.parameters import Parameter
+
+Entry = dict[str, Any]
+"""A step as a config writes it."""
 
 
 class Family(StrEnum):
@@ -66,6 +71,13 @@ class Op:
     def title(self) -> str:
         return self.name.replace("_", " ").capitalize().replace("Jpeg", "JPEG")
 
+    def effects(self, frame: Frame, seed: Seed, values: dict[str, Any]) -> tuple[Effect, ...]:
+        context: dict[str, Any] = {"frame": frame} if self.wants_frame else {}
+        if self.wants_seed:
+            context["seed"] = seed
+        result = self.function(**context, **values)
+        return result if type(result) is tuple else (result,)
+
     def new_step(self) -> dict[str, Any]:
         """A config entry whose effect can be seen."""
         starts = {name: parameter.start for name, parameter in self.parameters.items()}
@@ -92,6 +104,8 @@ def op(
     """
 
     def declare(function: Function) -> Function:
+        if function.__name__ in OPS:
+            raise ValueError(f"There is an op called {function.__name__} already.")
         arguments = inspect.signature(function).parameters
         declared = {name: argument for name, argument in arguments.items() if name not in ("frame", "seed")}
         OPS[function.__name__] = Op(

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from augment.ops.declaration import Family, op
+from augment.ops.declaration import Entry, Family, op
 from augment.ops.parameters import Number
-
-Entry = dict[str, Any]
 
 
 def _one_of_fourteen(

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -158,6 +159,8 @@ def _definitions() -> dict[str, tuple[ast.FunctionDef, str]]:
     forms = [declared.tf for declared in OPS.values() if declared.tf.startswith("def ")]
     text = "\n".join([*forms, Path(__file__).with_name("prelude.py.tmpl").read_text("utf-8")])
     functions = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)]
+    if repeated := [name for name, count in Counter(node.name for node in functions).items() if count > 1]:
+        raise ValueError(f"The op {repeated[0]} has the name of a function in the prelude.")
     return {node.name: (node, ast.get_source_segment(text, node) or "") for node in functions}
 
 

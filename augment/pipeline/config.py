@@ -1,6 +1,8 @@
 """A pipeline's config as text: YAML or JSON in, YAML out."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +29,19 @@ class _Loader(BoundedLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 reads 010 as 8, and 3:4 as 184."""
+        if re.fullmatch(r"[-+]?\d+", node.value):
+            return int(node.value)
+        return str(node.value) if ":" in node.value else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+
 
 def find_config(name: str) -> Path:
     """A file's path, or else a preset's."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises for an unknown user
     if path.is_file():
         limits.CONFIG_BYTES.check(path.stat().st_size, name)
         return path

@@ -6,8 +6,9 @@ from typing import Any
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.ops.effects import Window
-from augment.pipeline.pipeline import Pipeline, plan_of, with_steps
-from augment.pipeline.steps import Step, free_ids, read_steps, walk, with_step
+from augment.pipeline.editing import with_step, with_steps
+from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.steps import Step, free_ids, read_steps, walk
 
 _OP = "distorted_crop"
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from augment.core.errors import AugscopeError, StepError
+from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.ops.parameters import Number, shown
@@ -41,7 +41,11 @@ class Pipeline:
     def load(cls, config: str | os.PathLike[str]) -> Self:
         """Reads a YAML or JSON file, or a preset by its name."""
         name = os.fspath(config)
-        return cls.from_config(parse_config(find_config(name).read_bytes(), name), name)
+        try:
+            data = find_config(name).read_bytes()
+        except OSError as error:
+            raise AugscopeError(f"{explain(error)} Give a config file that you may read.") from None
+        return cls.from_config(parse_config(data, name), name)
 
     @classmethod
     def from_config(cls, config: Any, name: str = "") -> Self:
@@ -72,7 +76,9 @@ class Pipeline:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes JSON if the name ends in .json, and otherwise YAML."""
         config, as_json = self.to_config(), Path(path).suffix.lower() == ".json"
-        Path(path).write_text(json.dumps(config, indent=2) + "\n" if as_json else format_config(config), "utf-8")
+        Path(path).write_text(
+            json.dumps(config, indent=2, ensure_ascii=False) + "\n" if as_json else format_config(config), "utf-8"
+        )
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
@@ -85,9 +91,20 @@ class Pipeline:
             return replace(self, steps=self.eval_steps)
         size = training_size(self.steps)
         entries = [{"op": "resize", "height": size[0], "width": size[1]}] if size else []
-        always = [step for step in self.steps if step.enabled and step.p == 1 and step.op in (*RESCALING, "clip")]
-        entries += [step.entry() for step in dropwhile(lambda step: step.op == "clip", always)]
+        entries += [step.entry() for step in dropwhile(lambda step: step.op == "clip", _value_steps(self.steps))]
         return replace(self, steps=read_steps(entries, "eval step"))
+
+
+def _value_steps(steps: tuple[Step, ...]) -> list[Step]:
+    """The scaling and clipping that every draw gets. If all branches rescale, the first one's stands for them."""
+    found = []
+    for step in (step for step in steps if step.enabled and step.p == 1):
+        inner = list(map(_value_steps, step.branches))
+        if inner and all(any(each.op in RESCALING for each in branch) for branch in inner):
+            found += inner[0]
+        elif step.op in (*RESCALING, "clip"):
+            found.append(step)
+    return found
 
 
 def _check_top_level(config: Any) -> None:
@@ -134,12 +151,3 @@ def _read_pairs(pairs: Any) -> tuple[tuple[int, int], ...]:
 def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0) -> Plan:
     """Every draw and each step's effect. No pixel is read."""
     return make_plan(pipeline.steps, pipeline.settings, sample, pipeline.seed, copy)
-
-
-def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
-    return replace(pipeline, steps=read_steps(entries))
-
-
-def with_steps(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
-    """Checks and numbers them, as if they came from a config."""
-    return with_entries(pipeline, [step.entry() for step in steps])

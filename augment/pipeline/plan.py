@@ -100,12 +100,8 @@ def _plan_op(step: Step, plan: Plan, frame: Frame) -> Stage:
     declared, values = OPS[step.op], dict(step.values)
     for name, value in step.drawn.items():
         values[name] = _draw(value, plan.key, salt(step.id, name))
-    context: dict[str, Any] = {"frame": frame} if declared.wants_frame else {}
-    if declared.wants_seed:
-        context["seed"] = plan.key, salt(step.id, "seed")
     try:
-        result = declared.function(**context, **values)
-        effects = result if type(result) is tuple else (result,)
+        effects = declared.effects(frame, (plan.key, salt(step.id, "seed")), values)
         return Stage(step, values, effects, frame, _after(frame, effects, plan.settings))
     except AugscopeError as error:
         raise StepError(step.where, str(error), step.id) from None

@@ -9,13 +9,14 @@ import numpy as np
 from augment.core import codecs
 from augment.core.geometry import move_points
 from augment.core.sample import Array, Sample
-from augment.ops import resampling
+from augment.ops import OPS, resampling
 from augment.ops.effects import Recolor, Window, fitted
 from augment.ops.parameters import Between
 from augment.pipeline.apply import each_stage, first_planes, moves, paint_all, protected
+from augment.pipeline.editing import with_step
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
-from augment.pipeline.steps import walk, with_step
+from augment.pipeline.steps import walk
 
 
 def reduced(image: Array, longest: int) -> Array:
@@ -103,7 +104,7 @@ def drew(stage: Stage) -> str:
         f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn
     ]
     for effect in stage.effects:
-        if isinstance(effect, Window) and stage.step.op in ("distorted_crop", "random_crop"):
+        if isinstance(effect, Window) and OPS[stage.step.op].wants_seed:
             size = f"{effect.size[1]}×{effect.size[0]} at x {effect.left}, y {effect.top}"
             words.append("the whole picture" if effect.fell_back else size)
     return ", ".join(words) or ("applied" if stage.step.p < 1 else "")

@@ -1,7 +1,7 @@
 """A step of a pipeline, and its entry in a config."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -10,15 +10,14 @@ from augment.core import limits
 from augment.core.errors import AugscopeError, StepError
 from augment.core.wording import suggestion
 from augment.ops import OPS
-from augment.ops.declaration import Family
+from augment.ops.declaration import Entry, Family
 from augment.ops.parameters import Between, Choice, Flag, Number, Parameter, shown, written
 
 ONE_OF = "one_of"
-RESCALING = ("standardize", "normalize")
+RESCALING = tuple(name for name, op in OPS.items() if op.family is Family.VALUES and name != "clip")
 """The ops that leave 0..1 on purpose."""
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 _COMMON_KEYS = ("op", "id", "p", "enabled")
-Entry = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,11 @@ def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Ste
     """Checks a config's list of steps. A step with no id is named after its op."""
     reader = _Reader(prefix)
     reader.reserve_ids(entries, 0)
-    return reader.steps(entries, label)
+    steps = reader.steps(entries, label)
+    inner = tuple(f"{step.id}." for step in walk(steps) if step.op in OPS and OPS[step.op].family is Family.POLICY)
+    if clash := next((step for step in walk(steps) if step.id.startswith(inner)), None):
+        raise StepError(clash.where, f'the id "{clash.id}" belongs to the steps inside a policy. Change it.', clash.id)
+    return steps
 
 
 def free_ids(name: str, taken: set[str]) -> Iterator[str]:
@@ -182,29 +185,3 @@ def _read(key: str, parameter: Parameter, raw: Any) -> Any:
         return parameter.parse(raw)
     except AugscopeError as error:
         raise AugscopeError(f'"{key}" {error}') from None
-
-
-def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | None = None) -> list[Entry]:
-    """The entries with one more: in `branch` (a step's id and a number), or else before the closing clip or scaling."""
-    entries = [step.entry() for step in steps]
-    waiting, target = list(entries), entries
-    while waiting and branch:
-        lists = (found := waiting.pop()).get("branches", [])
-        waiting += [inner for members in lists for inner in members]
-        target = lists[branch[1]] if found["id"] == branch[0] and branch[1] < len(lists) else target
-    closing = {name for name, op in OPS.items() if op.family is Family.VALUES}
-    place = len(target)
-    while place and target[place - 1]["op"] in closing and entry["op"] not in closing:
-        place -= 1
-    target.insert(place, entry)
-    return entries
-
-
-def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
-    """`steps`, with the one that has `changed`'s id replaced."""
-    return tuple(
-        changed
-        if step.id == changed.id
-        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
-        for step in steps
-    )

@@ -13,16 +13,18 @@ from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
 from augment.datasets.description import finite
 from augment.datasets.record_set import Address
+from augment.ops.declaration import Entry
 from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
 from augment.pipeline.codegen import code_of
-from augment.pipeline.pipeline import plan_of, with_entries
+from augment.pipeline.editing import with_entries
+from augment.pipeline.pipeline import plan_of
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
-from augment.pipeline.steps import RESCALING, Entry, read_steps, rescaling_step
+from augment.pipeline.steps import RESCALING, read_steps, rescaling_step
 from augment.ui import caches, cards
 from augment.ui.live import Answer, seconds_until_refresh
 from augment.ui.workspace import Workspace

@@ -20,6 +20,7 @@ from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.parallel import default_workers
 from augment.core.wording import sentence
+from augment.ui.remedies import for_page
 
 Answer = tuple[dict[str, Any], bytes]
 _releases: deque[float] = deque(maxlen=200)
@@ -58,7 +59,7 @@ def respond(message: str | None) -> bytes:
 def describe_error(error: Exception) -> dict[str, Any]:
     if isinstance(error, StepError):
         return {"error": sentence(error.reason), "step": error.step_id}
-    return {"error": explain(error), "step": ""}
+    return {"error": for_page(explain(error)), "step": ""}
 
 
 def _read(message: str | None) -> tuple[Scene, Any]:

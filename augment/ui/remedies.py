@@ -6,7 +6,7 @@ _CONTROLS = {
     r"pass --skip-bad": 'tick "Skip bad records"',
     r"run the same command with --resume": "press Resume",
     r"again with --overwrite": "again in a new folder",
-    r"Pass --overwrite to replace it.*, or give": "Give",
+    r"Pass --overwrite( or --resume)?, or give": "Give",
     r'"augscope repair[^"]*"': "Repair, on Browse's Check tab,",
     r'"augscope check"': "Browse's Check tab",
     r'with "augscope export"': "on the Export page",
@@ -15,6 +15,9 @@ _CONTROLS = {
     r"Pass --map (xmin=\S+), and the other three": r"Give \1 and the others under More roles, on Browse's Reading tab",
     r"set --range": "set the range on Browse's Reading tab",
     r"--(shape|split) out": r"the \1 out",
+    r"a role for --map": "a role",
+    r"^--map takes": "More roles takes",
+    r"Run it again with --resume": "Resume it",
     r"--encoding ": "the encoding ",
     r"--held-out \w+": '"Held-out splits"',
     # A visitor knows their uploads and results by name, and not by the server's folder.

@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 
 from augment.core.errors import AugscopeError
+from augment.ops.declaration import Entry
 from augment.pipeline.reference import describe_ops, describe_parameter
-from augment.pipeline.steps import CHANCE, Entry, read_steps, walk
+from augment.pipeline.steps import CHANCE, read_steps, walk
 from augment.ui import widgets
 from augment.ui.live import describe_error
 from augment.ui.workspace import Workspace

@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from augment.core.errors import AugscopeError
+from augment.ops.declaration import Entry
 from augment.pipeline.config import PRESETS, format_config, parse_config
-from augment.pipeline.pipeline import Pipeline, with_entries
-from augment.pipeline.steps import Entry, with_entry_added
+from augment.pipeline.editing import with_entries, with_entry_added
+from augment.pipeline.pipeline import Pipeline
 from augment.ui import step_list, viewer, widgets
 from augment.ui.draws import Draws
 from augment.ui.workspace import Workspace

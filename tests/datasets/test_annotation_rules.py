@@ -91,3 +91,19 @@ def test_an_annotation_cannot_name_a_file_outside_its_dataset(tmp_path, path):
         dataset = open_records(tmp_path / source)
         assert [sample.name for sample in dataset] == ["a.jpg"]
         assert [finding.kind for finding in dataset.findings] == ["missing_image"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.json": coco(), "b.json": coco(bbox=[1, 1, 5, 5])},
+        {"a.csv": "a.jpg,1,1,9,9,cat", "b.csv": "a.jpg,1,1,5,5,dog"},
+    ],
+)
+def test_other_boxes_for_the_same_image_in_a_second_file_are_noted(tmp_path, files):
+    assert [finding.kind for finding in open_records(folder_of(tmp_path, IMAGES | files)).findings] == ["left_out"]
+
+
+def test_one_listed_split_is_enough(tmp_path):
+    files = {"labels/a.txt": ROW, "data.yaml": "names: [cat]\nval: val.txt", "val.txt": "images/b.jpg"}
+    assert open_dataset(folder_of(tmp_path, IMAGES | files)).splits == ["other", "val"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from augment import AugscopeError
+from augment import AugscopeError, RecordError, open_dataset
 from augment.core.codecs import decode
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import FIRST
@@ -244,3 +244,12 @@ def test_a_pgm_may_have_any_white_space(tmp_path, header):
 def test_pillows_own_guard_stays_on_for_the_program_around_us():
     decode(encoded(photo(), "PNG"))
     assert 0 < Image.MAX_IMAGE_PIXELS <= 250_000_000
+
+
+def test_a_program_is_told_of_a_missing_shard_and_of_a_cut_stream(tmp_path):
+    path = write_records(tmp_path / "a-00000-of-00002", [detection_record()], "gzip")
+    path.write_bytes(path.read_bytes()[:-4])
+    with pytest.warns(UserWarning, match="a-00001-of-00002: this shard is missing"):
+        dataset = open_dataset(tmp_path / "a@2")
+    with pytest.raises(RecordError, match="cut short"):
+        list(dataset)

@@ -301,3 +301,8 @@ def test_a_finished_export_does_not_pass_for_one_of_a_grown_source(export, tmp_p
     export(write_records(tmp_path / "a.record", [detection_record()]))
     with pytest.raises(AugscopeError, match='"source" has changed'):
         export(write_records(tmp_path / "a.record", [detection_record()] * 2), running={"resume": True})
+
+
+def test_another_seed_sets_the_same_records_aside(export, labelled):
+    first, second = (origins(export(labelled, out=f"{n}", seed=n, validation=0.25), "validation") for n in (1, 2))
+    assert first == second

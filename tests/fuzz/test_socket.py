@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from augment import Pipeline
 from augment.lessons import LESSONS
 from augment.pipeline.crop_samples import sample_crops
-from augment.pipeline.pipeline import with_entries
+from augment.pipeline.editing import with_entries
 from augment.ui import live
 from augment.ui.draws import Draws
 from augment.ui.lesson_view import readers_picture, view

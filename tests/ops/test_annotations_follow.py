@@ -31,8 +31,8 @@ def painted():
     return Sample(
         image,
         boxes,
-        np.array([0, 1]),
-        ("red", "green"),
+        box_labels=np.array([0, 1]),
+        box_names=("red", "green"),
         mask=mask,
         instance_masks=instances,
         keypoints=points,

@@ -139,3 +139,36 @@ def test_the_tutorials_values_are_within_reach_of_the_sliders(op, name, values):
 def test_the_training_size_is_what_the_steps_usually_give(last, side):
     pipeline = pipeline_of({"op": "resize", "height": 256, "width": 256}, last)
     assert pipeline.for_eval()(Sample(photo())).image.shape == (side, side, 3)
+
+
+@pytest.mark.parametrize("turn", [{"op": "transpose"}, {"op": "quarter_turn", "turns": {"choice": [1, 3]}}])
+def test_the_eval_size_is_the_one_after_a_turn_that_always_happens(turn):
+    resize = {"op": "resize", "height": 8, "width": 16}
+    assert pipeline_of(resize, turn).for_eval()(Sample(photo())).image.shape == (16, 8, 3)
+    assert pipeline_of(resize, turn | {"p": 0.5}).for_eval()(Sample(photo())).image.shape == (8, 16, 3)
+
+
+def test_scaling_that_every_branch_has_reaches_the_eval_steps():
+    pipeline = pipeline_of({"op": "one_of", "branches": [[{"op": "normalize", "mean": 0, "std": 0.5}]] * 2})
+    assert pipeline.for_eval()(Sample([[[1.0]]])).image.item() == 2
+
+
+def test_whole_numbers_are_decimal_and_a_ratio_is_no_time_of_day(tmp_path):
+    (path := tmp_path / "p.yaml").write_text("{seed: 010, steps: []}")
+    assert Pipeline.load(path).seed == 10
+    path.write_text("steps: [{op: distorted_crop, aspect_ratio_range: [3:4, 4:3]}]")
+    with pytest.raises(AugscopeError, match='must be a number, not "3:4"'):
+        Pipeline.load(path)
+
+
+def test_an_id_may_be_any_text_except_one_inside_a_policy(tmp_path):
+    pipeline_of({"op": "clip", "id": "🐈"}).save(tmp_path / "p.json")
+    assert Pipeline.load(tmp_path / "p.json").steps[0].id == "🐈"
+    with pytest.raises(AugscopeError, match="inside a policy"):
+        pipeline_of({"op": "rand_augment", "id": "a"}, {"op": "clip", "id": "a.clip"})
+
+
+def test_a_sample_may_be_made_of_lists():
+    sample = Sample(photo(), [[0, 0, 1, 0.25]], box_labels=[7])
+    result = pipeline_of({"op": "flip_left_right"})(sample)
+    assert (result.boxes.tolist(), result.box_labels.tolist()) == ([[0, 0.75, 1, 1]], [7])

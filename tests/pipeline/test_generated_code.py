@@ -33,7 +33,13 @@ def annotated(height, width, index, channels=3):
     masks = rng.integers(0, 9, (count + 1, height, width), np.uint8)
     image = photo(height, width, index, channels)
     return Sample(
-        image, boxes, np.arange(count), mask=masks[0], instance_masks=masks[1:], keypoints=points, index=index
+        image,
+        boxes,
+        box_labels=np.arange(count),
+        mask=masks[0],
+        instance_masks=masks[1:],
+        keypoints=points,
+        index=index,
     )
 
 

@@ -4,6 +4,7 @@ Where they hold numbers, TensorFlow gave them or is asked again here.
 """
 
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -40,6 +41,18 @@ def test_the_config_keeps_every_op_value_and_id():
 
 def test_a_config_that_leaves_out_ids_and_defaults_still_gets_the_same_ones():
     assert holds(Pipeline.load(HERE / "pipeline-short.yaml").to_config(), CONFIG)
+
+
+def test_each_preset_is_what_it_was():
+    for name, config in json.loads((HERE / "presets.json").read_text("utf-8")).items():
+        assert holds(Pipeline.load(name).to_config(), config), name
+
+
+def test_a_later_manifest_is_not_misread(tmp_path):
+    shutil.copytree(HERE / "export", tmp_path / "in")
+    (tmp_path / "in/manifest.json").write_text(json.dumps(MANIFEST | {"version": 99}))
+    for words in (["inspect", tmp_path / "in"], ["export", "--job", tmp_path / "in/manifest.json", tmp_path / "out"]):
+        assert "Upgrade" in augscope(*words, status=2).stderr
 
 
 def test_every_op_draws_the_pixels_that_tensorflow_drew():

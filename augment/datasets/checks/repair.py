@@ -13,10 +13,10 @@ from augment.datasets.checks.fixes import FIXES
 from augment.datasets.checks.scan import Report, check
 from augment.datasets.decoding import frames, join_frames
 from augment.datasets.label_maps import BOX_CLASS_MAP, format_label_map
+from augment.datasets.manifests import MANIFEST
 from augment.datasets.overlap import require_outside
 from augment.datasets.parts import Shard
 from augment.datasets.portable import make_portable
-from augment.datasets.readers.tfrecord import MANIFEST
 from augment.datasets.record_set import Address, RecordSet
 from tfrecord_io import Example, RecordWriter
 

@@ -14,8 +14,8 @@ from augment.datasets.checks.facts import Facts
 from augment.datasets.checks.record import examine
 from augment.datasets.checks.survey import Survey
 from augment.datasets.findings import Finding
+from augment.datasets.manifests import MANIFEST
 from augment.datasets.parts import Shard
-from augment.datasets.readers.tfrecord import MANIFEST
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.splits import UNNAMED
 

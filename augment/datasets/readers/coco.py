@@ -90,15 +90,16 @@ def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, id
     described = set(finder.items)
     for image in document["images"]:
         item = items[_key(image["id"])] = finder.item(str(image.get("file_name") or image["coco_url"]), file)
-        if item and item.file in described:  # As by a trainval file beside the train file.
-            items[_key(image["id"])] = None
-        elif item:
+        if item and item.file not in described:
             item.size = int(float(image.get("height") or 0)), int(float(image.get("width") or 0))
     for number, annotation in enumerate(document.get("annotations") or []):
         try:
             is_object = "bbox" in annotation or "caption" not in annotation
             if is_object and (item := items[_key(annotation["image_id"])]) and item.boxes is not None:
-                item.boxes.append(_box(annotation, names))
+                if item.file in described:  # As by a trainval file beside the train file.
+                    finder.leave_out(item, _box(annotation, names), file)
+                else:
+                    item.boxes.append(_box(annotation, names))
         except _MALFORMED:
             finder.report(
                 file,

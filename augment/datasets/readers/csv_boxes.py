@@ -150,9 +150,11 @@ def _read_rows(
     fractions = 2 * sum(reach <= 1.5 for reach in reaches) > len(reaches)
     for row, cells, corners in parsed:
         item = finder.item(cells["file"], file, row.line)
-        if item is None or seen.setdefault(item.file, file) != file:
-            continue
         name = names.get(cells.get("class", ""), cells.get("class") or "object")
+        if item is None or seen.setdefault(item.file, file) != file:
+            if item and corners:
+                finder.leave_out(item, Box(corners, name), file)
+            continue
         with suppress(ValueError, OverflowError):
             height, width = (
                 table.number(cells.get(f"image_{side}") or cells.get(side, "")) for side in ("height", "width")

@@ -9,7 +9,7 @@ from augment.datasets.delimited import Row, Table, is_number, read_table
 from augment.datasets.files import File
 from augment.datasets.identify import identify
 from augment.datasets.listing import Listing
-from augment.datasets.parts import Contents, Entries, Entry
+from augment.datasets.parts import Contents, LooseRecord, LooseRecords
 from augment.datasets.splits import settle, split_of_path
 from tfrecord_io import Example
 
@@ -20,11 +20,11 @@ _MISSING = ("", "na", "n/a", "null", "none", "?", "-")
 def read(listing: Listing) -> Contents | None:
     files = [file for file in listing.ending(".csv", ".tsv") if identify(file).startswith("neither")]
     splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
-    parts = [Entries(file.name, _entries(file), split) for file, split in zip(files, splits, strict=True)]
+    parts = [LooseRecords(file.name, _entries(file), split) for file, split in zip(files, splits, strict=True)]
     return Contents("table", list(parts)) if any(parts) else None
 
 
-def _entries(file: File) -> list[Entry]:
+def _entries(file: File) -> list[LooseRecord]:
     table = read_table(file)
     width = len(table.header) if table.header else max((len(row.cells) for row in table.rows), default=0)
     columns: dict[str, tuple[int, type]] = {}
@@ -39,7 +39,7 @@ def _entries(file: File) -> list[Entry]:
             name = heading if heading and heading not in columns else f"{heading or 'column'}_{place + 1}"
             whole = all(cell.lstrip("+-").isdecimal() and len(cell) < 19 for cell in cells)
             columns[name] = place, int if whole else float if all(map(is_number, cells)) else str
-    return [Entry(file, partial(_example, table, columns, width, row)) for row in table.rows]
+    return [LooseRecord(file, partial(_example, table, columns, width, row)) for row in table.rows]
 
 
 def _example(table: Table, columns: dict[str, tuple[int, type]], width: int, row: Row) -> Example:

@@ -1,18 +1,15 @@
 """TFRecord files, known by their content."""
 
-import json
 import re
 from itertools import islice
 
-from pydantic import TypeAdapter
-
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.schema import Schema
 from augment.core.wording import counted
 from augment.datasets.files import IMAGE_SUFFIXES, File
 from augment.datasets.findings import Finding
 from augment.datasets.identify import identify
 from augment.datasets.listing import Listing
+from augment.datasets.manifests import MANIFEST, UNFINISHED, exported_schema
 from augment.datasets.parts import Contents, Shard
 from augment.datasets.splits import settle, split_of_path
 from tfrecord_io.compression import detect_compression
@@ -20,7 +17,6 @@ from tfrecord_io.framing import HEADER, stated_length
 from tfrecord_io.shards import missing_shards
 
 PRIORITY = 0
-MANIFEST, UNFINISHED = "manifest.json", "unfinished.json"
 _TEXT_SUFFIXES = (".txt", ".xml", ".json", ".csv", ".tsv", ".yaml", ".yml", ".md", ".pbtxt", ".py")
 _OTHER_SUFFIXES = {*IMAGE_SUFFIXES, *_TEXT_SUFFIXES, ".zip", ".partial", ".lock"}
 _MOST_MISSING = 10_000
@@ -60,7 +56,7 @@ def read(listing: Listing) -> Contents | None:
     if UNFINISHED in beside and MANIFEST not in beside:
         message = "this export did not finish. Run it again with --resume."
         findings.append(Finding("unfinished_export", listing.root, None, message))
-    schema = _exported_schema(beside.get(MANIFEST), shards)
+    schema = exported_schema(beside.get(MANIFEST), shards)
     return Contents(
         "TFRecord", list(shards), schema, findings=findings, side_files=[beside[MANIFEST]] if schema else []
     )
@@ -102,13 +98,3 @@ def _missing(listing: Listing) -> list[Finding]:
     absent = (name for name in missing_shards(file.name for file in listing.files) if name not in present)
     message = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
     return [Finding("missing_shard", f"{listing.root}/{name}", None, message) for name in islice(absent, _MOST_MISSING)]
-
-
-def _exported_schema(manifest: File | None, shards: list[Shard]) -> Schema | None:
-    try:
-        written = json.loads(manifest.text()) if manifest else {}
-        if {shard.name for shard in shards} <= {entry["name"] for entry in written["shards"]}:
-            return TypeAdapter(Schema).validate_python(written["schema"])
-    except (ValueError, KeyError, TypeError, RecursionError):
-        pass  # Someone else's manifest.
-    return None

@@ -83,7 +83,7 @@ def _box(cells: list[str], names: dict[int, str], points: tuple[int, int] | None
     name = names.get(int(number), str(int(number)))
     posed = points is not None and len(values) == 4 + points[0] * points[1]
     if len(values) >= 6 and len(values) % 2 == 0 and not posed:
-        if 2 in values[6::3] and set(values[6::3]) <= {0, 1, 2}:  # The visibilities of a pose.
+        if max(values) >= 2:  # No fraction, but a pose's visibility or a tracker's id.
             raise ValueError
         xs, ys = values[::2], values[1::2]
         return Box((min(ys), min(xs), max(ys), max(xs)), name)

@@ -4,7 +4,7 @@ export default mount((root, send) => {
   const list = el("div.list");
   const opened = (window.augscopeOpened ??= new Map());
   const cards = new Map();
-  const apart = (window.augscopeApart ??= new Set());
+  const apart = new Set();
 
   const everyStep = (entries) => entries.flatMap((step) => [step, ...(step.branches ?? []).flatMap(everyStep)]);
   const canonical = (entries) => JSON.stringify(entries, (key, value) =>
@@ -40,20 +40,23 @@ export default mount((root, send) => {
       changed(true, true);
     };
     const settings = (entry) => canonical({ ...entry, id: null });
-    const twins = step.branches ? [] : elsewhere.flatMap((members) => members.find((other) => settings(other) === settings(step)) ?? []);
+    const twins = () => (step.branches ? [] : elsewhere.flatMap((members) => members.find((other) => settings(other) === settings(step)) ?? []));
     const together = el("input", { type: "checkbox", checked: !apart.has(step.id), onchange: () => (together.checked ? apart.delete(step.id) : apart.add(step.id)) });
-    const edit = (key) => (value, final) => {
-      const followers = together.checked ? twins : [];
+    const offer = el("label.row.faint.label", { title: "They have this step with the same values.", hidden: !twins().length }, together, "Change it in the other branches too");
+    const edit = (key) => (value, final, redraw) => {
+      const followers = together.checked ? twins() : [];
       for (const entry of [step, ...followers]) entry[key] = structuredClone(value);
-      changed(final);
-      if (final) twins.forEach((twin) => cards.get(twin.id).redraw());
+      changed(final, redraw);
+      if (!final || redraw) return;
+      offer.hidden = !twins().length;
+      for (const other of elsewhere.flat()) if (other.op === step.op) cards.get(other.id).redraw();
     };
     const body = el("div.body", {}, !step.branches && el("div.faint.summary", {}, op.summary),
       Object.entries(op.parameters).map(([key, spec]) => control(op.title, key, spec, step[key], edit(key))),
       (step.branches ?? []).map((members, number) => branch(step, members, number)),
       step.branches && button("plus", "Branch", "Add another list of steps to draw from.", () => (step.branches.push([]), changed(true, true))),
       !data.alone && control(op.title, "p", data.chance, step.p ?? 1, edit("p")),
-      twins.length > 0 && el("label.row.faint.label", { title: "They have this step with the same values." }, together, "Change it in the other branches too"));
+      offer);
     const drew = el("span.faint.cut.grow.drew");
     const setOpen = (open) => {
       body.hidden = !open;
@@ -63,7 +66,7 @@ export default mount((root, send) => {
       icon("on"), el("b", {}, op.title), drew);
     const switched = el("input", {
       type: "checkbox", role: "switch", checked: step.enabled !== false, "aria-label": `${op.title} on`, title: "Switch this step on or off.", "data-key": `on ${step.id}`,
-      onchange: () => ((step.enabled = switched.checked), changed(true, true)),
+      onchange: () => edit("enabled")(switched.checked, true, true),
     });
     const tools = !data.alone && [
       el("span.tools", {},
@@ -150,7 +153,7 @@ export default mount((root, send) => {
     data = next;
     if (first) {
       live.serial = data.serial;
-      const presets = el("select.grow", { "aria-label": "Preset", title: "Replace the pipeline with a ready-made one.", onchange: () => (send({ preset: presets.value }), (presets.value = "")) },
+      const presets = el("select.grow", { "aria-label": "Preset", title: "Replace the pipeline with a ready-made one.", onchange: () => (apart.clear(), send({ preset: presets.value }), (presets.value = "")) },
         el("option", { value: "", hidden: true }, "Presets"), (data.presets ?? []).map((name) => el("option", {}, name)));
       if (!data.alone) {
         root.append(el("div.row.actions", {}, button("plus", "Add step", "Choose from a gallery.", () => send({ add: null }), { class: "primary" }),

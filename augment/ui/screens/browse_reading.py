@@ -8,7 +8,7 @@ import streamlit as st
 
 from augment.core.errors import RecordError
 from augment.core.schema import Boxes, Schema
-from augment.datasets.readers.tfrecord import MANIFEST
+from augment.datasets.manifests import MANIFEST
 from augment.datasets.source import Source
 from augment.ui import cards, widgets
 from augment.ui.workspace import Workspace
@@ -61,7 +61,9 @@ def _overrule(space: Workspace) -> None:
         roles[role] = columns[number % 2].selectbox(
             role.replace("_", " ").capitalize(), options, options.index(current), partial(_shown, words), help=hint
         )
-    shape, low_high = (",".join(f"{number:g}" for number in numbers or ()) for numbers in (source.shape, source.range))
+    shape, low_high = (
+        ",".join(str(number).removesuffix(".0") for number in numbers or ()) for numbers in (source.shape, source.range)
+    )
     shape = columns[0].text_input(
         "Shape",
         shape,

@@ -5,7 +5,7 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
-from augment.pipeline.pipeline import with_entries
+from augment.pipeline.editing import with_entries
 from augment.pipeline.steps import read_steps, walk
 from augment.ui import compiling, step_list, viewer, widgets
 from augment.ui.live import describe_error

@@ -1,0 +1,44 @@
+"""A pipeline or its steps with one thing changed."""
+
+from dataclasses import replace
+from typing import Any
+
+from augment.ops import OPS
+from augment.ops.declaration import Entry, Family
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import Step, read_steps
+
+
+def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
+    return replace(pipeline, steps=read_steps(entries))
+
+
+def with_steps(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
+    """Checks and numbers them, as if they came from a config."""
+    return with_entries(pipeline, [step.entry() for step in steps])
+
+
+def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | None = None) -> list[Entry]:
+    """The entries with one more: in `branch` (a step's id and a number), or else before the closing clip or scaling."""
+    entries = [step.entry() for step in steps]
+    waiting, target = list(entries), entries
+    while waiting and branch:
+        lists = (found := waiting.pop()).get("branches", [])
+        waiting += [inner for members in lists for inner in members]
+        target = lists[branch[1]] if found["id"] == branch[0] and branch[1] < len(lists) else target
+    closing = {name for name, op in OPS.items() if op.family is Family.VALUES}
+    place = len(target)
+    while place and target[place - 1]["op"] in closing and entry["op"] not in closing:
+        place -= 1
+    target.insert(place, entry)
+    return entries
+
+
+def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
+    """`steps`, with the one that has `changed`'s id replaced."""
+    return tuple(
+        changed
+        if step.id == changed.id
+        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
+        for step in steps
+    )
