@@ -21,7 +21,7 @@ PRESETS = {path.stem: path for path in sorted(_PRESET_FOLDER.glob("*.yaml"))}
 class _Loader(BoundedLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(key, yaml.ScalarNode):
                 # PyYAML would keep the last and say nothing.
                 if key.value in seen:

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from augment import open_dataset
+from augment import RecordError, open_dataset
 from tests.making import coco, encoded, folder_of, open_records, photo, voc
 
 IMAGES = dict.fromkeys(["images/a.jpg", "images/b.jpg"], encoded(photo()))
@@ -107,3 +107,8 @@ def test_other_boxes_for_the_same_image_in_a_second_file_are_noted(tmp_path, fil
 def test_one_listed_split_is_enough(tmp_path):
     files = {"labels/a.txt": ROW, "data.yaml": "names: [cat]\nval: val.txt", "val.txt": "images/b.jpg"}
     assert open_dataset(folder_of(tmp_path, IMAGES | files)).splits == ["other", "val"]
+
+
+def test_an_absurd_stated_size_is_a_fault_of_its_record(tmp_path):
+    with pytest.raises(RecordError, match="gives a size of"):
+        open_dataset(folder_of(tmp_path, IMAGES | {"a.xml": voc(width=2**63)}))[0]

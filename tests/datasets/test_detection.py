@@ -270,3 +270,8 @@ def test_the_dtype_can_be_given(opened):
 def test_boxes_are_found_after_a_run_of_pictures_without_any(opened):
     dataset = opened(lambda n: {k: v for k, v in detection_record(n).items() if n >= 70 or "object" not in k}, 80)
     assert (len(dataset[0].boxes), dataset[75].box_names) == (0, ("cat", "dog"))
+
+
+def test_a_size_cannot_be_mapped_to_bytes(opened):
+    with pytest.raises(AugscopeError, match="cannot be the height"):
+        opened(lambda n: {"x": photo().tobytes(), "name": "a"}, map={"height": "name"})

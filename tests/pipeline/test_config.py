@@ -172,3 +172,10 @@ def test_a_sample_may_be_made_of_lists():
     sample = Sample(photo(), [[0, 0, 1, 0.25]], box_labels=[7])
     result = pipeline_of({"op": "flip_left_right"})(sample)
     assert (result.boxes.tolist(), result.box_labels.tolist()) == ([[0, 0.75, 1, 1]], [7])
+
+
+@pytest.mark.parametrize("value", ["!!set 32", '"\\U99999999"', "2024-13-45"])
+def test_a_value_that_yaml_cannot_build_is_told_with_its_line(tmp_path, value):
+    (tmp_path / "p.yaml").write_text(f"steps: []\nseed: {value}")
+    with pytest.raises(AugscopeError, match="line 2"):
+        Pipeline.load(tmp_path / "p.yaml")

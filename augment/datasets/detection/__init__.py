@@ -42,6 +42,8 @@ def detect(examples: list[Example], source: Source) -> tuple[Schema, list[str]]:
             raise AugscopeError(f'"{role}" is not a role for --map. {suggestion(role, ROLES)}')
         if key and key.rpartition(":")[0] not in evidence.keys and key not in evidence.keys:
             raise AugscopeError(f'{source.path} has no feature "{key}". {suggestion(key, evidence.keys)}')
+        if role in ("height", "width") and evidence.kind(key) == "bytes":
+            raise AugscopeError(f'"{key}" holds no numbers, so it cannot be the {role}. Map another key.')
     schema = find_pictures(evidence)
     for find in (find_boxes, find_label, find_name):
         schema = find(evidence, schema)
