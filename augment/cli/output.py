@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,5 +69,5 @@ def progress_bar(title: str, status_folder: str | None = None) -> Iterator[Progr
             logged = now
             warn(f"{title}: {done:,}" + (f" of {total:,}" if total else ""))
 
-    with bar:
+    with nullcontext() if bar.disable else bar:  # Older versions print a blank line even when disabled.
         yield update
