@@ -155,7 +155,7 @@ def test_a_plain_table_opens_as_records_with_no_image(tmp_path):
         ("a.jpg", "version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
         ("a.record", "<!DOCTYPE html><html>", "web page"),
         ("a.txt", "Some notes, and no more.", "neither an image nor a TFRecord"),
-        ("a.gz", gzip.compress(b"Some notes, and no more."), "neither an image nor a TFRecord"),
+        ("a.gz", gzip.compress(b"Some notes, and no more.", mtime=0), "neither an image nor a TFRecord"),
         ("a.zip", b"PK\x03\x04 and then nothing", "damaged zip"),
         ("a.json", coco(), 'names the image "a.jpg"'),
         ("a.json", coco()[:-9], "line 1: .*Mend the JSON"),
