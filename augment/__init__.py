@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from augment.core.errors import AugscopeError, RecordError
     from augment.core.sample import Sample
     from augment.datasets.dataset import Dataset, open_dataset
-    from augment.datasets.stream import Stream
+    from augment.interop.pytorch import Augmented, collate
+    from augment.interop.stream import Stream
     from augment.pipeline.pipeline import Pipeline
-    from augment.training.torch_data import Augmented, collate
 
 __all__ = [
     "Augmented",
@@ -29,13 +29,13 @@ __all__ = [
 # Imported on first use, so that a command which needs no kernels never loads Numba.
 _HOMES = {
     "AugscopeError": "core.errors",
-    "Augmented": "training.torch_data",
-    "collate": "training.torch_data",
+    "Augmented": "interop.pytorch",
+    "collate": "interop.pytorch",
     "Dataset": "datasets.dataset",
     "Pipeline": "pipeline.pipeline",
     "RecordError": "core.errors",
     "Sample": "core.sample",
-    "Stream": "datasets.stream",
+    "Stream": "interop.stream",
     "open_dataset": "datasets.dataset",
 }
 

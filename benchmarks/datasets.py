@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from augment.datasets.checks.scan import check
+from augment.checks.scan import check
 from benchmarks.harness import in_own_process, interleaved, jpegs, peak_megabytes, report, timed, write_source
 from tests.driving import chromium, serving
 from tests.making import open_records

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from augment import Pipeline
-from augment.datasets.source import Source
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
+from augment.storage.source import Source
 from benchmarks import export_peers as peers
 from benchmarks.harness import in_own_process, interleaved, jpegs, peak_megabytes, report, timed, write_source
 

@@ -11,9 +11,9 @@ import numpy as np
 from augment import Pipeline, Sample
 from augment.core.codecs import decode
 from augment.core.pixels import as_float
+from augment.interop.tensorflow.codegen import generate
 from augment.ops import OPS
 from augment.pipeline.apply import paint
-from augment.pipeline.codegen import generate
 from augment.pipeline.pipeline import plan_of
 from benchmarks.harness import BOX, jpegs, report
 from tests.making import load_module

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from augment import Pipeline, Sample
-from augment.datasets.checks.scan import check
-from augment.pipeline.codegen import generate
+from augment.checks.scan import check
+from augment.interop.tensorflow.codegen import generate
 from benchmarks.harness import interleaved, jpegs, report, timed
 from tests.making import coco, detection_record, encoded, folder_of, open_records, photo, voc, write_records
 

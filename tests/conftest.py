@@ -1,16 +1,26 @@
+import importlib
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 from augment import Pipeline
-from augment.datasets.source import Source
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
+from augment.storage.source import Source
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+# Nothing in tests/version1 ever changes, so its test finds internal modules under the names that they had then.
+_MOVED = {
+    "augment.datasets.checks.scan": "augment.checks.scan",
+    "augment.datasets.source": "augment.storage.source",
+    "augment.pipeline.codegen": "augment.interop.tensorflow.codegen",
+}
+sys.modules.update({then: importlib.import_module(now) for then, now in _MOVED.items()})
 
 
 @pytest.fixture(scope="session")

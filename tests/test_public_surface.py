@@ -9,9 +9,9 @@ import typer
 
 import augment
 import tfrecord_io
+from augment.checks.fixes import FIXES
 from augment.cli.main import app
-from augment.datasets.checks.fixes import FIXES
-from augment.datasets.detection import ROLES
+from augment.formats.tfrecord.detection import ROLES
 from augment.pipeline.config import PRESETS
 from tests.making import augscope, detection_record, encoded, load_module, photo, write_records
 

@@ -10,10 +10,10 @@ import numpy as np
 from augment.core import codecs
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Array, Sample
-from augment.datasets.decoding import frames, read_box_classes
 from augment.datasets.record_set import Address, RecordSet
-from augment.datasets.stored_boxes import read_boxes
-from augment.datasets.stored_pixels import read_stored, stored_bytes
+from augment.formats.tfrecord.decoding import frames, read_box_classes
+from augment.formats.tfrecord.stored_boxes import read_boxes
+from augment.formats.tfrecord.stored_pixels import read_stored, stored_bytes
 
 _CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
 

@@ -12,7 +12,7 @@ from augment.analysis.sampling import Rate, chosen_addresses, without_pixels
 from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.datasets.record_set import Address, RecordSet
-from augment.datasets.splits import is_held_out
+from augment.formats.split_names import is_held_out
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import walk
 

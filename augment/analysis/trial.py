@@ -17,7 +17,7 @@ from augment.core.pixels import as_float
 from augment.core.sample import Array, Sample
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
-from augment.datasets.splits import is_held_out
+from augment.formats.split_names import is_held_out
 from augment.ops import OPS, resampling
 from augment.pipeline.apply import first_planes, paint_all
 from augment.pipeline.pipeline import Pipeline, plan_of

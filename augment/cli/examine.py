@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from augment.cli.options import Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
 from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table, warn
 from augment.core.wording import counted
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 if TYPE_CHECKING:
     from augment.datasets.record_set import RecordSet
@@ -87,7 +87,7 @@ def check(
     within: Within = None,
 ) -> None:
     """Read every record, and list what would make training fail. Exits with 1 if there are faults."""
-    from augment.datasets.checks import scan
+    from augment.checks import scan
 
     dataset = open_within(Source.from_text(source, split, shape, range, map), within)
     with progress_bar("Checking", status_folder) as progress:
@@ -122,8 +122,8 @@ def repair(
     within: Within = None,
 ) -> None:
     """Copy every whole record to OUT, under the same file names, with the fixes that you choose."""
-    from augment.datasets.checks import repair as mending
-    from augment.datasets.checks.fixes import FIXES
+    from augment.checks import repair as mending
+    from augment.checks.fixes import FIXES
 
     dataset = open_within(Source.from_text(source, split, shape, range, map), within)
     warn_of_findings(dataset)

@@ -11,9 +11,9 @@ from augment.cli.examine import warn_of_findings
 from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split, StatusFolder
 from augment.cli.output import progress_bar, say, warn
 from augment.core.errors import AugscopeError
-from augment.core.remote import is_url
 from augment.core.wording import byte_size, counted, duration
-from augment.datasets.source import Source
+from augment.storage.remote import is_url
+from augment.storage.source import Source
 
 
 def _value(metavar: str, help: str, **more: Any) -> Any:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, Split
 from augment.cli.output import say, say_json, say_table
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 
 def ops(as_json: Json = False) -> None:
@@ -54,9 +54,9 @@ def codegen(
 ) -> None:
     """Print a pipeline as a module that imports only TensorFlow."""
     from augment.datasets.opening import open_source
-    from augment.pipeline.codegen import generate
+    from augment.interop.tensorflow.codegen import generate
+    from augment.interop.tensorflow.dataset_code import generate_with_source
     from augment.pipeline.pipeline import Pipeline
-    from augment.training.reader_code import generate_with_source
 
     chosen = Pipeline.load(pipeline)
     dataset = open_source(Source.from_text(source, split, shape, range, map)) if source else None

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 
 def open_app(

@@ -8,7 +8,7 @@ from typer import Option
 from augment.cli.examine import open_within, warn_of_findings
 from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
 from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 PipelineName = Annotated[str, Option(metavar="P", help=PIPELINE_HELP)]
 

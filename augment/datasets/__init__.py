@@ -1,1 +1,1 @@
-"""Opening data of any layout, working out what it holds, and checking it."""
+"""An opened source: its records by number, its splits and classes, and the boxes that a user edited."""

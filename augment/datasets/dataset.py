@@ -8,7 +8,7 @@ from typing import SupportsIndex
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 
 class Dataset:

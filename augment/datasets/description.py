@@ -7,9 +7,9 @@ from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.core.sample import Array, Sample, box_captions
 from augment.core.wording import byte_size
-from augment.datasets.decoding import frames
 from augment.datasets.record_set import RecordSet
-from augment.datasets.stored_pixels import stored_bytes
+from augment.formats.tfrecord.decoding import frames
+from augment.formats.tfrecord.stored_pixels import stored_bytes
 from tfrecord_io import Example
 from tfrecord_io.example import kind_of
 

@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.schema import DETECTION_API, Schema
-from augment.datasets.decoding import Names, texts
 from augment.datasets.record_set import Address, RecordSet
-from augment.datasets.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
-from augment.datasets.stored_pixels import NOTHING, read_stored
+from augment.formats.tfrecord.decoding import Names, texts
+from augment.formats.tfrecord.schema import DETECTION_API, Schema
+from augment.formats.tfrecord.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
+from augment.formats.tfrecord.stored_pixels import NOTHING, read_stored
 from tfrecord_io import Example
 
 _RECORDS_SEARCHED = 5000

@@ -6,15 +6,15 @@ from itertools import islice
 
 from augment.core.errors import AugscopeError, RecordError, explain
 from augment.core.wording import suggestion
-from augment.datasets.detection import detect
-from augment.datasets.identify import why_unreadable
-from augment.datasets.label_maps import find_class_names
-from augment.datasets.listing import list_source
-from augment.datasets.parts import Part, Shard
-from augment.datasets.readers import READERS
 from augment.datasets.record_set import RecordSet
-from augment.datasets.source import Source
-from augment.datasets.splits import same_split
+from augment.formats.identify import why_unreadable
+from augment.formats.label_maps import find_class_names
+from augment.formats.parts import Part, Shard
+from augment.formats.registry import READERS
+from augment.formats.split_names import same_split
+from augment.formats.tfrecord.detection import detect
+from augment.storage.listing import list_source
+from augment.storage.source import Source
 from tfrecord_io import Example
 
 _SEARCHED_RECORDS, _SEARCHED_BYTES = 5000, 1 << 25

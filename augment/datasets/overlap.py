@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from augment.core.errors import AugscopeError
-from augment.core.remote import filesystem, is_url
-from augment.datasets.parts import Shard
 from augment.datasets.record_set import RecordSet
+from augment.formats.parts import Shard
+from augment.storage.remote import filesystem, is_url
 
 
 def require_outside(dataset: RecordSet, out: str) -> None:

@@ -8,14 +8,14 @@ from functools import partial
 from typing import NamedTuple, SupportsIndex
 
 from augment.core.errors import AugscopeError, RecordError
+from augment.core.findings import Finding
 from augment.core.sample import Sample
-from augment.core.schema import Schema
 from augment.core.wording import counted
-from augment.datasets.decoding import frames, to_sample
-from augment.datasets.files import File
-from augment.datasets.findings import Finding
-from augment.datasets.parts import Loader, Part, Shard
-from augment.datasets.source import Source
+from augment.formats.parts import Loader, Part, Shard
+from augment.formats.tfrecord.decoding import frames, to_sample
+from augment.formats.tfrecord.schema import Schema
+from augment.storage.files import File
+from augment.storage.source import Source
 from tfrecord_io import Example
 
 

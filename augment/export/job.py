@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from augment.core.errors import AugscopeError, explain
 from augment.datasets.edits import Edit
-from augment.datasets.files import File
-from augment.datasets.manifests import check_version
-from augment.datasets.source import Source
+from augment.formats.manifest import check_version
+from augment.storage.files import File
+from augment.storage.source import Source
 from tfrecord_io.compression import Compression
 
 Encoding = Literal["auto", "jpeg", "png", "raw", "float32"]

@@ -12,10 +12,10 @@ import numpy as np
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Array
 from augment.core.wording import counted, suggestion
-from augment.datasets.decoding import frames, read_label, texts
 from augment.datasets.record_set import RecordSet
-from augment.datasets.splits import is_held_out
 from augment.export.job import Job
+from augment.formats.split_names import is_held_out
+from augment.formats.tfrecord.decoding import frames, read_label, texts
 
 ORIGINAL = -1
 Numbers = range | Array

@@ -10,16 +10,16 @@ from functools import cached_property, partial
 
 from augment.core.errors import JobError, RecordError
 from augment.core.parallel import TINY_BYTES, default_workers
-from augment.core.schema import Schema
-from augment.datasets.detection.evidence import named
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
-from augment.datasets.parts import Shard
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
 from augment.export.records import Maker
 from augment.export.target import changes, target_schema
+from augment.formats.parts import Shard
+from augment.formats.tfrecord.detection.evidence import named
+from augment.formats.tfrecord.schema import Schema
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import moves_pixels
 from tfrecord_io import shard_name

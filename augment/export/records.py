@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
+from augment.checks.boxes import SLACK, in_pixels
 from augment.core import codecs
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Sample
-from augment.core.schema import COPY_KEY, INDEX_KEY, Pixels, Schema
-from augment.datasets.checks.boxes import SLACK, in_pixels
-from augment.datasets.decoding import Names, frames, join_frames, read_box_classes, read_label, to_sample
-from augment.datasets.parts import Loader
-from augment.datasets.portable import make_portable
 from augment.datasets.record_set import Address, RecordSet
-from augment.datasets.stored_boxes import keep_boxes, numbers, write_boxes
-from augment.datasets.stored_pixels import from_unit, stored_bytes, write_stored
 from augment.export.job import Job
 from augment.export.layout import ORIGINAL
+from augment.formats.parts import Loader
+from augment.formats.tfrecord.decoding import Names, frames, join_frames, read_box_classes, read_label, to_sample
+from augment.formats.tfrecord.portable import make_portable
+from augment.formats.tfrecord.schema import COPY_KEY, INDEX_KEY, Pixels, Schema
+from augment.formats.tfrecord.stored_boxes import keep_boxes, numbers, write_boxes
+from augment.formats.tfrecord.stored_pixels import from_unit, stored_bytes, write_stored
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan

@@ -11,17 +11,17 @@ from pydantic import TypeAdapter
 
 from augment.core.errors import AugscopeError, JobError, explain
 from augment.core.parallel import Progress, default_workers
-from augment.core.remote import is_url
-from augment.core.schema import Schema
-from augment.datasets.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
-from augment.datasets.manifests import FORMAT, MANIFEST, UNFINISHED, VERSION
 from augment.datasets.overlap import require_outside
 from augment.export.cluster import write_on_cluster
-from augment.export.destination import LOCK, Folder, destination
 from augment.export.plan import ExportPlan, Task, pipeline_for
 from augment.export.shards import Receipt, receipt_name, write_shard
+from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
+from augment.formats.manifest import FORMAT, MANIFEST, UNFINISHED, VERSION
+from augment.formats.tfrecord.schema import Schema
 from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.destination import LOCK, Folder, destination
+from augment.storage.remote import is_url
 
 PIPELINE = "pipeline.yaml"
 Manifest = dict[str, Any]

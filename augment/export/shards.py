@@ -11,12 +11,12 @@ from typing import IO, Any, cast
 
 from augment.core.errors import JobError
 from augment.core.parallel import ordered_map
-from augment.datasets.decoding import Names
-from augment.datasets.parts import Loader, Shard
 from augment.datasets.record_set import Address, RecordSet
-from augment.export.destination import destination
 from augment.export.plan import Task, pipeline_for
 from augment.export.records import Maker
+from augment.formats.parts import Loader, Shard
+from augment.formats.tfrecord.decoding import Names
+from augment.storage.destination import destination
 from tfrecord_io import RecordWriter
 
 Receipt = dict[str, Any]

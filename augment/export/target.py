@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from augment.core.errors import AugscopeError
-from augment.core.schema import Pixels, Schema
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
-from augment.datasets.splits import is_held_out
 from augment.export.job import Job
+from augment.formats.split_names import is_held_out
+from augment.formats.tfrecord.schema import Pixels, Schema
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.sizes import output_size, possible_sizes
 from augment.pipeline.steps import Step, moves_pixels, rescaling_step, walk

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from augment.core.errors import AugscopeError
-from augment.core.schema import COPY_KEY, INDEX_KEY
-from augment.datasets.decoding import texts
-from augment.datasets.manifests import MANIFEST
 from augment.datasets.record_set import Address, RecordSet
-from augment.datasets.stored_pixels import whole_number
 from augment.export.job import Job, make_job
 from augment.export.plan import pipeline_for
+from augment.formats.manifest import MANIFEST
+from augment.formats.tfrecord.decoding import texts
+from augment.formats.tfrecord.schema import COPY_KEY, INDEX_KEY
+from augment.formats.tfrecord.stored_pixels import whole_number
 from augment.pipeline.pipeline import Pipeline
 
 

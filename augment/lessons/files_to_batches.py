@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from augment.core.sample import Sample
-from augment.datasets.stream import Stream
+from augment.interop.stream import Stream
 from augment.lessons.declaration import Shown, Table, Tokens, lesson
 from augment.ops.parameters import Number
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from augment.core.sample import Array, Sample
 from augment.datasets.dataset import open_dataset
-from augment.datasets.stream import Stream
+from augment.interop.stream import Stream
 from augment.lessons.declaration import Curve, Panel, Shown, lesson
 from augment.ops.parameters import Number
 from augment.pipeline.pipeline import Pipeline

@@ -12,7 +12,7 @@ from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 Value = TypeVar("Value")
 

@@ -1,8 +1,8 @@
 """The check of a dataset, which runs in the background and is shared by all who have it open."""
 
-from augment.datasets.checks.scan import Report
-from augment.datasets.parts import Shard
+from augment.checks.scan import Report
 from augment.datasets.record_set import RecordSet
+from augment.formats.parts import Shard
 from augment.ui.caches import Cache
 from augment.ui.jobs import ChildJob, source_arguments
 

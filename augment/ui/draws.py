@@ -13,12 +13,12 @@ from augment.core.pixels import visible
 from augment.core.sample import Array, Sample
 from augment.datasets.description import finite
 from augment.datasets.record_set import Address
+from augment.interop.tensorflow.codegen import code_of
 from augment.ops.declaration import Entry
 from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
-from augment.pipeline.codegen import code_of
 from augment.pipeline.editing import with_entries
 from augment.pipeline.pipeline import plan_of
 from augment.pipeline.plan import Plan

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from augment.datasets.source import Source
+from augment.storage.source import Source
 
 
 @dataclass

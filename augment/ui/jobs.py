@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from augment.datasets.source import Source
+from augment.storage.source import Source
 from augment.ui.hosting import new_folder
 
 

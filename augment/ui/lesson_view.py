@@ -8,9 +8,9 @@ from augment.core.errors import AugscopeError
 from augment.core.pixels import as_uint8, with_channels
 from augment.core.sample import Sample
 from augment.datasets.record_set import FIRST
-from augment.datasets.source import Source
 from augment.lessons.declaration import Block, Curve, Lesson, Panel, Table
 from augment.pipeline.preview import reduced
+from augment.storage.source import Source
 from augment.ui import caches, cards
 from augment.ui.workspace import Workspace
 

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from augment.core import limits
 from augment.core.errors import AugscopeError
 from augment.datasets.record_set import FIRST, Address
-from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.source import Source
 
 
 class Link(NamedTuple):

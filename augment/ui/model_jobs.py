@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 from augment.core.errors import missing_extra
-from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.source import Source
 from augment.ui import widgets
 from augment.ui.hosting import new_folder
 from augment.ui.jobs import ChildJob, source_arguments

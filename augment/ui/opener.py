@@ -7,10 +7,10 @@ from typing import Literal
 import streamlit as st
 
 from augment.core.limits import UPLOAD_BYTES
-from augment.core.remote import is_url
-from augment.datasets.files import is_hidden
-from augment.datasets.listing import SAMPLES, is_inside
-from augment.datasets.source import Source
+from augment.storage.files import is_hidden
+from augment.storage.listing import SAMPLES, is_inside
+from augment.storage.remote import is_url
+from augment.storage.source import Source
 from augment.ui import widgets
 from augment.ui.hosting import HOSTING
 from augment.ui.workspace import Workspace

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from augment.core.remote import is_url
 from augment.core.wording import sentence
-from augment.datasets.source import Source
+from augment.storage.remote import is_url
+from augment.storage.source import Source
 from augment.ui import widgets
 from augment.ui.hosting import HOSTING, new_folder
 from augment.ui.jobs import ChildJob

@@ -18,8 +18,8 @@ from starlette.routing import Route, WebSocketRoute
 
 from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
-from augment.datasets.source import Source
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.source import Source
 from augment.ui import downloads, live, warmup
 from augment.ui.guard import Guard, is_loopback
 from augment.ui.hosting import HOSTING

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
-from augment.core.remote import is_network_path
 from augment.core.wording import byte_size
 from augment.datasets.edits import Edit
-from augment.datasets.listing import is_inside
-from augment.datasets.source import Source
+from augment.storage.listing import is_inside
+from augment.storage.remote import is_network_path
+from augment.storage.source import Source
 from augment.ui.hosting import HOSTING, new_folder
 from augment.ui.jobs import ChildJob
 

@@ -10,13 +10,13 @@ from typing import Any
 import streamlit as st
 
 from augment.core.errors import AugscopeError, explain
-from augment.core.remote import is_network_path, is_url
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
-from augment.datasets.parts import Shard
 from augment.datasets.record_set import FIRST, Address, RecordSet
-from augment.datasets.source import Source
+from augment.formats.parts import Shard
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.remote import is_network_path, is_url
+from augment.storage.source import Source
 from augment.ui import caches
 from augment.ui.guard import VISITOR_COOKIE
 from augment.ui.hosting import HOSTING

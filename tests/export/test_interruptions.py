@@ -10,8 +10,8 @@ import time
 import pytest
 
 from augment import AugscopeError
-from augment.datasets.checks.scan import check
-from augment.export import destination
+from augment.checks.scan import check
+from augment.storage import destination
 from tests.export.test_records import origins
 from tests.making import augscope, command, detection_record, open_records, write_records
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from augment import AugscopeError, Pipeline
-from augment.datasets.checks.scan import check
-from augment.datasets.decoding import frames
+from augment.checks.scan import check
 from augment.datasets.edits import Edit, EditedBox
 from augment.export.layout import shuffled
-from tests.datasets.test_detection import LAYOUTS
-from tests.datasets.test_formats import sideways_jpeg
+from augment.formats.tfrecord.decoding import frames
+from tests.formats.test_formats import sideways_jpeg
+from tests.formats.tfrecord.test_detection import LAYOUTS
 from tests.making import (
     SIDES,
     coco,

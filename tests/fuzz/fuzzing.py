@@ -11,15 +11,15 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from augment import AugscopeError, Pipeline
-from augment.datasets.checks.fixes import FIXES
-from augment.datasets.checks.repair import repair
-from augment.datasets.checks.scan import check
+from augment.checks.fixes import FIXES
+from augment.checks.repair import repair
+from augment.checks.scan import check
 from augment.datasets.description import describe
 from augment.datasets.opening import open_source
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
-from augment.training.reader_code import generate_with_source
+from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.ui.cards import sample_card
 
 SECONDS = float(os.environ.get("AUGSCOPE_FUZZ_SECONDS", 0))

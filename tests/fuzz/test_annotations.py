@@ -5,7 +5,7 @@ import zipfile
 
 from hypothesis import strategies as st
 
-from augment.datasets.source import Source
+from augment.storage.source import Source
 from tests.fuzz.fuzzing import ODD_NUMBERS, ODD_WORDS, PIPELINE, changed, damaged, fuzzed, scratch, use
 from tests.making import coco, detection_record, encoded, folder_of, photo, voc
 from tfrecord_io import Example

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import strategies as st
 
 from augment import Pipeline, Sample
-from augment.pipeline.codegen import generate
+from augment.interop.tensorflow.codegen import generate
 from augment.pipeline.config import PRESETS, format_config, parse_config
 from tests.fuzz.configs import configs
 from tests.fuzz.fuzzing import ODD_WORDS, damaged, fuzzed

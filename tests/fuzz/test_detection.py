@@ -3,9 +3,9 @@ import base64
 import numpy as np
 from hypothesis import strategies as st
 
-from augment.core.schema import DETECTION_API
-from augment.datasets.detection import DTYPES, ROLES
-from augment.datasets.source import Source
+from augment.formats.tfrecord.detection import DTYPES, ROLES
+from augment.formats.tfrecord.schema import DETECTION_API
+from augment.storage.source import Source
 from tests.fuzz.fuzzing import PIPELINE, damaged, fuzzed, scratch, use
 from tests.making import detection_record, encoded, photo, write_records
 from tfrecord_io import Example

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from augment import Sample
-from augment.datasets.listing import SAMPLES
 from augment.lessons import LESSONS
 from augment.lessons.files_to_batches import fifo_takes
 from augment.lessons.train_from_records import iris_accuracies
+from augment.storage.listing import SAMPLES
 from augment.ui.lesson_view import view
 from tests.making import TUTORIAL_BOXES, photo, pipeline_of
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from augment.core.codecs import decode
 from augment.core.pixels import as_uint8
 from augment.datasets.record_set import FIRST
-from augment.datasets.source import Source
+from augment.storage.source import Source
 from augment.ui.links import Link, read_link
 from tests.making import open_records
 

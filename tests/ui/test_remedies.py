@@ -20,7 +20,11 @@ def texts(node):
 
 
 def test_no_message_of_the_library_names_a_flag_or_a_command_on_a_page():
-    files = [path for name in ("analysis", "datasets", "export", "training") for path in (PACKAGE / name).rglob("*.py")]
+    files = [
+        path
+        for name in ("analysis", "datasets", "export", "interop", "formats", "checks", "storage")
+        for path in (PACKAGE / name).rglob("*.py")
+    ]
     # Programs alone call open_dataset.
     found = [text for path in files if path.name != "dataset.py" for text in texts(ast.parse(path.read_text("utf-8")))]
     flagged = re.compile(r' --[a-z]|"augscope ').search

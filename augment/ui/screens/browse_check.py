@@ -7,12 +7,12 @@ from pathlib import Path
 
 import streamlit as st
 
+from augment.checks.fixes import FIXES
+from augment.checks.repair import Mender
+from augment.checks.scan import Report
 from augment.core.errors import RecordError
+from augment.core.findings import Finding, kind_in_words
 from augment.core.wording import sentence
-from augment.datasets.checks.fixes import FIXES
-from augment.datasets.checks.repair import Mender
-from augment.datasets.checks.scan import Report
-from augment.datasets.findings import Finding, kind_in_words
 from augment.datasets.record_set import Address
 from augment.ui import cards, outputs, widgets
 from augment.ui.downloads import REPAIR_ZIP

@@ -7,9 +7,9 @@ from functools import partial
 import streamlit as st
 
 from augment.core.errors import RecordError
-from augment.core.schema import Boxes, Schema
-from augment.datasets.manifests import MANIFEST
-from augment.datasets.source import Source
+from augment.formats.manifest import MANIFEST
+from augment.formats.tfrecord.schema import Boxes, Schema
+from augment.storage.source import Source
 from augment.ui import cards, widgets
 from augment.ui.workspace import Workspace
 

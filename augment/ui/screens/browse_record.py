@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from augment.checks.scan import Report
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.wording import counted, sentence
-from augment.datasets.checks.scan import Report
 from augment.datasets.description import describe_features, orientation
 from augment.datasets.edits import with_edits
 from augment.export.trace import Origin, origin_of

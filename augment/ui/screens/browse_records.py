@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from augment.checks.scan import Report
+from augment.checks.survey import Filter
 from augment.core.errors import RecordError
+from augment.core.findings import kind_in_words
 from augment.core.parallel import default_workers, ordered_map
 from augment.core.sample import caption
 from augment.core.wording import counted
-from augment.datasets.checks.scan import Report
-from augment.datasets.checks.survey import Filter
 from augment.datasets.description import describe_features
-from augment.datasets.findings import kind_in_words
-from augment.datasets.parts import Shard
 from augment.datasets.record_set import Address, RecordSet
+from augment.formats.parts import Shard
 from augment.ui import caches, cards, widgets
 from augment.ui.screens import browse_record
 from augment.ui.workspace import Workspace

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from augment.checks.scan import Report
 from augment.core.wording import counted
-from augment.datasets.checks.scan import Report
 from augment.datasets.description import split_sizes
 from augment.ui import widgets
 from augment.ui.workspace import Workspace

@@ -5,9 +5,9 @@ from dataclasses import asdict
 import streamlit as st
 
 from augment.core.errors import AugscopeError
-from augment.pipeline.codegen import generate
+from augment.interop.tensorflow.codegen import generate
+from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.pipeline.config import format_config
-from augment.training.reader_code import generate_with_source
 from augment.ui import widgets
 from augment.ui.workspace import Workspace
 

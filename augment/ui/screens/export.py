@@ -6,11 +6,11 @@ import streamlit as st
 
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size, counted, duration
-from augment.datasets.source import Source
-from augment.datasets.splits import is_held_out
 from augment.export.job import Encoding, Job, make_job
 from augment.export.plan import ExportPlan, plan_export
+from augment.formats.split_names import is_held_out
 from augment.pipeline.config import format_config
+from augment.storage.source import Source
 from augment.ui import caches, checking, outputs, widgets
 from augment.ui.downloads import EXPORT_ZIP
 from augment.ui.hosting import new_folder

@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from augment.analysis.trial import PROXY
-from augment.datasets.source import Source
 from augment.lessons import LESSONS
 from augment.lessons.declaration import Lesson, Shown
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.reference import describe_parameter
+from augment.storage.source import Source
 from augment.ui import compiling, measuring, model_jobs, widgets
 from augment.ui.lesson_view import readers_picture, view
 from augment.ui.workspace import Workspace

@@ -1,0 +1,60 @@
+"""What can be wrong with one record's box coordinates."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from augment.checks.facts import Facts
+from augment.core.sample import Array, Size
+
+SLACK = 1e-4
+"""How far past the edge rounding may put a box."""
+
+_FARTHEST_FRACTION = 2.5
+
+
+def in_pixels(boxes: Array) -> Array:
+    """Which boxes reach too far to be fractions that merely stick out."""
+    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > _FARTHEST_FRACTION)
+
+
+def examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
+    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
+        box = f"box {number} (y {top:.4g} to {bottom:.4g}, x {left:.4g} to {right:.4g})"
+        facts.box_areas.append(area if 0 < (area := (bottom - top) * (right - left)) <= 1 else 0)
+        if not abs(top + left + bottom + right) < np.inf:
+            found["box_nan"].append((f"{box} holds NaN or infinity.", "drop-bad-boxes"))
+            continue
+        if max(rows[number]) > _FARTHEST_FRACTION:
+            found["box_in_pixels"].append((f"{box} is in pixels, not in 0..1.", "scale-boxes"))
+        elif max(rows[number]) > 1 + slack or min(rows[number]) < -slack:
+            found["box_out_of_range"].append((f"{box} is out of range, beyond the image.", "clip-boxes"))
+        if top > bottom or left > right:
+            found["box_inverted"].append((f"{box} is inverted: its corners are the wrong way round.", "sort-corners"))
+        elif top == bottom or left == right:
+            found["box_empty"].append((f"{box} is empty: it has no area.", "drop-bad-boxes"))
+    if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
+        found["box_axes_swapped"].append(swap)
+    for kind, ((message, fix), *others) in found.items():
+        facts.add(kind, message + (f" The same goes for {len(others):,} more." if others else ""), fix)
+
+
+def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] | None:
+    """Boxes are drawn on whole pixels, so fractions times the right side give whole numbers."""
+    if size[0] == size[1] or not (pixels or _is_whole([rows[0][0] * size[1], rows[0][1] * size[0]])):
+        return None
+    boxes, right, wrong = np.array(rows), np.array(size * 2), np.array(size[::-1] * 2)
+    exchanged = "x and y are likely exchanged: the boxes fit the image only the other way round.", "swap-axes"
+    if pixels:
+        return exchanged if (boxes > right + 1).any() and (boxes <= wrong).all() else None
+    if (_is_whole((boxes * wrong).flat) > _is_whole((boxes * right).flat)) and not _is_whole((boxes * 200).flat):
+        if boxes.max() > 1 + SLACK and (boxes * wrong <= right + 0.5).all():
+            return "x was likely divided by the height, and y by the width.", "swap-divisors"
+        return exchanged
+    return None
+
+
+def _is_whole(values: Iterable[float]) -> bool:
+    return all(abs(value - round(value)) < 2e-3 for value in values)

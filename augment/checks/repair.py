@@ -1,0 +1,130 @@
+"""Writing mended copies of a dataset's files. The source is only read."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from augment.checks.fixes import FIXES
+from augment.checks.scan import Report, check
+from augment.core.errors import AugscopeError, RecordError
+from augment.core.parallel import Progress
+from augment.core.wording import suggestion
+from augment.datasets.overlap import require_outside
+from augment.datasets.record_set import Address, RecordSet
+from augment.formats.label_maps import BOX_CLASS_MAP, format_label_map
+from augment.formats.manifest import MANIFEST
+from augment.formats.parts import Shard
+from augment.formats.tfrecord.decoding import frames, join_frames
+from augment.formats.tfrecord.portable import make_portable
+from tfrecord_io import Example, RecordWriter
+
+DAMAGED = "damaged"
+
+
+class Mender:
+    """Applies the chosen fixes to the records in which a check found their faults."""
+
+    def __init__(self, dataset: RecordSet, report: Report, fixes: Iterable[str]) -> None:
+        self.dataset, self.chosen = dataset, [name for name in FIXES if name in set(fixes)]
+        self.flagged: dict[tuple[int | None, int | None], set[str | None]] = {}
+        for finding in report.findings:
+            self.flagged.setdefault((finding.part, finding.record), set()).add(finding.fix)
+        counts = Counter(fix for found in self.flagged.values() for fix in found)
+        with_boxes = sum(map(bool, report.survey.box_counts))
+        # One id of 0 shows that all count from 0. Exchanged axes are a habit only if they show often.
+        often = {name for name in self.chosen if counts[name] > (0 if name == "count-from-one" else with_boxes // 3)}
+        self.everywhere = {name for name in self.chosen if FIXES[name].spreads and name in often}
+        self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
+
+    def mend(self, example: Example, address: Address) -> tuple[Example | None, list[str]]:
+        """The mended record, or None if it is dropped, and the fixes that changed it."""
+        due = self.flagged.get(address, set()) | self.everywhere
+        if dropping := [name for name in self.chosen if name in due and FIXES[name].change is None]:
+            return None, dropping[:1]
+        applied: list[str] = []
+        for name in self.chosen:
+            # One box fix can uncover another's fault, as when a scaled box sticks out.
+            follows = applied and name in ("sort-corners", "clip-boxes", "drop-bad-boxes")
+            if (change := FIXES[name].change) and (name in due or follows):
+                mended = example.copy()
+                with suppress(RecordError):  # It stays as it is, and a new check will name it.
+                    parts = frames(mended) if self.dataset.schema.sequence else [mended]
+                    for frame in parts:
+                        change(frame, self.dataset)
+                    mended = join_frames(mended, parts) if self.dataset.schema.sequence else mended
+                    applied += [name] if mended.serialize() != example.serialize() else []
+                    example = mended
+        return example, applied
+
+
+def repair(
+    dataset: RecordSet, out: str, fixes: list[str], progress: Progress | None = None
+) -> tuple[int, Counter[str]]:
+    """Returns how many records were written, and how many were damaged or met each fix."""
+    for name in fixes:
+        if name not in FIXES:
+            raise AugscopeError(f'"{name}" is not a fix. {suggestion(name, FIXES)}')
+    folder = Path(out).expanduser()
+    require_outside(dataset, out)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise AugscopeError(f"{out} already holds files. Give a new or empty folder.")
+    mender = Mender(dataset, check(dataset, progress), fixes) if fixes else None
+    counts, written = Counter[str](), 0
+    for number, part in enumerate(dataset.parts):
+        target = folder / (part.name if isinstance(part, Shard) else f"{part.split or 'data'}.tfrecord")
+        target = target.with_stem(f"{target.stem}-{number}") if target.exists() else target
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{target.name}.partial")
+        with RecordWriter(partial, part.records.compression if isinstance(part, Shard) else "none") as writer:
+            for record in _mended_records(dataset, number, mender, counts):
+                writer.write(record)
+                written += 1
+                if progress:
+                    progress(written, None)
+        os.replace(partial, target)  # noqa: PTH105
+    _write_label_maps(dataset, folder, bool(counts["count-from-one"]))
+    return written, +counts
+
+
+def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
+    part = dataset.parts[number]
+    for position, stored in enumerate(part.records.scan() if isinstance(part, Shard) else part.scan()):
+        try:
+            if isinstance(stored, Exception):
+                raise RecordError("")
+            if isinstance(stored, bytes) and not (
+                mender and (mender.everywhere or (number, position) in mender.flagged)
+            ):
+                yield stored
+                continue
+            example: Example | None = Example.parse(stored) if isinstance(stored, bytes) else stored()
+            applied: list[str] = []
+            if mender and example is not None:
+                example, applied = mender.mend(example, Address(number, position))
+            counts.update(applied)
+            if example is not None:
+                unchanged = isinstance(stored, bytes) and not applied
+                yield (
+                    stored
+                    if unchanged and isinstance(stored, bytes)
+                    else make_portable(example, dataset.schema).serialize()
+                )
+        except ValueError:
+            if isinstance(stored, bytes):
+                yield stored  # Whole, although not an Example.
+            else:
+                counts[DAMAGED] += 1
+
+
+def _write_label_maps(dataset: RecordSet, folder: Path, shifted: bool) -> None:
+    shifted = shifted and 0 in dataset.box_classes
+    if dataset.format == "TFRecord" and not shifted:
+        for file in dataset.side_files:
+            if file.name != MANIFEST:
+                (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file.name).write_bytes(file.read())
+    elif dataset.box_classes:
+        names = {number + shifted: name for number, name in dataset.box_classes.items()}
+        (folder / BOX_CLASS_MAP).write_text(format_label_map(names), "utf-8")

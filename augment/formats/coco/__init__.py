@@ -1,0 +1,1 @@
+"""COCO JSON: boxes, polygons, run-length masks and keypoints."""

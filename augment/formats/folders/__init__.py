@@ -1,0 +1,1 @@
+"""Image files, whose folders may name splits and classes."""

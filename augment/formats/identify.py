@@ -1,0 +1,54 @@
+"""Saying what a file is, when it is not a dataset."""
+
+import zlib
+
+from augment.storage.files import File
+from augment.storage.listing import Listing
+
+LFS_POINTER = b"version https://git-lfs"
+LFS_MESSAGE = 'a Git LFS pointer, not the file itself. Run "git lfs pull" to fetch it.'
+_ADVICE = "Augscope opens TFRecord files, images, and COCO, Pascal VOC, YOLO or CSV annotations."
+_SIGNATURES = {
+    LFS_POINTER: LFS_MESSAGE,
+    b"/annex/objects": 'a git-annex pointer, not the file itself. Run "git annex get" to fetch it.',
+    b"<!doctype html": "a web page. A download probably failed; fetch the file again.",
+    b"<html": "a web page. A download probably failed; fetch the file again.",
+    b"%pdf": f"a PDF document. {_ADVICE}",
+    b"par1": f"a Parquet table. {_ADVICE}",
+    b"\x93numpy": f"a NumPy array. {_ADVICE}",
+    b"\x89hdf": f"an HDF5 file. {_ADVICE}",
+    b"7z\xbc\xaf": "a 7-Zip archive. Unpack it, and open the folder.",
+    b"rar!": "a RAR archive. Unpack it, and open the folder.",
+}
+
+
+def why_unreadable(path: str, listing: Listing) -> str:
+    if not listing.files:
+        return f"{path} holds no files. {_ADVICE}"
+    if len(listing.files) == 1:
+        return f"{listing.files[0].shown} is {identify(listing.files[0])}"
+    pointer = next((file for file in listing.files[:50] if file.head(64).startswith(LFS_POINTER)), None)
+    if pointer:
+        return f"{pointer.shown} is {LFS_MESSAGE}"
+    return f"{path} holds nothing that can be opened, among {len(listing.files):,} files. {_ADVICE}"
+
+
+def identify(file: File) -> str:
+    head = file.head(4096)
+    if not head:
+        return "empty (0 bytes). If a script wrote it, see that the script closes its writer."
+    if head.startswith(b"\x1f\x8b"):
+        try:
+            head = zlib.decompressobj(31).decompress(head, 1024)
+        except zlib.error:
+            return "a damaged gzip file. Fetch it again."
+    if head[257:262] == b"ustar":
+        return "a tar archive. Unpack it, and open the folder."
+    if head[4:12] in (b"ftypheic", b"ftypheix", b"ftypmif1"):
+        return "a HEIC photo, which TensorFlow cannot decode. Convert it to JPEG or PNG."
+    for signature, description in _SIGNATURES.items():
+        if head.lstrip().lower().startswith(signature):
+            return description
+    if file.suffix == ".pbtxt":
+        return "a label map or another text protobuf. Open the records beside it."
+    return f"neither an image nor a TFRecord file, nor annotations in a known layout. {_ADVICE}"

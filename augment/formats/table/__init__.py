@@ -1,0 +1,1 @@
+"""A plain CSV table, as records with no image."""

@@ -1,0 +1,58 @@
+"""A plain CSV table, as records with no image."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from augment.core.errors import RecordError
+from augment.formats.delimited import Row, Table, is_number, read_table
+from augment.formats.identify import identify
+from augment.formats.parts import Contents, LooseRecord, LooseRecords
+from augment.formats.split_names import settle, split_of_path
+from augment.storage.files import File
+from augment.storage.listing import Listing
+from tfrecord_io import Example
+
+PRIORITY = 6
+_MISSING = ("", "na", "n/a", "null", "none", "?", "-")
+
+
+def read(listing: Listing) -> Contents | None:
+    files = [file for file in listing.ending(".csv", ".tsv") if identify(file).startswith("neither")]
+    splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
+    parts = [LooseRecords(file.name, _entries(file), split) for file, split in zip(files, splits, strict=True)]
+    return Contents("table", list(parts)) if any(parts) else None
+
+
+def _entries(file: File) -> list[LooseRecord]:
+    table = read_table(file)
+    width = len(table.header) if table.header else max((len(row.cells) for row in table.rows), default=0)
+    columns: dict[str, tuple[int, type]] = {}
+    for place in range(width):
+        cells = [
+            row.cells[place]
+            for row in table.rows
+            if place < len(row.cells) and row.cells[place].lower() not in _MISSING
+        ]
+        heading = table.header[place] if table.header else ""
+        if heading or cells:
+            name = heading if heading and heading not in columns else f"{heading or 'column'}_{place + 1}"
+            whole = all(cell.lstrip("+-").isdecimal() and len(cell) < 19 for cell in cells)
+            columns[name] = place, int if whole else float if all(map(is_number, cells)) else str
+    return [LooseRecord(file, partial(_example, table, columns, width, row)) for row in table.rows]
+
+
+def _example(table: Table, columns: dict[str, tuple[int, type]], width: int, row: Row) -> Example:
+    if any(row.cells[width:]):
+        reason = f"line {row.line} has more cells than the header. Quote any cell that holds the delimiter."
+        raise RecordError(reason, "bad_annotation")
+    features = {}
+    for name, (place, kind) in columns.items():
+        cell = row.cells[place] if place < len(row.cells) else ""
+        convert: Callable[[str], Any] = table.number if kind is float else kind
+        try:
+            if kind is str or cell.lower() not in _MISSING:
+                features[name] = convert(cell)
+        except ValueError as error:
+            raise RecordError(f"line {row.line}: {error}", "bad_annotation") from None
+    return Example(features)

@@ -1,0 +1,1 @@
+"""TFRecord files, known by their content."""

@@ -1,0 +1,161 @@
+"""Pixels out of a feature and back into it, however they are stored."""
+
+import base64
+import binascii
+import math
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.errors import RecordError
+from augment.core.sample import Array, Size
+from augment.formats.tfrecord.raw_shapes import infer_shape
+from augment.formats.tfrecord.schema import Pixels
+from tfrecord_io import Example
+from tfrecord_io.tensor import parse_tensor, serialize_tensor
+
+NOTHING = np.empty(0, object)
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+def unwrap(data: bytes) -> bytes:
+    if data.startswith(b"data:"):
+        data = data.partition(b",")[2]
+    try:
+        return base64.b64decode(data.translate(_URL_SAFE) + b"==")
+    except binascii.Error:
+        raise RecordError("the image is not valid base64.") from None
+
+
+def stored_bytes(example: Example, pixels: Pixels) -> bytes:
+    values = example.get(pixels.key, NOTHING)
+    if not len(values) or not isinstance(values[0], bytes) or not values[0]:
+        raise RecordError(f'"{pixels.key}" is missing or empty, so there is no picture.')
+    return unwrap(values[0]) if pixels.wrapping else values[0]
+
+
+def whole_number(example: Example, key: str | None) -> int | None:
+    values = example.get(key or "", NOTHING)
+    return int(values[0]) if len(values) == 1 and not isinstance(values[0], bytes) and abs(values[0]) < 2**62 else None
+
+
+def read_stored(example: Example, pixels: Pixels, upright: bool = False, like: Size | None = None) -> Array:
+    """H×W×C values as they are stored. `like` is the picture's size, if this is its mask."""
+    if pixels.storage == "encoded":
+        return codecs.decode(stored_bytes(example, pixels), upright=upright, ids=like is not None)
+    values = _values(example, pixels)
+    if pixels.storage == "tensor" and not pixels.shape:
+        shape = _from_dimensions(values.shape, pixels)
+    else:
+        shape = _shape(example, pixels, values, like)
+    if min(shape) < 1 or math.prod(shape) != values.size:
+        raise RecordError(
+            f'"{pixels.key}" has {values.size:,} {pixels.dtype} values, which do not fill '
+            f"{'×'.join(map(str, shape))}. Give the right shape with --shape H,W,C.",
+            "size_mismatch",
+        )
+    height, width, channels = shape
+    return (
+        values.reshape(channels, height, width).transpose(1, 2, 0) if pixels.channels_first else values.reshape(shape)
+    )
+
+
+def _values(example: Example, pixels: Pixels) -> Array:
+    if pixels.storage == "list":
+        if example.kind(pixels.key) not in ("float", "int64"):
+            raise RecordError(f'"{pixels.key}" is missing or holds no numbers, so there is no picture.')
+        return example[pixels.key]
+    data = stored_bytes(example, pixels)
+    if pixels.storage == "raw":
+        if len(data) % np.dtype(pixels.dtype).itemsize:
+            raise RecordError(f'"{pixels.key}" has {len(data):,} bytes, which are not {pixels.dtype}.', "size_mismatch")
+        return np.frombuffer(bytearray(data), pixels.dtype)
+    if (tensor := parse_tensor(data)) is None:
+        raise RecordError(f'"{pixels.key}" is not a serialised tensor.')
+    return tensor.copy()
+
+
+def _from_dimensions(dimensions: tuple[int, ...], pixels: Pixels) -> tuple[int, int, int]:
+    sides = list(dimensions[1:] if len(dimensions) == 4 and dimensions[0] == 1 else dimensions)
+    if len(sides) == 2:
+        return sides[0], sides[1], 1
+    if len(sides) != 3:
+        raise RecordError(f'"{pixels.key}" has the shape {sides}, which is not a picture\'s.', "size_mismatch")
+    return (sides[1], sides[2], sides[0]) if pixels.channels_first else (sides[0], sides[1], sides[2])
+
+
+def _shape(example: Example, pixels: Pixels, values: Array, like: Size | None) -> tuple[int, int, int]:
+    if pixels.shape:
+        if pixels.guessed and math.prod(pixels.shape) != values.size and (guess := infer_shape([values])):
+            return guess.shape
+        return pixels.shape
+    if pixels.shape_key and example.kind(pixels.shape_key) == "int64":
+        return _from_dimensions(tuple(example[pixels.shape_key].tolist()), pixels)
+    height, width = [whole_number(example, key) for key in pixels.size_keys] if pixels.size_keys else like or (0, 0)
+    if not height or not width:
+        raise RecordError(f'the size of "{pixels.key}" is not stored. Give it with --shape H,W,C.', "size_mismatch")
+    return (
+        height,
+        width,
+        whole_number(example, pixels.channels_key) or max(values.size // (height * width), 1),
+    )
+
+
+def to_unit(stored: Array, pixels: Pixels) -> Array:
+    """uint8, or float32 in which black is 0 and white is 1."""
+    if pixels.range:
+        low, high = np.array(pixels.range, np.float32)
+        return np.asarray((stored.astype(np.float32) - low) * (np.float32(1) / (high - low)))
+    if stored.dtype.kind == "f":
+        return stored.astype(np.float32, copy=False)
+    if (pixels.storage == "encoded" and stored.dtype.itemsize > 1) or stored.dtype == np.uint16:
+        return stored.astype(np.float32) * np.float32(1 / 65535)
+    if stored.dtype != np.uint8 and (stored.min() < 0 or stored.max() > 255):
+        raise RecordError(f'"{pixels.key}" has values outside 0..255. Give their range with --range LOW,HIGH.')
+    return stored.astype(np.uint8, copy=False)
+
+
+def from_unit(image: Array, pixels: Pixels) -> Array:
+    """The inverse of `to_unit`."""
+    dtype = np.dtype(pixels.dtype)
+    if dtype.kind != "f" and not pixels.range and dtype != np.uint16:
+        from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
+
+        return as_uint8(image).astype(dtype, copy=False)
+    values = image * np.float32(1 / 255) if image.dtype == np.uint8 else image
+    low, high = pixels.range or (0, 65535 if dtype == np.uint16 else 1)
+    if (low, high) != (0, 1):
+        values = values * np.float32(high - low) + np.float32(low)
+    return np.asarray(values if dtype.kind == "f" else np.rint(np.clip(values, low, high)), dtype)
+
+
+def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int = 95) -> None:
+    """Puts H×W×C values under their key, and brings the features that give their shape up to date."""
+    height, width, channels = stored.shape
+    if pixels.storage == "encoded":
+        data = codecs.encode_jpeg(stored, quality) if pixels.format == "jpeg" else codecs.encode_png(stored)
+    else:
+        ordered = stored.transpose(2, 0, 1) if pixels.channels_first else stored
+        if pixels.storage == "tensor":
+            old = parse_tensor(stored_bytes(example, pixels)) if pixels.key in example else None
+            data = serialize_tensor(ordered.reshape(_ranked(ordered.shape, 3 if old is None else old.ndim, channels)))
+        else:
+            data = ordered.tobytes() if pixels.storage == "raw" else b""
+    if pixels.wrapping:
+        data = base64.urlsafe_b64encode(data) if pixels.wrapping == "base64url" else base64.b64encode(data)
+    example[pixels.key] = ordered if pixels.storage == "list" else data
+    write_shape(example, pixels, (height, width, channels))
+
+
+def write_shape(example: Example, pixels: Pixels, shape: tuple[int, int, int]) -> None:
+    for key, value in zip((*(pixels.size_keys or (None, None)), pixels.channels_key), shape, strict=True):
+        if key:
+            example[key] = float(value) if example.kind(key) == "float" else value
+    if pixels.shape_key:
+        ordered = (shape[2], *shape[:2]) if pixels.channels_first else shape
+        example[pixels.shape_key] = _ranked(ordered, len(example.get(pixels.shape_key, shape)), shape[2])
+
+
+def _ranked(dimensions: tuple[int, ...], rank: int, channels: int) -> tuple[int, ...]:
+    """Keeps the rank that the user's parsing code expects, where it can hold the picture."""
+    return dimensions[:2] if rank == 2 and channels == 1 else (1, *dimensions) if rank == 4 else dimensions

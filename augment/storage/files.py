@@ -1,0 +1,113 @@
+"""Files on a disk, in a zip or behind a URL, all read the same way."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from augment.core import limits
+from augment.core.text import decode_text
+from augment.storage.archives import archive_at
+from augment.storage.remote import is_url, open_remote
+from tfrecord_io.limits import Limit
+
+IMAGE_SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".png",
+    ".gif",
+    ".bmp",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".avif",
+    ".ppm",
+    ".pgm",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    """Its path inside the dataset, with forward slashes."""
+    location: str
+    """A local path or a URL: its own, or that of the zip which holds it."""
+    member: str | None = None
+    known_size: int | None = None
+    version: str = ""
+    """Of a remote file: its tag or time."""
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name)[1].lower()  # noqa: PTH122 - several times faster, and lists are long
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name)
+
+    @property
+    def shown(self) -> str:
+        return f"{self.location}/{self.member}" if self.member else self.location
+
+    @property
+    def size(self) -> int:
+        return Path(self.location).stat().st_size if self.known_size is None else self.known_size
+
+    def open(self) -> IO[bytes]:
+        """A seekable stream."""
+        if self.member is not None:
+            return archive_at(self.location).open(self.member)
+        if is_url(self.location):
+            return open_remote(self.location, self.size)
+        return Path(self.location).open("rb", buffering=0)
+
+    def read(self, limit: Limit = limits.RECORD_BYTES) -> bytes:
+        limit.check(self.size, self.shown)
+        with self.open() as stream:
+            return stream.read()
+
+    def head(self, size: int) -> bytes:
+        if self.member is not None:
+            return archive_at(self.location).read(self.member, size)
+        with self.open() as stream:
+            return stream.read(size)
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with self.open() as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+        return digest.hexdigest()
+
+    def stamp(self) -> str:
+        """Changes when the file does."""
+        return (
+            f"{self.name} {self.size} "
+            f"{self.version if is_url(self.location) else Path(self.location).stat().st_mtime_ns}"
+        )
+
+    def text(self) -> str:
+        return decode_text(self.read(limits.TEXT_BYTES))
+
+
+def zip_members(archive: File) -> list[File]:
+    """Members get harmless names: nothing is ever unpacked under a name that the archive chose."""
+    files = []
+    for info in archive_at(archive.location).members:
+        parts = [part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if parts and not info.is_dir() and not any(map(is_hidden, parts)):
+            files.append(File("/".join(parts).replace(":", "_"), archive.location, info.filename, info.file_size))
+    return files
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in (
+        "__MACOSX",
+        "__pycache__",
+        "node_modules",
+        "Thumbs.db",
+        "desktop.ini",
+    )

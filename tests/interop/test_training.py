@@ -1,0 +1,128 @@
+"""The generated reader in tf.data, and the dataset in PyTorch's DataLoader."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from augment import Pipeline
+from augment.interop.tensorflow.dataset_code import generate_with_source
+from tests.formats.tfrecord.test_detection import LAYOUTS
+from tests.making import coco, encoded, folder_of, load_module, open_records, photo, pipeline_of, write_records
+
+SMALL = pipeline_of(
+    {"op": "distorted_crop"},
+    {"op": "resize", "height": 12, "width": 16},
+    {"op": "contrast", "factor": [0.5, 1.5]},
+    channels=3,
+)
+
+
+def assert_reads_as_we_do(dataset, pipeline):
+    module = load_module(generate_with_source(pipeline, dataset))
+    found = list(module["samples"](epoch=3, shuffle=True).as_numpy_iterator())
+    assert sorted(theirs["index"] for theirs in found) == list(range(len(dataset)))
+    for theirs in found[:20]:
+        ours = pipeline(dataset[theirs["index"]], 3)
+        assert all(
+            (getattr(ours, key) is not None) == (key in theirs)
+            for key in ("label", "mask", "keypoints", "instance_masks")
+        )
+        for key, value in theirs.items():
+            np.testing.assert_allclose(np.reshape(getattr(ours, key), np.shape(value)), value, atol=1e-5, err_msg=key)
+    return module
+
+
+@pytest.mark.parametrize(
+    "name", ["raccoon-tf2", "tfx-cifar10", "tfx-mnist", "tfmodels-deeplab", "coffee-defect-map", "tfrecorder"]
+)
+def test_the_generated_reader_runs_on_real_shards(tf, corpus, name):
+    module = assert_reads_as_we_do(open_records(corpus / "tfrecords" / name), SMALL)
+    images, _ = next(iter(module["dataset"](batch_size=4)))
+    assert images.shape[1:] == (12, 16, 3)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_generated_reader_takes_any_layout_and_any_names(tf, tmp_path, layout):
+    for shard in range(2):
+        records = [LAYOUTS[layout](photo(number=n + 3 * shard)) | {"label'\"\n{x}\\": n} for n in range(3)]
+        write_records(tmp_path / f'it\'s "é"\n{shard}.record', records, ("none", "zlib")[shard])
+    assert_reads_as_we_do(open_records(tmp_path), SMALL)
+
+
+def test_the_generated_reader_has_instance_masks_and_keypoints(tf, tmp_path, export):
+    notes = coco(segmentation=[[8, 12, 32, 12, 32, 36]], keypoints=[16, 24, 2, 0, 0, 0])
+    assert_reads_as_we_do(
+        open_records(export(folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": notes}))), SMALL
+    )
+
+
+def test_boxes_are_padded_and_each_pass_is_the_next_epoch(tf):
+    dataset = open_records("sample:photos")
+    batches = load_module(generate_with_source(SMALL, dataset))["dataset"](batch_size=8)
+    for epoch in range(2):
+        ((images, targets),) = batches.as_numpy_iterator()
+        ours = [SMALL(sample, epoch) for sample in dataset]
+        assert sorted(images.mean((1, 2, 3))) == pytest.approx(sorted(s.image.mean() for s in ours), abs=1e-5)
+        assert (targets["box_labels"] >= 0).sum() == sum(len(s.boxes) for s in ours) < targets["box_labels"].size
+
+
+def test_keras_learns_from_the_generated_dataset(tf):
+    import keras
+
+    keras.utils.set_random_seed(0)
+    batches = load_module(generate_with_source(Pipeline.load("digits"), open_records("sample:digits")))["dataset"](100)
+    model = keras.Sequential([keras.Input((28, 28, 1)), keras.layers.Flatten(), keras.layers.Dense(10, "softmax")])
+    model.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy", metrics=["accuracy"])
+    assert model.fit(batches, epochs=2, shuffle=False, verbose=0).history["accuracy"][-1] > 0.5
+
+
+LOADERS = """
+import augment, torch
+
+def passes(data, **options):
+    loader = torch.utils.data.DataLoader(data, batch_size=4, collate_fn=augment.collate, **options)
+    for epoch in (0, 1):
+        data.set_epoch(epoch)
+        yield [(batch["image"].numpy().tobytes(), [boxes.tolist() for boxes in batch["boxes"]]) for batch in loader]
+
+if __name__ == "__main__":
+    source, pipeline = augment.open_dataset("sample:photos"), augment.Pipeline.load("inception")
+    data = augment.Augmented(source, pipeline)
+    first, second = passes(data)
+    assert first != second
+    assert (data[5]["image"].transpose(1, 2, 0) == pipeline(source[5], copy=1).image).all()
+    for method in ("fork", "spawn"):
+        found = passes(data, num_workers=2, persistent_workers=True, multiprocessing_context=method)
+        assert list(found) == [first, second]
+    print("same")
+"""
+
+
+def test_data_loader_workers_give_the_same_samples_and_see_the_epoch(tmp_path):
+    from importlib.util import find_spec
+
+    if not find_spec("torch"):
+        pytest.skip("Install PyTorch to run this: pip install torch")
+    # In a process of its own, since forking one that has loaded TensorFlow is unsafe.
+    (tmp_path / "loaders.py").write_text(LOADERS)
+    done = subprocess.run([sys.executable, tmp_path / "loaders.py"], capture_output=True, text=True, timeout=300)
+    assert done.stdout == "same\n", done.stderr
+
+
+def test_a_palette_mask_gives_its_ids_and_not_its_colours(tf, tmp_path):
+    mask = Image.fromarray((photo()[..., 0] > 128).astype(np.uint8) * 15)
+    mask.putpalette(np.random.default_rng(0).bytes(768))
+    mask.save(tmp_path / "mask.png")
+    record = {"image": encoded(photo()), "mask": (tmp_path / "mask.png").read_bytes()}
+    dataset = open_records(write_records(tmp_path / "a.record", [record]))
+    assert np.unique(dataset[0].mask).tolist() == [0, 15]
+    assert_reads_as_we_do(dataset, SMALL)
+
+
+def test_a_text_label_reaches_the_batches(tf, tmp_path):
+    dataset = open_records(write_records(tmp_path / "a.record", [{"image": encoded(photo()), "label": "cat"}]))
+    ((_, labels),) = load_module(generate_with_source(SMALL, dataset))["dataset"]().as_numpy_iterator()
+    assert labels.tolist() == [b"cat"]
