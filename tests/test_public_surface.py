@@ -22,9 +22,10 @@ PYTHON = {
         "Dataset": "box_classes classes splits",
         "Pipeline": "for_eval() from_config(config, name='') load(config) save(path) to_config() "
         "__call__(sample, copy=0)",
-        "RecordError": "(reason, kind='undecodable', file='', record=None) at(file, record)",
+        "RecordError": "(reason, kind='undecodable', file='', record=None, *, remedies=()) at(file, record)",
         "Sample": "(image, boxes=<factory>, *, box_labels=None, box_names=None, label=None, label_name=None, "
-        "mask=None, instance_masks=None, keypoints=None, name=None, index=0)",
+        "mask=None, instance_masks=None, keypoints=None, name=None, index=0, polygons=None, oriented_boxes=None, "
+        "label_vector=None, layers=<factory>, fields=<factory>, box_fields=<factory>)",
         "Stream": "(source) batch(size, drop_remainder=False) concatenate(other) flat_map(function) lines(path) "
         "map(function, workers=1) padded_batch(size, fill=0, drop_remainder=False) prefetch(buffer=1) "
         "repeat(count=None) rows(source) shards(pattern, cycle=1) shuffle(buffer, seed=None) skip(count) take(count)",

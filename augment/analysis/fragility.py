@@ -11,9 +11,11 @@ import numpy as np
 
 from augment.analysis.figures import Plot, lines
 from augment.analysis.sampling import chosen_addresses, readable_samples
-from augment.core.errors import AugscopeError, missing_extra
+from augment.core.arrays import Array
+from augment.core.errors import AugscopeError, RemediableError, missing_extra
 from augment.core.parallel import Progress
-from augment.core.sample import Array, Sample
+from augment.core.remedies import RunCommand
+from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.datasets.record_set import RecordSet
 from augment.ops import OPS
@@ -187,7 +189,7 @@ def measure_fragility(
         labels.append(sample.label)
         progress(len(answers), len(addresses))
     if not answers:
-        raise AugscopeError('No image decodes. "augscope check" says why.')
+        raise RemediableError("No image decodes.", RunCommand("To see why", "check"))
     found, truth = np.array(answers), np.array([-1 if label is None else label for label in labels])
     # A model that does no better than always naming the commonest class was trained on other class numbers.
     chance = min(0.5, max(map(labels.count, labels)) / len(labels))

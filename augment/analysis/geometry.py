@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.analysis.sampling import Rate, rate
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes
-from augment.core.sample import Array, Sample, Size, box_captions
+from augment.core.sample import Sample, box_captions
 from augment.datasets.record_set import Address
 from augment.ops.effects import Mirror, Recolor, Resample, Window
 from augment.pipeline.pipeline import Pipeline, plan_of

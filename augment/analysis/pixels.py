@@ -9,9 +9,11 @@ import numpy as np
 
 from augment.analysis.geometry import Case
 from augment.analysis.sampling import Rate, rate, readable_samples
-from augment.core.errors import AugscopeError
+from augment.core.arrays import Array
+from augment.core.errors import AugscopeError, RemediableError
 from augment.core.pixels import as_float, share_outside
-from augment.core.sample import Array, Sample
+from augment.core.remedies import RunCommand
+from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.apply import first_planes, paint
 from augment.pipeline.pipeline import Pipeline, plan_of
@@ -61,7 +63,8 @@ def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[fl
 
 def measure_values(pipeline: Pipeline, dataset: RecordSet, addresses: list[Address], draws: int) -> Values:
     copies, costs = max(1, round(draws / len(addresses))), dict[str, list[float]]()
-    before, after, cases, failure = [], [], [], AugscopeError('No image decodes. "augscope check" says why.')
+    before, after, cases = [], [], []
+    failure: AugscopeError = RemediableError("No image decodes.", RunCommand("To see why", "check"))
     for address, sample in readable_samples(dataset, addresses):
         for copy in range(copies):
             try:

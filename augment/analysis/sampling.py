@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core import codecs
-from augment.core.errors import AugscopeError, RecordError
-from augment.core.sample import Array, Sample
+from augment.core.arrays import Array, blank
+from augment.core.errors import RecordError, RemediableError
+from augment.core.remedies import MapRole, RunCommand
+from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.tfrecord.decoding import frames, read_box_classes
 from augment.formats.tfrecord.stored_boxes import read_boxes
@@ -41,7 +43,9 @@ def rate(hits: Array, trials: Array, share_of_dataset: float, draws: float | Non
 def chosen_addresses(dataset: RecordSet, count: int) -> list[Address]:
     """A random sample, the same each time, in the dataset's order."""
     if dataset.schema.image is None:
-        raise AugscopeError(f"No picture was found in {dataset.source.path}. Name its feature with --map image=KEY.")
+        raise RemediableError(
+            f"No picture was found in {dataset.source.path}.", MapRole("To name its feature", "image")
+        )
     numbers = np.random.default_rng(0).choice(len(dataset), min(count, len(dataset)), replace=False)
     return [dataset.address(number) for number in sorted(numbers.tolist())]
 
@@ -50,11 +54,6 @@ def readable_samples(dataset: RecordSet, addresses: list[Address]) -> Iterator[t
     for address in addresses:
         with suppress(RecordError):  # Finding those is the job of `check`.
             yield address, dataset.sample(address)
-
-
-def blank(shape: tuple[int, ...]) -> Array:
-    """Stands for a picture in a plan, and takes no memory."""
-    return np.broadcast_to(np.uint8(0), shape)
 
 
 def without_pixels(dataset: RecordSet, addresses: list[Address]) -> dict[Address, Sample]:
@@ -75,5 +74,5 @@ def without_pixels(dataset: RecordSet, addresses: list[Address]) -> dict[Address
                 blank(shape), boxes, box_labels=labels, box_names=names, index=dataset.index(address)
             )
     if not found:
-        raise AugscopeError(f'No record of {dataset.source.path} could be read. "augscope check" says why.')
+        raise RemediableError(f"No record of {dataset.source.path} could be read.", RunCommand("To see why", "check"))
     return found

@@ -10,11 +10,13 @@ import numpy as np
 
 from augment.analysis.figures import Plot, lines
 from augment.analysis.knobs import at_strength
-from augment.analysis.sampling import blank, chosen_addresses, readable_samples
-from augment.core.errors import AugscopeError, missing_extra
+from augment.analysis.sampling import chosen_addresses, readable_samples
+from augment.core.arrays import Array, blank
+from augment.core.errors import AugscopeError, RemediableError, missing_extra
 from augment.core.parallel import Progress
 from augment.core.pixels import as_float
-from augment.core.sample import Array, Sample
+from augment.core.remedies import MapRole
+from augment.core.sample import Sample
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.formats.split_names import is_held_out
@@ -166,7 +168,9 @@ def _load(dataset: RecordSet, count: int) -> list[_Record]:
             records.append(_Record(outline, Sample(reduced(sample.image, _KEPT_SIDE)), label, held_out))
     sizes = Counter(record.label for record in records)
     if not records:
-        raise AugscopeError("A trial needs a class for each picture, and none was found. Name it with --map label=KEY.")
+        raise RemediableError(
+            "A trial needs a class for each picture, and none was found.", MapRole("To name its feature", "label")
+        )
     if len(sizes) < 2:
         raise AugscopeError(f'A trial needs two classes or more, and every record is "{records[0].label}".')
     if len(records) < max(_FEWEST_RECORDS, 5 * len(sizes)):

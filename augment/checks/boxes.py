@@ -6,12 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from augment.checks.facts import Facts
-from augment.core.sample import Array, Size
+from augment.core.arrays import Array, Size
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
 
 _FARTHEST_FRACTION = 2.5
+_FAULTS = {
+    "box_nan": ("holds NaN or infinity.", "drop-bad-boxes"),
+    "box_in_pixels": ("is in pixels, not in 0..1.", "scale-boxes"),
+    "box_out_of_range": ("is out of range, beyond the image.", "clip-boxes"),
+    "box_inverted": ("is inverted: its corners are the wrong way round.", "sort-corners"),
+    "box_empty": ("is empty: it has no area.", "drop-bad-boxes"),
+}
 
 
 def in_pixels(boxes: Array) -> Array:
@@ -19,22 +26,37 @@ def in_pixels(boxes: Array) -> Array:
     return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > _FARTHEST_FRACTION)
 
 
+def slack_for(size: Size, rounded_to_pixels: bool) -> float:
+    """Annotation files round to pixels, so half of one over the edge is no fault there."""
+    return 0.5 / min(size) if rounded_to_pixels else SLACK
+
+
+def faults_of_box(box: list[float], slack: float) -> list[str]:
+    """The kinds of fault that one box has. The check, the export and the page all ask here."""
+    top, left, bottom, right = box
+    if not abs(top + left + bottom + right) < np.inf:
+        return ["box_nan"]
+    kinds = []
+    if max(box) > _FARTHEST_FRACTION:
+        kinds.append("box_in_pixels")
+    elif max(box) > 1 + slack or min(box) < -slack:
+        kinds.append("box_out_of_range")
+    if top > bottom or left > right:
+        kinds.append("box_inverted")
+    elif top == bottom or left == right:
+        kinds.append("box_empty")
+    return kinds
+
+
 def examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
-        box = f"box {number} (y {top:.4g} to {bottom:.4g}, x {left:.4g} to {right:.4g})"
         facts.box_areas.append(area if 0 < (area := (bottom - top) * (right - left)) <= 1 else 0)
-        if not abs(top + left + bottom + right) < np.inf:
-            found["box_nan"].append((f"{box} holds NaN or infinity.", "drop-bad-boxes"))
-            continue
-        if max(rows[number]) > _FARTHEST_FRACTION:
-            found["box_in_pixels"].append((f"{box} is in pixels, not in 0..1.", "scale-boxes"))
-        elif max(rows[number]) > 1 + slack or min(rows[number]) < -slack:
-            found["box_out_of_range"].append((f"{box} is out of range, beyond the image.", "clip-boxes"))
-        if top > bottom or left > right:
-            found["box_inverted"].append((f"{box} is inverted: its corners are the wrong way round.", "sort-corners"))
-        elif top == bottom or left == right:
-            found["box_empty"].append((f"{box} is empty: it has no area.", "drop-bad-boxes"))
+        for kind in faults_of_box(rows[number], slack):
+            words, fix = _FAULTS[kind]
+            found[kind].append(
+                (f"box {number} (y {top:.4g} to {bottom:.4g}, x {left:.4g} to {right:.4g}) {words}", fix)
+            )
     if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
         found["box_axes_swapped"].append(swap)
     for kind, ((message, fix), *others) in found.items():

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from augment.core.findings import Finding
+from augment.core.findings import Finding, Severity
+from augment.core.remedies import Remedy
 from augment.datasets.record_set import Address
 
 
@@ -23,5 +24,14 @@ class Facts:
     """Its boxes agree with the label map in a way that adding 1 would spoil."""
     named_ids: set[tuple[int, str]] = field(default_factory=set)
 
-    def add(self, kind: str, message: str, fix: str | None = None, severity: str = "fault") -> None:
-        self.findings.append(Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part))
+    def add(
+        self,
+        kind: str,
+        message: str,
+        fix: str | None = None,
+        severity: Severity = "fault",
+        remedies: tuple[Remedy, ...] = (),
+    ) -> None:
+        self.findings.append(
+            Finding(kind, self.file, self.address.position, message, fix, severity, self.address.part, remedies)
+        )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.checks.boxes import in_pixels
-from augment.core.sample import Array, Size
+from augment.core.arrays import Array, Size
 from augment.datasets.record_set import RecordSet
 from augment.formats.tfrecord.decoding import texts
 from augment.formats.tfrecord.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers

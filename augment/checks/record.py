@@ -4,10 +4,11 @@ import hashlib
 
 import numpy as np
 
-from augment.checks.boxes import SLACK, examine_boxes
+from augment.checks.boxes import examine_boxes, slack_for
 from augment.checks.facts import Facts
 from augment.core import codecs
 from augment.core.errors import RecordError
+from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.parts import Loader, Shard
 from augment.formats.tfrecord.decoding import (
@@ -32,7 +33,7 @@ def examine(dataset: RecordSet, address: Address, load: Loader) -> Facts:
         example = load()
     except RecordError as error:
         facts.readable = False
-        facts.add(error.kind, error.reason)
+        facts.add(error.kind, error.reason, remedies=error.remedies)
         return facts
     if isinstance(dataset.parts[address.part], Shard):
         facts.features = frozenset((key, example.kind(key)) for key in example)
@@ -41,11 +42,11 @@ def examine(dataset: RecordSet, address: Address, load: Loader) -> Facts:
         try:
             _examine_frame(dataset, frame, seen)
         except RecordError as error:
-            seen.add(error.kind, error.reason, _FIX_FOR.get(error.kind))
+            seen.add(error.kind, error.reason, _FIX_FOR.get(error.kind), remedies=error.remedies)
         if number:
             known = {finding.kind for finding in facts.findings}
             facts.findings += [
-                f._replace(message=f"frame {number}: {f.message}") for f in seen.findings if f.kind not in known
+                f._replace(reason=f"frame {number}: {f.reason}") for f in seen.findings if f.kind not in known
             ]
     return facts
 
@@ -92,8 +93,7 @@ def _examine_frame(dataset: RecordSet, example: Example, facts: Facts) -> None:
         facts.counts_from_one = agreeing or any(number in known and number + 1 not in known for number in ids)
     if len(boxes):
         facts.named_ids = set(zip(ids, names, strict=True)) if ids and names else set()
-        # Annotation files round to pixels, so half of one over the edge is no fault there.
-        examine_boxes(boxes, size, 0.5 / min(size) if schema.upright else SLACK, facts)
+        examine_boxes(boxes, size, slack_for(size, schema.upright), facts)
 
 
 def _sides(shape: tuple[int, ...]) -> str:
@@ -138,7 +138,7 @@ def _examine_image(example: Example, image: Pixels, loose: bool, facts: Facts) -
             margin = (high - low) / 4 if INDEX_KEY not in example else np.inf  # An export may be standardised.
             if pixels.min() < low - margin or pixels.max() > high + margin:
                 message = f"its values run from {pixels.min():.3g} to {pixels.max():.3g}, not {low:g}..{high:g}."
-                facts.add("value_range", f"{message} If that is meant, set --range.", severity="note")
+                facts.add("value_range", message, severity="note", remedies=(SetOption("If that is meant", "range"),))
         if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
             facts.add("undecodable", "the image holds NaN or infinity.", "drop-unusable")
     facts.digest = hashlib.sha256(data).digest()[:16]

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from augment.checks.fixes import FIXES
-from augment.checks.scan import Report, check
+from augment.checks.report import Report
+from augment.checks.scan import check
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.parallel import Progress
 from augment.core.wording import suggestion

@@ -4,14 +4,14 @@ import json
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 from augment.checks.facts import Facts
 from augment.checks.record import examine
+from augment.checks.report import Report
 from augment.checks.survey import Survey
-from augment.core.findings import Finding
+from augment.core.findings import Finding, Severity
 from augment.core.parallel import TINY_BYTES, Progress, default_workers, ordered_map
+from augment.core.remedies import RunCommand
 from augment.core.wording import counted, place
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.manifest import MANIFEST
@@ -20,27 +20,6 @@ from augment.formats.split_names import UNNAMED
 from augment.formats.tfrecord.schema import INDEX_KEY
 
 _BATCH_BYTES = 1 << 21
-
-
-@dataclass
-class Report:
-    records: int
-    """Those that could be read."""
-    findings: list[Finding]
-    survey: Survey
-
-    @property
-    def faults(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "fault"]
-
-    def as_json(self) -> dict[str, Any]:
-        listed = [{k: v for k, v in f._asdict().items() if k != "part" and (k != "fix" or v)} for f in self.findings]
-        return {"records": self.records, "findings": listed}
-
-    def summary(self) -> str:
-        faults = len(self.faults)
-        notes = len(self.findings) - faults
-        return f"{counted(self.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."
 
 
 def check(dataset: RecordSet, progress: Progress | None = None, workers: int | None = None) -> Report:
@@ -102,7 +81,7 @@ class _AcrossRecords:
                 )
 
     def conclusions(self, survey: Survey) -> Iterator[Finding]:
-        def at(row: int, kind: str, message: str, fix: str | None, severity: str) -> Finding:
+        def at(row: int, kind: str, message: str, fix: str | None, severity: Severity) -> Finding:
             address = survey.address(row)
             return Finding(kind, *self.dataset.place(address), message, fix, severity, address.part)
 
@@ -154,8 +133,9 @@ def _stream_damage(dataset: RecordSet, report: Report) -> Iterator[Finding]:
     for number, part in enumerate(dataset.parts):
         damage = part.records.stream_damage if isinstance(part, Shard) else None
         if damage and not any(f.part == number and f.kind == damage.kind == "truncated" for f in report.findings):
-            message = f'{damage.reason}, so records may be missing from here on. "augscope repair" keeps the rest.'
-            yield Finding(damage.kind, *part.place(report.survey.parts.count(number)), message)
+            message = f"{damage.reason}, so records may be missing from here on."
+            remedy = RunCommand("To keep the rest", "repair")
+            yield Finding(damage.kind, *part.place(report.survey.parts.count(number)), message, remedies=(remedy,))
 
 
 def _against_manifest(dataset: RecordSet) -> Iterator[Finding]:
@@ -172,4 +152,4 @@ def _against_manifest(dataset: RecordSet) -> Iterator[Finding]:
 def _one_kind_of_swap(findings: list[Finding]) -> list[Finding]:
     """Wrong divisors show as such only in boxes that stick out; the others look exchanged."""
     model = next((finding for finding in findings if finding.fix == "swap-divisors"), None)
-    return [f._replace(message=model.message, fix=model.fix) if model and f.fix == "swap-axes" else f for f in findings]
+    return [f._replace(reason=model.reason, fix=model.fix) if model and f.fix == "swap-axes" else f for f in findings]

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from augment.checks.facts import Facts
+from augment.core.arrays import Array
 from augment.core.findings import Finding
-from augment.core.sample import Array
 from augment.datasets.record_set import Address
 
 

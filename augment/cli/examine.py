@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from augment.cli.flags import as_flag
 from augment.cli.options import Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
 from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table, warn
 from augment.core.wording import counted
@@ -25,7 +26,7 @@ def open_within(source: Source, within: list[str] | None = None) -> "RecordSet":
 
 def warn_of_findings(dataset: "RecordSet") -> None:
     for finding in dataset.findings[:5]:
-        warn(f"Warning: {finding}")
+        warn(f"Warning: {finding.message_with_place.worded(as_flag)}")
     if len(dataset.findings) > 5:
         warn(f'Warning: {len(dataset.findings) - 5:,} more like these. "augscope check" lists them.')
 
@@ -95,13 +96,14 @@ def check(
     if hand_to_page(report, status_folder):
         return
     if as_json:
-        say_json(report.as_json())
+        say_json(report.as_json(as_flag))
     else:
         seen = Counter[str]()
         for finding in report.findings:
             seen[finding.kind] += 1
             if seen[finding.kind] <= _SHOWN_OF_EACH_KIND:
-                say(f"{finding.severity}: {finding} [{finding.kind}{f'; --fix {finding.fix}' if finding.fix else ''}]")
+                fix = f"; --fix {finding.fix}" if finding.fix else ""
+                say(f"{finding.severity}: {finding.message_with_place.worded(as_flag)} [{finding.kind}{fix}]")
         for kind, count in seen.items():
             if count > _SHOWN_OF_EACH_KIND:
                 say(f"... and {count - _SHOWN_OF_EACH_KIND:,} more of {kind}; --json lists them all.")

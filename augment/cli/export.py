@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from augment.cli.examine import warn_of_findings
+from augment.cli.flags import as_flag
 from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split, StatusFolder
 from augment.cli.output import progress_bar, say, warn
 from augment.core.errors import AugscopeError
@@ -102,7 +103,7 @@ def export(
     )
     warn_of_findings(plan.dataset)
     for change in plan.changes:
-        warn(change)
+        warn(change.worded(as_flag))
     if dry_run:
         size = f"about {byte_size(plan.bytes)}, in about {duration(plan.seconds(workers))}"
         say(f"Would write {counted(plan.records, 'record')} in {counted(len(plan.tasks), 'shard')}: {size}.")

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from augment.cli import examine, export, pipelines, serve, tune
+from augment.cli.flags import as_flag
 from augment.cli.output import say, warn
 from augment.core.errors import AugscopeError, JobError, explain
 
@@ -63,6 +64,6 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("AUGSCOPE_TRACEBACK"):
             raise
-        warn(f"Error: {explain(error)}")
+        warn(f"Error: {explain(error).worded(as_flag)}")
         is_input = isinstance(error, AugscopeError | FileNotFoundError) and not isinstance(error, JobError)
         sys.exit(2 if is_input else 1)

@@ -13,8 +13,8 @@ import simplejpeg
 from PIL import Image, UnidentifiedImageError
 
 from augment.core import limits
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.sample import Array
 
 TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
 _PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "AVIF")

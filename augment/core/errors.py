@@ -2,23 +2,47 @@
 
 import sys
 
+from augment.core.remedies import Message, Remedy
 from augment.core.wording import place
 from tfrecord_io.errors import AugscopeError as AugscopeError  # Defined there, so that it covers both packages.
 
 
-class RecordError(AugscopeError):
-    """One record cannot be used, which `file` and `record` name. `kind` is the name that `check` gives to the fault."""
+class RemediableError(AugscopeError):
+    """An error that an option or a command can mend. The reason never names a flag, an argument or a control."""
 
-    def __init__(self, reason: str, kind: str = "undecodable", file: str = "", record: int | None = None) -> None:
-        super().__init__(reason, kind, file, record)
-        self.reason, self.kind, self.file, self.record = reason, kind, file, record
+    def __init__(self, reason: str, *remedies: Remedy) -> None:
+        super().__init__(reason)
+        self.reason, self.remedies = reason, remedies
+
+    def _message(self) -> Message:
+        return Message(self.reason, self.remedies)
 
     def __str__(self) -> str:
-        return f"{place(self.file, self.record)}: {self.reason}" if self.file else self.reason
+        return str(self._message())
+
+
+class RecordError(RemediableError):
+    """One record cannot be used, which `file` and `record` name. `kind` is the name that `check` gives to the fault."""
+
+    def __init__(
+        self,
+        reason: str,
+        kind: str = "undecodable",
+        file: str = "",
+        record: int | None = None,
+        *,
+        remedies: tuple[Remedy, ...] = (),
+    ) -> None:
+        super().__init__(reason, *remedies)
+        self.args = reason, kind, file, record
+        self.kind, self.file, self.record = kind, file, record
+
+    def _message(self) -> Message:
+        return Message(f"{place(self.file, self.record)}: {self.reason}" if self.file else self.reason, self.remedies)
 
     def at(self, file: str, record: int | None) -> "RecordError":
         """The same fault, at this place."""
-        return RecordError(self.reason, self.kind, file, record)
+        return RecordError(self.reason, self.kind, file, record, remedies=self.remedies)
 
 
 class StepError(AugscopeError):
@@ -32,7 +56,7 @@ class StepError(AugscopeError):
         return f"{self.where}: {self.reason}"
 
 
-class JobError(AugscopeError):
+class JobError(RemediableError):
     """A job began, and could not finish."""
 
 
@@ -42,12 +66,14 @@ def missing_extra(purpose: str, extra: str) -> AugscopeError:
     )
 
 
-def explain(error: BaseException) -> str:
-    """One line for the user, whatever went wrong."""
+def explain(error: BaseException) -> Message:
+    """What to tell the user, whatever went wrong."""
+    if isinstance(error, RemediableError):
+        return error._message()
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+        return Message(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
     if isinstance(error, MemoryError):
-        return "There is not enough memory. Use smaller pictures or fewer workers."
+        return Message("There is not enough memory. Use smaller pictures or fewer workers.")
     if isinstance(error, AugscopeError | OSError):
-        return str(error)
-    return f"Augscope failed unexpectedly ({type(error).__name__}: {error}). Please report it."
+        return Message(str(error))
+    return Message(f"Augscope failed unexpectedly ({type(error).__name__}: {error}). Please report it.")

@@ -1,24 +1,33 @@
 """Something wrong with a dataset, or worth knowing about it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from augment.core.remedies import Message, Remedy
 from augment.core.wording import place
+
+Severity = Literal["fault", "note"]
+"""A fault fails the check, and a note does not."""
 
 
 class Finding(NamedTuple):
     kind: str
     file: str
     record: int | None
-    message: str
+    reason: str
     fix: str | None = None
-    """The name to give to `repair --fix`."""
-    severity: str = "fault"
-    """A "fault" fails the check, and a "note" does not."""
+    """The name of the fix that mends it in a repair."""
+    severity: Severity = "fault"
     part: int | None = None
     """With `record`, the address in the dataset."""
+    remedies: tuple[Remedy, ...] = ()
 
-    def __str__(self) -> str:
-        return f"{place(self.file, self.record)}: {self.message}"
+    @property
+    def message(self) -> Message:
+        return Message(self.reason, self.remedies)
+
+    @property
+    def message_with_place(self) -> Message:
+        return Message(f"{place(self.file, self.record)}: {self.reason}", self.remedies)
 
 
 def kind_in_words(kind: str) -> str:

@@ -1,4 +1,4 @@
-"""The one piece of arithmetic by which boxes and keypoints follow the pixels.
+"""The one piece of arithmetic by which boxes, polygons and keypoints follow the pixels.
 
 A matrix is nine numbers, row by row. It takes (x, y, 1) in the old picture to the new one, in pixels
 from the top left corner. The sums are in float64 and results are rounded to float32, so that
@@ -7,8 +7,8 @@ TensorFlow, which may order them differently, gets the same bits.
 
 import numpy as np
 
+from augment.core.arrays import Array, Size
 from augment.core.kernel import kernel
-from augment.core.sample import Array, Size
 
 Matrix = tuple[float, float, float, float, float, float, float, float, float]
 VISIBLE, ORIGIN = 4, 5
@@ -73,6 +73,34 @@ def _move_rows(rows: Array, matrix: Matrix, before: Size, after: Size) -> None:
         row[0], row[1] = _project(np.float64(row[0]), np.float64(row[1]), matrix, before, after)
         if not (0 <= row[0] <= 1 and 0 <= row[1] <= 1):
             row[2:] = 0
+
+
+def move_polygon(vertices: Array, matrix: Matrix, before: Size, after: Size) -> Array:
+    """Moves K×2 vertices, and cuts the polygon to the picture. With under three left, it has none."""
+    cut = _cut_polygon(move_points(vertices, matrix, before, after))
+    return cut if len(cut) > 2 else cut[:0]
+
+
+@kernel
+def _cut_polygon(vertices: Array) -> Array:
+    """Sutherland and Hodgman's method: against the top, left, bottom and right edge in turn."""
+    points = vertices.astype(np.float64)
+    for side in range(4):
+        axis, edge, inward = side % 2, side // 2, 1 - 2 * (side // 2)
+        kept, count = np.empty((2 * len(points), 2)), 0
+        for number in range(len(points)):
+            start, end = points[number], points[(number + 1) % len(points)]
+            start_depth, end_depth = (start[axis] - edge) * inward, (end[axis] - edge) * inward
+            if start_depth >= 0:
+                kept[count, 0], kept[count, 1] = start[0], start[1]
+                count += 1
+            if start_depth * end_depth < 0:
+                share = start_depth / (start_depth - end_depth)
+                kept[count, axis] = edge
+                kept[count, 1 - axis] = start[1 - axis] + (end[1 - axis] - start[1 - axis]) * share
+                count += 1
+        points = kept[:count]
+    return points.astype(np.float32)
 
 
 @kernel

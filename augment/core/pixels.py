@@ -5,9 +5,9 @@ Planes let the compiler use vector instructions, which interleaved colours do no
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.kernel import kernel
-from augment.core.sample import Array
 
 _UNIT = np.float32(1 / 255)  # TensorFlow multiplies; dividing by 255 rounds differently.
 _GRAY_WEIGHTS = (9797, 19234, 3737)  # libpng's, in 32768ths.

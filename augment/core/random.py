@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.kernel import kernel
-from augment.core.sample import Array
 
 Seed = tuple[int, int]
 Word = np.uint64

@@ -1,18 +1,55 @@
 """One picture and what is known about it."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Size = tuple[int, int]
-"""Height and width."""
+from augment.core.arrays import Array
+from augment.core.errors import AugscopeError
+from augment.core.objects import DeferredMasks, Objects, Polygons
+
+Content = Literal[
+    "image",
+    "frames",
+    "label",
+    "label_vector",
+    "boxes",
+    "oriented_boxes",
+    "polygons",
+    "instance_masks",
+    "keypoints",
+    "mask",
+    "layers",
+    "fields",
+    "box_fields",
+]
+"""What a dataset's samples can hold, and so what a format can or cannot store."""
 
 
 def no_boxes() -> Array:
     return np.empty((0, 4), np.float32)
+
+
+class _DrawnWhenRead:
+    """A field that takes `DeferredMasks` too, and always gives an array."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, sample: None, owner: type) -> None: ...
+    @overload
+    def __get__(self, sample: "Sample", owner: type) -> Array | None: ...
+    def __get__(self, sample: "Sample | None", owner: type) -> Array | None:
+        if sample is None or (masks := vars(sample)[self._name]) is None:
+            return None
+        drawn = vars(sample)[self._name] = np.asarray(masks)
+        return drawn
+
+    def __set__(self, sample: "Sample", masks: Array | DeferredMasks | None) -> None:
+        vars(sample)[self._name] = masks
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +69,102 @@ class Sample:
     label_name: str | None = None
     mask: Array | None = None
     """H×W class ids, or any other map that lies on the picture."""
-    instance_masks: Array | None = None
-    """N×H×W, one for each box."""
+    instance_masks: _DrawnWhenRead = _DrawnWhenRead()
+    """N×H×W, one for each box. Those that a source stores as outlines are drawn when they are first read."""
     keypoints: Array | None = None
     """N×K×3 for N boxes, or K×3: y and x in 0..1, and a visibility that is 0 for an unseen point."""
     name: str | None = None
     index: int = 0
     """The record's place in its split. Random draws depend on it."""
+    polygons: tuple[Polygons, ...] | None = None
+    """For each box, a tuple of K×2 arrays of y and x in 0..1. A pipeline cuts them to the picture."""
+    oriented_boxes: Array | None = None
+    """N×4×2 corners, y and x in 0..1. A corner that a step moves out of the picture lies beyond that range."""
+    label_vector: Array | None = None
+    """float32, one value for each class or target, in the order of the class ids."""
+    layers: Mapping[str, Array] = field(default_factory=dict)
+    """Further maps on the picture, by name: H×W or H×W×C."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """The record's other values, such as an id, by name."""
+    box_fields: Mapping[str, Array] = field(default_factory=dict)
+    """Each box's other values, such as `is_crowd`, by name: N values, or N rows of them."""
 
     def __post_init__(self) -> None:
+        """Lists become arrays. Frozen fields are set through `vars`, which also leaves deferred masks undrawn."""
+        values = vars(self)
         if not isinstance(self.boxes, np.ndarray):
-            object.__setattr__(self, "boxes", np.asarray(self.boxes, np.float32).reshape(-1, 4))
-        for name in ("image", "box_labels", "mask", "instance_masks", "keypoints"):
-            if not isinstance(value := getattr(self, name), np.ndarray) and value is not None:
-                object.__setattr__(self, name, np.asarray(value))
+            values["boxes"] = np.asarray(self.boxes, np.float32).reshape(-1, 4)
+        for name in ("image", "box_labels", "mask", "keypoints"):
+            if values[name] is not None and not isinstance(values[name], np.ndarray):
+                values[name] = np.asarray(values[name])
+        for name in ("layers", "box_fields"):
+            values[name] = {key: np.asarray(value) for key, value in values[name].items()} if values[name] else {}
+        if self.fields is None:
+            values["fields"] = {}
+        if self.label_vector is not None:
+            values["label_vector"] = np.asarray(self.label_vector, np.float32)
+        if self.oriented_boxes is not None:
+            values["oriented_boxes"] = _corners(self.oriented_boxes)
+        if self.polygons is not None:
+            values["polygons"] = tuple(tuple(map(_vertices, pieces)) for pieces in self.polygons)
+        if self.polygons is not None or self.oriented_boxes is not None or self.box_fields:
+            _require_one_for_each_box(self)
+
+
+def _corners(oriented_boxes: Array) -> Array:
+    corners = np.asarray(oriented_boxes, np.float32)
+    if corners.size and corners.shape[1:] != (4, 2):
+        raise AugscopeError(f"oriented_boxes has the shape {corners.shape}. Give N×4×2: four corners of y and x.")
+    return corners.reshape(-1, 4, 2)
+
+
+def _vertices(polygon: Array) -> Array:
+    vertices = np.asarray(polygon, np.float32)
+    if vertices.ndim != 2 or vertices.shape[1] != 2:
+        raise AugscopeError(f"A polygon has the shape {vertices.shape}. Give each box a tuple of K×2 arrays.")
+    return vertices
+
+
+def _require_one_for_each_box(sample: Sample) -> None:
+    columns: dict[str, Any] = {"polygons": sample.polygons, "oriented_boxes": sample.oriented_boxes}
+    columns |= {f'box_fields["{name}"]': np.atleast_1d(column) for name, column in sample.box_fields.items()}
+    for name, column in columns.items():
+        if column is not None and len(column) != len(sample.boxes):
+            raise AugscopeError(f"{name} has {len(column)} entries for {len(sample.boxes)} boxes. Give one for each.")
+
+
+def changed(sample: Sample, **changes: Any) -> Sample:
+    """As `dataclasses.replace`, which would draw deferred masks."""
+    return Sample(**vars(sample) | changes)
+
+
+def objects_of(sample: Sample) -> Objects:
+    """Keypoints of the whole picture, K×3, belong to no object."""
+    masks, keypoints = vars(sample)["instance_masks"], sample.keypoints
+    return Objects(
+        boxes=sample.boxes,
+        labels=sample.box_labels,
+        names=sample.box_names,
+        oriented_boxes=sample.oriented_boxes,
+        polygons=sample.polygons,
+        masks=masks if isinstance(masks, DeferredMasks) else sample.instance_masks,
+        keypoints=keypoints if keypoints is not None and keypoints.ndim == 3 else None,
+        fields=sample.box_fields,
+    )
+
+
+def with_objects(sample: Sample, objects: Objects, **changes: Any) -> Sample:
+    columns = {
+        "boxes": objects.boxes,
+        "box_labels": objects.labels,
+        "box_names": objects.names,
+        "oriented_boxes": objects.oriented_boxes,
+        "polygons": objects.polygons,
+        "instance_masks": objects.masks,
+        "keypoints": sample.keypoints if objects.keypoints is None else objects.keypoints,
+        "box_fields": objects.fields,
+    }
+    return changed(sample, **columns | changes)
 
 
 def caption(sample: Sample) -> str:

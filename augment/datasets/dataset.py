@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import SupportsIndex
 
+from augment.core.remedies import Message, RunCommand
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
@@ -65,6 +66,7 @@ def open_dataset(
     roles = [f"{role}={key}" for role, key in (map or {}).items()]
     records = open_source(Source.from_text(os.fspath(source), split, shape_text, range_text, roles))
     if faults := [finding for finding in records.findings if finding.severity == "fault"]:
-        more = f' "augscope check" lists {len(faults) - 1:,} more.' if len(faults) > 1 else ""
-        warnings.warn(f"{faults[0]}{more}", stacklevel=2)
+        first = faults[0].message_with_place
+        others = (RunCommand(f"To list {len(faults) - 1:,} more", "check"),) if len(faults) > 1 else ()
+        warnings.warn(str(Message(first.text, first.remedies + others)), stacklevel=2)
     return Dataset(records)

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Sample, box_captions
+from augment.core.sample import Sample, box_captions
 from augment.core.wording import byte_size
 from augment.datasets.record_set import RecordSet
 from augment.formats.tfrecord.decoding import frames

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from augment.core.errors import AugscopeError, RecordError, explain
+from augment.core.errors import AugscopeError, RecordError, RemediableError, explain
+from augment.core.remedies import ClearOption
 from augment.core.wording import suggestion
 from augment.datasets.record_set import RecordSet
 from augment.formats.identify import why_unreadable
@@ -73,8 +74,10 @@ def _in_split(parts: list[Part], source: Source) -> list[Part]:
     chosen = chosen or [part for part in parts if part.split and same_split(part.split, source.split)]
     if not chosen:
         splits = dict.fromkeys(part.split for part in parts if part.split)
-        hint = suggestion(source.split, splits) if splits else "It has no splits, so leave --split out."
-        raise AugscopeError(f'{source.path} has no split "{source.split}". {hint}')
+        reason = f'{source.path} has no split "{source.split}".'
+        if splits:
+            raise AugscopeError(f"{reason} {suggestion(source.split, splits)}")
+        raise RemediableError(f"{reason} It has no splits.", ClearOption("To open it", "split"))
     return chosen
 
 

@@ -16,7 +16,7 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
     try:
         import distributed
     except ImportError:
-        raise missing_extra("--scheduler", "cluster") from None
+        raise missing_extra("Exporting on a cluster", "cluster") from None
     try:
         client = distributed.Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError):

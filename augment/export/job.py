@@ -1,4 +1,4 @@
-"""An export, described whole. The page, the flags, `--job`, resuming and the cluster all go through it."""
+"""An export, described whole. The page, the flags, a job file, resuming and the cluster all go through it."""
 
 import json
 import os
@@ -59,7 +59,7 @@ def make_job(fields: Any, name: str = "") -> Job:
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
-        where = f'{name}, "{field}"' if name else f"--{field.replace('_', '-')}"
+        where = f'{name}, "{field}"' if name else f'The option "{field}"'
         hint = _HINTS.get(field, "")
         raise AugscopeError(f"{where}: {problem['msg']}.{hint}") from None
 

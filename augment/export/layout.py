@@ -9,8 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
-from augment.core.errors import AugscopeError, RecordError
-from augment.core.sample import Array
+from augment.core.arrays import Array
+from augment.core.errors import AugscopeError, RecordError, RemediableError
+from augment.core.remedies import MapRole, SetOption
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
@@ -99,7 +100,10 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
         outputs.append(Output(name, numbers, job.copies, first, False, ends, job.seed if job.shuffle else None))
     if job.validation:
         if any(output.name == "validation" for output in outputs):
-            raise AugscopeError("The source has a validation split already. Use --held-out validation instead.")
+            raise RemediableError(
+                "The source has a validation split already, so none can be split off.",
+                SetOption("To give it the eval steps", "held_out", "validation"),
+            )
         if not sum(map(len, set_aside)) or not any(len(output) for output in outputs if not output.held_out):
             raise AugscopeError(f"A validation share of {job.validation:g} leaves one side with no record. Change it.")
         outputs.append(Output("validation", np.sort(np.concatenate(set_aside)), 1, held_out=True))
@@ -135,7 +139,7 @@ def _balanced_copies(dataset: RecordSet, numbers: Numbers, each: int) -> Array:
     classes = [_classes(dataset, int(number)) for number in numbers]
     frequency = Counter(name for names in classes for name in names)
     if not frequency and len(numbers):
-        raise AugscopeError("Balancing needs labels, and none was found. Name them with --map label=KEY.")
+        raise RemediableError("Balancing needs labels, and none was found.", MapRole("To name their feature", "label"))
     rarest = [min(names, key=lambda name: (frequency[name], name), default=None) for names in classes]
     sizes, seen, copies = Counter(name for name in rarest if name is not None), Counter[str](), []
     target = each * max(sizes.values(), default=0)

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from augment.core.errors import JobError, RecordError
+from augment.core.errors import JobError, RecordError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
+from augment.core.remedies import Message, SetOption
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
@@ -49,7 +50,7 @@ class ExportPlan:
     dataset: RecordSet
     target: Schema
     tasks: list[Task]
-    changes: list[str]
+    changes: list[Message]
     bytes: int
     cpu_seconds: float
     """These two are estimates, from a few records."""
@@ -93,7 +94,7 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
         if isinstance(part, Shard) and (damage := part.records.stream_damage)
     ]
     if losses and not job.skip_bad:
-        raise JobError(f"{losses[0]} Fetch the file again, or pass --skip-bad to export what is there.")
+        raise JobError(f"{losses[0]} Fetch the file again.", SetOption("To export what is there", "skip_bad"))
     tried = {output.name: _spread(dataset, output) for output in outputs}
     keys, shapes = _look_at(dataset, [address for addresses in tried.values() for address in addresses[:4]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
@@ -129,11 +130,12 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     if any(pipeline and moves_pixels(pipeline.steps) for pipeline in pipelines.values()):
         points = [key for key in sorted(keys - {*target.keypoints, *job.drop}) if named(key, _POINT_WORDS)]
         listed += [
-            f'"{key}" looks like coordinates, but is not understood and will not follow the picture.' for key in points
+            Message(f'"{key}" looks like coordinates, but is not understood and will not follow the picture.')
+            for key in points
         ]
     if empty := sum(not task.slots for task in tasks):
-        listed.append(f"There are fewer records than shards, so {empty:,} will be empty.")
-    return ExportPlan(job, dataset, target, tasks, listed + losses, round(total_bytes), total_seconds)
+        listed.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
+    return ExportPlan(job, dataset, target, tasks, [*listed, *map(Message, losses)], round(total_bytes), total_seconds)
 
 
 def _spread(dataset: RecordSet, output: Output) -> list[Address]:
@@ -165,7 +167,7 @@ def _cost(maker: Maker, addresses: list[Address], output: Output) -> tuple[int, 
         if sum(map(len, records)) > _MOST_BYTES_TRIED:
             break
     if errors and not records and not maker.job.skip_bad:
-        raise JobError(f"{errors[0]} Nothing was written.")
+        raise JobError(f"{explain(errors[0]).text} Nothing was written.", *errors[0].remedies)
     joined, count = b"".join(records), max(len(records), 1)
     ratio = (
         1.0

@@ -10,6 +10,7 @@ import numpy as np
 from augment.checks.boxes import SLACK, in_pixels
 from augment.core import codecs
 from augment.core.errors import AugscopeError, RecordError
+from augment.core.remedies import MapRole, RunCommand
 from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job
@@ -100,7 +101,8 @@ class Maker:
             and "boxes" not in self.job.source.map
         ):
             raise RecordError(
-                f"it has boxes, unlike the first records. Pass --map xmin={_BOX_KEY}, and the other three."
+                "it has boxes, unlike the first records.",
+                remedies=(MapRole("To read them, name all four sides. For the first", "xmin", _BOX_KEY),),
             )
         if schema.label_text and schema.label:
             label, name = read_label(example, schema, {})
@@ -113,8 +115,9 @@ class Maker:
             if not all(-SLACK <= y0 < y1 <= 1 + SLACK and -SLACK <= x0 < x1 <= 1 + SLACK for y0, x0, y1, x1 in rows):
                 if in_pixels(sample.boxes).any():
                     raise RecordError(
-                        'its boxes are in pixels. "augscope repair --fix scale-boxes" mends them.',
+                        "its boxes are in pixels.",
                         "box_in_pixels",
+                        remedies=(RunCommand("To mend them", "repair", "scale-boxes"),),
                     )
                 valid = all(y0 < y1 and x0 < x1 for y0, x0, y1, x1 in rows)
                 made.warnings[

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from augment.core.errors import AugscopeError, JobError, explain
+from augment.core.errors import AugscopeError, JobError, RemediableError, explain
 from augment.core.parallel import Progress, default_workers
+from augment.core.remedies import Message, SetOption
 from augment.datasets.overlap import require_outside
 from augment.export.cluster import write_on_cluster
 from augment.export.plan import ExportPlan, Task, pipeline_for
@@ -27,7 +28,8 @@ PIPELINE = "pipeline.yaml"
 Manifest = dict[str, Any]
 _SCRATCH = re.compile(r"\..*\.(partial|receipt)")
 _SHARD = re.compile(r"\w+\.tfrecords-\d{5}-of-\d{5}")
-_HOW_TO_RESUME = "Finished shards are kept: run the same command with --resume to go on."
+_RESUME = SetOption("To go on from there", "resume")
+_OVERWRITE = SetOption("To start again", "overwrite")
 
 
 def run_export(
@@ -51,8 +53,9 @@ def run_export(
     except (OSError, JobError, KeyboardInterrupt, RuntimeError) as error:
         # Ctrl-C in the middle of a thread's wait comes out as an error about its lock.
         interrupted = any(isinstance(cause, KeyboardInterrupt) for cause in (error, error.__context__))
-        reason = "Interrupted." if interrupted else explain(error)
-        raise JobError(f"The export to {folder.name} stopped. {reason} {_HOW_TO_RESUME}") from None
+        cause = Message("Interrupted.") if interrupted else explain(error)
+        reason = f"The export to {folder.name} stopped. {cause.text} Finished shards are kept."
+        raise JobError(reason, *cause.remedies, _RESUME) from None
 
 
 def _earlier_export(folder: Folder) -> Manifest | None:
@@ -79,18 +82,14 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
         changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != note[key]]
         if changed:
             what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
-            raise AugscopeError(
-                f"{folder.name} cannot be resumed: {what} has changed since. Start again with --overwrite."
-            )
+            raise RemediableError(f"{folder.name} cannot be resumed: {what} has changed since.", _OVERWRITE)
         if "shards" in earlier and all(_is_whole(folder, entry) for entry in earlier["shards"]):
             _tidy(folder)
             return earlier
     elif earlier and not overwrite:
         if "shards" in earlier:
-            raise AugscopeError(f"{folder.name} already holds an export. Pass --overwrite, or give another folder.")
-        raise AugscopeError(
-            f"{folder.name} already holds an export, unfinished. Pass --overwrite or --resume, or give another folder."
-        )
+            raise RemediableError(f"{folder.name} already holds an export. Give another folder.", _OVERWRITE)
+        raise RemediableError(f"{folder.name} already holds an export, unfinished.", _RESUME, _OVERWRITE)
     if not (earlier and resume):
         if earlier:  # From here on it must not look whole, nor resumable, but must stay known as ours.
             folder.write(UNFINISHED, json.dumps(note | {"fingerprint": ""}))
@@ -172,7 +171,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         "held_out": sorted({task.output.name for task in plan.tasks if task.output.held_out}),
         "skipped": [skipped[place] for place in sorted(skipped)],
         "warnings": [{"message": message, "records": count} for message, count in warnings.items()],
-        "changes": plan.changes,
+        "changes": list(map(str, plan.changes)),
         "schema": TypeAdapter(Schema).dump_python(plan.target, mode="json"),
     }
     folder.write(MANIFEST, json.dumps(manifest, indent=1) + "\n")

@@ -9,8 +9,9 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any, cast
 
-from augment.core.errors import JobError
+from augment.core.errors import JobError, explain
 from augment.core.parallel import ordered_map
+from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.plan import Task, pipeline_for
 from augment.export.records import Maker
@@ -51,7 +52,11 @@ def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[
         with RecordWriter(cast(IO[bytes], hashing), job.compression) as writer:
             for wanted, made in made_in_order:
                 if made.error and not job.skip_bad:
-                    raise JobError(f"{made.error} To leave such records out, pass --skip-bad.")
+                    raise JobError(
+                        explain(made.error).text,
+                        *made.error.remedies,
+                        SetOption("To leave such records out", "skip_bad"),
+                    )
                 if made.error:
                     skipped.append({"file": made.error.file, "record": made.error.record, "message": made.error.reason})
                 for record in made.records:
@@ -90,7 +95,7 @@ def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, lis
             found = next(islice(scan, number - previous - 1, None), None)
             if found is None or found[0] != address:
                 raise JobError(
-                    f"{dataset.place(address)[0]} changed during the export. Start it again with --overwrite."
+                    f"{dataset.place(address)[0]} changed during the export.", SetOption("To start again", "overwrite")
                 )
             previous, load = number, found[1]
         yield address, load, copies

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, RemediableError
+from augment.core.remedies import MapRole, Message, SetOption
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
@@ -21,9 +22,10 @@ def target_schema(job: Job, dataset: RecordSet, pipelines: list[Pipeline], keys:
             raise AugscopeError(f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}')
     if schema.image is None:
         if pipelines or job.encoding != "auto":
-            raise AugscopeError(
-                f"No picture was found in {dataset.source.path}. Name its feature with --map image=KEY, "
-                "or leave out the pipeline and the encoding to reshard the records as they are."
+            raise RemediableError(
+                f"No picture was found in {dataset.source.path}. Without a pipeline and an encoding, "
+                "its records can be resharded as they are.",
+                MapRole("To name the picture's feature", "image"),
             )
         return schema
     if schema.image.key in job.drop:
@@ -31,19 +33,21 @@ def target_schema(job: Job, dataset: RecordSet, pipelines: list[Pipeline], keys:
     moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
     for key in schema.other_pictures:
         if key not in (*job.keep, *job.drop) and moves:
-            raise AugscopeError(
-                f'"{key}" is a picture too, and would no longer line up with "{schema.image.key}". '
-                f"Pass --map mask={key} to move it along, --drop {key} to leave it out, "
-                f"or --keep {key} to leave it as it is."
+            raise RemediableError(
+                f'"{key}" is a picture too, and would no longer line up with "{schema.image.key}".',
+                MapRole("To move it along", "mask", key),
+                SetOption("To leave it out", "drop", key),
+                SetOption("To leave it as it is", "keep", key),
             )
     rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
     image = _encoded_as(schema.image, job.encoding)
     if rescaling and image.dtype.startswith("float"):
         image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
     elif rescaling and job.encoding == "auto":
-        raise AugscopeError(
+        raise RemediableError(
             f"{rescaling.where.capitalize()} leaves values outside 0..1, which 8 bits cannot hold. "
-            "Export with --encoding float32, or end the pipeline with clip."
+            "A clip at the end of the pipeline cuts them off.",
+            SetOption("To keep them", "encoding", "float32"),
         )
     if image.storage != "encoded" and (job.encoding != "auto" or not _keeps_shape(image, pipelines)):
         image = _with_shape_keys(image, keys)
@@ -95,7 +99,7 @@ def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
 
 def changes(
     job: Job, dataset: RecordSet, target: Schema, pipeline: Pipeline | None, shapes: set[tuple[int, ...]]
-) -> list[str]:
+) -> list[Message]:
     """What the user's parsing code will find different. `shapes` are those of the source records tried."""
     old, new, lines = dataset.schema.image, target.image, []
     if dataset.format != "TFRecord" and old:
@@ -130,10 +134,9 @@ def changes(
     if not pipeline and job.encoding == "auto" and job.quality != 95:
         lines.append("The quality has no effect, since images keep their bytes. Choose the encoding jpeg to apply it.")
     lines += [f'"{key}" is left out.' for key in job.drop]
+    messages = list(map(Message, lines))
     augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
     if pipeline and augmented and len(dataset.splits) > 1:
-        lines.append(
-            f"The training steps also run on {' and '.join(augmented)}. "
-            f"--held-out {augmented[0]} gives a split the eval steps."
-        )
-    return lines
+        remedy = SetOption("To give a split the eval steps", "held_out", augmented[0])
+        messages.append(Message(f"The training steps also run on {' and '.join(augmented)}.", (remedy,)))
+    return messages

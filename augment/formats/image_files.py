@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from augment.core import codecs, limits
+from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Size
 from augment.formats.identify import identify
 from augment.formats.parts import Contents, LooseRecord, LooseRecords, Part
 from augment.formats.split_names import settle, split_of_path

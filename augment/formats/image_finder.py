@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from augment.core.errors import AugscopeError
-from augment.core.findings import Finding
+from augment.core.findings import Finding, Severity
 from augment.core.wording import counted
 from augment.formats.image_files import Box, Corners, Item, gather
 from augment.formats.parts import Contents
@@ -91,7 +91,12 @@ class ImageFinder:
             self.report(annotation, None, message, "left_out", "note")
 
     def report(
-        self, annotation: File, line: int | None, message: str, kind: str = "bad_annotation", severity: str = "fault"
+        self,
+        annotation: File,
+        line: int | None,
+        message: str,
+        kind: str = "bad_annotation",
+        severity: Severity = "fault",
     ) -> None:
         message = f"line {line}: {message}" if line else message
         self.findings.append(Finding(kind, annotation.shown, None, message, severity=severity))
@@ -106,7 +111,7 @@ class ImageFinder:
         for image, item in self.items.items() if self._listed_splits else ():
             item.split = self._listed_splits.get(image, item.split or UNNAMED)
         if not self.items:
-            detail = f" {self.findings[0]}" if self.findings else ""
+            detail = f" {self.findings[0].message_with_place.text}" if self.findings else ""
             more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""
             raise AugscopeError(f"These are {format} annotations, but they lead to no image.{detail}{more}")
         return gather(format, self.items.values(), box_ids, findings=self.findings, side_files=self.side_files)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from augment.core.errors import AugscopeError, RecordError, explain
 from augment.core.findings import Finding
+from augment.core.remedies import RunCommand
 from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import File
 from tfrecord_io import DamagedRecordError, Example, RecordFile, TFRecordError
@@ -61,8 +62,8 @@ class Shard:
 
     def _parse(self, record: bytes | DamagedRecordError, position: int) -> Example:
         if isinstance(record, DamagedRecordError):
-            reason = f'{record.reason}. "augscope repair" copies the records that are whole.'
-            raise RecordError(reason, record.kind, *self.place(position))
+            remedy = RunCommand("To copy the records that are whole", "repair")
+            raise RecordError(f"{record.reason}.", record.kind, *self.place(position), remedies=(remedy,))
         try:
             return Example.parse(record)
         except TFRecordError:
@@ -106,7 +107,7 @@ class LooseRecords:
         except AugscopeError as error:  # Over a limit.
             raise RecordError(str(error), "undecodable", *self.place(position)) from None
         except OSError as error:
-            reason = f"{error.strerror}." if error.strerror else explain(error)
+            reason = f"{error.strerror}." if error.strerror else explain(error).text
             raise RecordError(reason, "undecodable", *self.place(position)) from None
 
     def scan(self, start: int = 0) -> Iterator[Loader]:

@@ -11,15 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.parallel import batches, ordered_map
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.storage.source import Source
 from tfrecord_io import Example, RecordFile, find_shards
 
 Items = Generator[Any, None, None]
 _END = object()
 _ROWS_TRIED = 64
+_UNSTACKED = ("box_names", "polygons", "fields", "box_fields")
+"""Of a sample: these differ in form from record to record."""
 
 
 class Stream:
@@ -190,8 +193,10 @@ def _as_array(item: Any) -> Array:
 def _stack(group: list[Any], fill: float | None, field: object = "") -> Any:
     first = group[0]
     if isinstance(first, Sample):
-        fields = [key for key in vars(first) if key != "box_names" and all(vars(s)[key] is not None for s in group)]
-        return {key: _stack([vars(sample)[key] for sample in group], fill, key) for key in fields}
+        columns = {key: [getattr(sample, key) for sample in group] for key in vars(first) if key not in _UNSTACKED}
+        present = {key: values for key, values in columns.items() if all(value is not None for value in values)}
+        stacked = {key: _stack(values, fill, key) for key, values in present.items()}
+        return {key: value for key, value in stacked.items() if key != "layers" or value}
     if isinstance(first, dict | Example | tuple):
         keys = _fields(first)
         if any(type(item) is not type(first) or _fields(item) != keys for item in group):

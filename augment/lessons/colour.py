@@ -2,8 +2,9 @@ from typing import Annotated
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.pixels import share_outside, visible
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.lessons.declaration import Panel, Shown, lesson, run
 from augment.ops.parameters import Number
 from augment.pipeline.preview import reduced

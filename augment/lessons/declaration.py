@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Any, NamedTuple, TypeVar, get_args
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.ops.declaration import Entry
 from augment.ops.parameters import Choice, Parameter
 from augment.pipeline.pipeline import Pipeline

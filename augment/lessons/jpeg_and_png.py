@@ -3,7 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from augment.core import codecs
-from augment.core.sample import Array, Sample
+from augment.core.arrays import Array
+from augment.core.sample import Sample
 from augment.core.wording import byte_size
 from augment.lessons.declaration import Panel, Shown, lesson
 from augment.ops.parameters import Number

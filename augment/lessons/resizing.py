@@ -3,7 +3,8 @@ from typing import Annotated
 
 import numpy as np
 
-from augment.core.sample import Array, Sample
+from augment.core.arrays import Array
+from augment.core.sample import Sample
 from augment.lessons.declaration import Panel, Shown, Table, lesson, run
 from augment.ops.parameters import Number
 from augment.ops.resampling import LEGACY_METHODS

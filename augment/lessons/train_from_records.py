@@ -3,7 +3,8 @@ from typing import Annotated
 
 import numpy as np
 
-from augment.core.sample import Array, Sample
+from augment.core.arrays import Array
+from augment.core.sample import Sample
 from augment.datasets.dataset import open_dataset
 from augment.interop.stream import Stream
 from augment.lessons.declaration import Curve, Panel, Shown, lesson

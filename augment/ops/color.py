@@ -5,8 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.random import Seed, units
-from augment.core.sample import Array
 from augment.ops import color_kernels as kernels
 from augment.ops import filter_kernels
 from augment.ops.declaration import Family, Frame, op

@@ -6,8 +6,8 @@ Cases are chosen with conditional expressions, not branches, so that the loops u
 import numpy as np
 from numpy import float32 as f32
 
+from augment.core.arrays import Array
 from augment.core.kernel import kernel
-from augment.core.sample import Array
 
 
 @kernel

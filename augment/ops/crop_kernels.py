@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import float32 as f32
 
+from augment.core.arrays import Array
 from augment.core.kernel import kernel
-from augment.core.sample import Array
 
 WORDS_PER_ATTEMPT = 4
 

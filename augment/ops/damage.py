@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.pixels import as_float, as_uint8
 from augment.core.random import Seed, normals, words
-from augment.core.sample import Array
 from augment.ops import filter_kernels
 from augment.ops.declaration import Family, Frame, op
 from augment.ops.effects import Recolor

@@ -7,9 +7,9 @@ from enum import StrEnum
 from textwrap import dedent
 from typing import Any, NamedTuple, TypeVar, get_args
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.random import Seed
-from augment.core.sample import Array
 from augment.ops.effects import Effect
 from augment.ops.parameters import Parameter
 

@@ -1,7 +1,8 @@
 """What an op can do: recolour the pixels, or move them. Effects work on C×H×W planes.
 
 A move has the new `size` and the `matrix` that boxes and keypoints follow. `pixels` moves the picture,
-`ids` moves a mask without blending, and `reduced` is the same move for a smaller copy of the picture.
+`ids` moves a mask without blending, `values` moves a float32 layer with blending, and `reduced` is the
+same move for a smaller copy of the picture.
 """
 
 from collections.abc import Callable
@@ -9,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augment.core.arrays import Array, Size
 from augment.core.geometry import Matrix, affine
 from augment.core.pixels import as_float
-from augment.core.sample import Array, Size
 from augment.ops import resampling, warp_kernels
 
 
@@ -36,7 +37,7 @@ class Window(NamedTuple):
     def pixels(self, planes: Array) -> Array:
         return self.ids(planes, 0)
 
-    def ids(self, planes: Array, fill: int) -> Array:
+    def ids(self, planes: Array, fill: float) -> Array:
         top, left, (height, width) = self.top, self.left, self.size
         inside = planes[:, max(top, 0) : top + height, max(left, 0) : left + width]
         if inside.shape[1:] == self.size:
@@ -44,6 +45,9 @@ class Window(NamedTuple):
         padded = np.full((len(planes), height, width), fill, planes.dtype)
         padded[:, max(-top, 0) :, max(-left, 0) :][:, : inside.shape[1], : inside.shape[2]] = inside
         return padded
+
+    def values(self, planes: Array, fill: float) -> Array:
+        return self.ids(planes, fill)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Window":
         size = max(1, round(self.size[0] * scale[0])), max(1, round(self.size[1] * scale[1]))
@@ -64,8 +68,11 @@ class Resample(NamedTuple):
     def pixels(self, planes: Array) -> Array:
         return resampling.resize(planes, self.size, self.method, self.antialias, self.legacy)
 
-    def ids(self, planes: Array, fill: int) -> Array:
+    def ids(self, planes: Array, fill: float) -> Array:
         return resampling.nearest(planes, self.size, self.legacy)
+
+    def values(self, planes: Array, fill: float) -> Array:
+        return self.pixels(planes)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Resample":
         return self._replace(size=fitted(self.size, longest))
@@ -91,8 +98,11 @@ class Mirror(NamedTuple):
             return warp_kernels.reverse_rows(as_float(planes))
         return self.ids(planes, 0)
 
-    def ids(self, planes: Array, fill: int) -> Array:
+    def ids(self, planes: Array, fill: float) -> Array:
         return planes.swapaxes(1, 2) if self.line == "diagonal" else np.flip(planes, 1 + (self.line == "vertical"))
+
+    def values(self, planes: Array, fill: float) -> Array:
+        return self.ids(planes, fill)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Mirror":
         return self
@@ -110,12 +120,15 @@ class Warp(NamedTuple):
         border = warp_kernels.BORDERS.index(self.border)
         return warp_kernels.bilinear(as_float(planes), self._coefficients(), border, np.float32(self.fill))
 
-    def ids(self, planes: Array, fill: int) -> Array:
+    def ids(self, planes: Array, fill: float) -> Array:
         # Only the picture is mirrored into the border: no box marks what appears there, so no mask does.
         places = warp_kernels.nearest_places(*self.size, self._coefficients())
         moved = planes.reshape(len(planes), places.size).take(places, axis=1)
         moved[:, places < 0] = fill
         return moved
+
+    def values(self, planes: Array, fill: float) -> Array:
+        return self._replace(fill=fill, border="constant").pixels(planes)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
         zoom = np.diag([scale[1], scale[0], 1])

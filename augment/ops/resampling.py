@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from augment.core.arrays import Array, Size
 from augment.core.pixels import as_float
-from augment.core.sample import Array, Size
 from augment.ops import resize_kernels as kernels
 
 LEGACY_METHODS = ("bilinear", "nearest", "bicubic", "area")

@@ -9,8 +9,8 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint64 as u64
 
+from augment.core.arrays import Array
 from augment.core.kernel import kernel
-from augment.core.sample import Array
 
 
 @kernel

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.core.sample import Array
 from augment.ops import color_kernels
 from augment.ops.color import per_pixel
 from augment.ops.declaration import Family, Frame, op

@@ -1,15 +1,16 @@
-"""The second half of a run: carrying a plan out on the pixels, masks and keypoints."""
+"""The second half of a run: carrying a plan out on the pixels, and on all that lies on them."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, StepError
-from augment.core.geometry import is_mirror, move_points
 from augment.core.pixels import all_finite, as_float, with_channels
-from augment.core.sample import Array, Sample
-from augment.ops.effects import Move, Recolor
+from augment.core.sample import Sample
+from augment.ops.effects import Recolor
 from augment.pipeline.plan import Plan, Stage
+from augment.pipeline.transform import transform
 
 
 def apply(plan: Plan, sample: Sample) -> Sample:
@@ -67,60 +68,7 @@ def finish(plan: Plan, sample: Sample, planes: Array) -> Sample:
     planes = as_float(planes)
     if not all_finite(planes):
         raise _first_overflow(plan, sample)
-    kept = plan.kept
-    mask, instances, keypoints = sample.mask, sample.instance_masks, sample.keypoints
-    if mask is not None:
-        layers = _follow(plan, np.atleast_3d(mask).transpose(2, 0, 1), plan.settings.mask_fill)
-        mask = layers[0] if mask.ndim == 2 else layers.transpose(1, 2, 0)
-    if keypoints is not None:
-        keypoints = _follow_points(plan, keypoints[kept] if keypoints.ndim == 3 else keypoints)
-    return Sample(
-        image=planes.transpose(1, 2, 0),
-        boxes=plan.end.boxes[:, :4].astype(np.float32),
-        box_labels=None if sample.box_labels is None else sample.box_labels[kept],
-        box_names=None if sample.box_names is None else tuple(sample.box_names[i] for i in kept),
-        label=sample.label,
-        label_name=sample.label_name,
-        mask=mask,
-        instance_masks=None if instances is None else _follow(plan, instances[kept], 0),
-        keypoints=keypoints,
-        name=sample.name,
-        index=sample.index,
-    )
-
-
-def moves(plan: Plan) -> Iterator[tuple[Move, tuple[int, int]]]:
-    """Each move, with the size of the picture before it."""
-    size = plan.start.size
-    for stage in plan.stages:
-        for effect in stage.effects:
-            if not isinstance(effect, Recolor):
-                yield effect, size
-                size = effect.size
-
-
-def _follow(plan: Plan, layers: Array, fill: int) -> Array:
-    if layers.shape[1:] != plan.start.size:
-        raise AugscopeError(
-            f"A mask of size {layers.shape[1:]} does not lie on a picture of size {plan.start.size}. "
-            "Store both at one size."
-        )
-    for move, _ in moves(plan):
-        layers = move.ids(layers, fill)
-    return np.array(layers, order="C")
-
-
-def _follow_points(plan: Plan, points: Array) -> Array:
-    pairs = np.array(plan.settings.flip_pairs, np.intp).reshape(-1, 2)
-    if points.size and pairs.max(initial=0) >= points.shape[-2]:
-        raise AugscopeError(
-            f'"flip_pairs" names keypoint {pairs.max()}, but there are only {points.shape[-2]}. Count from 0.'
-        )
-    for move, before in moves(plan):
-        points = move_points(points, move.matrix, before, move.size)
-        if points.size and is_mirror(move.matrix):
-            points[..., pairs, :] = points[..., pairs[:, ::-1], :]
-    return points
+    return transform(plan, sample, planes.transpose(1, 2, 0))
 
 
 def _first_overflow(plan: Plan, sample: Sample) -> AugscopeError:

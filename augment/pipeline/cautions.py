@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from augment.core.arrays import Array
 from augment.core.pixels import share_outside
-from augment.core.sample import Array
 from augment.core.wording import counted
 from augment.ops import OPS
 from augment.ops.declaration import Family

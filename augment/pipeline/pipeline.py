@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from augment.core.errors import AugscopeError, StepError, explain
-from augment.core.sample import Sample
+from augment.core.sample import Sample, changed
 from augment.core.wording import suggestion
 from augment.ops.parameters import Number, shown
 from augment.pipeline.apply import apply
@@ -83,7 +83,7 @@ class Pipeline:
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
         result = apply(plan_of(self, sample, copy), sample)
-        return replace(result, image=np.ascontiguousarray(result.image))
+        return changed(result, image=np.ascontiguousarray(result.image))
 
     def for_eval(self) -> Self:
         """What held-out data gets: `eval_steps`, or else a resize to the training size and the same scaling."""

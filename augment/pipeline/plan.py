@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.core import limits
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, move_boxes, track
 from augment.core.pixels import check_convertible
 from augment.core.random import below, record_key, salt, uniform
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.ops import OPS
 from augment.ops.declaration import Frame
-from augment.ops.effects import Effect, Recolor
+from augment.ops.effects import Effect, Move, Recolor
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.steps import ONE_OF, Step
 
@@ -52,6 +53,16 @@ class Plan(NamedTuple):
     def kept(self) -> Array:
         """Which of the source's boxes are left at the end."""
         return self.end.boxes[:, ORIGIN].astype(np.intp)
+
+    def moves(self) -> list[tuple[Move, Size]]:
+        """Each move, with the size of the picture before it."""
+        found, size = [], self.start.size
+        for stage in self.stages:
+            for effect in stage.effects:
+                if not isinstance(effect, Recolor):
+                    found.append((effect, size))
+                    size = effect.size
+        return found
 
     def for_boxes(self, boxes: Array) -> "Plan":
         """The same effects on other boxes, such as those of the next frame of a video."""

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.geometry import move_points
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.ops import OPS, resampling
 from augment.ops.effects import Recolor, Window, fitted
 from augment.ops.parameters import Between
-from augment.pipeline.apply import each_stage, first_planes, moves, paint_all, protected
+from augment.pipeline.apply import each_stage, first_planes, paint_all, protected
 from augment.pipeline.editing import with_step
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
@@ -70,7 +71,7 @@ def without_colour(plan: Plan) -> Plan:
 def outline(plan: Plan) -> Array | None:
     """The result's corners on the source picture, as (y, x). None if it shows just the whole picture."""
     corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
-    for move, before in reversed(list(moves(plan))):
+    for move, before in reversed(plan.moves()):
         corners = move_points(
             corners, tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist()), move.size, before
         )

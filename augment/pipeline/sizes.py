@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
-from augment.core.sample import Size
 from augment.ops import OPS
 from augment.ops.declaration import Family, Frame, Op
 from augment.ops.effects import Recolor

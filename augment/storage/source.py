@@ -35,7 +35,7 @@ class Source:
         for pair in map or []:
             role, equals, key = pair.partition("=")
             if not equals:
-                raise AugscopeError(f'--map takes ROLE=KEY, such as image=pic, not "{pair}".')
+                raise AugscopeError(f'A role and its feature are written ROLE=KEY, such as image=pic, not "{pair}".')
             roles[role.strip()] = key
         return cls(path, split, _shape(shape) if shape else None, _range(range) if range else None, roles)
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.pixels import visible
-from augment.core.sample import Array, Sample, box_captions
+from augment.core.sample import Sample, box_captions
 from augment.datasets.description import finite
 from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan

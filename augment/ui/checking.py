@@ -1,6 +1,6 @@
 """The check of a dataset, which runs in the background and is shared by all who have it open."""
 
-from augment.checks.scan import Report
+from augment.checks.report import Report
 from augment.datasets.record_set import RecordSet
 from augment.formats.parts import Shard
 from augment.ui.caches import Cache

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from augment.analysis.contact_sheet import Draw
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, explain
 from augment.core.geometry import ORIGIN
 from augment.core.pixels import visible
-from augment.core.sample import Array, Sample
+from augment.core.sample import Sample
 from augment.datasets.description import finite
 from augment.datasets.record_set import Address
 from augment.interop.tensorflow.codegen import code_of
@@ -26,6 +27,7 @@ from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import RESCALING, read_steps, rescaling_step
 from augment.ui import caches, cards
+from augment.ui.controls import for_page
 from augment.ui.live import Answer, seconds_until_refresh
 from augment.ui.workspace import Workspace
 
@@ -189,7 +191,7 @@ def draw_card(space: Workspace, draw: Draw) -> cards.Card:
         sketcher = _sketcher(space, draw.address, 2 * _SAMPLE_SIDE)
         plan = plan_of(draw.pipeline, sketcher.sample, draw.copy)
     except AugscopeError as error:
-        return {"title": draw.caption, "problem": explain(error)}
+        return {"title": draw.caption, "problem": for_page(explain(error))}
     card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
     flag = "fell back" * preview.fell_back(plan)
     return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": flag}

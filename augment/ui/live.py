@@ -20,7 +20,7 @@ from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.parallel import default_workers
 from augment.core.wording import sentence
-from augment.ui.remedies import for_page
+from augment.ui.controls import for_page
 
 Answer = tuple[dict[str, Any], bytes]
 _releases: deque[float] = deque(maxlen=200)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from augment.core.errors import explain
 from augment.ui import toolbar, widgets, workspace
+from augment.ui.controls import for_page
 from augment.ui.screens import browse, build, crops, export, learn, tune
 
 
@@ -19,7 +20,7 @@ def _page(show: Callable[[workspace.Workspace], None], title: str) -> st.Page:
         except Exception as error:
             if os.environ.get("AUGSCOPE_TRACEBACK"):
                 raise
-            widgets.notice(explain(error), "error")
+            widgets.notice(for_page(explain(error)), "error")
 
     return st.Page(framed, title=title, url_path=title.lower(), default=title == "Build")
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.ops.declaration import Entry
 from augment.pipeline.config import PRESETS, format_config, parse_config
 from augment.pipeline.editing import with_entries, with_entry_added
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import step_list, viewer, widgets
+from augment.ui.controls import for_page
 from augment.ui.draws import Draws
 from augment.ui.workspace import Workspace
 
@@ -69,7 +70,7 @@ def _config_dialog(space: Workspace) -> None:
         try:
             space.change(pipeline=Pipeline.from_config(parse_config(data, name), name))
         except AugscopeError as error:
-            widgets.notice(str(error), "error")
+            widgets.notice(for_page(explain(error)), "error")
         else:
             st.session_state.configuring = False
             st.rerun()

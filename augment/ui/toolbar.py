@@ -12,6 +12,7 @@ from augment.core.errors import AugscopeError, explain
 from augment.core.wording import counted
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import checking, opener, widgets
+from augment.ui.controls import for_page
 from augment.ui.workspace import Workspace
 
 
@@ -28,7 +29,7 @@ def show(space: Workspace) -> None:
         data |= {"record": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
         data |= _faults(space)
     except (AugscopeError, OSError) as error:  # The source has gone; Open must still be there.
-        space.problem = space.problem or explain(error)
+        space.problem = space.problem or for_page(explain(error))
     widgets.component("toolbar", data, partial(_handle, space))
     # Always there, so that what follows keeps its place and is not built anew.
     with st.container(key="notices"):

@@ -15,7 +15,6 @@ from augment.core.wording import sentence
 from augment.ui import workspace
 from augment.ui.cards import PALETTE, Card
 from augment.ui.jobs import ChildJob
-from augment.ui.remedies import for_page
 
 BROWSER = Path(__file__).parent / "browser"
 _NEEDS = {
@@ -56,7 +55,7 @@ def grid(cards: list[Card], key: str, on_pick: Callable[[int], None] | None = No
         if on_pick and 0 <= event["picked"] < len(cards):
             on_pick(event["picked"])
 
-    cards = [card | {"problem": sentence(for_page(card["problem"]))} if "problem" in card else card for card in cards]
+    cards = [card | {"problem": sentence(card["problem"])} if "problem" in card else card for card in cards]
     component("grid", {"cards": cards, "pickable": on_pick is not None, **options}, handle, key)
 
 
@@ -77,7 +76,7 @@ def download(label: str, content: str | Callable[[], bytes], name: str, help: st
 def notice(text: str, kind: str = "info") -> None:
     """Streamlit's own boxes read Markdown, which would load any image that a file name mentions."""
     role = "alert" if kind == "error" else "status"
-    st.html(f'<div class="augscope-notice {kind}" role="{role}">{_escaped(for_page(text))}</div>')
+    st.html(f'<div class="augscope-notice {kind}" role="{role}">{_escaped(text)}</div>')
 
 
 def line(text: str) -> None:

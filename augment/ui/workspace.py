@@ -18,6 +18,7 @@ from augment.pipeline.pipeline import Pipeline
 from augment.storage.remote import is_network_path, is_url
 from augment.storage.source import Source
 from augment.ui import caches
+from augment.ui.controls import for_page
 from augment.ui.guard import VISITOR_COOKIE
 from augment.ui.hosting import HOSTING
 from augment.ui.links import Link, read_link
@@ -72,7 +73,7 @@ class Workspace:
         try:
             yield
         except (ValueError, OSError, MemoryError) as error:
-            self.problem = explain(error)
+            self.problem = for_page(explain(error))
 
     @property
     def stored(self) -> RecordSet:
@@ -198,7 +199,7 @@ def current() -> Workspace:
         try:
             link = read_link(st.query_params.to_dict())
         except AugscopeError as error:
-            link, problem = Link(None, FIRST, 0, None), str(error)
+            link, problem = Link(None, FIRST, 0, None), for_page(explain(error))
         identity = st.context.cookies.get(VISITOR_COOKIE)
         workspace = st.session_state.workspace = Workspace(visitor_for(identity) if identity else Visitor(), link)
         workspace.problem = problem or workspace.problem

@@ -37,7 +37,7 @@ def test_a_class_found_absent_is_no_label_and_a_second_class_is_noted(tmp_path):
     rows = "ImageID,LabelName,Confidence\na,Dog,0\na,Cat,1\nb,Dog,1\nb,Cat,1\n"
     dataset = open_records(folder_of(tmp_path, IMAGES | {"labels.csv": rows}))
     assert [sample.label_name for sample in dataset] == ["Cat", "Dog"]
-    assert [(f.kind, f.message[:6]) for f in dataset.findings] == [("left_out", "line 5")]
+    assert [(f.kind, f.reason[:6]) for f in dataset.findings] == [("left_out", "line 5")]
 
 
 def test_captions_do_not_hide_the_boxes_of_another_file(tmp_path):
@@ -73,7 +73,7 @@ def test_a_pose_needs_only_its_shape_and_a_negative_point_is_unseen(tmp_path):
 def test_a_pose_without_its_shape_is_not_taken_for_a_polygon(tmp_path):
     dataset = open_records(folder_of(tmp_path, IMAGES | {"labels/a.txt": f"{ROW} 0.5 0.5 2 0 0 0"}))
     assert not len(dataset[0].boxes)
-    assert "kpt_shape" in dataset.findings[0].message
+    assert "kpt_shape" in dataset.findings[0].reason
 
 
 def test_frames_of_the_same_name_are_told_apart_by_their_folders(tmp_path):

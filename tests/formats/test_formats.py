@@ -63,7 +63,7 @@ def test_an_ambiguous_number_and_an_absent_image_are_named_and_the_rest_opens(tm
     rows = 'a.jpg,cat,8,12,32.5,36\na.jpg,cat,"1,234",12,32,36\ngone.jpg,cat,1,2,3,4\n'
     dataset = open_records(folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.csv": HEADER + rows}))
     assert dataset[0].boxes.tolist() == [BOX]
-    assert "line 3: the comma in" in str(dataset.findings[0])
+    assert "line 3: the comma in" in dataset.findings[0].reason
     assert 'line 4: it names the image "gone.jpg"' in str(dataset.findings[1])
 
 

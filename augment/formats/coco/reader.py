@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.sample import Array, Size
 from augment.formats.image_files import Box, Item
 from augment.formats.image_finder import ImageFinder
 from augment.formats.parts import Contents

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from augment.core import codecs, limits
+from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Sample, Size
+from augment.core.sample import Sample
 from augment.formats.tfrecord.schema import Schema
 from augment.formats.tfrecord.stored_boxes import numbers, read_boxes
 from augment.formats.tfrecord.stored_pixels import NOTHING, read_stored, to_unit

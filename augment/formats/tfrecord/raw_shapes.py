@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augment.core.sample import Array
+from augment.core.arrays import Array
 
 _MOST_VALUES = 1 << 17
 _SHORTEST_SIDE, _WIDEST_ASPECT = 6, 12

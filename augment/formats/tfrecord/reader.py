@@ -4,7 +4,8 @@ import re
 from itertools import islice
 
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.findings import Finding
+from augment.core.findings import Finding, Severity
+from augment.core.remedies import SetOption
 from augment.core.wording import counted
 from augment.formats.identify import identify
 from augment.formats.manifest import MANIFEST, UNFINISHED, exported_schema
@@ -36,7 +37,7 @@ def read(listing: Listing) -> Contents | None:
         ):
             shards.append(Shard(file))
         elif usual:
-            severity = "fault" if file.size else "note"
+            severity: Severity = "fault" if file.size else "note"
             findings.append(Finding("unreadable_file", file.shown, None, f"it is {identify(file)}", severity=severity))
     logs = [shard for shard in shards if "tfevents" in shard.name]
     shards = [shard for shard in shards if shard not in logs] or ([] if listing.images else logs)
@@ -54,8 +55,9 @@ def read(listing: Listing) -> Contents | None:
         findings.append(Finding("left_out", listing.root, None, message, severity="note"))
     beside = {file.name: file for file in listing.beside}
     if UNFINISHED in beside and MANIFEST not in beside:
-        message = "this export did not finish. Run it again with --resume."
-        findings.append(Finding("unfinished_export", listing.root, None, message))
+        message = "this export did not finish."
+        remedy = SetOption("When you export it again", "resume")
+        findings.append(Finding("unfinished_export", listing.root, None, message, remedies=(remedy,)))
     schema = exported_schema(beside.get(MANIFEST), shards)
     return Contents(
         "TFRecord", list(shards), schema, findings=findings, side_files=[beside[MANIFEST]] if schema else []

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Size, no_boxes
+from augment.core.sample import no_boxes
 from augment.formats.tfrecord.schema import Boxes, Layout, Schema
 from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor, serialize_tensor

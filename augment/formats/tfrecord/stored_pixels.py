@@ -7,14 +7,16 @@ import math
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.sample import Array, Size
+from augment.core.remedies import SetOption
 from augment.formats.tfrecord.raw_shapes import infer_shape
 from augment.formats.tfrecord.schema import Pixels
 from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
 NOTHING = np.empty(0, object)
+_GIVE_SHAPE = SetOption("To give the right shape", "shape")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -50,9 +52,9 @@ def read_stored(example: Example, pixels: Pixels, upright: bool = False, like: S
         shape = _shape(example, pixels, values, like)
     if min(shape) < 1 or math.prod(shape) != values.size:
         raise RecordError(
-            f'"{pixels.key}" has {values.size:,} {pixels.dtype} values, which do not fill '
-            f"{'×'.join(map(str, shape))}. Give the right shape with --shape H,W,C.",
+            f'"{pixels.key}" has {values.size:,} {pixels.dtype} values, which do not fill {"×".join(map(str, shape))}.',
             "size_mismatch",
+            remedies=(_GIVE_SHAPE,),
         )
     height, width, channels = shape
     return (
@@ -93,7 +95,7 @@ def _shape(example: Example, pixels: Pixels, values: Array, like: Size | None) -
         return _from_dimensions(tuple(example[pixels.shape_key].tolist()), pixels)
     height, width = [whole_number(example, key) for key in pixels.size_keys] if pixels.size_keys else like or (0, 0)
     if not height or not width:
-        raise RecordError(f'the size of "{pixels.key}" is not stored. Give it with --shape H,W,C.', "size_mismatch")
+        raise RecordError(f'the size of "{pixels.key}" is not stored.', "size_mismatch", remedies=(_GIVE_SHAPE,))
     return (
         height,
         width,
@@ -111,7 +113,9 @@ def to_unit(stored: Array, pixels: Pixels) -> Array:
     if (pixels.storage == "encoded" and stored.dtype.itemsize > 1) or stored.dtype == np.uint16:
         return stored.astype(np.float32) * np.float32(1 / 65535)
     if stored.dtype != np.uint8 and (stored.min() < 0 or stored.max() > 255):
-        raise RecordError(f'"{pixels.key}" has values outside 0..255. Give their range with --range LOW,HIGH.')
+        raise RecordError(
+            f'"{pixels.key}" has values outside 0..255.', remedies=(SetOption("To give their range", "range"),)
+        )
     return stored.astype(np.uint8, copy=False)
 
 

@@ -9,15 +9,15 @@ import streamlit as st
 
 from augment.checks.fixes import FIXES
 from augment.checks.repair import Mender
-from augment.checks.scan import Report
+from augment.checks.report import Report
 from augment.core.errors import RecordError
 from augment.core.findings import Finding, kind_in_words
 from augment.core.wording import sentence
 from augment.datasets.record_set import Address
 from augment.ui import cards, outputs, widgets
+from augment.ui.controls import as_control, for_page
 from augment.ui.downloads import REPAIR_ZIP
 from augment.ui.jobs import source_arguments
-from augment.ui.remedies import for_page
 from augment.ui.workspace import Workspace
 from tfrecord_io import Example
 
@@ -41,7 +41,7 @@ def show(space: Workspace, report: Report) -> None:
         widgets.commands(["check", *space.state.source.anchored().flags()])
     widgets.download(
         "Download findings",
-        lambda: json.dumps(report.as_json(), indent=1).encode(),
+        lambda: json.dumps(report.as_json(as_control), indent=1).encode(),
         "findings.json",
         "Every finding, as JSON.",
     )

@@ -11,6 +11,7 @@ from augment.formats.manifest import MANIFEST
 from augment.formats.tfrecord.schema import Boxes, Schema
 from augment.storage.source import Source
 from augment.ui import cards, widgets
+from augment.ui.controls import for_page
 from augment.ui.workspace import Workspace
 
 _ROLES = {
@@ -32,7 +33,7 @@ def show(space: Workspace) -> None:
         packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
         widgets.notice("\n".join([f"Read as {dataset.format}{packing}.", *dataset.reasons]))
         for finding in dataset.findings[:5]:
-            widgets.notice(str(finding), "warning")
+            widgets.notice(for_page(finding.message_with_place), "warning")
         if dataset.box_classes or dataset.classes:
             files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != MANIFEST]
             widgets.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from augment.checks.scan import Report
-from augment.core.errors import AugscopeError, RecordError
+from augment.checks.report import Report
+from augment.core.errors import AugscopeError, RecordError, explain
 from augment.core.wording import counted, sentence
 from augment.datasets.description import describe_features, orientation
 from augment.datasets.edits import with_edits
@@ -11,6 +11,7 @@ from augment.export.trace import Origin, origin_of
 from augment.pipeline.pipeline import plan_of
 from augment.pipeline.preview import drew
 from augment.ui import caches, cards, viewer, widgets
+from augment.ui.controls import for_page
 from augment.ui.workspace import Workspace
 
 
@@ -19,14 +20,14 @@ def show(space: Workspace, report: Report | None) -> None:
     try:
         example = dataset.example(address)
     except RecordError as error:
-        widgets.notice(str(error), "error")
+        widgets.notice(for_page(explain(error)), "error")
         return
     problems = [f for f in report.findings if (f.part, f.record) == address] if report else []
     if dataset.schema.image:
         try:
             sample = caches.SAMPLES.peek(space.key_of(address)) or dataset.decode(example, address)
         except RecordError as error:
-            widgets.notice(str(error), "error")
+            widgets.notice(for_page(explain(error)), "error")
             problems = []
         else:
             card = viewer.original_card(space, sample)
@@ -40,7 +41,7 @@ def show(space: Workspace, report: Report | None) -> None:
             widgets.grid([card | {"note": note}], "chosen", layout="single")
     for finding in problems:
         widgets.notice(
-            sentence(finding.message),
+            sentence(for_page(finding.message)),
             "error" if finding.severity == "fault" else "info",
         )
     try:

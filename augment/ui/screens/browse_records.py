@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from augment.checks.scan import Report
+from augment.checks.report import Report
 from augment.checks.survey import Filter
 from augment.core.errors import RecordError
 from augment.core.findings import kind_in_words

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from augment.checks.scan import Report
+from augment.checks.report import Report
 from augment.core.wording import counted
 from augment.datasets.description import split_sizes
 from augment.ui import widgets

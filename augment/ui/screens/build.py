@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from augment.analysis.contact_sheet import Draw, contact_sheet
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.pipeline.pipeline import Pipeline
 from augment.ui import compiling, step_panel, viewer, widgets
+from augment.ui.controls import for_page
 from augment.ui.draws import Draws, draw_card
 from augment.ui.live import describe_error
 from augment.ui.screens import build_code
@@ -34,7 +35,7 @@ def _pictures(space: Workspace, draws: Draws) -> dict[str, Any]:
     try:
         shown, notes = draws.exact(st.session_state.get("wipe", False))
     except AugscopeError as error:
-        shown, notes = {"error": str(error)}, describe_error(error)
+        shown, notes = {"error": for_page(explain(error))}, describe_error(error)
     viewer.show(space, draws.sample, **shown)
     samples, steps, histogram, code = st.tabs(
         ["Samples", "Step by step", "Histogram", "Code"], key="below", on_change="rerun"

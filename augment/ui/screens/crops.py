@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
 from augment.pipeline.editing import with_entries
 from augment.pipeline.steps import read_steps, walk
 from augment.ui import compiling, step_list, viewer, widgets
+from augment.ui.controls import for_page
 from augment.ui.live import describe_error
 from augment.ui.workspace import Workspace
 
@@ -33,7 +34,7 @@ def show(space: Workspace) -> None:
                     viewer.show(space, sample, **crops_for([step.entry()]))
                 except AugscopeError as error:
                     notes = describe_error(error)
-                    widgets.notice(str(error), "error")
+                    widgets.notice(for_page(explain(error)), "error")
     with left:
         changed = partial(
             step_list.accept_steps,

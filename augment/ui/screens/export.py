@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.core.wording import byte_size, counted, duration
 from augment.export.job import Encoding, Job, make_job
 from augment.export.plan import ExportPlan, plan_export
@@ -12,6 +12,7 @@ from augment.formats.split_names import is_held_out
 from augment.pipeline.config import format_config
 from augment.storage.source import Source
 from augment.ui import caches, checking, outputs, widgets
+from augment.ui.controls import for_page
 from augment.ui.downloads import EXPORT_ZIP
 from augment.ui.hosting import new_folder
 from augment.ui.jobs import ChildJob
@@ -124,7 +125,7 @@ def _start(space: Workspace, job: Job) -> None:
         with st.spinner("Estimating"):
             plan = _plans.get((space.stored, job.model_dump_json()), lambda: plan_export(job, space.dataset))
     except AugscopeError as error:
-        widgets.notice(str(error), "error")
+        widgets.notice(for_page(explain(error)), "error")
         return
     with st.container(horizontal=True):
         st.metric("Records", f"{plan.records:,}", help="With all their copies.")
@@ -133,7 +134,7 @@ def _start(space: Workspace, job: Job) -> None:
         st.metric("Time, about", duration(plan.seconds(None)), help="From a few records, on all cores.")
     edited = [f"Your boxes replace the stored ones in {counted(len(job.edits), 'record')}."] if job.edits else []
     if plan.changes or edited:
-        widgets.notice("\n".join([*edited, *plan.changes]))
+        widgets.notice("\n".join([*edited, *map(for_page, plan.changes)]))
     if (report := checking.report_of(space.stored)) and report.faults and not job.skip_bad:
         found = counted(len(report.faults), "fault")
         widgets.notice(

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, explain
 from augment.ui import step_panel, viewer, widgets
+from augment.ui.controls import for_page
 from augment.ui.screens import tune_compare, tune_models, tune_statistics, tune_sweep
 from augment.ui.workspace import Workspace
 
@@ -31,4 +32,4 @@ def show(space: Workspace) -> None:
                     try:
                         show_tab(space)
                     except AugscopeError as error:
-                        widgets.notice(str(error), "error")
+                        widgets.notice(for_page(explain(error)), "error")

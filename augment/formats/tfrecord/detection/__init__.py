@@ -39,7 +39,7 @@ def detect(examples: list[Example], source: Source) -> tuple[Schema, list[str]]:
                 raise AugscopeError(f'"{key}" is not a dtype of raw pixels. {suggestion(key, DTYPES)}')
             continue
         if role not in ROLES:
-            raise AugscopeError(f'"{role}" is not a role for --map. {suggestion(role, ROLES)}')
+            raise AugscopeError(f'"{role}" is not a role that a feature can have. {suggestion(role, ROLES)}')
         if key and key.rpartition(":")[0] not in evidence.keys and key not in evidence.keys:
             raise AugscopeError(f'{source.path} has no feature "{key}". {suggestion(key, evidence.keys)}')
         if role in ("height", "width") and evidence.kind(key) == "bytes":

@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.core.sample import Array
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.detection.labels import LABEL_WORDS
 from augment.formats.tfrecord.schema import DETECTION_API, Boxes, Layout, Schema

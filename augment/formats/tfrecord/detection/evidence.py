@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from augment.core.sample import Array, Size
+from augment.core.arrays import Array, Size
 from augment.formats.tfrecord.stored_boxes import numbers
 from augment.storage.source import Source
 from tfrecord_io import Example

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.codecs import read_header
-from augment.core.errors import AugscopeError, RecordError
-from augment.core.sample import Array
+from augment.core.errors import AugscopeError, RecordError, RemediableError
+from augment.core.remedies import ClearOption, SetOption
 from augment.formats.tfrecord.detection import storage
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.detection.storage import Reading, decoded, flat_readings, read_as_picture
@@ -64,7 +65,9 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
         key = source.map["image"]
         reading = read_as_picture(evidence, key, storage.find_size_keys(evidence), insist=True) if key else None
         if key and not reading and not source.shape:
-            raise AugscopeError(f'"{key}" is no encoded image, and no shape fits it. Give one with --shape H,W,C.')
+            raise RemediableError(
+                f'"{key}" is no encoded image, and no shape fits it.', SetOption("To give one", "shape")
+            )
         return _with_given_shape(evidence, [key], reading) if key and source.shape else reading
     ranked = sorted(found.values(), key=lambda reading: _rank(evidence, reading.pixels), reverse=True)
     best = ranked[0] if ranked else None
@@ -85,7 +88,10 @@ def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | No
 def _with_given_shape(evidence: Evidence, keys: list[str], detected: Reading | None) -> Reading:
     shape = evidence.source.shape or (0, 0, 0)
     if detected and detected.pixels.storage == "encoded":
-        raise AugscopeError(f'"{detected.pixels.key}" holds encoded images, which know their shape. Leave --shape out.')
+        raise RemediableError(
+            f'"{detected.pixels.key}" holds encoded images, which know their shape.',
+            ClearOption("To open them", "shape"),
+        )
     for flat in (flat for key in keys for flat in flat_readings(evidence, key)):
         if any(values.size == math.prod(shape) for values in flat.values.values()):
             planar = bool(detected and detected.pixels.key == flat.pixels.key and detected.pixels.channels_first)

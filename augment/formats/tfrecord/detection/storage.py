@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.codecs import image_format
 from augment.core.errors import RecordError
-from augment.core.sample import Array
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.raw_shapes import infer_shape, raw_dtypes, roughness, square_shape
 from augment.formats.tfrecord.schema import Pixels

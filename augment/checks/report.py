@@ -1,0 +1,40 @@
+"""What a check of a whole dataset found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from augment.checks.survey import Survey
+from augment.core.findings import Finding
+from augment.core.remedies import Wording
+from augment.core.wording import counted
+
+
+@dataclass
+class Report:
+    records: int
+    """Those that could be read."""
+    findings: list[Finding]
+    survey: Survey
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "fault"]
+
+    def as_json(self, wording: Wording) -> dict[str, Any]:
+        listed = [
+            {
+                "kind": finding.kind,
+                "file": finding.file,
+                "record": finding.record,
+                "message": finding.message.worded(wording),
+                **({"fix": finding.fix} if finding.fix else {}),
+                "severity": finding.severity,
+            }
+            for finding in self.findings
+        ]
+        return {"records": self.records, "findings": listed}
+
+    def summary(self) -> str:
+        faults = len(self.faults)
+        notes = len(self.findings) - faults
+        return f"{counted(self.records, 'readable record')}, {counted(faults, 'fault')}, {counted(notes, 'note')}."

@@ -1,0 +1,74 @@
+"""The objects on a picture, as one table with a row for each."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from augment.core.arrays import Array
+
+Polygons = tuple[Array, ...]
+"""The outline of one object: K×2 arrays of y and x in 0..1, one for each of its pieces."""
+NEW = -1
+"""Selects a blank row, for an object that is being added."""
+Cell = TypeVar("Cell")
+
+
+class DeferredMasks:
+    """Instance masks that cost nothing until their pixels are asked for."""
+
+    def __init__(self, draw: Callable[[Array], Array], rows: Array) -> None:
+        """`draw` takes N row numbers and returns their N×H×W masks."""
+        self._draw, self._rows = draw, rows
+
+    def select(self, rows: Array) -> "DeferredMasks":
+        return DeferredMasks(self._draw, np.append(self._rows, NEW)[rows])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        stored = self._rows != NEW
+        masks = self._draw(self._rows[stored])
+        return np.asarray(masks if stored.all() else _take(masks, np.where(stored, stored.cumsum() - 1, NEW)), dtype)
+
+
+class Objects(NamedTuple):
+    """`Sample` says what each column holds. `pipeline.transform` moves the table with the picture."""
+
+    boxes: Array
+    labels: Array | None
+    names: tuple[str, ...] | None
+    oriented_boxes: Array | None
+    polygons: tuple[Polygons, ...] | None
+    masks: Array | DeferredMasks | None
+    keypoints: Array | None
+    fields: Mapping[str, Array]
+
+    def select(self, rows: Array) -> "Objects":
+        """These rows of every column, in this order."""
+        masks = self.masks.select(rows) if isinstance(self.masks, DeferredMasks) else _take_any(self.masks, rows)
+        return Objects(
+            boxes=_take(self.boxes, rows),
+            labels=_take_any(self.labels, rows),
+            names=_pick(self.names, rows, ""),
+            oriented_boxes=_take_any(self.oriented_boxes, rows),
+            polygons=_pick(self.polygons, rows, ()),
+            masks=masks,
+            keypoints=_take_any(self.keypoints, rows),
+            fields={name: _take(column, rows) for name, column in self.fields.items()},
+        )
+
+
+def _take(column: Array, rows: Array) -> Array:
+    if NEW in rows.tolist():
+        blank_row = np.zeros((1, *column.shape[1:]), column.dtype)
+        if column.dtype == object:
+            blank_row[...] = b""
+        column = np.concatenate([column, blank_row])
+    return column[rows]
+
+
+def _take_any(column: Array | None, rows: Array) -> Array | None:
+    return None if column is None else _take(column, rows)
+
+
+def _pick(column: tuple[Cell, ...] | None, rows: Array, blank: Cell) -> tuple[Cell, ...] | None:
+    return None if column is None else tuple(blank if row == NEW else column[row] for row in rows.tolist())

@@ -1,0 +1,108 @@
+"""Making everything that lies on a picture follow the moves of a plan."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from augment.core.arrays import Array, Size
+from augment.core.errors import AugscopeError
+from augment.core.geometry import affine, is_mirror, move_points, move_polygon
+from augment.core.objects import DeferredMasks, Objects, Polygons
+from augment.core.sample import Sample, objects_of, with_objects
+from augment.ops.effects import Move
+from augment.pipeline.plan import Plan
+
+Moves = list[tuple[Move, Size]]
+
+
+def transform(plan: Plan, sample: Sample, image: Array) -> Sample:
+    """The sample with this image, and with its annotations moved onto it."""
+    moves, changes = plan.moves(), dict[str, Any](image=image)
+    if sample.mask is not None:
+        changes["mask"] = _move_map(sample.mask, "A mask", plan, plan.settings.mask_fill)
+    if sample.layers:
+        changes["layers"] = {name: _move_layer(name, layer, plan) for name, layer in sample.layers.items()}
+    if sample.keypoints is not None and sample.keypoints.ndim != 3:
+        changes["keypoints"] = _move_keypoints(sample.keypoints, moves, plan)
+    return with_objects(sample, transform_objects(objects_of(sample), plan), **changes)
+
+
+def transform_objects(objects: Objects, plan: Plan) -> Objects:
+    """The plan has moved the boxes already, and decided which objects stay."""
+    kept, moves = objects.select(plan.kept), plan.moves()
+    corners, polygons, masks, keypoints = kept.oriented_boxes, kept.polygons, kept.masks, kept.keypoints
+    if corners is not None:
+        for move, before in moves:
+            corners = move_points(corners, move.matrix, before, move.size)
+    if polygons is not None:
+        polygons = tuple(_move_polygons(pieces, moves) for pieces in polygons)
+    if isinstance(masks, DeferredMasks):
+        masks = DeferredMasks(partial(_draw_and_move, masks, moves), np.arange(len(kept.boxes)))
+    elif masks is not None:
+        _require_size(masks, "A mask", plan)
+        masks = _move_ids(masks, moves, 0)
+    if keypoints is not None:
+        keypoints = _move_keypoints(keypoints, moves, plan)
+    boxes = plan.end.boxes[:, :4].astype(np.float32)
+    return kept._replace(boxes=boxes, oriented_boxes=corners, polygons=polygons, masks=masks, keypoints=keypoints)
+
+
+def _move_polygons(pieces: Polygons, moves: Moves) -> Polygons:
+    """Cut after every move, as boxes are: what a crop took away does not come back with a later pad."""
+    moved = [move_polygon(piece, affine(), (1, 1), (1, 1)) for piece in pieces]
+    for move, before in moves:
+        moved = [move_polygon(piece, move.matrix, before, move.size) for piece in moved]
+    return tuple(piece for piece in moved if len(piece))
+
+
+def _move_keypoints(points: Array, moves: Moves, plan: Plan) -> Array:
+    pairs = np.array(plan.settings.flip_pairs, np.intp).reshape(-1, 2)
+    if points.size and pairs.max(initial=0) >= points.shape[-2]:
+        raise AugscopeError(
+            f'"flip_pairs" names keypoint {pairs.max()}, but there are only {points.shape[-2]}. Count from 0.'
+        )
+    for move, before in moves:
+        points = move_points(points, move.matrix, before, move.size)
+        if points.size and is_mirror(move.matrix):
+            points[..., pairs, :] = points[..., pairs[:, ::-1], :]
+    return points
+
+
+def _move_layer(name: str, layer: Array, plan: Plan) -> Array:
+    """Floats are measurements, and are blended as the picture is. Whole numbers are ids, and move as the mask does."""
+    smooth = layer.dtype.kind == "f"
+    return _move_map(layer, f'The layer "{name}"', plan, 0 if smooth else plan.settings.mask_fill, smooth)
+
+
+def _move_map(values: Array, what: str, plan: Plan, fill: float, smooth: bool = False) -> Array:
+    """H×W or H×W×C values, which keep their rank and dtype."""
+    planes = np.atleast_3d(values).transpose(2, 0, 1)
+    _require_size(planes, what, plan)
+    planes = (_move_smoothly if smooth else _move_ids)(planes, plan.moves(), fill)
+    return planes[0] if values.ndim == 2 else planes.transpose(1, 2, 0)
+
+
+def _move_ids(planes: Array, moves: Moves, fill: float) -> Array:
+    for move, _ in moves:
+        planes = move.ids(planes, fill)
+    return np.array(planes, order="C")
+
+
+def _move_smoothly(planes: Array, moves: Moves, fill: float) -> Array:
+    moved = planes.astype(np.float32)
+    for move, _ in moves:
+        moved = move.values(moved, fill)
+    return np.array(moved, planes.dtype, order="C")
+
+
+def _draw_and_move(masks: DeferredMasks, moves: Moves, rows: Array) -> Array:
+    return _move_ids(np.asarray(masks.select(rows)), moves, 0)
+
+
+def _require_size(planes: Array, what: str, plan: Plan) -> None:
+    if planes.shape[1:] != plan.start.size:
+        raise AugscopeError(
+            f"{what} of size {planes.shape[1:]} does not lie on a picture of size {plan.start.size}. "
+            "Store both at one size."
+        )
