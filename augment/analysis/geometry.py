@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augment.analysis.sampling import Rate, rate
+from augment.analysis.rates import Rate, rate
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes

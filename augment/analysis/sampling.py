@@ -1,14 +1,12 @@
-"""Choosing records to measure, and saying how sure a rate from them is."""
+"""Choosing records to measure."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from augment.core import codecs
-from augment.core.arrays import Array, blank
+from augment.core.arrays import blank
 from augment.core.errors import RecordError, RemediableError
 from augment.core.remedies import MapRole, RunCommand
 from augment.core.sample import Sample
@@ -18,26 +16,6 @@ from augment.formats.tfrecord.stored_boxes import read_boxes
 from augment.formats.tfrecord.stored_pixels import read_stored, stored_bytes
 
 _CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
-
-
-class Rate(NamedTuple):
-    value: float
-    error: float
-    """Half the width of a 95% interval."""
-
-    def __str__(self) -> str:
-        return f"{self.value:.1%} ± {self.error:.1%}"
-
-
-def rate(hits: Array, trials: Array, share_of_dataset: float, draws: float | None = None) -> Rate:
-    """From counts for each record. Draws of one record are alike, so records are the units that vary."""
-    total, records = float(trials.sum()), int(np.count_nonzero(trials))
-    if not total:
-        return Rate(0.0, 0.0)
-    value, draws = float(hits.sum()) / total, draws or total
-    smoothed = (value * draws + 2) / (draws + 4)  # Agresti and Coull's, so that none seen is not certainty.
-    between = float(np.square(hits - value * trials).sum()) / total**2 * records / max(records - 1, 1)
-    return Rate(value, 1.96 * math.sqrt(smoothed * (1 - smoothed) / (draws + 4) + between * (1 - share_of_dataset)))
 
 
 def chosen_addresses(dataset: RecordSet, count: int) -> list[Address]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from augment.analysis.geometry import Case, Geometry, measure_geometry
 from augment.analysis.pixels import Values, measure_values
-from augment.analysis.sampling import Rate, chosen_addresses, without_pixels
+from augment.analysis.rates import Rate
+from augment.analysis.sampling import chosen_addresses, without_pixels
 from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.datasets.record_set import Address, RecordSet

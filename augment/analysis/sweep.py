@@ -9,7 +9,7 @@ from augment.analysis.figures import Plot, lines
 from augment.analysis.geometry import measure_geometry
 from augment.analysis.knobs import Knob
 from augment.analysis.pixels import measure_values
-from augment.analysis.sampling import Rate
+from augment.analysis.rates import Rate
 from augment.analysis.statistics import painted_addresses
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample

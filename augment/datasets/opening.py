@@ -9,10 +9,10 @@ from augment.core.remedies import ClearOption
 from augment.core.wording import suggestion
 from augment.datasets.record_set import RecordSet
 from augment.formats.identify import why_unreadable
-from augment.formats.label_maps import find_class_names
 from augment.formats.parts import Part, Shard
 from augment.formats.registry import READERS
 from augment.formats.split_names import same_split
+from augment.formats.tfrecord.class_names import find_class_names
 from augment.formats.tfrecord.detection import detect
 from augment.storage.listing import list_source
 from augment.storage.source import Source
