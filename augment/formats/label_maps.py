@@ -2,17 +2,38 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 
 Names = dict[int, str]
 """The name of each class id."""
 CLASS_MAP, BOX_CLASS_MAP = "class_map.pbtxt", "label_map.pbtxt"
-_TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}<>]|[\w.+-]+""")
+_TOKEN = re.compile(
+    r"""
+      \#[^\n]*               # a comment
+    | "(?:[^"\\\n]|\\.)*"    # text in either kind of quotes
+    | '(?:[^'\\\n]|\\.)*'
+    | [{}<>]                 # the start or end of a message
+    | [\w.+-]+               # a key, a number or a bare word
+    """,
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(rb"\\(?:[0-3][0-7]{2}|x[0-9a-fA-F]{2}|[\\'\"nrt])")
+_ID = re.compile(r"-?\d{1,18}")  # Any such number fits an int64.
+_CODE = re.compile(r"/./|n\d{8}")  # Freebase's /m/0bt9lr, and WordNet's n02084071.
 
 
 def parse_label_map(text: str) -> Names:
-    """The items of an Object Detection API label map. A display name is used where the name is only a code."""
-    names: Names = {}
-    depth, item = 0, dict[str, str]()
+    """The items of an Object Detection API label map. A display name is used where the name is only a code.
+
+    People type these files, with bare names, quoted ids and capital letters, which protobuf's parser refuses or skips.
+    """
+    return {int(item["id"]): _name_of(item) for item in _items(text) if _ID.fullmatch(item.get("id", ""))}
+
+
+def _items(text: str) -> Iterator[dict[str, str]]:
+    """The id and names of each outermost message. Those inside it, such as keypoints, have ids of their own."""
+    depth = 0
+    item: dict[str, str] = {}
     tokens = (token for token in _TOKEN.findall(text) if not token.startswith("#"))
     for token in tokens:
         if token in ("{", "<"):
@@ -20,28 +41,34 @@ def parse_label_map(text: str) -> Names:
         elif token in ("}", ">"):
             depth -= 1
             if depth == 0:
-                name = item.get("name", "")
-                if re.fullmatch(r"-?\d{1,18}", item.get("id", "")):
-                    names[int(item["id"])] = item.get("display_name", name) if re.match(r"/./|n\d{8}|$", name) else name
+                yield item
                 item = {}
         elif depth == 1 and token.lower() in ("id", "name", "display_name"):
             item[token.lower()] = _unquoted(next(tokens, ""))
-    return names
+
+
+def _name_of(item: dict[str, str]) -> str:
+    name = item.get("name", "")
+    return item.get("display_name", name) if not name or _CODE.match(name) else name
 
 
 def _unquoted(token: str) -> str:
-    if token[:1] not in ("'", '"'):
+    if not token.startswith(("'", '"')):
         return token
-    escape = re.compile(rb"\\(?:[0-3][0-7]{2}|x[0-9a-fA-F]{2}|[\\'\"nrt])")
-    plain = escape.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), token[1:-1].encode())
+    # An escape stands for a byte, so a character of UTF-8 may take several.
+    escaped = token[1:-1].encode()
+    plain = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), escaped)
     return plain.decode(errors="replace")
 
 
 def format_label_map(names: Names) -> str:
-    def quoted(name: str) -> str:
-        return re.sub(r'[\\"\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", name)
+    return "".join(f"item {{\n  id: {number}\n  name: {_quoted(name)}\n}}\n" for number, name in sorted(names.items()))
 
-    return "".join(f'item {{\n  id: {number}\n  name: "{quoted(name)}"\n}}\n' for number, name in sorted(names.items()))
+
+def _quoted(name: str) -> str:
+    """Protobuf's writer would also escape the apostrophe in "carpenter's kit", and so change an export's bytes."""
+    escaped = re.sub(r'[\\"\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", name)
+    return f'"{escaped}"'
 
 
 def name_list(text: str) -> list[str]:
