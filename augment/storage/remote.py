@@ -57,11 +57,16 @@ def open_remote(url: str, size: int | None = None) -> IO[bytes]:
 
 
 class _RangedStream(io.RawIOBase):
-    """Blocks start small for a glance at a header, and grow while reading goes straight on."""
+    """Blocks start small for a glance at a header, and grow with each request.
+
+    fsspec's own files do not serve: they refuse a web server that ignores ranges, and with any of their caches
+    either a glance fetches megabytes or reading straight through takes hundreds of requests.
+    """
 
     def __init__(self, url: str, size: int) -> None:
         self._url, self._size, self._position = url, size, 0
-        self._start, self._block, self._reach = 0, b"", _FIRST_BLOCK
+        self._block_start, self._block = 0, b""
+        self._next_block_size = _FIRST_BLOCK
 
     def seekable(self) -> bool:
         return True
@@ -69,24 +74,32 @@ class _RangedStream(io.RawIOBase):
     def tell(self) -> int:
         return self._position
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        self._position = origins[whence] + offset
         return self._position
 
     def read(self, size: int | None = -1) -> bytes:
-        end = self._size if size is None or size < 0 else min(self._position + size, self._size)
-        if end <= self._position:
+        start = self._position
+        end = self._size if size is None or size < 0 else min(start + size, self._size)
+        if end <= start:
             return b""
-        if not (self._start <= self._position and end <= self._start + len(self._block)):
-            system, path = filesystem(self._url)
-            stop = min(max(end, self._position + self._reach), self._size)
-            with remote_errors(self._url):
-                block = system.cat_file(path, start=self._position, end=stop)
-                if len(block) not in (stop - self._position, self._size):
-                    raise OSError("The file has changed, or its server does not send the range that is asked for")
-            # Simple web servers ignore the range, and send the whole file.
-            self._start, self._block = 0 if len(block) == self._size else self._position, block
-            self._reach = min(self._reach * 4, _LARGEST_BLOCK)
-        data = self._block[self._position - self._start : end - self._start]
-        self._position += len(data)
-        return data
+        if start < self._block_start or end > self._block_start + len(self._block):
+            block_end = min(max(end, start + self._next_block_size), self._size)
+            self._block_start, self._block = self._fetch(start, block_end)
+            self._next_block_size = min(self._next_block_size * 4, _LARGEST_BLOCK)
+        self._position = end
+        return self._block[start - self._block_start : end - self._block_start]
+
+    def _fetch(self, start: int, end: int) -> tuple[int, bytes]:
+        """A block that holds this range, and where in the file it starts."""
+        system, path = filesystem(self._url)
+        # Asked for by its range, a whole file that has grown would come cut short, and look right.
+        is_whole = end - start == self._size
+        with remote_errors(self._url):
+            block = system.cat_file(path) if is_whole else system.cat_file(path, start=start, end=end)
+            if len(block) == self._size:  # Simple web servers ignore the range, and send it all.
+                return 0, block
+            if len(block) != end - start:
+                raise OSError("The file has changed, or its server does not send the range that is asked for")
+        return start, block
