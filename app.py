@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from augment.ui.server import app_arguments
+from augment.ui.server.app import app_arguments
 
 app = st.App(**app_arguments())

@@ -19,6 +19,7 @@ _MOVED = {
     "augment.datasets.checks.scan": "augment.checks.scan",
     "augment.datasets.source": "augment.storage.source",
     "augment.pipeline.codegen": "augment.interop.tensorflow.codegen",
+    "augment.ui.links": "augment.ui.state.links",
 }
 sys.modules.update({then: importlib.import_module(now) for then, now in _MOVED.items()})
 

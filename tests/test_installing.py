@@ -12,7 +12,7 @@ RUN = """
 import sys
 sys.modules["tensorflow"] = None
 sys.path.insert(0, "site")
-import augment.ui.server, augment.cli.main
+import augment.ui.server.app, augment.cli.main
 assert "site/augment" in augment.__file__
 augment.cli.main.main()
 """
@@ -25,7 +25,7 @@ def test_the_wheel_exports_on_its_own(tmp_path):
         check=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    assert (tmp_path / "site/augment/ui/browser/viewer.js").exists()
+    assert (tmp_path / "site/augment/ui/components/viewer/viewer.js").exists()
     # A file where each cache folder would go stops even root from writing one.
     for name in ("site/augment/core/__pycache__", "site/augment/ops/__pycache__", "cache"):
         (tmp_path / name).touch()

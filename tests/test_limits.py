@@ -204,9 +204,12 @@ def test_links_messages_uploads_and_visitors_are_limited(tmp_path):
     code = """
 from pathlib import Path
 from augment import AugscopeError
-from augment.ui import hosting, links, live, visitors
-hosting.HOSTING.data_root = "."
-print(live.respond(" " * 2_000_000))
+from augment.ui.server import settings
+from augment.ui.state import links
+from augment.ui.server import socket
+from augment.ui.server import visitors
+settings.SERVER.data_root = "."
+print(socket.respond(" " * 2_000_000))
 for attempt in (
     lambda: links.read_link({"pipeline": Path("link").read_text()}),
     lambda: visitors.Visitor().store([("a.zip", Path("a.zip").read_bytes())]),

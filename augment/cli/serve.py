@@ -25,7 +25,7 @@ def open_app(
     map: Map = None,
 ) -> None:
     """Open the app in a browser. This is what `augscope` alone does."""
-    from augment.ui.server import serve
+    from augment.ui.server.app import serve
 
     serve(
         Source.from_text(source, split, shape, range, map),

@@ -1,1 +1,1 @@
-"""The Streamlit app. `screens` has one file for each page, and `browser` the code that runs there."""
+"""The Streamlit app. Imports run from `pages` through `components` and `state` to `server`."""

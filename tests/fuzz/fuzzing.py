@@ -20,7 +20,7 @@ from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
 from augment.interop.tensorflow.dataset_code import generate_with_source
-from augment.ui.cards import sample_card
+from augment.ui.components.figure.cards import sample_card
 
 SECONDS = float(os.environ.get("AUGSCOPE_FUZZ_SECONDS", 0))
 STEPS = [{"op": "distorted_crop"}, {"op": "resize", "height": 9, "width": 7}, {"op": "flip_left_right"}]

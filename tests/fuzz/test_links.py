@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 from hypothesis import strategies as st
 
-from augment.ui.links import read_link
+from augment.ui.state.links import read_link
 from tests.fuzz.configs import configs
 from tests.fuzz.fuzzing import ODD_NUMBERS, ODD_WORDS, changed, damaged, fuzzed
 

@@ -8,12 +8,12 @@ from augment import Pipeline
 from augment.lessons import LESSONS
 from augment.pipeline.crop_samples import sample_crops
 from augment.pipeline.editing import with_entries
-from augment.ui import live
-from augment.ui.draws import Draws
-from augment.ui.lesson_view import readers_picture, view
-from augment.ui.links import read_link
-from augment.ui.visitors import Visitor
-from augment.ui.workspace import Workspace
+from augment.ui.components.figure.draws import Draws
+from augment.ui.components.lesson.lesson import readers_picture, view
+from augment.ui.server import socket as live
+from augment.ui.server.visitors import Visitor
+from augment.ui.state.links import read_link
+from augment.ui.state.workspace import Workspace
 from tests.fuzz.configs import steps
 from tests.fuzz.fuzzing import ODD_WORDS, changed, damaged, fuzzed
 

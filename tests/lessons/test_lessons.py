@@ -10,7 +10,7 @@ from augment.lessons import LESSONS
 from augment.lessons.files_to_batches import fifo_takes
 from augment.lessons.train_from_records import iris_accuracies
 from augment.storage.listing import SAMPLES
-from augment.ui.lesson_view import view
+from augment.ui.components.lesson.lesson import view
 from tests.making import TUTORIAL_BOXES, photo, pipeline_of
 
 PICTURE = Sample(photo(200, 300), TUTORIAL_BOXES)

@@ -11,7 +11,7 @@ from augment.core.codecs import decode
 from augment.core.pixels import as_uint8
 from augment.datasets.record_set import FIRST
 from augment.storage.source import Source
-from augment.ui.links import Link, read_link
+from augment.ui.state.links import Link, read_link
 from tests.making import open_records
 
 RESULT = "img[alt=Result][src]"

@@ -8,16 +8,16 @@ import sys
 
 import pytest
 
-from augment.ui import live
-from augment.ui.caches import Cache
-from augment.ui.guard import Guard
-from augment.ui.hosting import Hosting
-from augment.ui.links import read_link
-from augment.ui.visitors import Visitor
-from augment.ui.workspace import Workspace
+from augment.ui.server import socket as live
+from augment.ui.server.guard import Guard
+from augment.ui.server.settings import ServerSettings
+from augment.ui.server.visitors import Visitor
+from augment.ui.state.caches import Cache
+from augment.ui.state.links import read_link
+from augment.ui.state.workspace import Workspace
 from tests.making import augscope
 
-LOCAL, SHARED = Hosting(), Hosting(data_root="/data", token="secret", host="0.0.0.0")
+LOCAL, SHARED = ServerSettings(), ServerSettings(data_root="/data", token="secret", host="0.0.0.0")
 
 
 def reaches_the_app(hosting, kind, query="", client="127.0.0.1", **headers):
@@ -101,7 +101,7 @@ def test_a_link_cannot_make_windows_log_in_to_a_share():
 def test_the_options_hold_without_streamlits_internals_or_hidden_options():
     code = """
 import streamlit as st
-from augment.ui import options
+from augment.ui.server import streamlit_options as options
 del st.config.set_option
 options._SETTINGS["runner.goneInALaterRelease"] = True
 options.set_options()

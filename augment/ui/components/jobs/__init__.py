@@ -1,0 +1,1 @@
+"""A background job on the page: its progress and its result."""

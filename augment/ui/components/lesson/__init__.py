@@ -1,0 +1,1 @@
+"""One lesson, with its question and its controls."""

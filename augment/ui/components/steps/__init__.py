@@ -1,0 +1,1 @@
+"""The list of steps, with their sliders."""

@@ -1,0 +1,1 @@
+"""The Browse page, with one file for each tab."""

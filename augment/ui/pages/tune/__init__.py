@@ -1,0 +1,1 @@
+"""The Tune page, with one file for each tab."""

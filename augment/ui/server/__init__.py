@@ -1,0 +1,1 @@
+"""What lies around Streamlit: starting it, the guard, visitors, and the app's own routes."""

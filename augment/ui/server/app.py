@@ -1,0 +1,89 @@
+"""Starting the app: its settings, its own routes, and the guard in front of them all."""
+
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+import uvicorn
+from starlette.middleware import Middleware
+from starlette.routing import Route, WebSocketRoute
+
+from augment.core.errors import AugscopeError
+from augment.datasets.opening import open_source
+from augment.pipeline.pipeline import Pipeline
+from augment.storage.source import Source
+from augment.ui.server import downloads, warmup
+from augment.ui.server.guard import Guard, is_loopback
+from augment.ui.server.settings import SERVER
+from augment.ui.server.socket import serve_socket
+from augment.ui.server.streamlit_options import set_options
+
+_FIRST_PORT = 8501
+
+
+def app_arguments() -> dict[str, Any]:
+    """For `st.App`."""
+    set_options()
+    # A picture passes the interpreter lock back and forth many times, and waits this long at each.
+    sys.setswitchinterval(0.0005)
+    warmup.start()
+    return {
+        "script_path": Path(__file__).parents[1] / "pages" / "navigation.py",
+        "routes": [
+            WebSocketRoute("/augscope/live", serve_socket),
+            Route("/augscope/download/{name}", downloads.serve_download),
+        ],
+        "middleware": [Middleware(Guard, settings=SERVER)],
+    }
+
+
+def serve(
+    source: Source, pipeline: str | None, host: str, port: int | None, data_root: str | None, browser: bool
+) -> None:
+    if not data_root and not is_loopback(host):
+        raise AugscopeError(
+            f"Serving on {host} lets others in. Add --data-root DIR, the only folder that they may read."
+        )
+    root = os.path.realpath(Path(data_root).expanduser()) if data_root else None
+    if root and not Path(root).is_dir():
+        raise AugscopeError(f"--data-root {data_root} is not a folder. Check the path.")
+    source = source.anchored() if not root or Path(source.path).exists() else source
+    open_source(replace(source, within=(root,) if root else ()))
+    if pipeline:
+        Pipeline.load(pipeline)
+    SERVER.source, SERVER.pipeline, SERVER.host = source, pipeline, host
+    SERVER.data_root, SERVER.token = root, secrets.token_urlsafe(16) if root else None
+    listener = _listen(host, port)
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    link = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={SERVER.token}" if root else "")
+    app = st.App(**app_arguments())
+    print(f"Augscope is at {link}\nPress Ctrl-C to stop it.", flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+    options = uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=2)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(options).run([listener])
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    problem = None
+    for number in [port] if port else range(_FIRST_PORT, _FIRST_PORT + 100):
+        try:
+            listener = socket.create_server((host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            problem = error
+        else:
+            # Streamlit's own socket lacks this, and each small message then waits 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise AugscopeError(
+        f"Cannot listen on {host}, port {port or _FIRST_PORT} ({problem}). Choose another --port or --host."
+    )

@@ -1,0 +1,57 @@
+"""Streams a visitor's last export, which a download button would hold in memory whole."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
+
+from augment.ui.server.guard import VISITOR_COOKIE
+from augment.ui.server.visitors import known_visitor
+
+EXPORT_ZIP, REPAIR_ZIP = "export.zip", "repaired.zip"
+
+
+def serve_download(request: Request) -> Response:
+    visitor, name = known_visitor(request.cookies.get(VISITOR_COOKIE, "")), request.path_params["name"]
+    job = visitor.jobs.get("repair" if name == REPAIR_ZIP else "export") if visitor else None
+    if job is None or not job.succeeded or not (folder := Path(job.out)).is_dir():
+        return PlainTextResponse("There is nothing to download. Run the export again.", 404)
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    if name in (EXPORT_ZIP, REPAIR_ZIP):
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return StreamingResponse(_zipped(files), media_type="application/zip", headers=headers)
+    return FileResponse(files[name], filename=name) if name in files else PlainTextResponse("No such file.", 404)
+
+
+class _Pipe:
+    def __init__(self) -> None:
+        self.waiting: list[bytes] = []
+
+    def write(self, data: bytes) -> int:
+        self.waiting.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    close = flush
+
+    def drain(self) -> bytes:
+        data, self.waiting = b"".join(self.waiting), []
+        return data
+
+
+def _zipped(files: dict[str, Path]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for name, path in files.items():
+            with (
+                path.open("rb") as source,
+                archive.open(zipfile.ZipInfo.from_file(path, name), "w") as target,
+            ):
+                while block := source.read(1 << 20):
+                    target.write(block)
+                    yield pipe.drain()
+    yield pipe.drain()

@@ -1,0 +1,1 @@
+"""What a tab is working on, and the results that it has asked for."""

@@ -1,0 +1,207 @@
+"""What one browser tab is working on. Every page shares it."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from augment.core.errors import AugscopeError, explain
+from augment.core.sample import Sample
+from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
+from augment.datasets.record_set import FIRST, Address, RecordSet
+from augment.formats.parts import Shard
+from augment.pipeline.pipeline import Pipeline
+from augment.storage.remote import is_network_path, is_url
+from augment.storage.source import Source
+from augment.ui.server.guard import VISITOR_COOKIE
+from augment.ui.server.messages import for_page
+from augment.ui.server.settings import SERVER
+from augment.ui.server.socket import Scene
+from augment.ui.server.visitors import Visitor, visitor_for
+from augment.ui.state import caches
+from augment.ui.state.links import Link, read_link
+
+_MOST_UNDONE = 200
+
+
+@dataclass(frozen=True)
+class State:
+    """What undo brings back."""
+
+    source: Source
+    pipeline: Pipeline
+    address: Address = FIRST
+    copy: int = 0
+    edits: tuple[Edit, ...] = ()
+
+
+class Workspace:
+    def __init__(self, visitor: Visitor, link: Link) -> None:
+        self.visitor, self.scene = visitor, Scene()
+        self.lesson = link.lesson
+        self.problem = ""
+        """Shown once, on the next run."""
+        self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
+        self.future: list[State] = []
+        self.selection: tuple[RecordSet, tuple[int, ...]] | None = None
+        self.serials = {"steps": 0, "boxes": 0}
+        """The last edit heard from each control, by which it knows an answer to an older one."""
+        self._opened: tuple[Source, RecordSet] | None = None
+        self.state = State(visitor.confined(SERVER.source), Pipeline())
+        with self.reporting():
+            try:
+                self.open(link.source or SERVER.source, asked=False)
+            except AugscopeError:
+                self.open(SERVER.source if link.source not in (None, SERVER.source) else Source("sample:photos"))
+                raise
+            if _holds(self.stored, link.address):
+                self.go(link.address, link.copy)
+        with self.reporting():
+            self.change(pipeline=link.pipeline or Pipeline.load(SERVER.pipeline or self._fitting_preset()))
+        self.past.clear()
+
+    def _fitting_preset(self) -> str:
+        image = self.stored.schema.image
+        return "digits" if image and image.shape == (28, 28, 1) else "inception"
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, OSError, MemoryError) as error:
+            self.problem = for_page(explain(error))
+
+    @property
+    def stored(self) -> RecordSet:
+        """The source as it is on disk."""
+        if self._opened is None or self._opened[0] is not self.state.source:
+            self._opened = self.state.source, caches.dataset_for(self.state.source)
+        return self._opened[1]
+
+    @property
+    def dataset(self) -> RecordSet:
+        return with_edits(self.stored, self.state.edits)
+
+    def edit_of(self, address: Address) -> Edit | None:
+        return next((edit for edit in self.state.edits if (edit.part, edit.position) == address), None)
+
+    def key_of(self, address: Address) -> tuple[Any, ...]:
+        return self.stored, address, self.edit_of(address)
+
+    def sample(self, address: Address | None = None) -> Sample:
+        at = address or self.state.address
+        return caches.SAMPLES.get(self.key_of(at), lambda: self.dataset.sample(at))
+
+    def record_title(self, address: Address) -> str:
+        """The toolbar's number first, and then where to find it."""
+        number, (file, position) = self.stored.number_if_known(address), self.stored.place(address)
+        name = PurePath(file).name
+        if number is None:
+            return f"Record {position} of {name}"
+        is_shard = isinstance(self.stored.parts[address.part], Shard)
+        return (
+            f"Record {number} ({position} in {name})"
+            if is_shard and number != position
+            else f"Record {number} ({name})"
+        )
+
+    def change(self, **fields: Any) -> None:
+        if (changed := replace(self.state, **fields)) != self.state:
+            self.past.append(self.state)
+            self.future.clear()
+            self._become(changed)
+
+    def go(self, address: Address, copy: int = 0) -> None:
+        """Looking elsewhere is nothing to undo."""
+        self.state = replace(self.state, address=address, copy=copy)
+
+    def undo(self) -> None:
+        if self.past:
+            self.future.append(self.state)
+            self._become(self.past.pop())
+
+    def redo(self) -> None:
+        if self.future:
+            self.past.append(self.state)
+            self._become(self.future.pop())
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        self.visitor.edits[state.source.path, state.source.split] = state.edits
+
+    def open(self, source: Source, asked: bool = True) -> None:
+        """`asked` is False where a link or a file, and not the visitor, named the source."""
+        self.permit(source, asked)
+        source = self.visitor.confined(source)
+        dataset = caches.dataset_for(source, again=asked)
+        self._opened = None
+        same = (source.path, source.split) == (self.state.source.path, self.state.source.split)
+        address = self.state.address if same and _holds(dataset, self.state.address) else dataset.moved(FIRST, 0)
+        edits = self.visitor.edits.get((source.path, source.split), ())
+        kept = tuple(edit for edit in edits if _still_fits(edit, dataset))
+        self.change(source=source, address=address, copy=0, edits=kept)
+        if len(kept) < len(edits):
+            self.problem = "The source has changed, so boxes that you edited on pictures that moved were set aside."
+
+    def permit(self, source: Source, asked: bool) -> None:
+        remote = is_url(source.path) or is_network_path(source.path)
+        if remote and not asked and source.path not in {*self.visitor.urls, SERVER.source.path}:
+            raise AugscopeError(f"{source.path} is fetched only if you ask for it. Paste it into Open.")
+        self.visitor.urls.add(source.path)
+
+    def edit_boxes(self, boxes: list[dict[str, Any]]) -> None:
+        names = box_classes_in_use(self.dataset)
+        edited = tuple(
+            EditedBox(
+                tuple(map(float, box["box"])),  # type: ignore[arg-type]
+                name := str(box["name"])[:200],
+                int(box["label"]) if box.get("label") is not None else label_for(name, names),
+                int(box["origin"]),
+            )
+            for box in boxes
+            if None not in box["box"]  # NaN, which no export would keep.
+        )
+        others = tuple(edit for edit in self.state.edits if edit is not self.edit_of(self.state.address))
+        picture = picture_checksum(self.stored.example(self.state.address), self.stored.schema)
+        self.change(edits=(*others, Edit(*self.state.address, edited, picture)))
+
+    @property
+    def is_upload(self) -> bool:
+        return self.state.source.path.startswith(str(self.visitor.folder))
+
+    def history_and_links(self) -> dict[str, Any]:
+        state = self.state
+        link = Link(state.source, state.address, state.copy, state.pipeline, self.lesson)
+        own = link.query()
+        shared = link._replace(source=None).query() if self.is_upload else own
+        shared = f"token={SERVER.token}&{shared}" if SERVER.token else shared
+        return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
+
+
+def _holds(dataset: RecordSet, address: Address) -> bool:
+    return address.part < len(dataset.parts) and dataset.parts[address.part].has(address.position)
+
+
+def _still_fits(edit: Edit, dataset: RecordSet) -> bool:
+    try:
+        return edit.fits(dataset.example(Address(edit.part, edit.position)), dataset.schema)
+    except (AugscopeError, IndexError):
+        return False
+
+
+def current() -> Workspace:
+    if "workspace" not in st.session_state:
+        problem = ""
+        try:
+            link = read_link(st.query_params.to_dict())
+        except AugscopeError as error:
+            link, problem = Link(None, FIRST, 0, None), for_page(explain(error))
+        identity = st.context.cookies.get(VISITOR_COOKIE)
+        workspace = st.session_state.workspace = Workspace(visitor_for(identity) if identity else Visitor(), link)
+        workspace.problem = problem or workspace.problem
+    found: Workspace = st.session_state.workspace
+    return found
