@@ -38,7 +38,8 @@ def _takes(parameter: dict[str, Any]) -> str:
 
 def _section(op: dict[str, Any]) -> str:
     example = format_config({"steps": [op["example"]]}).partition("\n")[2]
-    lines = [f"### `{op['name']}`\n", op["summary"], f"\n![{op['title']}](images/ops/{op['name']}.jpg)\n"]
+    aliases = f" Also known as {', '.join(f'`{name}`' for name in op['aliases'])}." if op["aliases"] else ""
+    lines = [f"### `{op['name']}`\n", op["summary"] + aliases, f"\n![{op['title']}](images/ops/{op['name']}.jpg)\n"]
     lines.append("```yaml\n" + "".join(line[2:] for line in example.splitlines(keepends=True)) + "```\n")
     if op["parameters"]:
         lines += ["| Parameter | Takes | Default | Meaning |", "| --- | --- | --- | --- |"]

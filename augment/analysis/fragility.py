@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,17 @@ import numpy as np
 from augment.analysis.figures import Plot, lines
 from augment.analysis.sampling import chosen_addresses, readable_samples
 from augment.core.arrays import Array
-from augment.core.errors import AugscopeError, RemediableError, missing_extra
+from augment.core.errors import AugscopeError, RemediableError, StepError, missing_extra
 from augment.core.parallel import Progress
 from augment.core.remedies import RunCommand
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.datasets.record_set import RecordSet
 from augment.ops import OPS
-from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import RESCALING
+from augment.ops.declaration import catalogue
+from augment.ops.entries import CLIP, resize_to
+from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.steps import rescales
 
 LAYOUTS = ("auto", "nchw", "nhwc", "flat")
 SCALINGS: dict[str, tuple[Any, Any]] = {
@@ -28,20 +31,6 @@ SCALINGS: dict[str, tuple[Any, Any]] = {
     "0..255": (0, 1 / 255),
     "-1..1": (0.5, 0.5),
     "imagenet": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-}
-_PROBES: dict[tuple[str, str], tuple[float, ...]] = {
-    ("brightness", "delta"): (-0.5, -0.25, 0, 0.25, 0.5),
-    ("contrast", "factor"): (0.1, 0.5, 1, 2, 4),
-    ("saturation", "factor"): (0, 0.5, 1, 2, 4),
-    ("hue", "delta"): (-0.4, -0.2, 0, 0.2, 0.4),
-    ("rotate", "degrees"): (-60, -30, -10, 0, 10, 30, 60),
-    ("translate", "x"): (-0.3, -0.1, 0, 0.1, 0.3),
-    ("scale", "factor"): (0.5, 0.75, 1, 1.5, 2),
-    ("shear", "x"): (-0.6, -0.3, 0, 0.3, 0.6),
-    ("gaussian_blur", "sigma"): (0, 1, 2, 4, 8),
-    ("gaussian_noise", "stddev"): (0, 0.05, 0.1, 0.2, 0.4),
-    ("cutout", "size"): (0, 0.2, 0.4, 0.6, 0.8),
-    ("jpeg_quality", "quality"): (5, 15, 30, 60, 100),
 }
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
@@ -160,29 +149,33 @@ class Fragility:
         return {"measure": self.measure.lower(), "plain": self.plain, "records": self.records, "ops": curves}
 
 
+def _probes(sample: Sample) -> dict[tuple[str, str], tuple[float, ...]]:
+    """The values to try, by op and parameter. An op that cannot run on such a picture is left out."""
+    found = {}
+    for declared in catalogue():
+        if probe := declared.probe:
+            steps = [{"op": declared.name, probe.parameter: probe.values[0]}]
+            with suppress(StepError):
+                plan_of(Pipeline.from_config({"steps": steps}), sample)
+                found[declared.name, probe.parameter] = probe.values
+    return found
+
+
 def measure_fragility(
     dataset: RecordSet, pipeline: Pipeline, path: str, layout: str, scaling: str, records: int, progress: Progress
 ) -> Fragility:
     """Each op is applied alone, after the eval steps have brought the picture to the model's size."""
     held_out = pipeline.for_eval()
-    held_out = replace(held_out, steps=tuple(s for s in held_out.steps if s.op not in RESCALING))
+    held_out = replace(held_out, steps=tuple(s for s in held_out.steps if not rescales(s)))
     addresses, model, labels, answers = chosen_addresses(dataset, records), None, [], []
     for _, sample in readable_samples(dataset, addresses):
         sample = held_out(Sample(sample.image, label=sample.label, index=sample.index))
         if model is None:
             model = Classifier(path, layout, scaling, sample.image.shape)
             height, width, channels = model.shape
-            fit = Pipeline.from_config(
-                {"channels": channels, "steps": [{"op": "resize", "height": height, "width": width, "antialias": True}]}
-            )
-            probes = {
-                probe: values
-                for probe, values in _PROBES.items()
-                if channels == 3 or probe[0] not in ("hue", "saturation")
-            }
-            variants = [
-                [{"op": op, name: value}, {"op": "clip"}] for (op, name), values in probes.items() for value in values
-            ]
+            fit = Pipeline.from_config({"channels": channels, "steps": [resize_to((height, width), antialias=True)]})
+            probes = _probes(fit(sample))
+            variants = [[{"op": op, name: value}, CLIP] for (op, name), values in probes.items() for value in values]
             pipelines = [Pipeline.from_config({"steps": steps}) for steps in ([], *variants)]
         sample = fit(sample)
         answers.append([model.predict(variant(sample).image) for variant in pipelines])

@@ -13,7 +13,7 @@ from augment.core.sample import Sample, box_captions
 from augment.datasets.record_set import Address
 from augment.ops.effects import Mirror, Recolor, Resample, Window
 from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.steps import Step, moves_pixels
+from augment.pipeline.steps import ChoiceStep, OpStep, Step, moves_pixels
 
 _GRID, _WORST = 24, 12
 _SIZES = {"under 1%": 0.01, "1–5%": 0.05, "5–20%": 0.2, "over 20%": np.inf}
@@ -52,7 +52,11 @@ class Geometry:
 
 def _moving(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     """A step's draws do not depend on the others', so those that move nothing can be left out."""
-    return tuple(replace(step, branches=tuple(map(_moving, step.branches))) for step in steps if moves_pixels((step,)))
+    return tuple(
+        replace(step, branches=tuple(map(_moving, step.branches))) if isinstance(step, ChoiceStep) else step
+        for step in steps
+        if moves_pixels((step,))
+    )
 
 
 class _Tally:
@@ -91,9 +95,8 @@ class _Tally:
                         source = np.array([[0, 0, 1, 1, area, 0]], float)
                     area *= height * width / (size[0] * size[1]) if source is None else 1
                     aspect = width / height if source is None or height < size[0] or width < size[1] else aspect
-                    fell_back = (
-                        float(fell_back == 1 or effect.fell_back) if stage.step.op == "distorted_crop" else fell_back
-                    )
+                    if isinstance(stage.step, OpStep) and stage.step.declared.sampler:
+                        fell_back = float(fell_back == 1 or effect.fell_back)
                 if source is not None:
                     source = move_boxes(source, effect.matrix, size, effect.size, 0.0)
                     area = source[0, VISIBLE] if len(source) else 0.0

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.ops import OPS
-from augment.ops.declaration import Family
 from augment.ops.parameters import Between, Choice, Number, Pair, Vector
 from augment.pipeline.editing import with_step, with_steps
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import Step, walk
+from augment.pipeline.steps import ChoiceStep, Step, walk
+
+_LEAST_AREA = 0.01
+"""However great the strength, a sampled crop keeps this share of the picture."""
 
 
 class Knob(NamedTuple):
@@ -56,9 +58,10 @@ def _ends(value: Any) -> tuple[float, float]:
 
 def _titled(steps: tuple[Step, ...], where: str = "") -> Iterator[tuple[str, Step]]:
     for step in (step for step in steps if step.enabled):
-        for number, branch in enumerate(step.branches, 1):
-            yield from _titled(branch, f" in branch {number}")
-        if step.op in OPS:
+        if isinstance(step, ChoiceStep):
+            for number, branch in enumerate(step.branches, 1):
+                yield from _titled(branch, f" in branch {number}")
+        else:
             yield step.title + where, step
 
 
@@ -86,28 +89,30 @@ def _scaled_steps(steps: tuple[Step, ...], strength: float) -> tuple[Step, ...]:
 
 
 def _scaled(step: Step, after: Step | None, strength: float) -> Step:
-    if step.branches:
+    if isinstance(step, ChoiceStep):
         return replace(step, branches=tuple(_scaled_steps(branch, strength) for branch in step.branches))
     declared = OPS[step.op]
-    rests = {k: p.neutral for k, p in declared.parameters.items() if isinstance(p, Number) and p.neutral is not None}
-    rests = {k: v for k, v in rests.items() if k not in ("fill", "top", "left", "turns") and step.op != "clip"}
-    rests |= (
-        {"magnitude": 0} if declared.family is Family.POLICY else {"quality": 100} if step.op == "jpeg_quality" else {}
-    )
-    # Padding before a random crop is how far that crop can shift the picture.
-    if step.op == "crop_or_pad" and after and after.op == "random_crop" and not after.drawn:
-        rests = {side: after.values[side] for side in ("height", "width")}
     values = {
-        name: _towards(step.values[name], rest, strength, declared.parameters[name]) for name, rest in rests.items()
+        name: _towards(step.values[name], rest, strength, declared.parameters[name])
+        for name, rest in _weakest(step, after).items()
     }
-    if step.op == "distorted_crop":
-        low, high = step.values["area_range"]
-        values["area_range"] = min(max(1 - strength * (1 - low), 0.01), high), high
-    has_no_number = not values and declared.family in (Family.GEOMETRY, Family.COLOR, Family.DAMAGE)
-    off = strength == 0 and (step.op == "distorted_crop" or declared.jumps)
-    return replace(
-        step, values=step.values | values, p=0 if off else min(step.p * strength, 1) if has_no_number else step.p
-    )
+    if sampler := declared.sampler:
+        low, high = step.values[sampler.area]
+        values[sampler.area] = min(max(1 - strength * (1 - low), _LEAST_AREA), high), high
+    chance = step.p
+    if strength == 0 and (declared.sampler or declared.jumps):  # Even their weakest values change the picture.
+        chance = 0
+    elif not (values or declared.crops_or_resizes or declared.sets_range):  # With no number to weaken, it runs less.
+        chance = min(step.p * strength, 1)
+    return replace(step, values=step.values | values, p=chance)
+
+
+def _weakest(step: Step, after: Step | None) -> dict[str, float]:
+    """The values that the step has at strength 0."""
+    declared = OPS[step.op]
+    if after and after.op == declared.margin_for and not after.drawn:
+        return {name: value for name, value in after.values.items() if name in declared.parameters}
+    return declared.neutral if declared.weakest is None else declared.weakest
 
 
 def _towards(value: Any, rest: float, strength: float, declared: Any) -> Any:

@@ -16,9 +16,11 @@ from augment.core.pixels import as_float, share_outside
 from augment.core.remedies import RunCommand
 from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
+from augment.ops.declaration import Entry
+from augment.ops.entries import normalize_by
 from augment.pipeline.apply import first_planes, paint
 from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.steps import RESCALING
+from augment.pipeline.steps import Step, clips, rescales
 
 _WORST = 12
 
@@ -52,9 +54,9 @@ def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[fl
     plan, outside, moments = plan_of(pipeline, sample, copy), 0.0, None
     planes = first_planes(plan, sample)
     for stage in (stage for stage in plan.stages if stage.effects):
-        if moments is None and stage.step.op in ("clip", *RESCALING):
+        if moments is None and (clips(stage.step) or rescales(stage.step)):
             outside = max(outside, share_outside(planes))
-            moments = _moments(planes) if stage.step.op in RESCALING else None
+            moments = _moments(planes) if rescales(stage.step) else None
         start = time.perf_counter()
         with np.errstate(all="ignore"):
             planes = paint(stage, planes)
@@ -100,8 +102,12 @@ def measure_values(pipeline: Pipeline, dataset: RecordSet, addresses: list[Addre
 def with_normalize(pipeline: Pipeline, values: Values) -> Pipeline:
     """Ends the pipeline, and its eval steps, with a normalize that gives these draws mean 0 and deviation 1."""
     mean, deviation = values.after.round(4).tolist()
-    entry = {"op": "normalize", "mean": mean, "std": [max(value, 1e-4) for value in deviation]}
-    config = pipeline.to_config()
-    for key in config.keys() & {"steps", "eval_steps"}:
-        config[key] = [*(step for step in config[key] if step["op"] not in RESCALING), entry]
+    entry = normalize_by(mean, [max(value, 1e-4) for value in deviation])
+
+    def normalized(steps: tuple[Step, ...]) -> list[Entry]:
+        return [*(step.entry() for step in steps if not rescales(step)), entry]
+
+    config = pipeline.to_config() | {"steps": normalized(pipeline.steps)}
+    if pipeline.eval_steps is not None:
+        config["eval_steps"] = normalized(pipeline.eval_steps)
     return Pipeline.from_config(config)

@@ -15,7 +15,7 @@ from augment.core.wording import counted
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.split_names import is_held_out
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import walk
+from augment.pipeline.steps import active_ops
 
 RECORDS, DRAWS = 200, 4000
 _DRAWS_FOR_EACH_PAINTED, _MOST_PAINTED_PIXELS = 40, 60_000_000
@@ -71,7 +71,7 @@ class Statistics:
 
     def alerts(self) -> Iterator[Alert]:
         found, worst = self.geometry, self.geometry.worst
-        crop = next((step for step in walk(self.pipeline.steps, active=True) if step.op == "distorted_crop"), None)
+        least, coverage = _crop_limits(self.pipeline)
         if found.failure:
             yield Alert("failed", f"{found.failed.value:.1%} of draws fail: {found.failure}", worst["failed"])
         if found.fallback.value > _MANY_FALLBACKS:
@@ -80,20 +80,24 @@ class Statistics:
             yield Alert("fallback", f"{message} {remedy}", worst["fallback"])
         if found.lost_any.value > _MANY_LOST:
             message = f"{found.lost_any.value:.0%} of draws lose a box, and {found.emptied.value:.0%} lose all."
-            remedy = (
-                "Covering any one box satisfies the crop, so raise its lowest area." if crop else "Crop or move less."
-            )
+            remedy = "Crop or move less."
+            if coverage is not None:
+                remedy = "Covering any one box satisfies the crop, so raise its lowest area."
             yield Alert("boxes_lost", f"{message} {remedy}", worst["boxes_lost"])
         if self.values.clipped.value > _MUCH_CLIPPED:
             message = f"{self.values.clipped.value:.0%} of values leave 0..1, and lose their detail to clipping."
             yield Alert("clipped", f"{message} Narrow brightness or contrast.", self.values.worst)
-        if crop and len(found.crop_areas):
-            least, coverage = crop.values["area_range"][0], crop.values["min_object_covered"]
-            if not found.boxes and isinstance(coverage, float) and coverage > least:
-                message = f"With no boxes the whole picture is the box, so a coverage of {coverage:g} raises"
-                yield Alert(
-                    "coverage", f"{message} the smallest area from {least:g} to that. Set it to 0.", worst["small"]
-                )
+        if len(found.crop_areas) and not found.boxes and isinstance(coverage, float) and coverage > least:
+            message = f"With no boxes the whole picture is the box, so a coverage of {coverage:g} raises"
+            yield Alert("coverage", f"{message} the smallest area from {least:g} to that. Set it to 0.", worst["small"])
+
+
+def _crop_limits(pipeline: Pipeline) -> tuple[float, Any]:
+    """The least area and the coverage of the first crop that must cover a box. With no such crop, it is None."""
+    for step in active_ops(pipeline.steps):
+        if (sampler := step.declared.sampler) and sampler.coverage:
+            return step.values[sampler.area][0], step.values[sampler.coverage]
+    return 0, None
 
 
 def sample_records(dataset: RecordSet, count: int = RECORDS) -> dict[Address, Sample]:

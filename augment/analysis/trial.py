@@ -20,10 +20,12 @@ from augment.core.sample import Sample
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.formats.split_names import is_held_out
-from augment.ops import OPS, resampling
+from augment.ops import resampling
 from augment.pipeline.apply import first_planes, paint_all
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import reduced
+from augment.pipeline.sizes import output_size
+from augment.pipeline.steps import OpStep, Step, clips
 
 RECORDS, SEEDS = 5000, 3
 STRENGTHS = (0.5, 1, 1.5, 2)
@@ -102,11 +104,8 @@ class Trial:
         """A step that changes every training picture alike belongs in the eval steps too."""
         evaluated = {step.op for step in self.pipeline.for_eval().steps}
         for step in self.pipeline.steps:
-            declared = OPS.get(step.op)
-            fixed = (
-                declared and step.enabled and step.p == 1 and not (step.drawn or step.expansion or declared.wants_seed)
-            )
-            if fixed and step.op not in (*evaluated, "clip") and "height" not in step.values:
+            # The eval steps have a resize of their own for any step that sets the size.
+            if _always_alike(step) and step.op not in evaluated and not clips(step) and not output_size((step,), None):
                 return (
                     f" {step.title} always runs in training, but held-out pictures do not get it. Add it to eval_steps."
                 )
@@ -148,6 +147,11 @@ class Trial:
         found = {"baseline": self.arms[0].as_json(), "augmented": self.arms[1].as_json(), "noise": self.noise(0, 1)}
         strengths = [{"strength": strength, **arm.as_json()} for strength, arm in self.arms.items()]
         return found | {"strengths": strengths, "best_strength": self.best, "verdict": self.verdict()}
+
+
+def _always_alike(step: Step) -> bool:
+    always = step.enabled and step.p == 1
+    return always and isinstance(step, OpStep) and not (step.drawn or step.declared.wants_seed)
 
 
 class _Record(NamedTuple):

@@ -1,7 +1,7 @@
 """Ops that change colours and tones."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
@@ -9,9 +9,13 @@ from augment.core.arrays import Array
 from augment.core.random import Seed, units
 from augment.ops import color_kernels as kernels
 from augment.ops import filter_kernels
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.parameters import Number
+from augment.ops.tensorflow.tensors import Tensor, Tensors, convolve, to_float, to_uint8
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 
 def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
@@ -19,13 +23,18 @@ def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
     return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
 
 
-@op(Family.COLOR, tf="tf.image.adjust_brightness({image}, {delta})")
+@op(Family.COLOR, probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
 def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
     """Lighten or darken every value by the same amount."""
     return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
 
 
-@op(Family.COLOR, tf="tf.image.adjust_contrast({image}, {factor})")
+@tensorflow_form(brightness)
+def tf_brightness(image: Tensor, delta: Tensor) -> Tensor:
+    return tf.image.adjust_brightness(image, delta)
+
+
+@op(Family.COLOR, probe=Probe("factor", (0.1, 0.5, 1, 2, 4)))
 def contrast(
     factor: Annotated[float, Number("0 is flat, 1 changes nothing.", (0, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
@@ -33,16 +42,12 @@ def contrast(
     return per_pixel(kernels.contrast, factor)
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def saturation(image, factor):
-        # TensorFlow turns a red pixel grey when its blue exceeds its green by a rounding error.
-        red, green, blue = tf.unstack(image, 3, axis=2)
-        blue = tf.where(tf.abs(blue - green) < 3e-7 * (red - green), green, blue)
-        return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
-    """,
-)
+@tensorflow_form(contrast)
+def tf_contrast(image: Tensor, factor: Tensor) -> Tensor:
+    return tf.image.adjust_contrast(image, factor)
+
+
+@op(Family.COLOR, probe=Probe("factor", (0, 0.5, 1, 2, 4)))
 def saturation(
     frame: Frame,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
@@ -52,7 +57,15 @@ def saturation(
     return per_pixel(kernels.saturation, factor)
 
 
-@op(Family.COLOR, tf="tf.image.adjust_hue({image}, {delta})")
+@tensorflow_form(saturation)
+def tf_saturation(image: Tensor, factor: Tensor) -> Tensor:
+    # TensorFlow turns a red pixel grey when its blue exceeds its green by a rounding error.
+    red, green, blue = tf.unstack(image, 3, axis=2)
+    blue = tf.where(tf.abs(blue - green) < 3e-7 * (red - green), green, blue)
+    return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
+
+
+@op(Family.COLOR, probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
 def hue(
     frame: Frame,
     delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],
@@ -62,7 +75,12 @@ def hue(
     return per_pixel(kernels.hue, delta)
 
 
-@op(Family.COLOR, tf="tf.pow(tf.maximum({image}, 0.0), {gamma})")
+@tensorflow_form(hue)
+def tf_hue(image: Tensor, delta: Tensor) -> Tensor:
+    return tf.image.adjust_hue(image, delta)
+
+
+@op(Family.COLOR)
 def gamma(
     gamma: Annotated[float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))],
 ) -> Recolor:
@@ -70,14 +88,12 @@ def gamma(
     return Recolor(lambda planes: np.power(np.maximum(planes, 0, out=planes), np.float32(gamma), out=planes))
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def grayscale(image):
-        weights = tf.cond(tf.shape(image)[2] == 3, lambda: tf.constant([0.2989, 0.587, 0.114]), lambda: tf.ones(1))
-        return tf.reduce_sum(image * weights, axis=2, keepdims=True) + tf.zeros_like(image)
-    """,
-)
+@tensorflow_form(gamma)
+def tf_gamma(image: Tensor, gamma: Tensor) -> Tensor:
+    return tf.pow(tf.maximum(image, 0.0), gamma)
+
+
+@op(Family.COLOR, aliases=("ToGray", "rgb_to_grayscale"))
 def grayscale(frame: Frame) -> Recolor:
     """Give every channel the pixel's grey value, so that the shape stays the same."""
     frame.require_channels(1, 3)
@@ -89,20 +105,24 @@ def grayscale(frame: Frame) -> Recolor:
     return Recolor(paint)
 
 
-@op(Family.COLOR, tf="1.0 - {image}")
+@tensorflow_form(grayscale)
+def tf_grayscale(image: Tensor) -> Tensor:
+    weights = tf.cond(tf.shape(image)[2] == 3, lambda: tf.constant([0.2989, 0.587, 0.114]), lambda: tf.ones(1))
+    return tf.reduce_sum(image * weights, axis=2, keepdims=True) + tf.zeros_like(image)
+
+
+@op(Family.COLOR, aliases=("InvertImg", "negative"))
 def invert() -> Recolor:
     """Make the negative: 1 minus each value."""
     return Recolor(lambda planes: np.subtract(1, planes, out=planes))
 
 
-@op(
-    Family.COLOR,
-    jumps=True,
-    tf="""
-    def solarize(image, threshold):
-        return tf.where(image < threshold, image, 1.0 - image)
-    """,
-)
+@tensorflow_form(invert)
+def tf_invert(image: Tensor) -> Tensor:
+    return 1.0 - image
+
+
+@op(Family.COLOR, jumps=True)
 def solarize(
     threshold: Annotated[float, Number("Values from here up are inverted.", (0, 1))] = 0.5,
 ) -> Recolor:
@@ -110,49 +130,42 @@ def solarize(
     return per_pixel(kernels.solarize, threshold)
 
 
-@op(
-    Family.COLOR,
-    jumps=True,
-    tf="""
-    def posterize(image, bits):
-        step = tf.cast(2 ** (8 - bits), tf.uint8)
-        return to_float(to_uint8(image) // step * step)
-    """,
-)
+@tensorflow_form(solarize)
+def tf_solarize(image: Tensor, threshold: Tensor) -> Tensor:
+    return tf.where(image < threshold, image, 1.0 - image)
+
+
+@op(Family.COLOR, jumps=True)
 def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (1, 8), whole=True)]) -> Recolor:
     """Keep only the highest bits of each 8-bit value."""
     return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
 
 
-@op(
-    Family.COLOR,
-    jumps=True,
-    tf="""
-    def equalize(image):
-        levels = tf.cast(to_uint8(image), tf.int32)
-        places = levels + 256 * tf.range(tf.shape(image)[2])
-        counts = tf.reshape(tf.math.bincount(places, minlength=256 * tf.shape(image)[2]), [-1, 256])
-        brightest = tf.gather(counts, tf.reduce_max(levels, [0, 1]), batch_dims=1)
-        step = (tf.reduce_sum(counts, 1) - brightest)[:, None] // 255
-        spread = (tf.cumsum(counts, 1, exclusive=True) + step // 2) // tf.maximum(step, 1)
-        table = tf.where(step > 0, tf.minimum(spread, 255), tf.range(256))
-        return tf.ensure_shape(to_float(tf.cast(tf.gather(tf.reshape(table, [-1]), places), tf.uint8)), image.shape)
-    """,
-)
+@tensorflow_form(posterize)
+def tf_posterize(image: Tensor, bits: Tensor) -> Tensor:
+    step = tf.cast(2 ** (8 - bits), tf.uint8)
+    return to_float(to_uint8(image) // step * step)
+
+
+@op(Family.COLOR, jumps=True)
 def equalize() -> Recolor:
     """Spread each channel's 8-bit histogram evenly, as Pillow does."""
     return per_pixel(kernels.equalize)
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def autocontrast(image):
-        low = tf.reduce_min(image, [0, 1])
-        spread = tf.reduce_max(image, [0, 1]) - low
-        return tf.where(spread > 1e-3, (image - low) / spread, image)
-    """,
-)
+@tensorflow_form(equalize)
+def tf_equalize(image: Tensor) -> Tensor:
+    levels = tf.cast(to_uint8(image), tf.int32)
+    places = levels + 256 * tf.range(tf.shape(image)[2])
+    counts = tf.reshape(tf.math.bincount(places, minlength=256 * tf.shape(image)[2]), [-1, 256])
+    brightest = tf.gather(counts, tf.reduce_max(levels, [0, 1]), batch_dims=1)
+    step = (tf.reduce_sum(counts, 1) - brightest)[:, None] // 255
+    spread = (tf.cumsum(counts, 1, exclusive=True) + step // 2) // tf.maximum(step, 1)
+    table = tf.where(step > 0, tf.minimum(spread, 255), tf.range(256))
+    return tf.ensure_shape(to_float(tf.cast(tf.gather(tf.reshape(table, [-1]), places), tf.uint8)), image.shape)
+
+
+@op(Family.COLOR)
 def autocontrast() -> Recolor:
     """Stretch each channel to fill 0..1. A flat channel is left alone."""
 
@@ -166,14 +179,14 @@ def autocontrast() -> Recolor:
     return Recolor(paint)
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def sharpness(image, factor):
-        smooth = (convolve(image, tf.ones(3)) + 4 * image) / 13
-        return smooth + factor * (image - smooth)
-    """,
-)
+@tensorflow_form(autocontrast)
+def tf_autocontrast(image: Tensor) -> Tensor:
+    low = tf.reduce_min(image, [0, 1])
+    spread = tf.reduce_max(image, [0, 1]) - low
+    return tf.where(spread > 1e-3, (image - low) / spread, image)
+
+
+@op(Family.COLOR, aliases=("Sharpen", "RandomAdjustSharpness"))
 def sharpness(
     factor: Annotated[float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)],
 ) -> Recolor:
@@ -186,17 +199,22 @@ def sharpness(
     return Recolor(paint)
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def channel_shuffle(image, seed):
-        order = tf.argsort(tf.random.stateless_uniform(tf.shape(image)[2:], seed), stable=True)
-        return tf.ensure_shape(tf.gather(image, order, axis=2), image.shape)
-    """,
-)
+@tensorflow_form(sharpness)
+def tf_sharpness(image: Tensor, factor: Tensor) -> Tensor:
+    smooth = (convolve(image, tf.ones(3)) + 4 * image) / 13
+    return smooth + factor * (image - smooth)
+
+
+@op(Family.COLOR, aliases=("RandomChannelPermutation",))
 def channel_shuffle(seed: Seed) -> Recolor:
     """Put the channels in a random order."""
     return Recolor(lambda planes: planes[np.argsort(units(seed, len(planes)), kind="stable")])
+
+
+@tensorflow_form(channel_shuffle)
+def tf_channel_shuffle(image: Tensor, seed: Tensor) -> Tensor:
+    order = tf.argsort(tf.random.stateless_uniform(tf.shape(image)[2:], seed), stable=True)
+    return tf.ensure_shape(tf.gather(image, order, axis=2), image.shape)
 
 
 # TensorFlow's own table, which it goes through box by box.
@@ -219,14 +237,7 @@ _BOX_COLORS = (
 )
 
 
-@op(
-    Family.COLOR,
-    tf="""
-    def draw_boxes(s):
-        boxes = s.get("boxes", tf.zeros([0, 4]))
-        return tf.image.draw_bounding_boxes(s["image"][None], boxes[None], None)[0]
-    """,
-)
+@op(Family.COLOR, aliases=("draw_bounding_boxes",))
 def draw_boxes(frame: Frame) -> Recolor:
     """Paint the boxes into the pixels, one pixel wide."""
     frame.require_channels(1, 3, 4)
@@ -239,3 +250,9 @@ def draw_boxes(frame: Frame) -> Recolor:
             planes[:, top : bottom + 1, [left, right]] = color
 
     return Recolor(paint)
+
+
+@tensorflow_form(draw_boxes)
+def tf_draw_boxes(s: Tensors) -> Tensor:
+    boxes = s.get("boxes", tf.zeros([0, 4]))
+    return tf.image.draw_bounding_boxes(s["image"][None], boxes[None], None)[0]

@@ -1,30 +1,39 @@
 """Ops that take a window on the picture."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
 
+from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.limits import ATTEMPTS
 from augment.core.random import Seed, words
 from augment.ops.crop_kernels import WORDS_PER_ATTEMPT, sample_crop
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import CropSampler, Entry, Family, Frame, op, tensorflow_form
 from augment.ops.effects import Window
 from augment.ops.parameters import Number, Pair, side
+from augment.ops.tensorflow.moves import window
+from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 Height = Annotated[int, side("Height of the result, in pixels.")]
 Width = Annotated[int, side("Width of the result, in pixels.")]
-Top = Annotated[int, Number("Rows above.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True)]
-Left = Annotated[int, Number("Columns to the left.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True)]
+Top = Annotated[int, Number("Rows above.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True, amount=False)]
+Left = Annotated[
+    int, Number("Columns to the left.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True, amount=False)
+]
+
+
+def _sized(share: float) -> Callable[[Size, int], Entry]:
+    """A new step's sides are this share of the picture's."""
+    return lambda size, _: {"height": max(1, round(size[0] * share)), "width": max(1, round(size[1] * share))}
 
 
 @op(
     Family.CROP,
-    tf="""
-    def distorted_crop(s, seed, min_object_covered, aspect_ratio_range, area_range, max_attempts):
-        start, size, _ = tf.image.stateless_sample_distorted_bounding_box(
-            tf.shape(s["image"]), s.get("boxes", tf.zeros([0, 4]))[None], seed, min_object_covered,
-            aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes=True)
-        return window(s, start[0], start[1], size[0], size[1])
-    """,
+    aliases=("sample_distorted_bounding_box", "inception_crop"),
+    sampler=CropSampler(area="area_range", coverage="min_object_covered"),
 )
 def distorted_crop(
     frame: Frame,
@@ -57,15 +66,29 @@ def distorted_crop(
     return Window(0, 0, frame.size, fell_back=True)
 
 
-@op(
-    Family.CROP,
-    tf="""
-    def random_crop(s, seed, height, width):
-        slack = tf.shape(s["image"])[:2] - [height, width]
-        start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % (slack + 1)
-        return crop(s, start[0], start[1], height, width)
-    """,
-)
+@tensorflow_form(distorted_crop)
+def tf_distorted_crop(
+    s: Tensors,
+    seed: Tensor,
+    min_object_covered: Tensor,
+    aspect_ratio_range: Tensor,
+    area_range: Tensor,
+    max_attempts: Tensor,
+) -> Tensors:
+    start, size, _ = tf.image.stateless_sample_distorted_bounding_box(
+        tf.shape(s["image"]),
+        s.get("boxes", tf.zeros([0, 4]))[None],
+        seed,
+        min_object_covered,
+        aspect_ratio_range,
+        area_range,
+        max_attempts,
+        use_image_if_no_bounding_boxes=True,
+    )
+    return window(s, start[0], start[1], size[0], size[1])
+
+
+@op(Family.CROP, suit=_sized(0.6))
 def random_crop(frame: Frame, seed: Seed, height: Height, width: Width) -> Window:
     """Crop to a fixed size at a random place."""
     crop(frame, height=height, width=width)
@@ -73,15 +96,14 @@ def random_crop(frame: Frame, seed: Seed, height: Height, width: Width) -> Windo
     return Window(down % (frame.height - height + 1), across % (frame.width - width + 1), (height, width))
 
 
-@op(
-    Family.CROP,
-    tf="""
-    def central_crop(s, fraction):
-        size = tf.shape(s["image"])[:2]
-        start = tf.cast((to_double(size) - to_double(size) * to_double(fraction)) / 2, tf.int32)
-        return window(s, start[0], start[1], size[0] - 2 * start[0], size[1] - 2 * start[1])
-    """,
-)
+@tensorflow_form(random_crop)
+def tf_random_crop(s: Tensors, seed: Tensor, height: Tensor, width: Tensor) -> Tensors:
+    slack = tf.shape(s["image"])[:2] - [height, width]
+    start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % (slack + 1)
+    return tf_crop(s, start[0], start[1], height, width)
+
+
+@op(Family.CROP, aliases=("CenterCrop",))
 def central_crop(
     frame: Frame, fraction: Annotated[float, Number("Share of each side kept.", (0.01, 1), 0.6, 1, (1e-4, 1))]
 ) -> Window:
@@ -90,28 +112,27 @@ def central_crop(
     return Window(top, left, (frame.height - 2 * top, frame.width - 2 * left))
 
 
-@op(
-    Family.CROP,
-    tf="""
-    def crop_or_pad(s, height, width):
-        excess = tf.shape(s["image"])[:2] - [height, width]
-        start = tf.sign(excess) * (tf.abs(excess) // 2)
-        return window(s, start[0], start[1], height, width)
-    """,
-)
+@tensorflow_form(central_crop)
+def tf_central_crop(s: Tensors, fraction: Tensor) -> Tensors:
+    size = tf.shape(s["image"])[:2]
+    start = tf.cast((to_double(size) - to_double(size) * to_double(fraction)) / 2, tf.int32)
+    return window(s, start[0], start[1], size[0] - 2 * start[0], size[1] - 2 * start[1])
+
+
+@op(Family.CROP, aliases=("resize_with_crop_or_pad", "PadIfNeeded"), suit=_sized(1.25), margin_for="random_crop")
 def crop_or_pad(frame: Frame, height: Height, width: Width) -> Window:
     """Reach a size about the centre, by cropping or by padding with 0."""
     return Window(int((frame.height - height) / 2), int((frame.width - width) / 2), (height, width))
 
 
-@op(
-    Family.CROP,
-    tf="""
-    def crop(s, top, left, height, width):
-        tf.debugging.assert_less_equal([top + height, left + width], size_of(s["image"]), "The crop does not fit.")
-        return window(s, top, left, height, width)
-    """,
-)
+@tensorflow_form(crop_or_pad)
+def tf_crop_or_pad(s: Tensors, height: Tensor, width: Tensor) -> Tensors:
+    excess = tf.shape(s["image"])[:2] - [height, width]
+    start = tf.sign(excess) * (tf.abs(excess) // 2)
+    return window(s, start[0], start[1], height, width)
+
+
+@op(Family.CROP, aliases=("crop_to_bounding_box",), suit=_sized(0.6))
 def crop(frame: Frame, *, top: Top = 0, left: Left = 0, height: Height, width: Width) -> Window:
     """Cut out a given rectangle."""
     if top + height > frame.height or left + width > frame.width:
@@ -123,14 +144,13 @@ def crop(frame: Frame, *, top: Top = 0, left: Left = 0, height: Height, width: W
     return Window(top, left, (height, width))
 
 
-@op(
-    Family.CROP,
-    tf="""
-    def pad(s, top, left, height, width):
-        tf.debugging.assert_less_equal(size_of(s["image"]), [height - top, width - left], "The picture does not fit.")
-        return window(s, -top, -left, height, width)
-    """,
-)
+@tensorflow_form(crop)
+def tf_crop(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor) -> Tensors:
+    tf.debugging.assert_less_equal([top + height, left + width], size_of(s["image"]), "The crop does not fit.")
+    return window(s, top, left, height, width)
+
+
+@op(Family.CROP, aliases=("pad_to_bounding_box",), suit=_sized(1.25))
 def pad(
     frame: Frame,
     *,
@@ -146,3 +166,9 @@ def pad(
             f"{top + frame.height} and a width of at least {left + frame.width}. Raise them, or use crop_or_pad."
         )
     return Window(-top, -left, (height, width))
+
+
+@tensorflow_form(pad)
+def tf_pad(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor) -> Tensors:
+    tf.debugging.assert_less_equal(size_of(s["image"]), [height - top, width - left], "The picture does not fit.")
+    return window(s, -top, -left, height, width)

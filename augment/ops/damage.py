@@ -1,7 +1,7 @@
 """Ops that destroy detail, as cameras, compression and obstacles do."""
 
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
@@ -10,19 +10,21 @@ from augment.core.arrays import Array
 from augment.core.pixels import as_float, as_uint8
 from augment.core.random import Seed, normals, words
 from augment.ops import filter_kernels
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.parameters import Number
+from augment.ops.tensorflow.tensors import Tensor, convolve, size_of, to_double
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 
 @op(
     Family.DAMAGE,
+    aliases=("ImageCompression", "JPEG"),
+    weakest={"quality": 100},
+    probe=Probe("quality", (5, 15, 30, 60, 100)),
     jumps=True,
-    tf="""
-    def jpeg_quality(image, quality):
-        rough = tf.image.adjust_jpeg_quality(image, quality, dct_method="INTEGER_ACCURATE")
-        return tf.ensure_shape(rough, image.shape)
-    """,
 )
 def jpeg_quality(
     frame: Frame,
@@ -38,16 +40,13 @@ def jpeg_quality(
     return Recolor(paint)
 
 
-@op(
-    Family.DAMAGE,
-    tf="""
-    def gaussian_blur(image, sigma):
-        sigma = tf.maximum(to_double(sigma), 1e-3)
-        radius = tf.math.ceil(3 * sigma)
-        weights = tf.exp(-0.5 * (tf.range(-radius, radius + 1) / sigma) ** 2)
-        return convolve(image, tf.cast(weights / tf.reduce_sum(weights), tf.float32))
-    """,
-)
+@tensorflow_form(jpeg_quality)
+def tf_jpeg_quality(image: Tensor, quality: Tensor) -> Tensor:
+    rough = tf.image.adjust_jpeg_quality(image, quality, dct_method="INTEGER_ACCURATE")
+    return tf.ensure_shape(rough, image.shape)
+
+
+@op(Family.DAMAGE, aliases=("Blur",), probe=Probe("sigma", (0, 1, 2, 4, 8)))
 def gaussian_blur(
     frame: Frame,
     sigma: Annotated[float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)],
@@ -63,13 +62,15 @@ def gaussian_blur(
     return Recolor(paint)
 
 
-@op(
-    Family.DAMAGE,
-    tf="""
-    def gaussian_noise(image, seed, stddev):
-        return image + tf.random.stateless_normal(tf.shape(image), seed, stddev=stddev)
-    """,
-)
+@tensorflow_form(gaussian_blur)
+def tf_gaussian_blur(image: Tensor, sigma: Tensor) -> Tensor:
+    sigma = tf.maximum(to_double(sigma), 1e-3)
+    radius = tf.math.ceil(3 * sigma)
+    weights = tf.exp(-0.5 * (tf.range(-radius, radius + 1) / sigma) ** 2)
+    return convolve(image, tf.cast(weights / tf.reduce_sum(weights), tf.float32))
+
+
+@op(Family.DAMAGE, aliases=("GaussNoise",), probe=Probe("stddev", (0, 0.05, 0.1, 0.2, 0.4)))
 def gaussian_noise(
     seed: Seed,
     stddev: Annotated[float, Number("Strength of the noise.", (0, 0.5), [0.05, 0.15], 0, (0, 100))],
@@ -84,18 +85,12 @@ def gaussian_noise(
     return Recolor(paint)
 
 
-@op(
-    Family.DAMAGE,
-    tf="""
-    def cutout(image, seed, size, fill):
-        height, width = size_of(image)
-        side = tf.cast(to_double(size) * to_double(tf.minimum(height, width)), tf.int32)
-        start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % [height, width] - side // 2
-        rows, columns = tf.range(height)[:, None, None] - start[0], tf.range(width)[:, None] - start[1]
-        hidden = (rows >= 0) & (rows < side) & (columns >= 0) & (columns < side)
-        return tf.ensure_shape(tf.where(hidden, fill, image), image.shape)
-    """,
-)
+@tensorflow_form(gaussian_noise)
+def tf_gaussian_noise(image: Tensor, seed: Tensor, stddev: Tensor) -> Tensor:
+    return image + tf.random.stateless_normal(tf.shape(image), seed, stddev=stddev)
+
+
+@op(Family.DAMAGE, aliases=("CoarseDropout",), probe=Probe("size", (0, 0.2, 0.4, 0.6, 0.8)))
 def cutout(
     frame: Frame,
     seed: Seed,
@@ -111,3 +106,13 @@ def cutout(
         planes[:, rows, columns] = fill
 
     return Recolor(paint)
+
+
+@tensorflow_form(cutout)
+def tf_cutout(image: Tensor, seed: Tensor, size: Tensor, fill: Tensor) -> Tensor:
+    height, width = size_of(image)
+    side = tf.cast(to_double(size) * to_double(tf.minimum(height, width)), tf.int32)
+    start = tf.random.stateless_uniform([2], seed, 0, 2**31 - 1, tf.int32) % [height, width] - side // 2
+    rows, columns = tf.range(height)[:, None, None] - start[0], tf.range(width)[:, None] - start[1]
+    hidden = (rows >= 0) & (rows < side) & (columns >= 0) & (columns < side)
+    return tf.ensure_shape(tf.where(hidden, fill, image), image.shape)

@@ -4,20 +4,22 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from textwrap import dedent
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from augment.core.arrays import Array
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.core.random import Seed
-from augment.ops.effects import Effect
-from augment.ops.parameters import Parameter
+from augment.ops.effects import Effect, Move, Recolor, Resample, Window
+from augment.ops.parameters import Number, Parameter
 
 Entry = dict[str, Any]
 """A step as a config writes it."""
 
 
 class Family(StrEnum):
+    """The heading that an op is listed under. It decides nothing else."""
+
     CROP = "Crop and pad"
     RESIZE = "Resize"
     GEOMETRY = "Flip and warp"
@@ -25,10 +27,6 @@ class Family(StrEnum):
     VALUES = "Value range"
     DAMAGE = "Damage"
     POLICY = "Policies"
-
-    @property
-    def moves_pixels(self) -> bool:
-        return self in (Family.CROP, Family.RESIZE, Family.GEOMETRY)
 
 
 class Frame(NamedTuple):
@@ -52,7 +50,23 @@ class Frame(NamedTuple):
             )
 
 
-@dataclass(frozen=True)
+class Probe(NamedTuple):
+    """The values of one parameter at which a user's model is tested."""
+
+    parameter: str
+    values: tuple[float, ...]
+
+
+class CropSampler(NamedTuple):
+    """Marks an op that searches for a crop and may fall back to the whole picture. It names two of its parameters."""
+
+    area: str
+    """The pair of the least and the greatest share of the picture."""
+    coverage: str | None = None
+    """The share of any one box that the crop must hold, if the op asks for that."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Op:
     name: str
     family: Family
@@ -63,13 +77,59 @@ class Op:
     """A parameter without a default must be given."""
     wants_frame: bool
     wants_seed: bool
-    tf: str
-    jumps: bool
+    returns: frozenset[Any]
+    """The types of effect that its return annotation names. A policy has none."""
+
+    # The traits, which `op` takes by keyword.
+    aliases: tuple[str, ...]
+    """What other libraries call it, or their nearest op."""
     check: Callable[[dict[str, Any]], None] | None
+    """Refuses combinations of values when a config is loaded."""
+    jumps: bool
+    """Its result can change much when its input is rounded differently."""
+    rescales: bool
+    """It leaves 0..1 on purpose."""
+    clips_to: tuple[str, str] | None
+    """The two parameters between which it keeps all values."""
+    sampler: CropSampler | None
+    weakest: dict[str, float] | None
+    """The values that it has at strength 0, if they are not the neutral ones."""
+    margin_for: str | None
+    """Just before a step of that op, its size is room for that step to shift in, and none at strength 0."""
+    suit: Callable[[Size, int], Entry] | None
+    """What a new step should have for a picture of this size and these channels."""
+    probe: Probe | None
 
     @property
     def title(self) -> str:
         return self.name.replace("_", " ").capitalize().replace("Jpeg", "JPEG")
+
+    @property
+    def is_policy(self) -> bool:
+        return not self.returns
+
+    @cached_property
+    def moves_pixels(self) -> bool:
+        return not self.returns.isdisjoint(get_args(Move))
+
+    @property
+    def crops_or_resizes(self) -> bool:
+        return not self.returns.isdisjoint((Window, Resample))
+
+    @property
+    def sets_range(self) -> bool:
+        return self.rescales or self.clips_to is not None
+
+    @property
+    def needs_colours(self) -> bool:
+        """Whether it takes the values for colours in 0..1."""
+        return Recolor in self.returns and not self.sets_range
+
+    @cached_property
+    def neutral(self) -> dict[str, float]:
+        """With all of these values, if there are any, it does nothing."""
+        amounts = {name: p for name, p in self.parameters.items() if isinstance(p, Number) and p.amount}
+        return {name: p.neutral for name, p in amounts.items() if p.neutral is not None}
 
     def effects(self, frame: Frame, seed: Seed, values: dict[str, Any]) -> tuple[Effect, ...]:
         context: dict[str, Any] = {"frame": frame} if self.wants_frame else {}
@@ -78,36 +138,45 @@ class Op:
         result = self.function(**context, **values)
         return result if type(result) is tuple else (result,)
 
-    def new_step(self) -> dict[str, Any]:
+    def new_step(self) -> Entry:
         """A config entry whose effect can be seen."""
         starts = {name: parameter.start for name, parameter in self.parameters.items()}
         return {"op": self.name, **self.defaults, **{k: v for k, v in starts.items() if v is not None}}
 
 
 OPS: dict[str, Op] = {}
+TENSORFLOW_FORMS: dict[str, Callable[..., Any]] = {}
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def op(
-    family: Family, tf: str = "", jumps: bool = False, check: Callable[[dict[str, Any]], None] | None = None
+    family: Family,
+    *,
+    aliases: tuple[str, ...] = (),
+    check: Callable[[dict[str, Any]], None] | None = None,
+    jumps: bool = False,
+    rescales: bool = False,
+    clips_to: tuple[str, str] | None = None,
+    sampler: CropSampler | None = None,
+    weakest: dict[str, float] | None = None,
+    margin_for: str | None = None,
+    suit: Callable[[Size, int], Entry] | None = None,
+    probe: Probe | None = None,
 ) -> Callable[[Function], Function]:
     """Declares an op: a function from annotated parameters to an effect, or to a tuple of effects.
 
-    It may also take `frame`, and `seed` if it makes draws of its own. A policy returns config entries.
-
-    `tf` is the TensorFlow form: an expression with `{parameter}` fields, or a `def` whose arguments are
-    named after them. There, `image` is the picture and `s` the whole sample. An op that moves pixels
-    returns the sample, and any other the image.
-
-    `jumps` marks an op whose result can change much when its input is rounded differently.
-    `check` refuses combinations of values when a config is loaded.
+    It may also take `frame`, and `seed` if it makes draws of its own. A policy returns `list[Entry]`.
+    The return annotation is required, since it tells what the op can do. `Op` explains the traits.
     """
 
     def declare(function: Function) -> Function:
         if function.__name__ in OPS:
             raise ValueError(f"There is an op called {function.__name__} already.")
-        arguments = inspect.signature(function).parameters
-        declared = {name: argument for name, argument in arguments.items() if name not in ("frame", "seed")}
+        signature = inspect.signature(function)
+        declared = {name: argument for name, argument in signature.parameters.items() if name not in ("frame", "seed")}
+        returns = _effects_in(signature.return_annotation)
+        if not returns and signature.return_annotation != list[Entry]:
+            raise TypeError(f'The op {function.__name__} must name the effects that it returns, as in "-> Window".')
         OPS[function.__name__] = Op(
             name=function.__name__,
             family=family,
@@ -115,12 +184,41 @@ def op(
             function=function,
             parameters={name: get_args(argument.annotation)[1] for name, argument in declared.items()},
             defaults={name: a.default for name, a in declared.items() if a.default is not a.empty},
-            wants_frame="frame" in arguments,
-            wants_seed="seed" in arguments,
-            tf=dedent(tf).strip(),
-            jumps=jumps,
+            wants_frame="frame" in signature.parameters,
+            wants_seed="seed" in signature.parameters,
+            returns=returns,
+            aliases=aliases,
             check=check,
+            jumps=jumps,
+            rescales=rescales,
+            clips_to=clips_to,
+            sampler=sampler,
+            weakest=weakest,
+            margin_for=margin_for,
+            suit=suit,
+            probe=probe,
         )
+        return function
+
+    return declare
+
+
+def _effects_in(annotation: Any) -> frozenset[Any]:
+    if annotation in get_args(Effect):
+        return frozenset([annotation])
+    return frozenset().union(*map(_effects_in, get_args(annotation)))
+
+
+def tensorflow_form(declared: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Declares the same op in TensorFlow. It never runs here: its text is copied into generated code.
+
+    Its arguments are the op's parameters, and any of `image`, `s` (the whole sample) and `seed`. It returns the
+    sample if the op moves pixels, and otherwise the image. It may use `tf`, constants, and other functions like
+    itself, such as those of `augment.ops.tensorflow`, which are copied along.
+    """
+
+    def declare(function: Function) -> Function:
+        TENSORFLOW_FORMS[declared.__name__] = function
         return function
 
     return declare

@@ -1,72 +1,68 @@
 """Ops that mirror, turn or warp the picture."""
 
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
+from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.geometry import affine
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import Entry, Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Mirror, Warp
 from augment.ops.parameters import Name, Number
+from augment.ops.tensorflow.moves import move, warp
+from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
 from augment.ops.warp_kernels import BORDERS
 
-Fill = Annotated[float, Number("The value of pixels that come from outside.", (0, 1), neutral=0)]
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+Fill = Annotated[float, Number("The value of pixels that come from outside.", (0, 1), neutral=0, amount=False)]
 Border = Annotated[str, Name("What lies outside: the fill value, the edge pixel or a mirror image.", BORDERS)]
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def flip_left_right(s):
-        matrix = [[-1, 0, size_of(s["image"])[1]], [0, 1, 0], [0, 0, 1]]
-        return move(s, tf.image.flip_left_right(s["image"]), matrix, tf.image.flip_left_right, mirrors=True)
-    """,
-)
+def _half_the_time(size: Size, channels: int) -> Entry:
+    return {"p": 0.5}
+
+
+@op(Family.GEOMETRY, aliases=("HorizontalFlip", "hflip", "fliplr"), suit=_half_the_time)
 def flip_left_right(frame: Frame) -> Mirror:
     """Mirror left and right."""
     return Mirror(frame.size, "vertical")
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def flip_up_down(s):
-        matrix = [[1, 0, 0], [0, -1, size_of(s["image"])[0]], [0, 0, 1]]
-        return move(s, tf.image.flip_up_down(s["image"]), matrix, tf.image.flip_up_down, mirrors=True)
-    """,
-)
+@tensorflow_form(flip_left_right)
+def tf_flip_left_right(s: Tensors) -> Tensors:
+    matrix = [[-1, 0, size_of(s["image"])[1]], [0, 1, 0], [0, 0, 1]]
+    return move(s, tf.image.flip_left_right(s["image"]), matrix, tf.image.flip_left_right, mirrors=True)
+
+
+@op(Family.GEOMETRY, aliases=("VerticalFlip", "vflip", "flipud"), suit=_half_the_time)
 def flip_up_down(frame: Frame) -> Mirror:
     """Mirror top and bottom."""
     return Mirror(frame.size, "horizontal")
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def transpose(s):
-        matrix = [[0, 1, 0], [1, 0, 0], [0, 0, 1]]
-        return move(s, tf.image.transpose(s["image"]), matrix, tf.image.transpose, mirrors=True)
-    """,
-)
+@tensorflow_form(flip_up_down)
+def tf_flip_up_down(s: Tensors) -> Tensors:
+    matrix = [[1, 0, 0], [0, -1, size_of(s["image"])[0]], [0, 0, 1]]
+    return move(s, tf.image.flip_up_down(s["image"]), matrix, tf.image.flip_up_down, mirrors=True)
+
+
+@op(Family.GEOMETRY)
 def transpose(frame: Frame) -> Mirror:
     """Exchange rows and columns."""
     return Mirror(frame.size, "diagonal")
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def quarter_turn(s, turns):
-        return tf.switch_case(tf.convert_to_tensor(turns) % 4, [
-            lambda: s,
-            lambda: flip_up_down(transpose(s)),
-            lambda: flip_up_down(flip_left_right(s)),
-            lambda: flip_left_right(transpose(s)),
-        ])
-    """,
-)
+@tensorflow_form(transpose)
+def tf_transpose(s: Tensors) -> Tensors:
+    matrix = [[0, 1, 0], [1, 0, 0], [0, 0, 1]]
+    return move(s, tf.image.transpose(s["image"]), matrix, tf.image.transpose, mirrors=True)
+
+
+@op(Family.GEOMETRY, aliases=("rot90", "RandomRotate90"), weakest={})
 def quarter_turn(
     frame: Frame, turns: Annotated[int, Number("Quarters, anticlockwise.", (0, 3), [1, 3], 0, whole=True)] = 1
 ) -> tuple[Mirror, ...]:
@@ -76,20 +72,25 @@ def quarter_turn(
     return (flip_left_right(frame), flip_up_down(frame)) if turns % 4 else ()
 
 
+@tensorflow_form(quarter_turn)
+def tf_quarter_turn(s: Tensors, turns: Tensor) -> Tensors:
+    return tf.switch_case(
+        tf.convert_to_tensor(turns) % 4,
+        [
+            lambda: s,
+            lambda: tf_flip_up_down(tf_transpose(s)),
+            lambda: tf_flip_up_down(tf_flip_left_right(s)),
+            lambda: tf_flip_left_right(tf_transpose(s)),
+        ],
+    )
+
+
 def _about_centre(frame: Frame, rows: list[list[float]], fill: float, border: str) -> Warp:
     there, back = (np.reshape(affine(x=s * frame.width / 2, y=s * frame.height / 2), (3, 3)) for s in (-1, 1))
     return Warp(frame.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def rotate(s, degrees, fill=0.0, border="constant"):
-        angle = to_double(degrees) * 0.017453292519943295
-        cos, sin = tf.cos(angle), tf.sin(angle)
-        return warp(s, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
-    """,
-)
+@op(Family.GEOMETRY, aliases=("RandomRotation",), probe=Probe("degrees", (-60, -30, -10, 0, 10, 30, 60)))
 def rotate(
     frame: Frame,
     degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-25, 25], 0)],
@@ -101,14 +102,14 @@ def rotate(
     return _about_centre(frame, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def translate(s, x=0.0, y=0.0, fill=0.0, border="constant"):
-        height, width = map(to_double, size_of(s["image"]))
-        return warp(s, [[1, 0, to_double(x) * width], [0, 1, to_double(y) * height], [0, 0, 1]], fill, border)
-    """,
-)
+@tensorflow_form(rotate)
+def tf_rotate(s: Tensors, degrees: Tensor, fill: Tensor = 0.0, border: str = "constant") -> Tensors:
+    angle = to_double(degrees) * 0.017453292519943295
+    cos, sin = tf.cos(angle), tf.sin(angle)
+    return warp(s, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
+
+
+@op(Family.GEOMETRY, aliases=("RandomTranslation", "shift"), probe=Probe("x", (-0.3, -0.1, 0, 0.1, 0.3)))
 def translate(
     frame: Frame,
     x: Annotated[float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
@@ -120,13 +121,13 @@ def translate(
     return Warp(frame.size, affine(x=x * frame.width, y=y * frame.height), fill, border)
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def scale(s, factor, fill=0.0, border="constant"):
-        return warp(s, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
-    """,
-)
+@tensorflow_form(translate)
+def tf_translate(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.0, border: str = "constant") -> Tensors:
+    height, width = map(to_double, size_of(s["image"]))
+    return warp(s, [[1, 0, to_double(x) * width], [0, 1, to_double(y) * height], [0, 0, 1]], fill, border)
+
+
+@op(Family.GEOMETRY, aliases=("RandomZoom",), probe=Probe("factor", (0.5, 0.75, 1, 1.5, 2)))
 def scale(
     frame: Frame,
     factor: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.6, 1.4], 1, (0.01, 100), curved=True)],
@@ -137,13 +138,12 @@ def scale(
     return _about_centre(frame, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def shear(s, x=0.0, y=0.0, fill=0.0, border="constant"):
-        return warp(s, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
-    """,
-)
+@tensorflow_form(scale)
+def tf_scale(s: Tensors, factor: Tensor, fill: Tensor = 0.0, border: str = "constant") -> Tensors:
+    return warp(s, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
+
+
+@op(Family.GEOMETRY, probe=Probe("x", (-0.6, -0.3, 0, 0.3, 0.6)))
 def shear(
     frame: Frame,
     x: Annotated[float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))] = 0,
@@ -157,14 +157,12 @@ def shear(
     return _about_centre(frame, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
 
 
-@op(
-    Family.GEOMETRY,
-    tf="""
-    def perspective(s, x=0.0, y=0.0, fill=0.0, border="constant"):
-        height, width = map(to_double, size_of(s["image"]))
-        return warp(s, [[1, 0, 0], [0, 1, 0], [to_double(x) / width, to_double(y) / height, 1]], fill, border)
-    """,
-)
+@tensorflow_form(shear)
+def tf_shear(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.0, border: str = "constant") -> Tensors:
+    return warp(s, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
+
+
+@op(Family.GEOMETRY)
 def perspective(
     frame: Frame,
     x: Annotated[float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
@@ -174,3 +172,11 @@ def perspective(
 ) -> Warp:
     """Tilt the picture away from the viewer."""
     return _about_centre(frame, [[1, 0, 0], [0, 1, 0], [x / frame.width, y / frame.height, 1]], fill, border)
+
+
+@tensorflow_form(perspective)
+def tf_perspective(
+    s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.0, border: str = "constant"
+) -> Tensors:
+    height, width = map(to_double, size_of(s["image"]))
+    return warp(s, [[1, 0, 0], [0, 1, 0], [to_double(x) / width, to_double(y) / height, 1]], fill, border)

@@ -32,11 +32,14 @@ class Number:
     start: Any = None
     """What a newly added step gets, if not the default."""
     neutral: float | None = None
+    """The value that changes nothing."""
     limits: tuple[float, float] = (-1e6, 1e6)
     whole: bool = False
     curved: bool = False
     """Whether the slider gives small values more room."""
     drawn: bool = True
+    amount: bool = True
+    """False if it does not say how much the op does, as with a fill or a place. Its `neutral` only marks the slider."""
 
     def parse(self, raw: Any) -> Any:
         if not isinstance(raw, list | tuple | dict):
@@ -149,7 +152,8 @@ def shown(raw: Any) -> str:
     """A wrong value for a message. Containers can be long, so they are not spelled out."""
     if isinstance(raw, list | dict):
         return "a list" if isinstance(raw, list) else "a mapping"
-    return "nothing" if raw is None else f'"{str(raw)[:60]}"'
+    # A config can hold half of a surrogate pair, which pydantic cannot put in an error.
+    return "nothing" if raw is None else f'"{str(raw)[:60].encode(errors="backslashreplace").decode()}"'
 
 
 def side(help: str, start: int = 224) -> Number:

@@ -1,13 +1,18 @@
 """Ops that resample the picture to another size."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from augment.core.errors import AugscopeError
 from augment.ops.crop import Height, Width
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import Family, Frame, op, tensorflow_form
 from augment.ops.effects import Resample, Window
 from augment.ops.parameters import Flag, Name, side
 from augment.ops.resampling import LEGACY_METHODS, METHODS
+from augment.ops.tensorflow.moves import move, window
+from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 Method = Annotated[str, Name("How new pixels are made from old ones.", METHODS, numbered=len(LEGACY_METHODS))]
 Antialias = Annotated[bool, Flag("Smooth before shrinking. Nearest and area ignore it.")]
@@ -21,20 +26,7 @@ def _existed_in_tensorflow_1(values: dict[str, Any]) -> None:
         )
 
 
-@op(
-    Family.RESIZE,
-    check=_existed_in_tensorflow_1,
-    tf="""
-    def resize(s, height, width, method="bilinear", antialias=False, legacy=False):
-        def resample(image, method="nearest"):
-            if legacy:
-                return tf.compat.v1.image.resize(image, [height, width], method)
-            return tf.image.resize(image, [height, width], method, antialias=antialias)
-
-        down, across = tf.unstack(to_double([height, width]) / to_double(size_of(s["image"])))
-        return move(s, resample(s["image"], method), [[across, 0, 0], [0, down, 0], [0, 0, 1]], resample)
-    """,
-)
+@op(Family.RESIZE, aliases=("Resizing", "resize_images"), check=_existed_in_tensorflow_1)
 def resize(
     frame: Frame,
     height: Height,
@@ -47,18 +39,23 @@ def resize(
     return Resample(frame.size, (height, width), method, antialias, legacy)
 
 
-@op(
-    Family.RESIZE,
-    tf="""
-    def resize_with_pad(s, height, width, method="bilinear", antialias=False):
-        old, new = tf.shape(s["image"], tf.int64)[:2], tf.cast([height, width], tf.int64)
-        other = tf.reverse(old, [0])
-        filled = tf.reduce_min(new * other)
-        size = tf.cast(tf.maximum(filled // other, 1), tf.int32)
-        start = tf.cast((new * other - filled) // (2 * other), tf.int32)
-        return window(resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
-    """,
-)
+@tensorflow_form(resize)
+def tf_resize(
+    s: Tensors, height: Tensor, width: Tensor, method: str = "bilinear", antialias: bool = False, legacy: bool = False
+) -> Tensors:
+    def resample(image: Tensor, method: str = "nearest") -> Tensor:
+        if legacy:
+            return tf.compat.v1.image.resize(image, [height, width], method)
+        return tf.image.resize(image, [height, width], method, antialias=antialias)
+
+    def blend(layer: Tensor, fill: Tensor) -> Tensor:
+        return resample(layer, method)
+
+    down, across = tf.unstack(to_double([height, width]) / to_double(size_of(s["image"])))
+    return move(s, resample(s["image"], method), [[across, 0, 0], [0, down, 0], [0, 0, 1]], resample, blend)
+
+
+@op(Family.RESIZE, aliases=("LetterBox",))
 def resize_with_pad(
     frame: Frame, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
 ) -> tuple[Resample, Window]:
@@ -71,15 +68,19 @@ def resize_with_pad(
     return Resample(frame.size, size, method, antialias), Window(-top, -left, (height, width))
 
 
-@op(
-    Family.RESIZE,
-    tf="""
-    def resize_shorter(s, size, method="bilinear", antialias=False):
-        old = tf.shape(s["image"], tf.int64)[:2]
-        new = tf.cast(old * tf.cast(size, tf.int64) // tf.reduce_min(old), tf.int32)
-        return resize(s, new[0], new[1], method, antialias)
-    """,
-)
+@tensorflow_form(resize_with_pad)
+def tf_resize_with_pad(
+    s: Tensors, height: Tensor, width: Tensor, method: str = "bilinear", antialias: bool = False
+) -> Tensors:
+    old, new = tf.shape(s["image"], tf.int64)[:2], tf.cast([height, width], tf.int64)
+    other = tf.reverse(old, [0])
+    filled = tf.reduce_min(new * other)
+    size = tf.cast(tf.maximum(filled // other, 1), tf.int32)
+    start = tf.cast((new * other - filled) // (2 * other), tf.int32)
+    return window(tf_resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
+
+
+@op(Family.RESIZE, aliases=("SmallestMaxSize",))
 def resize_shorter(
     frame: Frame,
     size: Annotated[int, side("The shorter side of the result, in pixels.", 256)],
@@ -89,3 +90,10 @@ def resize_shorter(
     """Scale the picture, in proportion, until its shorter side has a given length."""
     height, width = (n * size // min(frame.size) for n in frame.size)
     return Resample(frame.size, (height, width), method, antialias)
+
+
+@tensorflow_form(resize_shorter)
+def tf_resize_shorter(s: Tensors, size: Tensor, method: str = "bilinear", antialias: bool = False) -> Tensors:
+    old = tf.shape(s["image"], tf.int64)[:2]
+    new = tf.cast(old * tf.cast(size, tf.int64) // tf.reduce_min(old), tf.int32)
+    return tf_resize(s, new[0], new[1], method, antialias)

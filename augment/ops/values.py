@@ -1,17 +1,21 @@
 """Ops that set the range of the values."""
 
 import math
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from augment.core.arrays import Array
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.ops import color_kernels
 from augment.ops.color import per_pixel
-from augment.ops.declaration import Family, Frame, op
+from augment.ops.declaration import Entry, Family, Frame, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.parameters import Number, Vector
+from augment.ops.tensorflow.tensors import Tensor
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 
 def _low_is_below_high(values: dict[str, Any]) -> None:
@@ -19,16 +23,21 @@ def _low_is_below_high(values: dict[str, Any]) -> None:
         raise AugscopeError('"low" is above "high". Exchange them.')
 
 
-@op(Family.VALUES, tf="tf.clip_by_value({image}, {low}, {high})", check=_low_is_below_high)
+@op(Family.VALUES, aliases=("clip_by_value", "clamp"), clips_to=("low", "high"), check=_low_is_below_high)
 def clip(
-    low: Annotated[float, Number("Lower values become this.", (-1, 1), neutral=0, drawn=False)] = 0,
-    high: Annotated[float, Number("Higher values become this.", (0, 2), neutral=1, drawn=False)] = 1,
+    low: Annotated[float, Number("Lower values become this.", (-1, 1), neutral=0, drawn=False, amount=False)] = 0,
+    high: Annotated[float, Number("Higher values become this.", (0, 2), neutral=1, drawn=False, amount=False)] = 1,
 ) -> Recolor:
     """Cut values to a range. Do it once, after the colour steps."""
     return per_pixel(color_kernels.clip, low, high)
 
 
-@op(Family.VALUES, tf="tf.image.per_image_standardization({image})")
+@tensorflow_form(clip)
+def tf_clip(image: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    return tf.clip_by_value(image, low, high)
+
+
+@op(Family.VALUES, aliases=("per_image_standardization",), rescales=True)
 def standardize() -> Recolor:
     """Shift and scale this picture to mean 0 and variance 1."""
 
@@ -41,7 +50,17 @@ def standardize() -> Recolor:
     return Recolor(paint)
 
 
-@op(Family.VALUES, tf="({image} - {mean}) / {std}")
+@tensorflow_form(standardize)
+def tf_standardize(image: Tensor) -> Tensor:
+    return tf.image.per_image_standardization(image)
+
+
+def _for_channels(size: Size, channels: int) -> Entry:
+    """ImageNet's numbers, with which a new step starts, are for three channels."""
+    return {} if channels == 3 else {"mean": 0.5, "std": 0.25}
+
+
+@op(Family.VALUES, aliases=("Normalization",), rescales=True, suit=_for_channels)
 def normalize(
     frame: Frame,
     mean: Annotated[tuple[float, ...], Vector("Subtracted from each channel.", (0, 1), [0.485, 0.456, 0.406])] = (0,),
@@ -63,3 +82,8 @@ def normalize(
         planes /= np.array(std, np.float32)[:, None, None]
 
     return Recolor(paint)
+
+
+@tensorflow_form(normalize)
+def tf_normalize(image: Tensor, mean: Tensor, std: Tensor) -> Tensor:
+    return (image - mean) / std

@@ -6,12 +6,10 @@ from typing import NamedTuple
 from augment.core.arrays import Array
 from augment.core.pixels import share_outside
 from augment.core.wording import counted
-from augment.ops import OPS
-from augment.ops.declaration import Family
 from augment.ops.effects import Resample, Window
-from augment.ops.parameters import Between, Number
+from augment.ops.parameters import Between
 from augment.pipeline.plan import Stage
-from augment.pipeline.steps import RESCALING, Step, walk
+from augment.pipeline.steps import OpStep, Step, clips, walk
 
 _MUCH_OUTSIDE, _MUCH_ENLARGED, _MUCH_STRETCHED = 0.05, 3, 1.75
 
@@ -27,15 +25,17 @@ def cautions(steps: tuple[Step, ...], stages: Iterable[tuple[Stage, Array]]) -> 
     found = [caution for step in walk(steps) if step.enabled for caution in _idle(step)]
     outside, rescaled, run = 0.0, "", list(stages)
     for number, (stage, planes) in enumerate(run):
-        step, family = stage.step, OPS[stage.step.op].family if stage.effects else None
-        found += _geometry(stage)
-        if rescaled and family in (Family.COLOR, Family.DAMAGE):
+        step = stage.step
+        if not (isinstance(step, OpStep) and stage.effects):
+            continue
+        found += _geometry(step, stage)
+        if rescaled and step.declared.needs_colours:
             message = f"{step.title} comes after {rescaled}, so the values are no longer colours in 0..1."
             found.append(Caution(step.id, message, f"Move {rescaled} to the end."))
-        rescaled = rescaled or (step.op if step.op in RESCALING and stage.ran else "")
-        before, outside = outside, share_outside(planes) if family else outside
-        if family in (Family.COLOR, Family.DAMAGE) and not rescaled and outside - before > _MUCH_OUTSIDE:
-            clipped = any(later.step.op == "clip" for later, _ in run[number:])
+        rescaled = rescaled or (step.op if step.declared.rescales else "")
+        before, outside = outside, share_outside(planes)
+        if step.declared.needs_colours and not rescaled and outside - before > _MUCH_OUTSIDE:
+            clipped = any(clips(later.step) for later, _ in run[number:])
             remedy = (
                 "Narrow its range, or accept that clip cuts them off."
                 if clipped
@@ -48,23 +48,18 @@ def cautions(steps: tuple[Step, ...], stages: Iterable[tuple[Stage, Array]]) -> 
 
 
 def _idle(step: Step) -> Iterator[Caution]:
-    parameters = OPS[step.op].parameters if step.op in OPS and OPS[step.op].family is not Family.CROP else {}
-    neutral = {
-        k: p.neutral for k, p in parameters.items() if isinstance(p, Number) and p.neutral is not None and k != "fill"
-    }
+    neutral = step.declared.neutral if isinstance(step, OpStep) else {}
     if step.p == 0:
         yield Caution(step.id, f"{step.title} never runs.", "Raise its chance, or remove it.")
-    elif (step.op == "central_crop" and step.values["fraction"] == 1) or (
-        neutral and step.op != "clip" and all(step.values[k] in (n, Between(n, n)) for k, n in neutral.items())
-    ):
+    elif neutral and all(step.values[name] in (value, Between(value, value)) for name, value in neutral.items()):
         yield Caution(step.id, f"{step.title} does nothing with these values.", "Move a slider, or remove it.")
 
 
-def _geometry(stage: Stage) -> Iterator[Caution]:
-    step, before = stage.step, stage.before
+def _geometry(step: OpStep, stage: Stage) -> Iterator[Caution]:
+    before, sampler = stage.before, step.declared.sampler
     if lost := len(before.boxes) - len(stage.after.boxes):
         remedy = "Take larger crops or smaller moves, or lower min_visible."
-        if step.op == "distorted_crop":
+        if sampler and sampler.coverage:
             remedy = "Holding any one box satisfies it, so raise the lowest area to keep more."
         yield Caution(step.id, f"{step.title} loses {lost} of {counted(len(before.boxes), 'box', 'boxes')}.", remedy)
     for effect in stage.effects:

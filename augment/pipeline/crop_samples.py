@@ -1,4 +1,4 @@
-"""Many draws of a pipeline's distorted crop on one picture."""
+"""Many draws of a pipeline's sampled crop on one picture."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,17 +6,22 @@ from typing import Any
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.ops.effects import Window
+from augment.ops.entries import SAMPLED_CROP
 from augment.pipeline.editing import with_step, with_steps
 from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.steps import Step, free_ids, read_steps, walk
+from augment.pipeline.steps import OpStep, Step, free_ids, read_steps, walk
 
-_OP = "distorted_crop"
+
+def _samples_crops(step: Step) -> bool:
+    return isinstance(step, OpStep) and step.declared.sampler is not None
 
 
 def crop_step(pipeline: Pipeline) -> Step:
-    """The pipeline's first distorted crop, or else one with TensorFlow's defaults."""
-    own = next((step for step in walk(pipeline.steps) if step.op == _OP), None)
-    return own or read_steps([{"op": _OP, "id": next(free_ids(_OP, {step.id for step in walk(pipeline.steps)}))}])[0]
+    """The pipeline's first sampled crop, or else one with TensorFlow's defaults."""
+    if own := next(filter(_samples_crops, walk(pipeline.steps)), None):
+        return own
+    free_id = next(free_ids(SAMPLED_CROP["op"], {step.id for step in walk(pipeline.steps)}))
+    return read_steps([SAMPLED_CROP | {"id": free_id}])[0]
 
 
 def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
@@ -27,8 +32,8 @@ def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
 
 def sample_crops(pipeline: Pipeline, sample: Sample, shown: int, draws: int = 200) -> dict[str, Any]:
     """For a pipeline of that one step: the windows of the first copies, in 0..1, and rates over many more."""
-    if [step.op for step in pipeline.steps] != [_OP]:
-        raise AugscopeError("Crops are sampled from exactly one distorted_crop step.")
+    if len(pipeline.steps) != 1 or not _samples_crops(pipeline.steps[0]):
+        raise AugscopeError(f"Crops are sampled from exactly one step, such as {SAMPLED_CROP['op']}.")
     always = Pipeline(
         (replace(pipeline.steps[0], p=1, enabled=True),),
         pipeline.seed,

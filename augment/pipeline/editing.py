@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from augment.core.arrays import Size
 from augment.ops import OPS
-from augment.ops.declaration import Entry, Family
+from augment.ops.declaration import Entry
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import Step, read_steps
+from augment.pipeline.steps import ChoiceStep, Step, read_steps
 
 
 def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
@@ -18,6 +19,12 @@ def with_steps(pipeline: Pipeline, steps: tuple[Step, ...]) -> Pipeline:
     return with_entries(pipeline, [step.entry() for step in steps])
 
 
+def suited(entry: Entry, size: Size, channels: int) -> Entry:
+    """A new step's entry, with values that suit a picture of this size and these channels."""
+    suit = OPS[entry["op"]].suit if entry["op"] in OPS else None
+    return entry | suit(size, channels) if suit else entry
+
+
 def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | None = None) -> list[Entry]:
     """The entries with one more: in `branch` (a step's id and a number), or else before the closing clip or scaling."""
     entries = [step.entry() for step in steps]
@@ -26,7 +33,7 @@ def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | 
         lists = (found := waiting.pop()).get("branches", [])
         waiting += [inner for members in lists for inner in members]
         target = lists[branch[1]] if found["id"] == branch[0] and branch[1] < len(lists) else target
-    closing = {name for name, op in OPS.items() if op.family is Family.VALUES}
+    closing = {name for name, op in OPS.items() if op.sets_range}
     place = len(target)
     while place and target[place - 1]["op"] in closing and entry["op"] not in closing:
         place -= 1
@@ -36,9 +43,12 @@ def with_entry_added(steps: tuple[Step, ...], entry: Entry, branch: list[Any] | 
 
 def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
     """`steps`, with the one that has `changed`'s id replaced."""
-    return tuple(
-        changed
-        if step.id == changed.id
-        else replace(step, branches=tuple(with_step(b, changed) for b in step.branches))
-        for step in steps
-    )
+
+    def replaced(step: Step) -> Step:
+        if step.id == changed.id:
+            return changed
+        if isinstance(step, ChoiceStep):
+            return replace(step, branches=tuple(with_step(branch, changed) for branch in step.branches))
+        return step
+
+    return tuple(map(replaced, steps))

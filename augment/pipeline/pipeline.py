@@ -11,18 +11,13 @@ import numpy as np
 
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.sample import Sample, changed
-from augment.core.wording import suggestion
-from augment.ops.parameters import Number, shown
+from augment.ops.entries import resize_to
 from augment.pipeline.apply import apply
 from augment.pipeline.config import find_config, format_config, parse_config
-from augment.pipeline.plan import Plan, Settings, make_plan
+from augment.pipeline.plan import Plan, make_plan
+from augment.pipeline.settings import VERSION, Settings, read_top_level
 from augment.pipeline.sizes import training_size
-from augment.pipeline.steps import RESCALING, Step, read_steps
-
-VERSION = 1
-MIN_VISIBLE = Number("A box with no more than this share left is dropped.", (0, 0.99), limits=(0, 0.999), drawn=False)
-_MASK_FILL = Number("", (0, 255), limits=(0, 255), whole=True, drawn=False)
-_KEYS = ("version", "seed", "channels", "min_visible", "mask_fill", "flip_pairs", "steps", "eval_steps")
+from augment.pipeline.steps import ChoiceStep, Step, clips, read_steps, rescales
 
 
 @dataclass(frozen=True)
@@ -51,13 +46,12 @@ class Pipeline:
     def from_config(cls, config: Any, name: str = "") -> Self:
         """Builds a pipeline from the mapping that a config file holds. `name` is for messages."""
         try:
-            _check_top_level(config)
-            held_out = config.get("eval_steps")
+            top = read_top_level(config)
             return cls(
-                read_steps(config["steps"] or []),
-                _read_seed(config.get("seed", 0)),
-                _read_settings(config),
-                None if held_out is None else read_steps(held_out, "eval step"),
+                read_steps(top["steps"] or []),
+                top["seed"],
+                Settings(**{key: top[key] for key in Settings._fields if key in top}),
+                None if top["eval_steps"] is None else read_steps(top["eval_steps"], "eval step"),
             )
         except StepError as error:
             raise StepError(f"{name}, {error.where}" if name else error.where, error.reason, error.step_id) from None
@@ -90,62 +84,21 @@ class Pipeline:
         if self.eval_steps is not None:
             return replace(self, steps=self.eval_steps)
         size = training_size(self.steps)
-        entries = [{"op": "resize", "height": size[0], "width": size[1]}] if size else []
-        entries += [step.entry() for step in dropwhile(lambda step: step.op == "clip", _value_steps(self.steps))]
+        entries = [resize_to(size)] if size else []
+        entries += [step.entry() for step in dropwhile(clips, _value_steps(self.steps))]
         return replace(self, steps=read_steps(entries, "eval step"))
 
 
 def _value_steps(steps: tuple[Step, ...]) -> list[Step]:
     """The scaling and clipping that every draw gets. If all branches rescale, the first one's stands for them."""
-    found = []
+    found: list[Step] = []
     for step in (step for step in steps if step.enabled and step.p == 1):
-        inner = list(map(_value_steps, step.branches))
-        if inner and all(any(each.op in RESCALING for each in branch) for branch in inner):
-            found += inner[0]
-        elif step.op in (*RESCALING, "clip"):
+        if isinstance(step, ChoiceStep):
+            inner = list(map(_value_steps, step.branches))
+            found += inner[0] if all(any(map(rescales, branch)) for branch in inner) else []
+        elif rescales(step) or clips(step):
             found.append(step)
     return found
-
-
-def _check_top_level(config: Any) -> None:
-    if not isinstance(config, dict):
-        raise AugscopeError('a config is a mapping with "version: 1" and a list of "steps".')
-    if (version := config.get("version", VERSION)) not in (VERSION, str(VERSION)):
-        raise AugscopeError(f"this Augscope reads version {VERSION}, not {shown(version)}. Upgrade it.")
-    for key in config:
-        if key not in _KEYS:
-            raise AugscopeError(f"{shown(key)} is not a setting. {suggestion(key, _KEYS)}")
-    if "steps" not in config:
-        raise AugscopeError('"steps" is missing. Add a list of steps.')
-
-
-def _read_seed(seed: Any) -> int:
-    if isinstance(seed, str) and seed.removeprefix("-").isdecimal() and len(seed) < 21:
-        seed = int(seed)
-    if type(seed) is not int or not -(2**63) <= seed < 2**63:
-        raise AugscopeError(f'"seed" must be a whole number that fits 64 bits, not {shown(seed)}.')
-    return seed
-
-
-def _read_settings(config: dict[str, Any]) -> Settings:
-    channels = config.get("channels")
-    if channels is not None and channels not in (1, 3, "1", "3"):
-        raise AugscopeError(f'"channels" must be 1 or 3, not {shown(channels)}.')
-    numbers = {}
-    for key, parameter in (("min_visible", MIN_VISIBLE), ("mask_fill", _MASK_FILL)):
-        try:
-            numbers[key] = parameter.parse(config.get(key, 0))
-        except AugscopeError as error:
-            raise AugscopeError(f'"{key}" {error}') from None
-    return Settings(channels and int(channels), flip_pairs=_read_pairs(config.get("flip_pairs", [])), **numbers)
-
-
-def _read_pairs(pairs: Any) -> tuple[tuple[int, int], ...]:
-    if isinstance(pairs, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
-        points = [point for pair in pairs for point in pair]
-        if all(type(point) is int and 0 <= point < 10_000 for point in points) and len(set(points)) == len(points):
-            return tuple((left, right) for left, right in pairs)
-    raise AugscopeError('"flip_pairs" must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]].')
 
 
 def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0) -> Plan:

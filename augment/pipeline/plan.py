@@ -15,16 +15,8 @@ from augment.ops import OPS
 from augment.ops.declaration import Frame
 from augment.ops.effects import Effect, Move, Recolor
 from augment.ops.parameters import Between, Choice
-from augment.pipeline.steps import ONE_OF, Step
-
-
-class Settings(NamedTuple):
-    channels: int | None = None
-    min_visible: float = 0.0
-    mask_fill: int = 0
-    """The class id of mask pixels that come from outside the picture."""
-    flip_pairs: tuple[tuple[int, int], ...] = ()
-    """Keypoints that change names in a mirror, such as the left and right eye."""
+from augment.pipeline.settings import Settings
+from augment.pipeline.steps import ChoiceStep, PolicyStep, Step
 
 
 class Stage(NamedTuple):
@@ -94,11 +86,11 @@ def _plan_steps(steps: tuple[Step, ...], plan: Plan, frame: Frame) -> Frame:
             continue
         if step.p < 1 and not uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < np.float32(step.p):
             plan.stages.append(Stage(step, {}, (), frame, frame, ran=False))
-        elif step.op == ONE_OF:
+        elif isinstance(step, ChoiceStep):
             branch = below(plan.key, salt(step.id, "branches"), len(step.branches))
             plan.stages.append(Stage(step, {"branch": branch + 1}, (), frame, frame))
             frame = _plan_steps(step.branches[branch], plan, frame)
-        elif step.expansion:
+        elif isinstance(step, PolicyStep):
             plan.stages.append(Stage(step, step.values, (), frame, frame))
             frame = _plan_steps(step.expansion, plan, frame)
         else:

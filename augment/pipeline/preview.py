@@ -17,7 +17,7 @@ from augment.pipeline.apply import each_stage, first_planes, paint_all, protecte
 from augment.pipeline.editing import with_step
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
-from augment.pipeline.steps import walk
+from augment.pipeline.steps import ChoiceStep, PolicyStep, clips, walk
 
 
 def reduced(image: Array, longest: int) -> Array:
@@ -95,11 +95,20 @@ def extremes(pipeline: Pipeline, plan: Plan) -> Iterator[tuple[str, Pipeline]]:
                 )
 
 
+def drew_by_step(plan: Plan) -> dict[str, str]:
+    """What each step drew, by its id. For a policy, that is the ops which it chose."""
+    found = {stage.step.id: drew(stage) for stage in plan.stages}
+    ops = [stage.step for stage in plan.stages if stage.effects and not clips(stage.step)]
+    for policy in (stage.step for stage in plan.stages if stage.ran and isinstance(stage.step, PolicyStep)):
+        found[policy.id] = ", ".join(step.op for step in ops if step.id.startswith(f"{policy.id}.")) or "nothing"
+    return found
+
+
 def drew(stage: Stage) -> str:
     """What a step drew, in words."""
     if not stage.ran:
         return "passed over"
-    if "branch" in stage.values:
+    if isinstance(stage.step, ChoiceStep):
         return f"branch {stage.values['branch']}"
     words = [
         f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn

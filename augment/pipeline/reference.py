@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 from augment.ops.declaration import Family, catalogue
+from augment.ops.entries import EXAMPLE_BRANCHES
 from augment.ops.parameters import Parameter, written
-from augment.pipeline.steps import ONE_OF
+from augment.pipeline.entries import ONE_OF
 
 
 def describe_parameter(parameter: Parameter) -> dict[str, Any]:
@@ -21,6 +22,7 @@ def describe_ops() -> list[dict[str, Any]]:
             "title": op.title,
             "family": str(op.family),
             "summary": op.summary,
+            "aliases": list(op.aliases),
             "parameters": {
                 name: describe_parameter(parameter) | {"default": written(op.defaults.get(name))}
                 for name, parameter in op.parameters.items()
@@ -29,13 +31,13 @@ def describe_ops() -> list[dict[str, Any]]:
         }
         for op in catalogue()
     ]
-    branches = [[{"op": "hue", "delta": [-0.2, 0.2]}], [{"op": "grayscale"}]]
     summary = "Run one of several lists of steps, drawn evenly."
     one_of = {
         "name": ONE_OF,
         "title": "One of",
         "family": str(Family.POLICY),
         "summary": summary,
+        "aliases": [],
         "parameters": {},
     }
-    return [*described, one_of | {"example": {"op": ONE_OF, "branches": branches}}]
+    return [*described, one_of | {"example": {"op": ONE_OF, "branches": EXAMPLE_BRANCHES}}]

@@ -1,76 +1,111 @@
-"""The size of a pipeline's results, as far as its steps alone tell."""
+"""The size of a pipeline's results, as far as its steps alone tell. It is found by planning each op."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from augment.core.arrays import Size
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
-from augment.ops import OPS
-from augment.ops.declaration import Family, Frame, Op
-from augment.ops.effects import Recolor
-from augment.ops.parameters import Between, Choice
-from augment.pipeline.steps import Step
+from augment.ops.declaration import Frame
+from augment.ops.effects import Mirror, Recolor
+from augment.ops.parameters import Between, Number
+from augment.pipeline.steps import ChoiceStep, OpStep, PolicyStep, Step
+
+_ANY_SIZES = ((375, 500), (900, 100), (200_001, 150_000), (150_000, 200_001), (3, 2), (1, 1))
+"""These stand for a picture of unknown size. Every crop fits the largest, and every pad the smallest."""
+_ANY_BOXES = (np.empty((0, 6)), np.array([[0.2, 0.3, 0.6, 0.9, 1, 0]]))
+_SEEDS = 16
+"""How many draws show whether an op draws its size."""
+
+
+def output_size(steps: tuple[Step, ...], size: Size | None) -> Size | None:
+    """The size of every result for pictures of `size` (None for any), or None if it can vary."""
+    return _only(possible_sizes(steps, {size}))
 
 
 def possible_sizes(steps: tuple[Step, ...], sizes: set[Size | None]) -> set[Size | None]:
     """None stands for a size that is not known."""
     for step in (step for step in steps if step.enabled and step.p > 0):
-        if step.branches:
-            after = set().union(*(possible_sizes(branch, sizes) for branch in step.branches))
-        else:
+        if isinstance(step, OpStep):
             after = {_after(step, size) for size in sizes}
+        else:
+            after = set().union(*(possible_sizes(inner, sizes) for inner in step.inner))
         sizes = after if step.p == 1 else after | sizes
     return sizes
 
 
-def _after(step: Step, size: Size | None) -> Size | None:
-    declared, height, width = OPS[step.op], step.values.get("height"), step.values.get("width")
-    if not declared.family.moves_pixels:
-        return size
-    if declared.family is not Family.GEOMETRY and None not in (height, width):
-        return (height, width) if isinstance(height, int) and isinstance(width, int) else None
-    if size is None or (declared.wants_seed and declared.family is not Family.GEOMETRY):
-        return None
-    first = step.values | {name: _telling(value)[0] for name, value in step.drawn.items()}
-    tried = [first, *(first | {name: one} for name, value in step.drawn.items() for one in _telling(value))]
-    sizes = {_planned(declared, values, size) for values in tried}
-    return sizes.pop() if len(sizes) == 1 else None
-
-
-def _telling(value: Between | Choice) -> list[Any]:
-    """Values that show whether a draw changes the size: the ends, and an odd number beside an even one."""
-    return list(value.options) if isinstance(value, Choice) else [value.low, min(value.low + 1, value.high), value.high]
-
-
-def _planned(declared: Op, values: dict[str, Any], size: Size) -> Size | None:
-    try:
-        effects = declared.effects(Frame(*size, 3, np.empty((0, 6))), (0, 0), values)
-    except AugscopeError:
-        return None
-    return next((effect.size for effect in reversed(effects) if not isinstance(effect, Recolor)), size)
-
-
-def training_size(steps: tuple[Step, ...]) -> Size | None:
+def training_size(steps: tuple[Step, ...], size: Size | None = None) -> Size | None:
     """The usual size: with rare steps left out, and the largest of those that are drawn."""
-    size = None
-    for step in (step for step in steps if step.enabled and (step.p >= 0.5 or (step.p > 0 and size is None))):
-        if step.branches:
+    for step in steps:
+        if not step.enabled or step.p == 0 or (step.p < 0.5 and size is not None):
+            continue
+        if isinstance(step, ChoiceStep):
             size = max(filter(None, map(training_size, step.branches)), default=size)
-        elif OPS[step.op].family is Family.GEOMETRY:
-            size = (step.p == 1 and _after(step, size)) or size
-        else:
-            largest = {name: _largest(value) for name, value in step.drawn.items()}
-            size = _after(replace(step, values=step.values | largest), size) or size
+        elif isinstance(step, PolicyStep):
+            size = training_size(step.expansion, size)
+        elif isinstance(step, OpStep):
+            size = _usually_after(step, size) or size
     return size
 
 
-def _largest(value: Between | Choice) -> object:
-    return value.high if isinstance(value, Between) else max(value.options)
+def _usually_after(step: OpStep, size: Size | None) -> Size | None:
+    if step.declared.returns == {Mirror}:  # A turn counts only if every draw makes it.
+        return _after(step, size) if step.p == 1 else size
+    return _after(replace(step, values=next(_telling_values(step))), size)
 
 
-def output_size(steps: tuple[Step, ...], size: Size | None) -> Size | None:
-    """The size of every result for pictures of `size` (None for any), or None if it can vary."""
-    sizes = possible_sizes(steps, {size})
-    return sizes.pop() if len(sizes) == 1 else None
+def _after(step: OpStep, size: Size | None) -> Size | None:
+    if not step.declared.moves_pixels:
+        return size
+    if step.declared.sampler:  # It may well fall back in every draw that is tried here, and not in the next.
+        return None
+    if size is not None and None not in (planned := set(_planned_sizes(step, size))):
+        return _only(planned)
+    return _only(after for before in _ANY_SIZES for after in _planned_sizes(step, before) if after)
+
+
+def _only(sizes: Iterable[Size | None]) -> Size | None:
+    """The size that all of them are, if there is one."""
+    sizes = iter(sizes)
+    first = next(sizes, None)
+    return first if all(size == first for size in sizes) else None
+
+
+def _planned_sizes(step: OpStep, size: Size) -> Iterator[Size | None]:
+    """For enough draws to show whether they differ. None stands for a draw that does not fit the picture."""
+    seeds = range(_SEEDS if step.declared.wants_seed else 1)
+    for values, seed, boxes in product(_telling_values(step), seeds, _ANY_BOXES):
+        yield _planned(step, values, size, seed, boxes)
+
+
+def _telling_values(step: OpStep) -> Iterator[dict[str, Any]]:
+    """Each drawn parameter in turn goes through its telling values, while the others keep their first."""
+    telling = {name: _telling(step, name) for name in step.drawn}
+    first = step.values | {name: values[0] for name, values in telling.items()}
+    yield first
+    for name, values in telling.items():
+        yield from (first | {name: value} for value in values[1:])
+
+
+def _telling(step: OpStep, name: str) -> list[Any]:
+    """Values that show whether a draw changes the size: each end with its neighbour, so both odd and even ones.
+
+    The first leaves the picture the most room: it is the largest of an amount, and the least of a place.
+    """
+    value, parameter = step.drawn[name], step.declared.parameters[name]
+    if isinstance(value, Between):
+        values = {value.low, min(value.low + 1, value.high), max(value.high - 1, value.low), value.high}
+    else:
+        values = set(value.options)
+    return sorted(values, reverse=isinstance(parameter, Number) and parameter.amount)
+
+
+def _planned(step: OpStep, values: dict[str, Any], size: Size, seed: int, boxes: Array) -> Size | None:
+    try:
+        effects = step.declared.effects(Frame(*size, 3, boxes), (seed, 0), values)
+    except AugscopeError:
+        return None
+    return next((effect.size for effect in reversed(effects) if not isinstance(effect, Recolor)), size)

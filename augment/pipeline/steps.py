@@ -1,4 +1,4 @@
-"""A step of a pipeline, and its entry in a config."""
+"""A pipeline's steps, each an op, a choice or a policy, and reading them from a config's list."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,55 +8,91 @@ from typing import Any
 
 from augment.core import limits
 from augment.core.errors import AugscopeError, StepError
-from augment.core.wording import suggestion
 from augment.ops import OPS
-from augment.ops.declaration import Entry, Family
-from augment.ops.parameters import Between, Choice, Flag, Number, Parameter, shown, written
+from augment.ops.declaration import Entry, Op
+from augment.ops.parameters import Between, Choice, shown, written
+from augment.pipeline.entries import CHANCE as CHANCE
+from augment.pipeline.entries import ONE_OF, read_op_name, read_values
 
-ONE_OF = "one_of"
-RESCALING = tuple(name for name, op in OPS.items() if op.family is Family.VALUES and name != "clip")
+RESCALING = tuple(name for name, op in OPS.items() if op.rescales)
 """The ops that leave 0..1 on purpose."""
-CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
-_COMMON_KEYS = ("op", "id", "p", "enabled")
 
 
 @dataclass(frozen=True)
 class Step:
+    """What the three kinds of step share."""
+
     op: str
     id: str
     values: dict[str, Any]
     p: float = 1
     enabled: bool = True
-    branches: tuple[tuple["Step", ...], ...] = ()
     where: str = field(default="", compare=False)
     """How messages name it, such as "step 3 (hue)"."""
 
     @property
     def title(self) -> str:
-        return "One of" if self.op == ONE_OF else OPS[self.op].title
+        return OPS[self.op].title
+
+    @property
+    def inner(self) -> tuple[tuple["Step", ...], ...]:
+        """The lists of steps of which one runs in its place."""
+        return ()
+
+    @property
+    def expansion(self) -> tuple["Step", ...]:
+        return ()
 
     @cached_property
     def drawn(self) -> dict[str, Between | Choice]:
         return {name: value for name, value in self.values.items() if isinstance(value, Between | Choice)}
 
-    @cached_property
-    def expansion(self) -> tuple["Step", ...]:
-        """The steps that a policy stands for. Their ids begin with its own and a dot."""
-        if self.op == ONE_OF or OPS[self.op].family is not Family.POLICY:
-            return ()
-        return read_steps(OPS[self.op].function(**self.values), f"{self.where}, step", f"{self.id}.")
-
     def entry(self) -> Entry:
-        entry = {
-            "op": self.op,
-            "id": self.id,
-            **{name: written(value) for name, value in self.values.items()},
-        }
+        entry = {"op": self.op, "id": self.id, **{name: written(value) for name, value in self.values.items()}}
         entry |= {"p": self.p} if self.p != 1 else {}
         entry |= {} if self.enabled else {"enabled": False}
-        if self.op == ONE_OF:
-            entry["branches"] = [[step.entry() for step in branch] for branch in self.branches]
         return entry
+
+
+@dataclass(frozen=True)
+class OpStep(Step):
+    """Runs one op."""
+
+    @property
+    def declared(self) -> Op:
+        return OPS[self.op]
+
+
+@dataclass(frozen=True)
+class ChoiceStep(Step):
+    """Runs one of its branches."""
+
+    branches: tuple[tuple[Step, ...], ...] = ()
+
+    @property
+    def title(self) -> str:
+        return "One of"
+
+    @property
+    def inner(self) -> tuple[tuple[Step, ...], ...]:
+        return self.branches
+
+    def entry(self) -> Entry:
+        return super().entry() | {"branches": [[step.entry() for step in branch] for branch in self.branches]}
+
+
+@dataclass(frozen=True)
+class PolicyStep(Step):
+    """Runs the steps that its values stand for."""
+
+    @property
+    def inner(self) -> tuple[tuple[Step, ...], ...]:
+        return (self.expansion,)
+
+    @cached_property
+    def expansion(self) -> tuple[Step, ...]:
+        """Their ids begin with the policy's own and a dot."""
+        return read_steps(OPS[self.op].function(**self.values), f"{self.where}, step", f"{self.id}.")
 
 
 def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
@@ -64,23 +100,41 @@ def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
     for step in steps:
         if not active or (step.enabled and step.p > 0):
             yield step
-            for branch in (*step.branches, step.expansion if active else ()):
-                yield from walk(branch, active=active)
+            if active or isinstance(step, ChoiceStep):
+                for inner in step.inner:
+                    yield from walk(inner, active=active)
+
+
+def active_ops(steps: tuple[Step, ...]) -> Iterator[OpStep]:
+    """Every op that can run, in branches and policies too."""
+    return (step for step in walk(steps, active=True) if isinstance(step, OpStep))
 
 
 def moves_pixels(steps: tuple[Step, ...]) -> bool:
-    return any(step.op in OPS and OPS[step.op].family.moves_pixels for step in walk(steps, active=True))
+    return any(step.declared.moves_pixels for step in active_ops(steps))
+
+
+def rescales(step: Step) -> bool:
+    """Whether it is an op that leaves 0..1 on purpose."""
+    return isinstance(step, OpStep) and step.declared.rescales
+
+
+def clips(step: Step) -> bool:
+    return isinstance(step, OpStep) and step.declared.clips_to is not None
 
 
 def rescaling_step(steps: tuple[Step, ...]) -> Step | None:
     """The step that leaves values outside 0..1 on purpose, unless a later clip brings them back."""
     found = None
-    for step in walk(steps, active=True):
-        wide_clip = step.op == "clip" and (step.values["low"] < 0 or step.values["high"] > 1)
-        if step.op in RESCALING or wide_clip:
+    for step in active_ops(steps):
+        if step.declared.rescales:
             found = found or step
-        elif step.op == "clip" and step.p == 1 and step in steps:
-            found = None
+        elif ends := step.declared.clips_to:
+            low, high = (step.values[name] for name in ends)
+            if low < 0 or high > 1:
+                found = found or step
+            elif step.p == 1 and step in steps:
+                found = None
     return found
 
 
@@ -89,7 +143,7 @@ def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Ste
     reader = _Reader(prefix)
     reader.reserve_ids(entries, 0)
     steps = reader.steps(entries, label)
-    inner = tuple(f"{step.id}." for step in walk(steps) if step.op in OPS and OPS[step.op].family is Family.POLICY)
+    inner = tuple(f"{step.id}." for step in walk(steps) if isinstance(step, PolicyStep))
     if clash := next((step for step in walk(steps) if step.id.startswith(inner)), None):
         raise StepError(clash.where, f'the id "{clash.id}" belongs to the steps inside a policy. Change it.', clash.id)
     return steps
@@ -125,22 +179,19 @@ class _Reader:
         return tuple(self.step(entry, f"{label} {number}") for number, entry in enumerate(entries, 1))
 
     def step(self, entry: Any, where: str) -> Step:
-        if not isinstance(entry, dict) or not isinstance(entry.get("op"), str):
-            raise StepError(where, 'a step needs an "op", as in {op: flip_left_right, p: 0.5}.')
-        name = entry["op"]
-        if name != ONE_OF and name not in OPS:
-            plain = name.lower().removeprefix("stateless_").removeprefix("random_").removeprefix("adjust_")
-            raise StepError(where, f"{shown(name)} is not an op. {suggestion(plain, [*OPS, ONE_OF])}")
-        where, step_id = f"{where} ({name})", ""
+        step_id = ""
         try:
+            name = read_op_name(entry)
+            where = f"{where} ({name})"
             step_id = self.step_id(entry)
-            values = _read_values(name, entry)
-            chance = _read("p", CHANCE, entry.get("p", 1))
-            enabled = _read("enabled", Flag(""), entry.get("enabled", True))
+            values, chance, enabled = read_values(name, entry)
         except AugscopeError as error:
             raise StepError(where, str(error), step_id) from None
-        branches = self.branches(entry.get("branches"), where) if name == ONE_OF else ()
-        return Step(name, step_id, values, chance, enabled, branches, where)
+        if name == ONE_OF:
+            return ChoiceStep(
+                name, step_id, values, chance, enabled, where, self.branches(entry.get("branches"), where)
+            )
+        return (PolicyStep if OPS[name].is_policy else OpStep)(name, step_id, values, chance, enabled, where)
 
     def branches(self, lists: Any, where: str) -> tuple[tuple[Step, ...], ...]:
         if not isinstance(lists, list) or not lists:
@@ -161,27 +212,3 @@ class _Reader:
         self.reserved.add(step_id)
         self.used.add(step_id)
         return self.prefix + step_id
-
-
-def _read_values(name: str, entry: Entry) -> dict[str, Any]:
-    known = [*(["branches"] if name == ONE_OF else OPS[name].parameters), *_COMMON_KEYS]
-    for key in entry:
-        if key not in known:
-            raise AugscopeError(f"{shown(key)} is not a parameter. {suggestion(key, known)}")
-    if name == ONE_OF:
-        return {}
-    declared, values = OPS[name], {}
-    for key, parameter in declared.parameters.items():
-        if key not in entry and key not in declared.defaults:
-            raise AugscopeError(f'"{key}" is missing. Add it, as in "{key}: {parameter.start}".')
-        values[key] = _read(key, parameter, entry.get(key, declared.defaults.get(key)))
-    if declared.check:
-        declared.check(values)
-    return values
-
-
-def _read(key: str, parameter: Parameter, raw: Any) -> Any:
-    try:
-        return parameter.parse(raw)
-    except AugscopeError as error:
-        raise AugscopeError(f'"{key}" {error}') from None

@@ -70,9 +70,26 @@ def _move_keypoints(points: Array, moves: Moves, plan: Plan) -> Array:
 
 
 def _move_layer(name: str, layer: Array, plan: Plan) -> Array:
-    """Floats are measurements, and are blended as the picture is. Whole numbers are ids, and move as the mask does."""
-    smooth = layer.dtype.kind == "f"
-    return _move_map(layer, f'The layer "{name}"', plan, 0 if smooth else plan.settings.mask_fill, smooth)
+    """Unless the settings say otherwise, floats are measurements and blend, and whole numbers move as the mask does."""
+    what, floats, chosen = f'The layer "{name}"', layer.dtype.kind == "f", plan.settings.layers.get(name, {})
+    if layer.dtype.kind not in "biuf" or layer.ndim not in (2, 3):
+        raise AugscopeError(f"{what} is {layer.dtype} of shape {layer.shape}. Give H×W or H×W×C numbers.")
+    fill = chosen.get("fill", 0 if floats else plan.settings.mask_fill)
+    low, high = _limits(layer.dtype)
+    if not (low <= fill <= high and (floats or fill == int(fill))):
+        raise AugscopeError(
+            f'{what} is {layer.dtype}, which cannot hold the fill {fill:.10g}. Under "layers" in the pipeline\'s '
+            f"config, give it a fill that is a {'number' if floats else 'whole number'} from {low:.10g} to {high:.10g}."
+        )
+    smooth = chosen.get("interpolation", "smooth" if floats else "nearest") == "smooth"
+    return _move_map(layer, what, plan, fill, smooth)
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:
+    if dtype.kind == "b":
+        return 0, 1
+    info = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+    return float(info.min), float(info.max)
 
 
 def _move_map(values: Array, what: str, plan: Plan, fill: float, smooth: bool = False) -> Array:
@@ -93,6 +110,8 @@ def _move_smoothly(planes: Array, moves: Moves, fill: float) -> Array:
     moved = planes.astype(np.float32)
     for move, _ in moves:
         moved = move.values(moved, fill)
+    if planes.dtype.kind != "f":  # Bicubic and Lanczos overshoot, and a cast would wrap around.
+        moved = np.clip(np.rint(moved, dtype=np.float64), *_limits(planes.dtype))
     return np.array(moved, planes.dtype, order="C")
 
 

@@ -8,18 +8,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from augment import Pipeline, Sample
+from augment.interop.tensorflow import dataset_code
 from augment.interop.tensorflow.codegen import generate
+from augment.interop.tensorflow.parsing import Parsing
 from augment.ops import OPS
-from augment.ops.declaration import Family
 from augment.ops.parameters import Flag, Name, Pair, Vector
 from augment.pipeline.config import PRESETS
-from tests.making import TUTORIAL_BOXES, load_module, photo, pipeline_of
+from tests.making import TUTORIAL_BOXES, load_module, photo, pipeline_of, write_records
 
 TOLERANCES = {
     "image": 1e-4,
     "boxes": 1e-5,
     "keypoints": 1e-5,
+    "oriented_boxes": 1e-5,
+    "polygons": 1e-5,
+    "layers": 1e-4,
     "box_labels": 0,
+    "box_fields": 0,
+    "fields": 0,
+    "label_vector": 0,
     "mask": 0,
     "instance_masks": 0,
 }
@@ -39,31 +46,53 @@ def annotated(height, width, index, channels=3):
         mask=masks[0],
         instance_masks=masks[1:],
         keypoints=points,
+        polygons=[[rng.uniform(-0.2, 1.2, (3 + 2 * n, 2)) for n in range((row + index) % 3)] for row in range(count)],
+        oriented_boxes=rng.random((count, 4, 2)),
+        label_vector=rng.random(3),
+        layers={"depth": image[..., 0] / np.float32(255), "parts": rng.integers(0, 999, (height, width, 2), np.int16)},
+        fields={"id": np.int64(index)},
+        box_fields={"area": rng.random(count)},
         index=index,
     )
 
 
+def as_tensors(tf, sample):
+    """The sample's dict, and a spec for it that has no static shape."""
+    given = {key: getattr(sample, key) for key in TOLERANCES.keys() - {"polygons"}}
+    given = {key: value for key, value in given.items() if isinstance(value, np.ndarray) or value}
+    specs = tf.nest.map_structure(lambda value: tf.TensorSpec([None] * value.ndim, value.dtype), given)
+    if sample.polygons is not None:
+        lists = [[piece.tolist() for piece in pieces] for pieces in sample.polygons]
+        given["polygons"] = tf.ragged.constant(lists, tf.float32, ragged_rank=2, inner_shape=(2,))
+        specs["polygons"] = tf.RaggedTensorSpec([None, None, None, 2], tf.float32, ragged_rank=2)
+    return given, specs
+
+
+def assert_close(ours, theirs, tolerance, what):
+    if isinstance(theirs, dict):
+        assert theirs.keys() == ours.keys(), what
+        for name in theirs:
+            assert_close(ours[name], theirs[name], tolerance, f"{what} {name}")
+    elif isinstance(ours, tuple):
+        for mine, other in zip(ours, theirs, strict=True):
+            assert_close(mine, other, tolerance, what)
+    else:
+        np.testing.assert_allclose(ours, theirs.numpy(), rtol=0, atol=tolerance, strict=True, err_msg=what)
+
+
 def assert_same(tf, pipeline, samples, function="augment", pixels=TOLERANCES["image"]):
     module = load_module(generate(pipeline))
-    dicts = [{key: getattr(s, key) for key in TOLERANCES if getattr(s, key) is not None} for s in samples]
-    specs = {key: tf.TensorSpec([None] * value.ndim, value.dtype) for key, value in dicts[0].items()}
+    dicts, (specs, *_) = zip(*(as_tensors(tf, sample) for sample in samples), strict=True)
     pairs = tf.data.Dataset.from_generator(
         lambda: zip(dicts, (s.index for s in samples), strict=True),
         output_signature=(specs, tf.TensorSpec([], tf.int64)),
     )
     results = pairs.map(lambda sample, index: module[function](sample, index, 2), num_parallel_calls=2)
-    for sample, theirs in zip(samples, results.as_numpy_iterator(), strict=True):
+    for sample, theirs in zip(samples, results, strict=True):
         ours = (pipeline if function == "augment" else pipeline.for_eval())(sample, 2)
         assert theirs.keys() == specs.keys()
         for key, value in theirs.items():
-            np.testing.assert_allclose(
-                getattr(ours, key),
-                value,
-                rtol=0,
-                atol=pixels if key == "image" else TOLERANCES[key],
-                strict=True,
-                err_msg=key,
-            )
+            assert_close(getattr(ours, key), value, pixels if key == "image" else TOLERANCES[key], key)
 
 
 def test_inception_gives_our_pixels_and_boxes(tf):
@@ -80,7 +109,7 @@ def test_presets_agree(tf, preset, function):
 @pytest.mark.parametrize("name", OPS)
 def test_each_op_agrees_on_identical_input(tf, name):
     step = OPS[name].new_step() | ({"layers": 1} if name == "rand_augment" else {})
-    count = 60 if OPS[name].family is Family.POLICY else 6
+    count = 60 if OPS[name].is_policy else 6
     samples = [annotated(231, 240, n) if count == 6 else annotated(31, 40, n) for n in range(count)]
     assert_same(tf, pipeline_of(step, flip_pairs=[[0, 2]], mask_fill=255), samples, pixels=1e-5)
 
@@ -180,3 +209,54 @@ def test_a_rounding_error_does_not_turn_a_red_pixel_grey(tf):
     theirs = load_module(generate(pipeline))["augment"]({"image": image}, 0)["image"]
     for result in (pipeline(Sample(image)).image, theirs):
         np.testing.assert_allclose(result, [[[0.6, 0.3, 0.3]]], atol=1e-6)  # 0.6 − 1.2 × 0.25
+
+
+def test_the_module_has_no_annotations_and_keeps_its_comments():
+    code = generate(pipeline_of({"op": "saturation", "factor": 2}, {"op": "rotate", "degrees": 5}))
+    nodes = list(ast.walk(ast.parse(code)))
+    assert not [node for node in nodes if getattr(node, "annotation", None) or getattr(node, "returns", None)]
+    assert "def saturation(image, factor):\n    # TensorFlow turns a red pixel grey" in code
+
+
+def test_polygons_may_be_ragged_in_their_last_dimension_too(tf):
+    triangle = [[0.0, 0.0], [0.5, 0.25], [0.0, 0.25]]
+    sample = {"image": photo(), "boxes": [[0, 0, 0.5, 0.25]], "polygons": tf.ragged.constant([[triangle]])}
+    result = load_module(generate(pipeline_of({"op": "flip_left_right"})))["augment"](sample, 0)
+    assert result["polygons"].to_list() == [[[[0, 1], [0.5, 0.75], [0, 0.75]]]]
+
+
+def test_a_layer_of_another_size_than_the_picture_is_refused(tf):
+    augment = load_module(generate(pipeline_of({"op": "transpose"})))["augment"]
+    with pytest.raises(tf.errors.InvalidArgumentError, match='"depth" is not the size of the picture'):
+        augment({"image": photo(4, 6), "layers": {"depth": np.zeros((6, 4))}}, 0)
+
+
+def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, monkeypatch):
+    path = write_records(tmp_path / "data", [{"count": 1}, {"count": 2}])
+    corners = "tf.tile([[[0.0, 0.0], [0.0, 0.5], [0.5, 0.5], [0.5, 0.0]]], [count, 1, 1])"
+    fields = {
+        "image": "tf.zeros([4, 6, 3])",
+        "boxes": "tf.tile([[0.0, 0.0, 0.5, 0.5]], [count, 1])",
+        "oriented_boxes": corners,
+        "polygons": f"tf.RaggedTensor.from_tensor({corners}[:, None], ragged_rank=2)",
+        "label_vector": "tf.one_hot(count, 3)",
+        "layers": {"depth": "tf.ones([4, 6])"},
+        "fields": {"name": "tf.strings.as_string(count)"},
+        "box_fields": {"area": "tf.range(count)"},
+    }
+    specs, statements = {"count": "tf.io.FixedLenFeature([], tf.int64)"}, ['count = features["count"]']
+    parsing = Parsing({"data": [(str(path), "", 0)]}, {"data": 2}, specs, statements, fields)
+    monkeypatch.setattr(dataset_code, "parsing_code", lambda source: parsing)
+    module = load_module(dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), None))
+
+    _, last = module["samples"]()
+    assert last["polygons"].to_list() == [[[[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]]] * 2
+    assert (last["fields"]["name"].numpy(), last["box_fields"]["area"].numpy().tolist()) == (b"2", [0, 1])
+    ((images, targets),) = module["dataset"](batch_size=2)
+    assert images.shape == (2, 6, 4, 3)
+    assert tf.nest.map_structure(lambda tensor: tensor.shape.as_list(), targets) == {
+        "boxes": [2, 2, 4],
+        "oriented_boxes": [2, 2, 4, 2],
+        "label_vector": [2, 3],
+        "layers": {"depth": [2, 6, 4]},
+    }

@@ -23,6 +23,14 @@ def test_a_saved_pipeline_loads_as_it_was(tmp_path, preset, suffix):
     assert Pipeline.load(tmp_path / f"p.{suffix}") == Pipeline.load(preset)
 
 
+@pytest.mark.parametrize("suffix", ["yaml", "json"])
+def test_the_settings_of_layers_are_saved(tmp_path, suffix):
+    layers = {"depth": {"interpolation": "nearest", "fill": -1.5}, "on": {"fill": 1e20}}
+    pipeline_of(layers=layers).save(tmp_path / f"p.{suffix}")
+    assert Pipeline.load(tmp_path / f"p.{suffix}").to_config()["layers"] == layers
+    assert "layers" not in pipeline_of().to_config()
+
+
 def test_a_step_keeps_its_draws_when_others_come_move_or_go():
     saved = pipeline_of(LIGHT, TURN, LIGHT).to_config()["steps"]
     before = draws(pipeline_of(*saved))
@@ -79,6 +87,21 @@ BOMB = "a: &a [{op: invert}]\n" + "".join(
             r'p.yaml, step 2 \(hue\): "detla" is not a parameter. Did you mean "delta"\?',
         ),
         ("steps: [{op: random_contrast}]", 'Did you mean "contrast"'),
+        ("steps: [{op: RandomHorizontalFlip}]", 'Did you mean "flip_left_right"'),
+        ("steps: [{op: center_crop}]", 'Did you mean "central_crop"'),
+        ("steps: [{op: invert, 3: 4}]", '"3" is not a parameter'),
+        ("seed: 1.5\nsteps: []", '"seed" must be a whole number that fits 64 bits, not "1.5"'),
+        ("seed: 9223372036854775808\nsteps: []", "fits 64 bits"),
+        ("channels: 2\nsteps: []", '"channels" must be 1 or 3, not "2"'),
+        ("flip_pairs: [[1, 2], [2, 3]]\nsteps: []", "each once"),
+        (r'steps: [{op: hue, delta: "\ud800"}]', '"delta" must be a number'),
+        (r'steps: [{op: invert, "\ud800": 1}]', "is not a parameter"),
+        ("seed: 1", '"steps" is missing'),
+        ("layers: [depth]\nsteps: []", '"layers" must name each layer'),
+        ("layers: {depth: smooth}\nsteps: []", '"depth": must be a mapping with any of interpolation, fill'),
+        ("layers: {depth: {fil: 1}}\nsteps: []", '"depth": "fil" is not a setting of a layer. Did you mean "fill"'),
+        ("layers: {depth: {interpolation: cubic}}\nsteps: []", 'must be nearest or smooth, not "cubic"'),
+        ("layers: {depth: {fill: .nan}}\nsteps: []", '"fill" must be a number'),
         ("steps: [{op: resize, height: 3}]", '"width" is missing'),
         ("steps: [{op: resize, height: 3.5, width: 3}]", "whole number"),
         ("steps: [{op: hue, delta: [0.2, -0.2]}]", r"Write \[-0.2, 0.2\]"),

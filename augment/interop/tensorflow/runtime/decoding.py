@@ -1,0 +1,41 @@
+"""From a record's features to tensors."""
+
+from typing import TYPE_CHECKING
+
+from augment.ops.tensorflow.tensors import Tensor
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+
+def decode_image(data: Tensor) -> Tensor:
+    """The accurate DCT is the one that Pillow and OpenCV use, and not TensorFlow's default."""
+    return tf.ensure_shape(
+        tf.cond(
+            tf.io.is_jpeg(data),
+            lambda: tf.io.decode_jpeg(data, dct_method="INTEGER_ACCURATE"),
+            lambda: tf.io.decode_image(data, expand_animations=False),
+        ),
+        [None, None, None],
+    )
+
+
+def decode_base64(text: Tensor) -> Tensor:
+    for old, new in ((r"^data:[^,]*,|\s", ""), (r"\+", "-"), ("/", "_")):
+        text = tf.strings.regex_replace(text, old, new)
+    return tf.io.decode_base64(text)
+
+
+def as_picture(tensor: Tensor, channels_first: bool) -> Tensor:
+    """HxWxC, from a tensor of rank 2, 3, or 4 with a leading 1."""
+    sides = tf.concat([tf.shape(tensor)[-3:], [1]], 0)
+    tensor = tf.reshape(tensor, [sides[0], sides[1], sides[2]])
+    return tf.transpose(tensor, [1, 2, 0]) if channels_first else tensor
+
+
+def palette_ids(colours: Tensor, palette: dict[int, int]) -> Tensor:
+    """TensorFlow decodes a palette PNG to its colours, and a mask means their indices."""
+    codes = tf.reduce_sum(tf.cast(colours[..., :3], tf.int32) * [65536, 256, 1], 2, keepdims=True)
+    known = sorted(palette)
+    places = tf.reshape(tf.searchsorted(tf.constant(known), tf.reshape(codes, [-1])), tf.shape(codes))
+    return tf.gather(tf.constant([palette[code] for code in known], tf.uint8), places)

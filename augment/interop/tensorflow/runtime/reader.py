@@ -1,0 +1,67 @@
+"""From a source's files to samples and batches."""
+
+from typing import TYPE_CHECKING, Any
+
+from augment.ops.tensorflow.tensors import Tensor, Tensors
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+    # Each generated module defines these for its own source and pipeline.
+    FILES: dict[str, list[tuple[str, str, int]]] = {}
+    RECORDS: dict[str, int] = {}
+    TARGETS: list[str] = []
+
+    def parse(record: Tensor) -> Tensors: ...
+    def augment(sample: Tensors, index: Tensor, copy: Tensor) -> Tensors: ...
+    def prepare_eval(sample: Tensors, index: Tensor, copy: Tensor) -> Tensors: ...
+
+
+SPLIT = "train"
+SHUFFLE_BUFFER = 2048
+
+
+def samples(epoch: Tensor = 0, training: bool = True, split: str = SPLIT, shuffle: bool = False) -> Any:
+    """One pass, unbatched. Records are numbered before any shuffle, so each draws what the preview drew."""
+
+    def read(path: Tensor, compression: Tensor, first: Tensor) -> Any:
+        return tf.data.TFRecordDataset(path, compression).enumerate(first)
+
+    def process(index: Tensor, record: Tensor) -> Tensors:
+        sample = (augment if training else prepare_eval)(parse(record), index, epoch)
+        return dict(sample, index=index)
+
+    paths, compressions, firsts = ([row[column] for row in FILES[split]] for column in range(3))
+    files = tf.data.Dataset.from_tensor_slices((paths, compressions, tf.constant(firsts, tf.int64)))
+    if shuffle:
+        records = files.shuffle(len(paths)).interleave(read, cycle_length=16).shuffle(SHUFFLE_BUFFER)
+    else:
+        records = files.flat_map(read)
+    return records.map(process, num_parallel_calls=tf.data.AUTOTUNE)
+
+
+def dataset(batch_size: int = 32, training: bool = True, split: str = SPLIT, first_epoch: int = 0) -> Any:
+    """Batches for model.fit. Each pass is the next epoch, which is the copy number of its draws.
+
+    A batch is (images, targets), and the targets are a dict if TARGETS names several. With none, it is images alone.
+    """
+
+    def wanted(sample: Tensors) -> Tensors:
+        return {key: sample[key] for key in ("image", *TARGETS)}
+
+    def one_pass(epoch: Tensor) -> Any:
+        each = samples(epoch, training, split, shuffle=training).map(wanted)
+        padding = tf.nest.map_structure(lambda spec: tf.zeros([], spec.dtype), each.element_spec)
+        if "box_labels" in padding:
+            padding["box_labels"] -= 1
+        return each.padded_batch(batch_size, padding_values=padding)
+
+    def for_fit(batch: Tensors) -> Any:
+        if len(TARGETS) > 1:
+            return batch["image"], {key: batch[key] for key in TARGETS}
+        return (batch["image"], batch[TARGETS[0]]) if TARGETS else batch["image"]
+
+    passes = tf.Variable(first_epoch - 1, dtype=tf.int64, trainable=False)
+    batches = tf.data.Dataset.from_tensors(0).map(lambda _: passes.assign_add(1)).flat_map(one_pass)
+    batches = batches.apply(tf.data.experimental.assert_cardinality(-(-RECORDS[split] // batch_size)))
+    return batches.map(for_fit).prefetch(tf.data.AUTOTUNE)

@@ -1,0 +1,16 @@
+"""The steps that Augscope itself writes into a pipeline, or shows as examples."""
+
+from augment.core.arrays import Size
+from augment.ops.declaration import Entry
+
+CLIP: Entry = {"op": "clip"}
+SAMPLED_CROP: Entry = {"op": "distorted_crop"}
+EXAMPLE_BRANCHES: list[list[Entry]] = [[{"op": "hue", "delta": [-0.2, 0.2]}], [{"op": "grayscale"}]]
+
+
+def resize_to(size: Size, antialias: bool = False) -> Entry:
+    return {"op": "resize", "height": size[0], "width": size[1], "antialias": antialias}
+
+
+def normalize_by(mean: list[float], deviation: list[float]) -> Entry:
+    return {"op": "normalize", "mean": mean, "std": deviation}

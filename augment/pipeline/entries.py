@@ -1,0 +1,64 @@
+"""Checking one step's entry in a config: the name of its op, its keys and their values."""
+
+import re
+from functools import cache
+from typing import Any
+
+from pydantic_core import core_schema
+
+from augment.core.errors import AugscopeError
+from augment.core.wording import suggestion
+from augment.ops import OPS
+from augment.ops.declaration import Entry
+from augment.ops.parameters import Flag, Number, shown
+from augment.pipeline.validation import Keys, parsed_as
+
+ONE_OF = "one_of"
+CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
+_COMMON = {
+    "op": core_schema.any_schema(),
+    "id": core_schema.any_schema(),
+    "p": parsed_as(CHANCE),
+    "enabled": parsed_as(Flag("")),
+}
+_COMMON_DEFAULTS = {"p": 1, "enabled": True}
+
+
+def read_op_name(entry: Any) -> str:
+    name = entry.get("op") if isinstance(entry, dict) else None
+    if not isinstance(name, str):
+        raise AugscopeError('a step needs an "op", as in {op: flip_left_right, p: 0.5}.')
+    if name != ONE_OF and name not in OPS:
+        raise AugscopeError(f"{shown(name)} is not an op. {_suggest_op(name)}")
+    return name
+
+
+def read_values(name: str, entry: Entry) -> tuple[dict[str, Any], float, bool]:
+    """The op's values, the step's chance, and whether it is enabled."""
+    checked = _keys_of(name).read(entry)
+    values = {} if name == ONE_OF else {key: checked[key] for key in OPS[name].parameters}
+    if name != ONE_OF and (check := OPS[name].check):
+        check(values)
+    return values, checked["p"], checked["enabled"]
+
+
+@cache
+def _keys_of(name: str) -> Keys:
+    if name == ONE_OF:
+        return Keys("parameter", {"branches": core_schema.any_schema(), **_COMMON}, _COMMON_DEFAULTS, required={})
+    parameters, defaults = OPS[name].parameters, OPS[name].defaults
+    schemas = {key: parsed_as(parameter) for key, parameter in parameters.items()}
+    required = {key: f'Add it, as in "{key}: {p.start}".' for key, p in parameters.items() if key not in defaults}
+    return Keys("parameter", schemas | _COMMON, defaults | _COMMON_DEFAULTS, required)
+
+
+def _suggest_op(name: str) -> str:
+    """Knows the ops' other names, and what other libraries put before a name."""
+    known = {_letters(other): op.name for op in OPS.values() for other in (op.name, *op.aliases)}
+    plain = re.sub(r"^(stateless_?)?(random_?)?(adjust_?)?", "", name.lower())
+    meant = known.get(_letters(name)) or known.get(_letters(plain)) or plain
+    return suggestion(meant, [*OPS, ONE_OF])
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
