@@ -65,7 +65,7 @@ def test_a_model_that_takes_no_pictures_is_refused_in_words(tmp_path):
 
 @pytest.mark.parametrize(
     ("label", "count", "message"),
-    [(None, 60, "--map label"), (lambda n: 1, 60, "two classes"), (lambda n: n % 2, 9, "too few")],
+    [(None, 60, "needs a class for each picture"), (lambda n: 1, 60, "two classes"), (lambda n: n % 2, 9, "too few")],
 )
 def test_a_trial_says_what_it_lacks(tmp_path, label, count, message):
     with pytest.raises(AugscopeError, match=message):

@@ -29,20 +29,24 @@ def cut_boxes(s: Tensors, boxes: Tensor) -> Tensors:
 
 def cut_polygons(polygons: Tensor) -> Tensor:
     """Sutherland and Hodgman's method, on all pieces at once. A piece with under three vertices left is dropped."""
-    points, owners = to_double(polygons.flat_values), polygons.values.value_rowids()
-    count = polygons.values.nrows()
+    box_splits, piece_splits = polygons.nested_row_splits
+    points, count = to_double(polygons.flat_values), tf.size(piece_splits) - 1
+    # Each point has the number of its piece. Ragged ops would do as well, but make a much larger graph.
+    pieces = tf.searchsorted(tf.cast(piece_splits, tf.int32), tf.range(tf.shape(points)[0]), "right") - 1
     for axis, edge, inward in ((0, 0, 1), (1, 0, 1), (0, 1, -1), (1, 1, -1)):
-        splits = tf.ragged.segment_ids_to_row_splits(owners, count)
-        following = tf.range(tf.size(owners, tf.int64)) + 1
-        following = tf.where(following < tf.gather(splits, owners + 1), following, tf.gather(splits, owners))
-        depth = (points[:, axis] - edge) * inward
+        following = tf.range(tf.size(pieces)) + 1
+        is_last = following == tf.searchsorted(pieces, pieces, "right")
+        following = tf.where(is_last, tf.searchsorted(pieces, pieces), following)
+        depth = (tf.gather(points, [axis], axis=1) - edge) * inward
         next_depth = tf.gather(depth, following)
-        crossings = points + (tf.gather(points, following) - points) * (depth / (depth - next_depth))[:, None]
+        crossings = points + (tf.gather(points, following) - points) * (depth / (depth - next_depth))
         crossings = tf.where([axis == 0, axis == 1], to_double(edge), crossings)
-        kept = tf.stack([depth >= 0, depth * next_depth < 0], 1)
-        points = tf.boolean_mask(tf.stack([points, crossings], 1), kept)
-        owners = tf.boolean_mask(tf.stack([owners, owners], 1), kept)
-    pieces = tf.RaggedTensor.from_value_rowids(tf.cast(points, tf.float32), owners, count, validate=False)
-    left = tf.where(pieces.row_lengths() > 2)[:, 0]
-    boxes = tf.gather(polygons.value_rowids(), left)
-    return tf.RaggedTensor.from_value_rowids(tf.gather(pieces, left), boxes, polygons.nrows(), validate=False)
+        kept = tf.where(tf.concat([depth >= 0, depth * next_depth < 0], 1))
+        points, pieces = tf.gather_nd(tf.stack([points, crossings], 1), kept), tf.gather(pieces, kept[:, 0])
+    lengths = tf.math.unsorted_segment_sum(tf.ones_like(pieces, tf.int64), pieces, count)
+    left = tf.where(lengths > 2)[:, 0]
+    points = tf.boolean_mask(tf.cast(points, tf.float32), tf.gather(lengths > 2, pieces))
+    outlines = tf.RaggedTensor.from_row_lengths(points, tf.gather(lengths, left), validate=False)
+    return tf.RaggedTensor.from_row_splits(
+        outlines, tf.searchsorted(left, box_splits, out_type=tf.int64), validate=False
+    )

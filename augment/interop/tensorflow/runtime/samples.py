@@ -49,7 +49,7 @@ def as_polygons(polygons: Any) -> Tensor:
         vertices = tf.concat([tf.zeros([0, 2]), *pieces], 0)
         lengths = [len(outline) for outline in polygons], [tf.shape(piece)[0] for piece in pieces]
     vertices = tf.reshape(tf.cast(vertices, tf.float32), [-1, 2])
-    return tf.RaggedTensor.from_nested_row_lengths(vertices, [tf.cast(counts, tf.int64) for counts in lengths])
+    return tf.RaggedTensor.from_nested_row_lengths(vertices, [tf.cast(n, tf.int64) for n in lengths], validate=False)
 
 
 def sort_layers(layers: Tensors, image: Tensor) -> Tensors:
