@@ -16,7 +16,7 @@ from augment.ops.declaration import Frame
 from augment.ops.effects import Effect, Move, Recolor
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.settings import Settings
-from augment.pipeline.steps import ChoiceStep, PolicyStep, Step
+from augment.pipeline.steps import ChoiceStep, OpStep, PolicyStep, Step
 
 
 class Stage(NamedTuple):
@@ -86,6 +86,9 @@ def _plan_steps(steps: tuple[Step, ...], plan: Plan, frame: Frame) -> Frame:
             continue
         if step.p < 1 and not uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < np.float32(step.p):
             plan.stages.append(Stage(step, {}, (), frame, frame, ran=False))
+        elif isinstance(step, OpStep):
+            plan.stages.append(_plan_op(step, plan, frame))
+            frame = plan.stages[-1].after
         elif isinstance(step, ChoiceStep):
             branch = below(plan.key, salt(step.id, "branches"), len(step.branches))
             plan.stages.append(Stage(step, {"branch": branch + 1}, (), frame, frame))
@@ -93,9 +96,6 @@ def _plan_steps(steps: tuple[Step, ...], plan: Plan, frame: Frame) -> Frame:
         elif isinstance(step, PolicyStep):
             plan.stages.append(Stage(step, step.values, (), frame, frame))
             frame = _plan_steps(step.expansion, plan, frame)
-        else:
-            plan.stages.append(_plan_op(step, plan, frame))
-            frame = plan.stages[-1].after
     return frame
 
 

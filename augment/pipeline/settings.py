@@ -62,12 +62,11 @@ def _one_number(limits: tuple[float, float], whole: bool = False) -> schema.Core
     return parsed_as(Number("", limits, limits=limits, whole=whole, drawn=False))
 
 
+_INTERPOLATION = schema.chain_schema([schema.str_schema(to_lower=True), schema.literal_schema(["nearest", "smooth"])])
 _LAYER = Keys(
     "setting of a layer",
     {
-        "interpolation": expecting(
-            schema.literal_schema(["nearest", "smooth"]), "must be nearest or smooth, not {given}."
-        ),
+        "interpolation": expecting(_INTERPOLATION, "must be nearest or smooth, not {given}."),
         "fill": _one_number((-_LARGEST_FLOAT32, _LARGEST_FLOAT32)),
     },
     defaults={},

@@ -1,6 +1,7 @@
 """The generated module, run in a parallel tf.data map with no static shape, against our own run."""
 
 import ast
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -179,11 +180,13 @@ BRANCHES = st.lists(pipelines_of(SMOOTH, 2), min_size=1, max_size=2).map(
     st.integers(-(2**63), 2**63 - 1),
     st.sampled_from([0, 0.3]),
     st.lists(st.tuples(st.integers(8, 60), st.integers(8, 60)), min_size=5, max_size=5),
+    st.sampled_from([False, False, False, True]),  # Polygons treble the time that tracing takes.
 )
-def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes):
+def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes, with_polygons):
     steps = [step for group in groups for step in group]
     pipeline = pipeline_of(*steps, seed=seed, channels=3, min_visible=min_visible, flip_pairs=[[1, 2]], mask_fill=7)
-    assert_same(tf, pipeline, [annotated(*size, index) for index, size in enumerate(sizes)])
+    samples = [annotated(*size, index) for index, size in enumerate(sizes)]
+    assert_same(tf, pipeline, samples if with_polygons else [replace(sample, polygons=None) for sample in samples])
 
 
 def test_it_imports_only_tensorflow_and_holds_only_what_is_used():
