@@ -1,5 +1,6 @@
 import base64
 import json
+import math
 import re
 
 import numpy as np
@@ -48,7 +49,10 @@ def test_rates_agree_with_tensorflows_sampler_and_each_trap_is_warned_of(tf, mea
     areas = np.prod(windows[:, 0, 2:] - windows[:, 0, :2], axis=1)
     ours = found.geometry
     for rate, theirs in ((ours.fallback, areas == 1), (ours.boxes_lost, lost), (ours.lost_any, lost.any(axis=1))):
-        assert abs(rate.value - (theirs.mean() if theirs.size else 0)) <= 2 * rate.error
+        expected = theirs.mean() if theirs.size else 0
+        # Both are means of 4,000 independent draws. They may differ by four deviations of such a difference.
+        pooled = (rate.value + expected) / 2
+        assert abs(rate.value - expected) <= 4 * math.sqrt(2 * pooled * (1 - pooled) / 4000)
     assert np.median(ours.crop_areas) == pytest.approx(np.median(areas), abs=0.02)
     assert alert in {warning.kind for warning in found.alerts()}
 
@@ -92,7 +96,7 @@ def test_draws_that_fail_are_counted_and_lead_to_their_record(measured):
 
 
 def test_records_with_no_picture_are_refused_in_words(measured):
-    with pytest.raises(AugscopeError, match="--map image"):
+    with pytest.raises(AugscopeError, match=r"pass map=\{'image'"):
         measured(pipeline_of(), [{"i": 1}])
 
 
