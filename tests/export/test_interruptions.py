@@ -5,7 +5,7 @@ import json
 import os
 import signal
 import subprocess
-import time
+import sys
 
 import pytest
 
@@ -13,24 +13,33 @@ from augment import AugscopeError
 from augment.checks.scan import check
 from augment.storage import destination
 from tests.export.test_records import origins
-from tests.making import augscope, command, detection_record, open_records, write_records
+from tests.making import augscope, detection_record, open_records, write_records
+from tfrecord_io import read_records
 
 OPTIONS = ("--pipeline", "inception", "--copies", 6, "--shards", 8, "--compression", "gzip", "--shuffle")
+# Run before the export, in its process. The writer itself sends the signal, so it cannot come early or late.
+SIGNAL_IN_A_SHARD = """
+import os, signal
+from pathlib import Path
+from tfrecord_io import RecordWriter
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job inherits "ignore".
+write, written = RecordWriter.write, []
+
+def write_and_signal(writer, record):
+    write(writer, record)
+    if any(Path({out!r}).glob(".data.tfrecords-{shard:05}*.partial")):
+        written.append(record)
+        if len(written) == 10:
+            os.kill(os.getpid(), signal.{how})
+
+RecordWriter.write = write_and_signal
+"""
+RUN_COMMAND = "import runpy; runpy.run_module('augment.cli', run_name='__main__')"
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def heed_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits "ignore".
-
-
-def wait_until(condition, process=None):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline and (process is None or process.poll() is None)
-        time.sleep(0.002)
 
 
 @pytest.fixture(scope="module")
@@ -47,17 +56,16 @@ def unbroken(source, tmp_path_factory):
 
 @pytest.mark.parametrize(("shards_done", "how"), [(0, "SIGKILL"), (1, "SIGINT"), (3, "SIGKILL"), (5, "SIGTERM")])
 def test_a_killed_export_resumes_to_the_same_bytes(source, unbroken, tmp_path, shards_done, how):
-    process = subprocess.Popen(
-        command("export", source, tmp_path, *OPTIONS),
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=heed_ctrl_c,
-    )
-    wait_until(lambda: any(tmp_path.glob(f".data.tfrecords-0000{shards_done}*.partial")), process)
-    process.send_signal(getattr(signal, how))
-    assert how == "SIGKILL" or "--resume" in process.stderr.read()
-    process.communicate()
+    code = SIGNAL_IN_A_SHARD.format(out=str(tmp_path), shard=shards_done, how=how) + RUN_COMMAND
+    words = [sys.executable, "-c", code, "export", source, tmp_path, *map(str, OPTIONS)]
+    stopped = subprocess.run(words, capture_output=True, text=True, timeout=300)
+    if how == "SIGKILL":
+        assert stopped.returncode == -signal.SIGKILL
+    else:
+        assert stopped.returncode == 1
+        assert "--resume" in stopped.stderr
     left = {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("data*")}
+    assert sorted(left) == [f"data.tfrecords-{shard:05}-of-00008" for shard in range(shards_done)]
     assert not (tmp_path / "manifest.json").exists()
     assert all((tmp_path / name).read_bytes() == unbroken[name] for name in left)
     augscope("export", source, tmp_path, *OPTIONS, "--resume", "--workers", 3)
@@ -79,7 +87,7 @@ def test_a_full_disk_leaves_whole_shards_and_only_the_same_job_resumes(export, t
         if len(calls) > 4:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(AugscopeError, match=r"No space left.*--resume"):
+    with monkeypatch.context() as patch, pytest.raises(AugscopeError, match=r"No space left.*resume=True"):
         patch.setattr(os, "fsync", fill_up)
         export(source, "cifar", shards=4)
     assert [path.name for path in (tmp_path / "out").glob("data*")] == ["data.tfrecords-00000-of-00004"]
@@ -94,7 +102,7 @@ def test_a_full_disk_leaves_whole_shards_and_only_the_same_job_resumes(export, t
 def test_only_an_earlier_export_is_ever_overwritten(export, source, tmp_path):
     out = export(source, shards=3)
     (out / "notes.txt").write_text("mine")
-    with pytest.raises(AugscopeError, match="--overwrite"):
+    with pytest.raises(AugscopeError, match="overwrite=True"):
         export(source)
     with pytest.raises(AugscopeError, match="overlaps the source"):
         export(out, running={"overwrite": True})
@@ -121,7 +129,7 @@ def test_a_bad_record_stops_the_job_or_is_listed_while_the_others_keep_their_dra
     whole = export(write_records(tmp_path / "whole.record", records), "cifar", "whole")
     records[2]["image/encoded"] = b"broken"
     source = write_records(tmp_path / "a.record", records)
-    with pytest.raises(AugscopeError, match=r"a.record, record 2: .*--skip-bad"):
+    with pytest.raises(AugscopeError, match=r"a.record, record 2: .*skip_bad=True"):
         export(source, "cifar")
     out = export(source, "cifar", skip_bad=True, running={"resume": True})
     assert [entry["record"] for entry in json.loads((out / "manifest.json").read_text())["skipped"]] == [2]
@@ -131,7 +139,7 @@ def test_a_bad_record_stops_the_job_or_is_listed_while_the_others_keep_their_dra
 
 def test_check_verifies_an_export_against_its_manifest(export, source):
     out = export(source, shards=2)
-    write_records(out / "data.tfrecords-00001-of-00002", open_records(out).parts[0].records)
+    write_records(out / "data.tfrecords-00001-of-00002", read_records(str(out / "data.tfrecords-00000-of-00002")))
     assert [finding.kind for finding in check(open_records(out)).faults] == ["manifest"]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -12,8 +13,22 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from augment import open_dataset
-from tests.export.test_interruptions import OPTIONS, contents, source, unbroken, wait_until  # noqa: F401
-from tests.making import augscope, command, detection_record, free_port, write_records
+from tests.export.test_interruptions import OPTIONS, contents, source, unbroken  # noqa: F401
+from tests.making import augscope, detection_record, free_port, write_records
+
+# Loaded by every worker. Only one can make the folder, and that one dies in the middle of its shard.
+FIRST_WRITER_DIES = """
+import contextlib, os, signal
+from tfrecord_io import RecordWriter
+
+def write_and_die(writer, record, write=RecordWriter.write):
+    write(writer, record)
+    with contextlib.suppress(FileExistsError):
+        os.mkdir({marker!r})
+        os.kill(os.getpid(), signal.SIGKILL)
+
+RecordWriter.write = write_and_die
+"""
 
 
 @pytest.fixture(scope="module")
@@ -58,24 +73,23 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken,
     port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    processes = [subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)]
-    processes += [
-        subprocess.Popen([*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"], **quiet) for _ in range(2)
-    ]
+    preload = tmp_path / "first_writer_dies.py"
+    preload.write_text(FIRST_WRITER_DIES.format(marker=str(tmp_path / "died")))
+    worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny", "--preload", preload]
+    scheduler = subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)
+    workers = [subprocess.Popen(worker, **quiet) for _ in range(2)]
     try:
         from distributed import Client
 
         with Client(address, timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
-        processes.append(job := subprocess.Popen(command("export", source, tmp_path, *OPTIONS, "--scheduler", address)))
-        wait_until(lambda: any(tmp_path.glob(".data*.partial")), job)
-        processes[1].kill()
-        assert job.wait(120) == 0
+        augscope("export", source, tmp_path / "out", *OPTIONS, "--scheduler", address)
+        assert {process.poll() for process in workers} == {None, -signal.SIGKILL}
     finally:
-        for process in processes:
+        for process in (scheduler, *workers):
             process.kill()
             process.wait()
-    assert contents(tmp_path) == unbroken
+    assert contents(tmp_path / "out") == unbroken
 
 
 def test_a_web_server_without_ranges_or_listings_gives_the_right_records(tmp_path):
