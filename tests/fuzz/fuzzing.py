@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from hypothesis import HealthCheck, given, seed, settings
@@ -56,27 +56,36 @@ values = st.recursive(
 )
 
 
-def fuzzed(*strategies, examples):
-    """The target may return, or raise our own error. Anything else is a finding."""
+def fuzzed(*strategies, examples, least_accepted=0):
+    """The target may return, or refuse its input by raising our own error or returning False. All else is a finding.
+
+    Code that refused everything would have no findings, so the share `least_accepted` of the inputs must get through.
+    """
 
     def decorate(target):
         def test():
-            deadline, rounds = time.monotonic() + SECONDS, 0
-            while not rounds or time.monotonic() < deadline:
+            deadline, outcomes = time.monotonic() + SECONDS, []
+            while not outcomes or time.monotonic() < deadline:
 
                 @seed(time.time_ns() if SECONDS else 0)
                 @settings(max_examples=examples * (10 if SECONDS else 1), **_SETTINGS)
                 @given(st.tuples(*strategies))
                 def run(arguments):
-                    with suppress(AugscopeError):
-                        target(*arguments)
+                    outcomes.append(_is_accepted(target, *arguments))
 
                 run()
-                rounds += 1
+            assert sum(outcomes) >= least_accepted * len(outcomes), f"{sum(outcomes)} of {len(outcomes)} got through"
 
         return test
 
     return decorate
+
+
+def _is_accepted(action, *arguments):
+    try:
+        return action(*arguments) is not False
+    except AugscopeError:
+        return False
 
 
 _SETTINGS = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -118,15 +127,16 @@ def scratch():
 
 
 def use(source, out, **options):
-    """Everything that the commands and the pages do with a source."""
+    """Everything that the commands and the pages do with a source. Returns whether it could be shown and exported."""
     dataset = open_source(source)
-    for action in (
+    actions = (
         lambda: json.dumps(describe(dataset, 0)[0], allow_nan=False),
         lambda: check(dataset),
         lambda: [json.dumps(sample_card(sample), allow_nan=False) for sample in dataset if sample.image.size],
-        lambda: repair(dataset, str(out / "repaired"), list(FIXES)),
-        lambda: compile(generate_with_source(PIPELINE, dataset), "generated", "exec"),
         lambda: run_export(plan_export(Job(source=source, out=str(out / "export"), **options), dataset), workers=1),
-    ):
-        with suppress(AugscopeError):
-            action()
+    )
+    accepted = [_is_accepted(action) for action in actions]  # Each is tried, even after a refusal.
+    # These two rightly refuse some sources that are sound.
+    _is_accepted(lambda: repair(dataset, str(out / "repaired"), list(FIXES)))
+    _is_accepted(lambda: compile(generate_with_source(PIPELINE, dataset), "generated", "exec"))
+    return all(accepted)

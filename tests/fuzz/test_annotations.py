@@ -3,33 +3,53 @@ import json
 import re
 import zipfile
 
+import numpy as np
+import pytest
 from hypothesis import strategies as st
 
+from augment import open_dataset
 from augment.storage.source import Source
 from tests.fuzz.fuzzing import ODD_NUMBERS, ODD_WORDS, PIPELINE, changed, damaged, fuzzed, scratch, use
-from tests.making import coco, detection_record, encoded, folder_of, photo, voc
+from tests.making import TUTORIAL_BOXES, coco, detection_record, encoded, folder_of, open_records, photo, voc
 from tfrecord_io import Example
 from tfrecord_io.framing import frame
 
 IMAGE = {"images/a.jpg": encoded(photo())}
 RECORD = {"a.tfrecord": frame(Example(detection_record(**{"image/class/label": 1})).serialize())}
-DATASETS = [
-    IMAGE | {"a.json": coco(segmentation=[[8, 12, 32, 12, 32, 36]], keypoints=[16, 24, 2], iscrowd=0)},
-    IMAGE | {"a.json": coco(segmentation={"counts": [72, 3000], "size": [48, 64]})},
-    IMAGE | {"a.json": coco(segmentation={"counts": "0PP3", "size": [48, 64]})},
-    IMAGE | {"a.xml": voc(), "ImageSets/Main/val.txt": "a\n"},
-    IMAGE | {"labels/a.txt": "0 0.5 0.5 0.2 0.2\n1 0.1 0.1 0.5 0.1 0.5 0.5\n", "classes.txt": "cat\ndog\n"},
-    IMAGE
-    | {"labels/a.txt": "0 0.5 0.5 0.2 0.2 0.5 0.5 2", "data.yaml": "names: {0: cat}\nkpt_shape: [1, 3]\nval: a.txt"},
-    IMAGE | {"a.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,64,48,cat,8,12,32,36\n"},
-    IMAGE | {"a.csv": 'image;bbox;label\na;"[8, 12, 24, 24]";cat\n', "class-descriptions.csv": "cat,Cat\n"},
-    IMAGE | {"a.csv": "a.jpg,8,12,32,36,cat\n", "classes.csv": "cat,0\n"},
-    IMAGE | {"a.csv": "TRAIN,a.jpg,cat,0.1,0.2,,,0.5,0.7,,\n"},
-    IMAGE | {"a.csv": "image,label,confidence\na.jpg,cat,1\n"},
-    {"a.csv": "sep=,\nlength,kind,label\n1.5,x,1\n2,y,0\n"},
-    RECORD | {"label_map.pbtxt": "item { id: 1 name: 'c\\141t' display_name: \"Cat\" }", "labels.txt": "1 cat\n"},
-    RECORD | {"features.json": json.dumps({"features": {"label": {"classLabel": {"names": ["a", "b"]}}}})},
+PIXELS = np.array([48, 64, 48, 64])
+CAT, WIDER_CAT = {"cat": [12, 8, 36, 32] / PIXELS}, {"cat": [12, 8, 36, 32.5] / PIXELS}
+CENTRED_CAT, PETS = {"cat": [0.4, 0.4, 0.6, 0.6]}, {"cat": TUTORIAL_BOXES[0], "dog": TUTORIAL_BOXES[1]}
+# Each valid dataset, with the boxes of its first record by their names.
+VALID = [
+    (IMAGE | {"a.json": coco(segmentation=[[8, 12, 32, 12, 32, 36]], keypoints=[16, 24, 2], iscrowd=0)}, WIDER_CAT),
+    (IMAGE | {"a.json": coco(segmentation={"counts": [72, 3000], "size": [48, 64]})}, WIDER_CAT),
+    (IMAGE | {"a.json": coco(segmentation={"counts": "0PP3", "size": [48, 64]})}, WIDER_CAT),
+    (IMAGE | {"a.xml": voc(), "ImageSets/Main/val.txt": "a\n"}, WIDER_CAT),
+    (
+        IMAGE | {"labels/a.txt": "0 0.5 0.5 0.2 0.2\n1 0.1 0.1 0.5 0.1 0.5 0.5\n", "classes.txt": "cat\ndog\n"},
+        CENTRED_CAT | {"dog": [0.1, 0.1, 0.5, 0.5]},
+    ),
+    (
+        IMAGE
+        | {
+            "labels/a.txt": "0 0.5 0.5 0.2 0.2 0.5 0.5 2",
+            "data.yaml": "names: {0: cat}\nkpt_shape: [1, 3]\nval: a.txt",
+        },
+        CENTRED_CAT,
+    ),
+    (IMAGE | {"a.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,64,48,cat,8,12,32,36\n"}, CAT),
+    (IMAGE | {"a.csv": 'image;bbox;label\na;"[8, 12, 24, 24]";c1\n', "class-descriptions.csv": "c1,cat\n"}, CAT),
+    (IMAGE | {"a.csv": "a.jpg,8,12,32,36,cat\n", "classes.csv": "cat,0\n"}, CAT),
+    (IMAGE | {"a.csv": "TRAIN,a.jpg,cat,0.1,0.2,,,0.5,0.7,,\n"}, {"cat": [0.2, 0.1, 0.7, 0.5]}),
+    (
+        RECORD | {"label_map.pbtxt": "item { id: 1 name: 'c\\141t' display_name: \"Cat\" }", "labels.txt": "1 cat\n"},
+        PETS,
+    ),
+    (RECORD | {"features.json": json.dumps({"features": {"label": {"classLabel": {"names": ["a", "b"]}}}})}, PETS),
 ]
+LABELLED = IMAGE | {"a.csv": "image,label,confidence\na.jpg,cat,1\n"}
+TABLE = {"a.csv": "sep=,\nlength,kind,label\n1.5,x,1\n2,y,0\n"}
+DATASETS = [*(files for files, _ in VALID), LABELLED, TABLE]
 words = st.sampled_from([*ODD_WORDS, *map(str, ODD_NUMBERS), *",;\t<>[]{}:#&*!"])
 
 
@@ -59,8 +79,24 @@ def datasets(draw):
     return {"a.zip": bytes(data)}
 
 
-@fuzzed(datasets(), examples=200)
+@pytest.mark.parametrize(("files", "boxes"), VALID)
+def test_the_valid_annotations_give_their_boxes(tmp_path, files, boxes):
+    path = folder_of(tmp_path / "in", files)
+    (sample,) = open_dataset(path)
+    assert list(sample.box_names) == list(boxes)
+    np.testing.assert_allclose(sample.boxes, list(boxes.values()), atol=1e-6)
+    assert use(Source(str(path)), tmp_path, pipeline=PIPELINE.to_config())
+
+
+def test_the_valid_lists_give_their_labels(tmp_path):
+    assert [sample.label_name for sample in open_dataset(folder_of(tmp_path / "labelled", LABELLED))] == ["cat"]
+    assert [sample.label for sample in open_dataset(folder_of(tmp_path / "table", TABLE))] == [1, 0]
+
+
+@fuzzed(datasets(), examples=200, least_accepted=0.15)
 def test_any_annotations_open_or_are_refused(files):
     with scratch() as folder:
         path = folder_of(folder / "in", files) / ("a.zip" if "a.zip" in files else "")
-        use(Source(str(path)), folder, pipeline=PIPELINE.to_config())
+        is_usable = use(Source(str(path)), folder, pipeline=PIPELINE.to_config())
+        # Where annotations are refused, the pictures beside them still open. That does not count.
+        return is_usable and any(len(sample.boxes) for sample in open_records(path))

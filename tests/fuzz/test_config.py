@@ -23,7 +23,14 @@ texts = st.one_of(
 )
 
 
-@fuzzed(texts, st.integers(0, 9), examples=300)
+@pytest.mark.parametrize("write", [json.dumps, yaml.safe_dump])
+def test_a_valid_config_does_what_it_says(write):
+    text = write({"steps": [{"op": "flip_left_right", "p": 1}, {"op": "brightness", "delta": 0.25}]})
+    result = Pipeline.from_config(parse_config(text.encode(), "p.yaml"))(SAMPLE)
+    np.testing.assert_allclose(result.image, SAMPLE.image[:, ::-1] / 255 + 0.25, atol=1e-6)
+
+
+@fuzzed(texts, st.integers(0, 9), examples=300, least_accepted=0.2)
 def test_any_config_runs_or_is_refused(text, copy):
     pipeline = Pipeline.from_config(parse_config(text.encode(errors="replace"), "p.yaml"))
     assert Pipeline.from_config(parse_config(format_config(pipeline.to_config()).encode(), "saved")) == pipeline

@@ -1,13 +1,15 @@
 import base64
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
+from augment import open_dataset
 from augment.formats.tfrecord.detection import DTYPES, ROLES
 from augment.formats.tfrecord.schema import DETECTION_API
 from augment.storage.source import Source
 from tests.fuzz.fuzzing import PIPELINE, damaged, fuzzed, scratch, use
-from tests.making import detection_record, encoded, photo, write_records
+from tests.making import TUTORIAL_BOXES, detection_record, encoded, photo, write_records
 from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
 
@@ -15,15 +17,21 @@ PICTURE, GREY = photo(8, 12), photo(8, 12, channels=1)
 FILES = [encoded(PICTURE, name) for name in ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF")]
 FILES += [encoded(GREY, "PNG"), encoded(GREY.astype(np.uint16), "PNG"), encoded(photo(8, 12, channels=4), "PNG")]
 POINTS = dict(zip(DETECTION_API.keypoints, ([0.1, 0.2], [0.3, 0.4], [1, 0]), strict=True))
-STARTS = [
-    {},
-    detection_record(size=(8, 12)),
-    detection_record(size=(8, 12), **POINTS, **{"image/object/mask": [FILES[6]] * 2, "image/source_id": "1"}),
-    {"image_raw": PICTURE.tobytes(), "height": 8, "width": 12, "depth": 3, "label": 1, "mask": GREY.tobytes()},
-    {"image": serialize_tensor(PICTURE), "bbox": serialize_tensor(np.float32([[1, 1, 5, 5]])), "classes": [2]},
-    {"x": PICTURE / 255, "shape": [8, 12, 3], "y": [0.0, 1.0], "boxes": [0.1, 0.1, 0.5, 0.5]},
-    {"img": FILES[1], "segmentation": FILES[6], "class": "cat", "md5": "0", "format": "png"},
+DETECTED = detection_record(size=(8, 12), **{"image/encoded": FILES[1], "image/format": "png"})
+# Each valid record, with the boxes that it holds. All of them hold PICTURE.
+VALID = [
+    (DETECTED, TUTORIAL_BOXES),
+    (DETECTED | POINTS | {"image/object/mask": [FILES[6]] * 2, "image/source_id": "1"}, TUTORIAL_BOXES),
+    ({"image_raw": PICTURE.tobytes(), "height": 8, "width": 12, "depth": 3, "label": 1, "mask": GREY.tobytes()}, []),
+    (
+        {"image": serialize_tensor(PICTURE), "bbox": serialize_tensor(np.float32([[1, 1, 5, 5]])), "classes": [2]},
+        [[1 / 8, 1 / 12, 5 / 8, 5 / 12]],
+    ),
+    ({"x": PICTURE / 255, "shape": [8, 12, 3], "boxes": [0.1, 0.1, 0.5, 0.5]}, [[0.1, 0.1, 0.5, 0.5]]),
+    ({"img": FILES[1], "segmentation": FILES[6], "class": "cat", "md5": "0", "format": "png"}, []),
 ]
+ONE_HOT = {"x": PICTURE / 255, "shape": [8, 12, 3], "y": [0.0, 1.0], "boxes": [0.1, 0.1, 0.5, 0.5]}
+STARTS = [{}, detection_record(size=(8, 12)), *(record for record, _ in VALID), ONE_HOT]
 keys = st.sampled_from(
     [*sorted({key for start in STARTS for key in start}), "", "a", "image/key/sha256", "augscope/index", "'{\n"]
 )
@@ -79,7 +87,16 @@ options = st.fixed_dictionaries(
 )
 
 
-@fuzzed(records(), readings, options, examples=200)
+@pytest.mark.parametrize(("record", "boxes"), VALID)
+def test_the_valid_records_give_their_picture_and_boxes(tmp_path, record, boxes):
+    path = write_records(tmp_path / "in/a.tfrecord", [record])
+    (sample,) = open_dataset(path)
+    np.testing.assert_allclose(sample.image, PICTURE if sample.image.dtype == np.uint8 else PICTURE / 255, atol=1e-6)
+    np.testing.assert_allclose(sample.boxes, np.reshape(boxes, (-1, 4)), atol=1e-6)
+    assert use(Source(str(path)), tmp_path, pipeline=PIPELINE.to_config())
+
+
+@fuzzed(records(), readings, options, examples=200, least_accepted=0.15)
 def test_any_records_open_or_are_refused(made, reading, exported):
     with scratch() as folder:
-        use(Source(str(write_records(folder / "in/a.tfrecord", made)), **reading), folder, **exported)
+        return use(Source(str(write_records(folder / "in/a.tfrecord", made)), **reading), folder, **exported)
