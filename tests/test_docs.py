@@ -18,30 +18,44 @@ from tests.making import load_module
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# The examples of any other page are run too. These pages fail without one.
+PAGES_WITH_COMMANDS = {"README.md", "checking.md", "datasets.md", "export.md", "training.md", "tuning.md"}
+PAGES_WITH_CODE = {"architecture.md", "teaching.md", "training.md"}
 
 
 def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if page.name not in ("ops.md", "pipelines.md")],
-    ids=lambda page: page.name,
-)
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return "\n".join(line for line in lines if line.startswith("augscope "))
+
+
+def code(page):
+    if page.name == "pipelines.md":  # Its formula has a test of its own, below.
+        return ""
+    return "\n".join(block for block in blocks(page, "python") if "torch" not in block or find_spec("torch")).strip()
+
+
+def test_the_pages_that_teach_by_example_have_examples():
+    assert PAGES_WITH_COMMANDS - {page.name for page in PAGES if commands(page)} == set()
+    assert PAGES_WITH_CODE - {page.name for page in PAGES if code(page)} == set()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) or code(page)], ids=lambda page: page.name)
 def test_commands_and_code_run(page, tmp_path):
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    commands = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("augscope ")]
-    code = "\n".join(block for block in blocks(page, "python") if "torch" not in block or find_spec("torch"))
-    for words in (["sh", "-ec", "\n".join(commands)], [sys.executable, "-c", code]):
-        done = subprocess.run(words, cwd=tmp_path, env=variables, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    for runner, script in ((["sh", "-ec"], commands(page)), ([sys.executable, "-c"], code(page))):
+        if script:
+            done = subprocess.run([*runner, script], cwd=tmp_path, env=variables, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
 def test_the_op_reference_is_current():
