@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Lints and formats the JavaScript and CSS. Only `lint` and `format` need Node.
+BIOME := npx --yes @biomejs/biome@2.6.11
 
 .PHONY: help run test fuzz lint format bench screenshots
 
@@ -15,15 +17,17 @@ test: .venv/installed-test ## Run the tests
 fuzz: .venv/installed-test ## Fuzz each parser for five minutes
 	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 $(or $(ARGS),tests/fuzz)
 
-lint: .venv/installed-lint ## Check style, types and the direction of imports
+lint: .venv/installed-lint ## Check style, types and the direction of imports. Needs Node
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 format: .venv/installed-lint ## Format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIOME) check --write
 
 bench: .venv/installed-test .venv/installed-bench ## Measure every figure in docs/performance.md
 	for name in $(or $(ARGS),export datasets page ops tuning scaling); do $(BIN)/python -m benchmarks.$$name || exit 1; done

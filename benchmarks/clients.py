@@ -50,16 +50,19 @@ class Visitor:
         for step in (step for branch in data["steps"][3]["branches"] for step in branch if step["op"] == "brightness"):
             step["delta"] = [value - 0.1, value + 0.1]
         self.live = self.live or await connect(f"{self.address}augscope/live", max_size=None, compression=None)
-        for name, request in (("picture", data["steps"]), ("exact", {"steps": data["steps"], "serial": 0})):
+        for name, request in (
+            ("picture", {"kind": "frame", "value": data["steps"]}),
+            ("exact", {"kind": "release", "value": {"steps": data["steps"], "serial": 0}}),
+        ):
             start = time.perf_counter()
-            await self.live.send(json.dumps({"scene": data["scene"], "value": request}))
+            await self.live.send(json.dumps({"scene": data["scene"]["id"], **request}))
             answer = await self.live.recv()
             waits[name] = time.perf_counter() - start
             if "error" in (about := json.loads(answer[4 : 4 + int.from_bytes(answer[:4], "little")])):
                 raise RuntimeError(about["error"])
         # As the page does, ask for a run, which brings the grid of samples up to date.
         state.id = f"$$STREAMLIT_INTERNAL_KEY_{steps.id}__events"
-        state.json_trigger_value = json.dumps([{"event": "event", "value": {"refresh": True}}])
+        state.json_trigger_value = json.dumps([{"event": "event", "value": {"kind": "refresh"}}])
         if self.refresh is None or self.refresh.done():
             self.refresh = asyncio.create_task(self.run_later(message, about["refreshIn"]))
         return waits

@@ -174,7 +174,7 @@ def main() -> None:
         with serving() as server:
             time.sleep(5)
             rows.append(("1 visitor", *(ms for pair in waits(server.url, 1).values() for ms in pair)))
-            # Started as the page starts it: a child of the command line, at the lowest priority.
+            # As the page runs it: in a process of its own, at the lowest priority.
             export = subprocess.Popen(
                 command("export", source, folder / "out", "--pipeline", "inception", "--copies", 200),
                 stderr=subprocess.DEVNULL,

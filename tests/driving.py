@@ -3,8 +3,10 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
@@ -31,6 +33,18 @@ def serving(*arguments, **variables):
         finally:
             process.terminate()
             process.communicate()
+
+
+@contextmanager
+def serving_with_streamlit_run():
+    port = free_port()
+    words = [sys.executable, "-u", "-m", "streamlit", "run", "app.py", "--server.port", str(port)]
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[1])
+    try:
+        yield next(line for line in process.stdout if "URL:" in line).split()[-1]
+    finally:
+        process.terminate()
+        process.communicate()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from augment import open_dataset
 
+ROOT = Path(__file__).parents[1]
 RUN = """
 import sys
 sys.modules["tensorflow"] = None
@@ -21,11 +22,13 @@ augment.cli.main.main()
 def test_the_wheel_exports_on_its_own(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=Path(__file__).parents[1],
+        cwd=ROOT,
         check=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    assert (tmp_path / "site/augment/ui/components/viewer/viewer.js").exists()
+    for_the_browser = [path for kind in ("js", "css", "svg") for path in ROOT.glob(f"augment/ui/**/*.{kind}")]
+    assert len(for_the_browser) > 20
+    assert [path for path in for_the_browser if not (tmp_path / "site" / path.relative_to(ROOT)).exists()] == []
     # A file where each cache folder would go stops even root from writing one.
     for name in ("site/augment/core/__pycache__", "site/augment/ops/__pycache__", "cache"):
         (tmp_path / name).touch()

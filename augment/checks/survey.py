@@ -1,9 +1,11 @@
 """A few numbers for every record, by which Browse filters and summarises."""
 
+import base64
 from array import array
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +42,24 @@ class Survey:
     def __len__(self) -> int:
         return len(self.parts)
 
+    def packed(self) -> dict[str, Any]:
+        """For JSON. Columns go as their bytes, since a million numbers are slow to write out and read back."""
+        return {
+            "columns": {name: _encoded(column) for name, column in vars(self).items() if isinstance(column, array)},
+            "names": self.names,
+            "rows_of_class": {name: _encoded(rows) for name, rows in self.rows_of_class.items()},
+        }
+
+    @classmethod
+    def unpacked(cls, values: dict[str, Any]) -> "Survey":
+        survey = cls()
+        for name, text in values["columns"].items():
+            getattr(survey, name).frombytes(base64.b64decode(text))
+        survey.names = values["names"]
+        for name, text in values["rows_of_class"].items():
+            survey.rows_of_class[name] = array("i", base64.b64decode(text))
+        return survey
+
     def add(self, facts: Facts) -> None:
         for name in facts.classes:
             self.rows_of_class.setdefault(name, array("i")).append(len(self))
@@ -57,6 +77,9 @@ class Survey:
             sorted(((name, len(rows)) for name, rows in self.rows_of_class.items() if name), key=lambda c: -c[1])
         )
 
+    def box_numbers(self) -> Array:
+        return np.array(self.box_counts)
+
     def longer_sides(self) -> Array:
         return np.maximum(self.heights, self.widths)
 
@@ -71,7 +94,7 @@ class Survey:
         return _binned(np.array(self.box_areas) * 100, [0, 0.1, 1, 5, 10, 25, 50], "{}%")
 
     def box_number_counts(self) -> dict[str, int]:
-        return _binned(np.array(self.box_counts), [0, 1, 2, 3, 5, 10, 20, 50], "{}")
+        return _binned(self.box_numbers(), [0, 1, 2, 3, 5, 10, 20, 50], "{}")
 
     def select(self, wanted: Filter, findings: list[Finding]) -> Array:
         """The numbers of the records that pass."""
@@ -82,7 +105,7 @@ class Survey:
                 rows, np.concatenate([self.rows_of_class.get(name, array("i")) for name in wanted.classes])
             )
         for bounds, values in (
-            (wanted.boxes, np.array(self.box_counts)),
+            (wanted.boxes, self.box_numbers()),
             (wanted.longer_side, self.longer_sides()),
         ):
             if bounds:
@@ -94,6 +117,10 @@ class Survey:
             parts, positions = np.array(places, np.int64).reshape(-1, 2).T
             passes &= np.isin(rows, np.searchsorted(self.parts, parts) + positions)
         return rows[passes]
+
+
+def _encoded(column: "array[Any]") -> str:
+    return base64.b64encode(column).decode()
 
 
 def _binned(values: Array, edges: list[float], unit: str) -> dict[str, int]:

@@ -1,50 +1,32 @@
 """`inspect`, `check` and `repair`."""
 
 from collections import Counter
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from augment.cli.flags import as_flag
-from augment.cli.options import Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
-from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table, warn
+from augment.cli.options import Json, SourcePath
+from augment.cli.output import progress_bar, say, say_json, say_table, warn_of
+from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.wording import counted
-from augment.storage.source import Source
-
-if TYPE_CHECKING:
-    from augment.datasets.record_set import RecordSet
+from augment.flags import as_flag
 
 _SHOWN_OF_EACH_KIND = 10
 
 
-def open_within(source: Source, within: list[str] | None = None) -> "RecordSet":
-    from augment.datasets.opening import open_source
-
-    return open_source(replace(source, within=tuple(within or ())))
-
-
-def warn_of_findings(dataset: "RecordSet") -> None:
-    for finding in dataset.findings[:5]:
-        warn(f"Warning: {finding.message_with_place.worded(as_flag)}")
-    if len(dataset.findings) > 5:
-        warn(f'Warning: {len(dataset.findings) - 5:,} more like these. "augscope check" lists them.')
-
-
+@with_source_options
 def inspect(
     source: SourcePath,
     record: Annotated[int, Option(metavar="N", help="The record to show, counted from 0.")] = 0,
     as_json: Json = False,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Say what a source holds, and show one record."""
     from augment.datasets.description import describe
+    from augment.jobs.opening import open_and_warn
 
-    dataset = open_within(Source.from_text(source, split, shape, range, map))
-    warn_of_findings(dataset)
+    dataset = open_and_warn(reading.source(source), warn_of)
     found, error = describe(dataset, record)
     if as_json:
         say_json(found)
@@ -77,24 +59,20 @@ def inspect(
         raise error
 
 
+@with_source_options
 def check(
     source: SourcePath,
     as_json: Json = False,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
-    status_folder: StatusFolder = None,
-    within: Within = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Read every record, and list what would make training fail. Exits with 1 if there are faults."""
     from augment.checks import scan
+    from augment.datasets.opening import open_source
 
-    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
-    with progress_bar("Checking", status_folder) as progress:
+    dataset = open_source(reading.source(source))
+    with progress_bar("Checking") as progress:
         report = scan.check(dataset, progress)
-    if hand_to_page(report, status_folder):
-        return
     if as_json:
         say_json(report.as_json(as_flag))
     else:
@@ -112,27 +90,18 @@ def check(
         raise Exit(1)
 
 
+@with_source_options
 def repair(
     source: SourcePath,
     out: Annotated[str, Argument(metavar="OUT", help="A new or empty folder.")],
     fix: Annotated[list[str] | None, Option(metavar="NAME", help="A fix that check named. Repeat for several.")] = None,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
-    status_folder: StatusFolder = None,
-    within: Within = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Copy every whole record to OUT, under the same file names, with the fixes that you choose."""
-    from augment.checks import repair as mending
-    from augment.checks.fixes import FIXES
+    from augment.jobs.repair import RepairRequest
 
-    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
-    warn_of_findings(dataset)
-    with progress_bar("Repairing", status_folder) as progress:
-        written, counts = mending.repair(dataset, out, fix or [], progress)
-    say(f"Wrote {counted(written, 'record')} to {out}.")
-    if damaged := counts.pop(mending.DAMAGED, 0):
-        say(f"Left out {counted(damaged, 'damaged record')}.")
-    for name in fix or []:
-        say(f"{FIXES[name].summary[:-1]}: {counted(counts[name], 'record')}.")
+    request = RepairRequest(source=reading.source(source), out=out, fixes=fix or [])
+    with progress_bar("Repairing") as progress:
+        written = request.run(progress, warn_of)
+    say(written.summary(out))

@@ -7,20 +7,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from augment.cli.examine import warn_of_findings
-from augment.cli.flags import as_flag
-from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split, StatusFolder
-from augment.cli.output import progress_bar, say, warn
+from augment.cli.options import PIPELINE_HELP, SOURCE_HELP
+from augment.cli.output import progress_bar, say, warn, warn_of
+from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size, counted, duration
+from augment.flags import as_flag
 from augment.storage.remote import is_url
-from augment.storage.source import Source
 
 
 def _value(metavar: str, help: str, **more: Any) -> Any:
     return Option(metavar=metavar, help=help, **more)
 
 
+@with_source_options
 def export(
     source: Annotated[str | None, Argument(metavar="SOURCE", help=SOURCE_HELP)] = None,
     out: Annotated[str | None, Argument(metavar="OUT", help="A new or empty folder, or a URL.")] = None,
@@ -52,16 +52,15 @@ def export(
     resume: Annotated[bool, Option("--resume", help="Finish an export that stopped.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
     job: Annotated[str | None, _value("FILE", "Run a saved job, or the job in a manifest.")] = None,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
-    status_folder: StatusFolder = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Write augmented TFRecord shards, with their config and a manifest."""
     from augment.export.job import load_job, make_job
     from augment.export.plan import plan_export
     from augment.export.run import run_export
+    from augment.jobs.export import report_export
+    from augment.jobs.opening import warn_of_findings
     from augment.pipeline.pipeline import Pipeline
 
     if resume and overwrite:
@@ -72,8 +71,8 @@ def export(
     if not (source or job) or not (out or fields.get("out") or dry_run):
         raise AugscopeError("Give a SOURCE and an OUT folder, or --job FILE and, unless the job names one, OUT.")
     if source:
-        fields["source"] = Source.from_text(source, split, shape, range, map)
-    elif split or shape or range or map:
+        fields["source"] = reading.source(source)
+    elif reading.any_given():
         raise AugscopeError("A job says how its source is read. To read it otherwise, give SOURCE and OUT too.")
     chosen = Pipeline.from_config(fields["pipeline"], job or "") if fields.get("pipeline") else None
     chosen = Pipeline.load(pipeline) if pipeline else chosen
@@ -101,7 +100,7 @@ def export(
     plan = plan_export(
         make_job(fields | {key: value for key, value in given.items() if value is not None and value is not False})
     )
-    warn_of_findings(plan.dataset)
+    warn_of_findings(plan.dataset, warn_of)
     for change in plan.changes:
         warn(change.worded(as_flag))
     if dry_run:
@@ -109,16 +108,8 @@ def export(
         say(f"Would write {counted(plan.records, 'record')} in {counted(len(plan.tasks), 'shard')}: {size}.")
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job manager's stop is as tidy as Ctrl-C.
-    with progress_bar("Exporting", status_folder) as progress:
+    with progress_bar("Exporting") as progress:
         manifest = run_export(
             plan, workers=workers, resume=resume, overwrite=overwrite, scheduler=scheduler, progress=progress
         )
-    for found in manifest["warnings"]:
-        warn(f'Warning: in {counted(found["records"], "record")}, {found["message"]}. "augscope check" names them.')
-    if manifest["skipped"]:
-        warn(f"Warning: skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists.")
-    size = byte_size(sum(shard["bytes"] for shard in manifest["shards"]))
-    say(
-        f"Wrote {counted(manifest['records'], 'record')} in "
-        f"{counted(len(manifest['shards']), 'shard')} ({size}) to {out}."
-    )
+    say(report_export(manifest, warn_of).summary(out))

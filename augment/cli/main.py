@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from augment.cli import examine, export, pipelines, serve, tune
-from augment.cli.flags import as_flag
 from augment.cli.output import say, warn
 from augment.core.errors import AugscopeError, JobError, explain
+from augment.flags import as_flag
 
 app = typer.Typer(
     help="Look inside TFRecord files, tune image augmentations by eye, and train on what you saw.",

@@ -1,16 +1,16 @@
 """Results go to standard output; progress and warnings go to standard error."""
 
 import json
-import pickle
 import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from augment.core.parallel import Progress
+from augment.core.remedies import Message
+from augment.flags import as_flag
 
 _SECONDS_BETWEEN_UPDATES, _SECONDS_BETWEEN_LOG_LINES = 0.1, 10
 
@@ -28,15 +28,12 @@ def warn(text: str) -> None:
     print(_inert(text), file=sys.stderr)
 
 
+def warn_of(message: Message) -> None:
+    warn(f"Warning: {message.worded(as_flag)}")
+
+
 def say_json(value: Any) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
-
-
-def hand_to_page(result: object, status_folder: str | None) -> bool:
-    """Whether the page started this command. If so it gets the result itself, through its private folder."""
-    if status_folder:
-        Path(status_folder, "result").write_bytes(pickle.dumps(result))
-    return bool(status_folder)
 
 
 def say_table(rows: list[tuple[str, ...]], indent: str = "") -> None:
@@ -46,8 +43,8 @@ def say_table(rows: list[tuple[str, ...]], indent: str = "") -> None:
 
 
 @contextmanager
-def progress_bar(title: str, status_folder: str | None = None) -> Iterator[Progress]:
-    """A bar on a terminal, a line now and then in a log, and a small file for the page."""
+def progress_bar(title: str) -> Iterator[Progress]:
+    """A bar on a terminal, and a line now and then in a log."""
     from rich import progress
     from rich.console import Console
 
@@ -61,11 +58,7 @@ def progress_bar(title: str, status_folder: str | None = None) -> Iterator[Progr
             return
         updated = now
         bar.update(task, completed=done, total=total)
-        if status_folder:
-            with suppress(OSError):
-                Path(status_folder, "progress.new").write_text(json.dumps([done, total]))
-                Path(status_folder, "progress.new").replace(Path(status_folder, "progress"))
-        elif bar.disable and now > logged + _SECONDS_BETWEEN_LOG_LINES:
+        if bar.disable and now > logged + _SECONDS_BETWEEN_LOG_LINES:
             logged = now
             warn(f"{title}: {done:,}" + (f" of {total:,}" if total else ""))
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, Split
+from augment.cli.options import PIPELINE_HELP, Json
 from augment.cli.output import say, say_json, say_table
-from augment.storage.source import Source
+from augment.cli.source_options import SourceOptions, with_source_options
 
 
 def ops(as_json: Json = False) -> None:
@@ -41,16 +41,15 @@ def _for_programs(op: dict[str, Any]) -> dict[str, Any]:
     return {key: op[key] for key in ("name", "family", "summary", "example")} | {"parameters": parameters}
 
 
+@with_source_options
 def codegen(
     pipeline: Annotated[str, Argument(metavar="P", help=PIPELINE_HELP)],
     source: Annotated[
         str | None, Option("--source", metavar="SOURCE", help="Add dataset(), which reads these shards.")
     ] = None,
     output: Annotated[str | None, Option(metavar="FILE", help="Write the module here, as UTF-8.")] = None,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Print a pipeline as a module that imports only TensorFlow."""
     from augment.datasets.opening import open_source
@@ -59,7 +58,7 @@ def codegen(
     from augment.pipeline.pipeline import Pipeline
 
     chosen = Pipeline.load(pipeline)
-    dataset = open_source(Source.from_text(source, split, shape, range, map)) if source else None
+    dataset = open_source(reading.source(source)) if source else None
     code = generate(chosen) if dataset is None else generate_with_source(chosen, dataset)
     if output:
         Path(output).write_text(code, "utf-8")

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Map, Range, Shape, Split
-from augment.storage.source import Source
+from augment.cli.options import PIPELINE_HELP, SOURCE_HELP
+from augment.cli.source_options import SourceOptions, with_source_options
 
 
+@with_source_options
 def open_app(
     source: Annotated[str, Argument(metavar="[SOURCE]", help=SOURCE_HELP, show_default=False)] = "sample:photos",
     pipeline: Annotated[str | None, Option(metavar="P", help=PIPELINE_HELP)] = None,
@@ -19,19 +20,10 @@ def open_app(
     data_root: Annotated[
         str | None, Option(metavar="DIR", help="Serve others: read only here, and ask for a token.")
     ] = None,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Open the app in a browser. This is what `augscope` alone does."""
     from augment.ui.server.app import serve
 
-    serve(
-        Source.from_text(source, split, shape, range, map),
-        pipeline,
-        host,
-        port,
-        data_root,
-        browser=not no_browser,
-    )
+    serve(reading.source(source), pipeline, host, port, data_root, browser=not no_browser)

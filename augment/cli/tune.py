@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from augment.cli.examine import open_within, warn_of_findings
-from augment.cli.options import PIPELINE_HELP, Json, Map, Range, Shape, SourcePath, Split, StatusFolder, Within
-from augment.cli.output import hand_to_page, progress_bar, say, say_json, say_table
-from augment.storage.source import Source
+from augment.cli.options import PIPELINE_HELP, Json, SourcePath
+from augment.cli.output import progress_bar, say, say_json, say_table, warn_of
+from augment.cli.source_options import SourceOptions, with_source_options
 
 PipelineName = Annotated[str, Option(metavar="P", help=PIPELINE_HELP)]
 
 
+@with_source_options
 def stats(
     source: SourcePath,
     pipeline: PipelineName,
@@ -23,26 +23,20 @@ def stats(
     layout: Annotated[str, Option(metavar="auto|nchw|nhwc|flat", help="Of the model's input.")] = "auto",
     scaling: Annotated[str, Option(metavar="0..1|0..255|-1..1|imagenet", help="Of the model's input.")] = "0..1",
     as_json: Json = False,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
-    status_folder: StatusFolder = None,
-    within: Within = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Measure what a pipeline does to a dataset: crops that fall back, boxes lost, values clipped."""
     from augment.analysis import figures, fragility, statistics
     from augment.analysis import report as reporting
+    from augment.jobs.opening import open_and_warn
     from augment.pipeline.pipeline import Pipeline
 
     chosen, tested = Pipeline.load(pipeline), None
-    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
-    warn_of_findings(dataset)
+    dataset = open_and_warn(reading.source(source), warn_of)
     if model:
-        with progress_bar("Testing the model", status_folder) as progress:
+        with progress_bar("Testing the model") as progress:
             tested = fragility.measure_fragility(dataset, chosen, model, layout, scaling, records, progress)
-    if hand_to_page(tested, status_folder):
-        return
     found = statistics.measure(dataset, chosen, statistics.sample_records(dataset, records), draws)
     if report:
         Path(report).write_bytes(reporting.report(dataset, found, list(tested.plots()) if tested else None))
@@ -56,6 +50,7 @@ def stats(
         say(line)
 
 
+@with_source_options
 def trial(
     source: SourcePath,
     pipeline: PipelineName,
@@ -67,23 +62,25 @@ def trial(
     ] = False,
     recipe: Annotated[str, Option(metavar="adam|tutorial", help="Adam for 20 epochs, or plain SGD for 138.")] = "adam",
     as_json: Json = False,
-    split: Split = None,
-    shape: Shape = None,
-    range: Range = None,
-    map: Map = None,
-    status_folder: StatusFolder = None,
-    within: Within = None,
+    *,
+    reading: SourceOptions,
 ) -> None:
     """Train a small model with and without a pipeline, and say whether it helped."""
-    from augment.analysis.trial import PROXY, STRENGTHS, run_trial
+    from augment.analysis.trial import PROXY
+    from augment.jobs.trial import TrialRequest
     from augment.pipeline.pipeline import Pipeline
 
-    chosen = Pipeline.load(pipeline)
-    dataset = open_within(Source.from_text(source, split, shape, range, map), within)
-    with progress_bar("Training", status_folder) as progress:
-        found = run_trial(dataset, chosen, progress, records, seeds, epochs, STRENGTHS if strengths else (1,), recipe)
-    if hand_to_page(found, status_folder):
-        return
+    request = TrialRequest(
+        pipeline=Pipeline.load(pipeline).to_config(),
+        source=reading.source(source),
+        records=records,
+        seeds=seeds,
+        epochs=epochs,
+        other_strengths=strengths,
+        recipe=recipe,
+    )
+    with progress_bar("Training") as progress:
+        found = request.run(progress, warn_of)
     if as_json:
         say_json(found.as_json())
         return

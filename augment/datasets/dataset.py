@@ -9,7 +9,7 @@ from augment.core.remedies import Message, RunCommand
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
-from augment.storage.source import Source
+from augment.storage.source import Source, as_range, as_shape
 
 
 class Dataset:
@@ -62,9 +62,8 @@ def open_dataset(
     `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected. What is
     plainly wrong on opening, such as a missing shard, gives a warning.
     """
-    shape_text, range_text = (",".join(str(value) for value in values or ()) for values in (shape, range))
-    roles = [f"{role}={key}" for role, key in (map or {}).items()]
-    records = open_source(Source.from_text(os.fspath(source), split, shape_text, range_text, roles))
+    roles = {role.strip(): key for role, key in (map or {}).items()}
+    records = open_source(Source(os.fspath(source), split, as_shape(shape), as_range(range), roles))
     if faults := [finding for finding in records.findings if finding.severity == "fault"]:
         first = faults[0].message_with_place
         others = (RunCommand(f"To list {len(faults) - 1:,} more", "check"),) if len(faults) > 1 else ()

@@ -3,11 +3,17 @@
 import math
 import os
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.storage.remote import is_url
+
+# Far beyond any picture, and low enough that a side fits in 32 bits.
+_LONGEST_SIDE = 999_999_999
 
 
 @dataclass(frozen=True)
@@ -21,23 +27,9 @@ class Source:
     """If any are given, nothing outside these folders is read."""
 
     def __post_init__(self) -> None:
-        """A job file brings these without `from_text`."""
-        for check, values in ((_shape, self.shape), (_range, self.range)):
-            if values:
-                check(",".join(map(str, values)))
-
-    @classmethod
-    def from_text(
-        cls, path: str, split: str | None, shape: str | None, range: str | None, map: list[str] | None
-    ) -> "Source":
-        """Takes the options as they are typed: "28,28,1", "-0.5,0.5" and "image=pic"."""
-        roles = {}
-        for pair in map or []:
-            role, equals, key = pair.partition("=")
-            if not equals:
-                raise AugscopeError(f'A role and its feature are written ROLE=KEY, such as image=pic, not "{pair}".')
-            roles[role.strip()] = key
-        return cls(path, split, _shape(shape) if shape else None, _range(range) if range else None, roles)
+        """The numbers may come from a job file, which nothing else has checked."""
+        as_shape(self.shape)
+        as_range(self.range)
 
     def anchored(self) -> "Source":
         """With a path that means the same in any working folder."""
@@ -46,30 +38,62 @@ class Source:
         path = os.path.expanduser(self.path)  # noqa: PTH111 - Path raises for an unknown user
         return replace(self, path=str(Path(*self.within[:1], path).absolute()))
 
-    def flags(self) -> list[str]:
-        """The command line's words for this source."""
-        numbers = {"--shape": self.shape, "--range": self.range}
-        return [
-            self.path,
-            *(["--split", self.split] if self.split else []),
-            *(f"{flag}={','.join(map(str, values))}" for flag, values in numbers.items() if values),
-            *(f"--map={role}={key}" for role, key in self.map.items()),
-        ]
+    def options(self) -> dict[str, Any]:
+        """What the user said about how to read it, by the names of `open_dataset`'s arguments."""
+        return {name: value for name, value in asdict(self).items() if value and name not in ("path", "within")}
 
 
-def _shape(text: str) -> tuple[int, int, int]:
-    parts = re.split(r"[\s,x×]+", text.strip(" ()[]"))
-    if len(parts) not in (2, 3) or not all(part.isdecimal() and len(part) < 10 and int(part) for part in parts):
-        raise AugscopeError(f'The shape is height, width and channels, such as 28,28,1, not "{text}".')
-    height, width, channels = map(int, [*parts, "1"][:3])
+def as_shape(numbers: Iterable[Any] | None) -> tuple[int, int, int] | None:
+    """Height, width and channels. Two numbers mean one channel."""
+    sides = [] if numbers is None else list(numbers)
+    if not sides:
+        return None
+    if len(sides) not in (2, 3) or not all(map(_is_side, sides)):
+        raise AugscopeError(f'The shape is height, width and channels, such as 28,28,1, not "{_listed(sides)}".')
+    height, width, channels = map(int, [*sides, 1][:3])
     return height, width, channels
 
 
-def _range(text: str) -> tuple[float, float]:
+def _is_side(side: object) -> bool:
+    if isinstance(side, str):
+        return side.isdecimal() and 0 < float(side) <= _LONGEST_SIDE
+    return isinstance(side, Integral) and 0 < int(side) <= _LONGEST_SIDE
+
+
+def as_range(numbers: Iterable[Any] | None) -> tuple[float, float] | None:
+    """The stored values of black and white."""
+    ends = [] if numbers is None else list(numbers)
+    if not ends:
+        return None
     try:
-        low, high = map(float, re.split(r"\s*(?:,|\.\.)\s*", text.strip(" ()[]").replace("−", "-")))
-    except ValueError:
-        low = high = 0
+        low, high = map(float, ends)
+    except (TypeError, ValueError, OverflowError):
+        low = high = math.nan
     if not (low < high and math.isfinite(high - low)):
-        raise AugscopeError(f'The range is the stored values of black and white, such as -1,1, not "{text}".')
+        raise AugscopeError(f'The range is the stored values of black and white, such as -1,1, not "{_listed(ends)}".')
     return low, high
+
+
+def _listed(values: list[Any]) -> str:
+    return ",".join(map(str, values))
+
+
+def parse_shape(text: str | None) -> tuple[int, int, int] | None:
+    """From "28,28,1", "28x28" or "(28, 28, 1)"."""
+    return as_shape(re.split(r"[\s,x×]+", text.strip(" ()[]"))) if text else None
+
+
+def parse_range(text: str | None) -> tuple[float, float] | None:
+    """From "-0.5,0.5" or "0..255"."""
+    return as_range(re.split(r"\s*(?:,|\.\.)\s*", text.strip(" ()[]").replace("−", "-"))) if text else None
+
+
+def parse_roles(pairs: Iterable[str]) -> dict[str, str]:
+    """From pairs such as "image=pic"."""
+    roles = {}
+    for pair in pairs:
+        role, equals, key = pair.partition("=")
+        if not equals:
+            raise AugscopeError(f'A role and its feature are written ROLE=KEY, such as image=pic, not "{pair}".')
+        roles[role.strip()] = key
+    return roles

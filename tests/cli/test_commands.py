@@ -1,7 +1,15 @@
 import json
+from dataclasses import fields
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from augment.cli.main import app
+from augment.cli.source_options import SourceOptions
+from augment.export.job import load_job
+from augment.flags import source_flags
+from augment.storage.source import Source
 from tests.making import TUTORIAL_BOXES, augscope, detection_record, load_module, photo, write_records
 
 
@@ -67,7 +75,7 @@ def test_the_seed_flag_changes_the_draws_and_is_saved(tmp_path):
         ("inspect sample:photos --record 8", 2, "8 records"),
         ("inspect sample:digits --shape 28", 2, "such as 28,28,1"),
         ("export sample:photos out --pipeline inseption", 2, 'Did you mean "inception"'),
-        ("export sample:photos out --copies 0", 2, "--copies"),
+        ("export sample:photos out --copies 0", 2, '"copies"'),
         ("export sample:photos out --encoding tiff", 2, "float32"),
         ("export sample:photos", 2, "OUT"),
         ("export sample:digits out --pipeline big.yaml", 1, "record 0: step 1 (random_crop): a crop 99 high"),
@@ -80,3 +88,16 @@ def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, arguments, status,
     done = augscope(*arguments.split(), status=status, cwd=tmp_path)
     assert (done.stdout, done.stderr.count("\n"), (tmp_path / "out").exists()) == ("", 1, False)
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("name", ["open", "inspect", "check", "repair", "export", "codegen", "stats", "trial"])
+def test_every_command_that_takes_a_source_has_every_source_option(name):
+    listed = CliRunner().invoke(app, [name, "--help"]).output
+    assert [field.name for field in fields(SourceOptions) if f"--{field.name.replace('_', '-')} " not in listed] == []
+
+
+def test_the_flags_shown_for_a_source_open_that_source(tmp_path):
+    path = write_records(tmp_path / "train.record", [{"a=b": np.linspace(-1, 1, 24)}])
+    source = Source(str(path), "train", (4, 6, 1), (-1, 1), {"image": "a=b"})
+    augscope("export", path, tmp_path / "out", *source_flags(source))
+    assert load_job(str(tmp_path / "out/manifest.json")).source == source

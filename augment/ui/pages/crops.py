@@ -3,53 +3,59 @@
 from functools import partial
 from typing import Any
 
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError
+from augment.core.sample import Sample
 from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
 from augment.pipeline.editing import with_entries
 from augment.pipeline.steps import read_steps, walk
-from augment.ui.components import component as widgets
-from augment.ui.components.layout import compiling
-from augment.ui.components.steps import steps as step_list
+from augment.ui.components.base.component import Event
+from augment.ui.components.layout import layout
+from augment.ui.components.steps import steps
+from augment.ui.components.text import text
 from augment.ui.components.viewer import viewer
-from augment.ui.server.messages import for_page
 from augment.ui.server.socket import describe_error
 from augment.ui.state.workspace import Workspace
 
 _SHOWN = 24
+# A share of fallbacks too small to be worth a warning.
+_RARELY = 0.02
 
 
 def show(space: Workspace) -> None:
     pipeline = space.state.pipeline
     step, notes = crop_step(pipeline), {}
-    left, right = widgets.steps_and_pictures()
+    left, right = layout.steps_and_pictures()
     with right:
-        if sample := viewer.picture_or_notice(space):
-
-            def crops_for(entries: Any) -> dict[str, Any]:
-                return {"crops": sample_crops(with_entries(pipeline, entries), sample, _SHOWN)}
-
-            if compiling.still_compiling():
-                viewer.show(space, sample, waiting=compiling.COMPILING)
-                compiling.rerun_when_compiled()
-            else:
-                space.scene.answer = lambda entries: (crops_for(entries), b"")
-                try:
-                    viewer.show(space, sample, **crops_for([step.entry()]))
-                except AugscopeError as error:
-                    notes = describe_error(error)
-                    widgets.notice(for_page(explain(error)), "error")
+        if sample := viewer.picture_when_ready(space):
+            space.scene.handlers = {"crops": lambda entries: (crops_for(space, sample, entries), b"")}
+            try:
+                viewer.show(space, sample, **crops_for(space, sample, [step.entry()]))
+            except AugscopeError as error:
+                notes = describe_error(error)
+                text.error(error)
     with left:
-        changed = partial(
-            step_list.accept_steps,
-            space,
-            changed=lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]),
-        )
-        step_list.show(space, [step.entry()], notes, changed, "crop-step", alone=True)
+        steps.show(space, [step.entry()], notes, partial(_accept, space), "crop-step", alone=True)
         if step not in walk(pipeline.steps):
-            widgets.notice("Your pipeline has no distorted crop. Moving a slider here adds one as its first step.")
+            text.notice("Your pipeline has no distorted crop. Moving a slider here adds one as its first step.")
         elif step != pipeline.steps[0]:
-            widgets.notice("This shows the crop on the original. Steps before it in your pipeline are left out.")
-        widgets.line(
+            text.notice("This shows the crop on the original. Steps before it in your pipeline are left out.")
+        text.line(
             "A crop is accepted as soon as it holds enough of any one box, so others can be lost. With no box, "
             "the whole picture is the box, and the coverage becomes the smallest area."
         )
+
+
+def crops_for(space: Workspace, sample: Sample, entries: Any) -> dict[str, Any]:
+    found = sample_crops(with_entries(space.state.pipeline, entries), sample, _SHOWN)
+    facts = (
+        f"Of {found['draws']} draws, {found['fellBack']:.0%} fell back to the whole picture and "
+        f"{found['lostABox']:.0%} lost a box. The median crop has {found['medianArea']:.0%} of the area."
+    )
+    falls_back_often = found["fellBack"] > _RARELY
+    advice = "Lower the coverage or the lowest area, or widen the aspect range." if falls_back_often else ""
+    return {"crops": {"shown": found["shown"], "facts": facts, "advice": advice}}
+
+
+def _accept(space: Workspace, event: Event) -> None:
+    if event["kind"] == "edit":
+        steps.accept(space, event, lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]), True)

@@ -1,174 +1,151 @@
 """Export: the options on the left; the estimate, the progress and the result on the right."""
 
-from typing import Any, get_args
+from functools import partial
+from typing import Any, cast, get_args
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError
+from augment.core.remedies import SetOption
 from augment.core.wording import byte_size, counted, duration
-from augment.export.job import Encoding, Job, make_job
-from augment.export.plan import ExportPlan, plan_export
-from augment.formats.split_names import is_held_out
-from augment.pipeline.config import format_config
+from augment.export.job import Encoding
+from augment.export.plan import ExportPlan
+from augment.jobs.background import BackgroundJob
+from augment.jobs.export import ExportRequest
 from augment.storage.source import Source
-from augment.ui.components import component as widgets
-from augment.ui.components.jobs import output as outputs
-from augment.ui.server.child_jobs import ChildJob
-from augment.ui.server.downloads import EXPORT_ZIP
+from augment.ui.components.fields import fields
+from augment.ui.components.jobs import output, progress
+from augment.ui.components.steps.panel import download_config
+from augment.ui.components.text import text
 from augment.ui.server.messages import for_page
-from augment.ui.server.settings import new_folder
-from augment.ui.state import caches
-from augment.ui.state import checks as checking
+from augment.ui.state import checks, jobs, requests
+from augment.ui.state.settings import ExportSettings
 from augment.ui.state.workspace import Workspace
 from tfrecord_io.compression import Compression
-
-_KEPT: dict[str, Any] = {"persist_state": "session"}
-_FIDELITY = (
-    "The preview and the generated code give the same pixels. Shards hold them exactly as float32, "
-    "to 8 bits as PNG or raw, and with the usual loss as JPEG."
-)
-_plans: caches.Cache[ExportPlan] = caches.Cache(32)
 
 
 def show(space: Workspace) -> None:
     left, right = st.columns([1.15, 1], gap="large")
     with left:
-        job = make_job({"source": space.state.source, "edits": space.state.edits, **_what(space), **_how()})
+        _copies(space)
+        _records(space)
+        _storage(space.settings.export)
     with right:
-        running = space.visitor.jobs.get("export")
-        if running and running.running:
-            widgets.job_progress(running, "Exporting")
-            widgets.line("You can leave this page or reload it. The export goes on.")
-        else:
-            _start(space, job)
-            if running:
-                _result(space, running, job.skip_bad)
+        if progress.show_if_running(space, ExportRequest, "Exporting"):
+            text.line("You can leave this page or reload it. The export goes on.")
+            return
+        request = requests.export_request(space)
+        # One container, whatever the estimate has to say, so that the field and the buttons stay the same elements.
+        with st.container():
+            can_start = _estimate(space, request)
+        with st.container():
+            if can_start:
+                _start(space)
+        if job := progress.show_ending(space, request):
+            output.show_written(space, job, Source(""))
+            _resume(space, job)
 
 
-def _what(space: Workspace) -> dict[str, Any]:
-    dataset, pipeline = space.stored, space.state.pipeline
-    has_image = dataset.schema.image is not None
-    augment = st.checkbox(
-        "Apply the pipeline",
-        has_image,
-        disabled=not has_image,
-        help="Off converts or reshards, and leaves images as they are.",
-    )
+def _copies(space: Workspace) -> None:
+    options = space.settings.export
+    if space.has_pictures:
+        fields.checkbox(
+            "Apply the pipeline", options.augment, "Off converts or reshards, and leaves images as they are."
+        )
+    else:
+        text.line("These records hold no picture, so the pipeline is not applied.")
     first, second = st.columns(2)
-    fields: dict[str, Any] = {"pipeline": pipeline.to_config() if augment else None, "seed": pipeline.seed}
-    fields["copies"] = first.number_input(
-        "Copies of each record", 1, 100_000, key="copies", help="Each has its own draws.", **_KEPT
-    )
-    hint = "Split off by source record, so that no copy leaks across. They get the eval steps."
-    fields["validation"] = second.number_input("Validation share, %", 0, 90, key="validation", help=hint, **_KEPT) / 100
-    for column, key, label, hint in (
-        (first, "originals", "Keep the originals too", "Each untouched record goes before its copies."),
-        (second, "balance", "Balance the classes", "Rare classes get more copies, until all are equal."),
-        (first, "shuffle", "Shuffle across shards", "Otherwise records keep the source's order."),
-        (
-            second,
-            "skip_bad",
-            "Skip bad records",
-            "They are listed in the manifest. Otherwise the first one stops the export.",
-        ),
-    ):
-        fields[key] = column.checkbox(label, key=key, help=hint, **_KEPT)
-    if space.selection and space.selection[0] is dataset:
-        label = f"Only the {counted(len(space.selection[1]), 'record')} filtered on Browse"
-        fields["selection"] = (
-            space.selection[1]
-            if st.checkbox(label, help="They keep the draws that they have in the whole set.")
-            else None
-        )
-    if len(dataset.splits) > 1 and augment:
-        usual = [split for split in dataset.splits if is_held_out(split)]
-        fields["held_out"] = st.multiselect(
-            "Held-out splits", dataset.splits, usual, help="These get the eval steps, once."
-        )
-    if others := dataset.schema.other_pictures:
-        hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
-        fate = st.segmented_control(
-            "Further pictures in each record", ["drop", "keep"], format_func=str.capitalize, help=hint
-        )
-        fields |= {fate: others} if fate else {}
-    return fields
+    with first:
+        fields.number("Copies of each record", options.copies, (1, 100_000), "Each has its own draws.")
+        fields.checkbox("Keep the originals too", options.originals, "Each untouched record goes before its copies.")
+        fields.checkbox("Shuffle across shards", options.shuffle, "Otherwise records keep the source's order.")
+    with second:
+        hint = "Split off by source record, so that no copy leaks across. They get the eval steps."
+        fields.number("Validation share, %", options.validation_percent, (0, 90), hint)
+        fields.checkbox("Balance the classes", options.balance, "Rare classes get more copies, until all are equal.")
+        hint = "They are listed in the manifest. Otherwise the first one stops the export."
+        fields.checkbox("Skip bad records", options.skip_bad, hint)
 
 
-def _how() -> dict[str, Any]:
+def _records(space: Workspace) -> None:
+    dataset, options = space.stored, space.source_settings
+    with st.container():
+        if (filtered := checks.filtered_records(space)) is not None:
+            label = f"Only the {counted(len(filtered), 'record')} filtered on Browse"
+            fields.checkbox(label, options.only_filtered, "They keep the draws that they have in the whole set.")
+        if len(dataset.splits) > 1 and requests.applies_pipeline(space):
+            hint, usual = "These get the eval steps, once.", requests.held_out_splits(space)
+            fields.multiselect("Held-out splits", options.held_out, dataset.splits, hint, usual=usual)
+        if dataset.schema.other_pictures:
+            hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
+            fields.pills(
+                "Further pictures in each record", options.other_pictures, ["drop", "keep"], hint, str.capitalize
+            )
+
+
+def _storage(options: ExportSettings) -> None:
     first, second = st.columns(2)
-    encoding = first.selectbox("Encoding", get_args(Encoding), key="encoding", help="auto keeps the source's.", **_KEPT)
-    quality = second.number_input(
-        "JPEG quality",
-        1,
-        100,
-        95,
-        key="quality",
-        disabled=encoding not in ("auto", "jpeg"),
-        help="Only for JPEG.",
-        **_KEPT,
+    with first:
+        fields.select("Encoding", options.encoding, get_args(Encoding), "auto keeps the source's.")
+        hint = "Files for each split."
+        fields.optional_number("Shards", options.shards, (1, 99_999), hint, placeholder="About 150 MB each")
+    with second:
+        is_lossless = options.encoding.value not in ("auto", "jpeg")
+        fields.number("JPEG quality", options.quality, (1, 100), "Only for JPEG.", disabled=is_lossless)
+        hint = "Worth it for raw and float32. JPEG and PNG are compressed already."
+        fields.select("Compression", options.compression, get_args(Compression), hint)
+    text.line(
+        "The preview and the generated code give the same pixels. Shards hold them exactly as float32, "
+        "to 8 bits as PNG or raw, and with the usual loss as JPEG."
     )
-    shards = first.number_input(
-        "Shards",
-        1,
-        99_999,
-        None,
-        key="shards",
-        placeholder="About 150 MB each",
-        help="Files for each split.",
-        **_KEPT,
-    )
-    hint = "Worth it for raw and float32. JPEG and PNG are compressed already."
-    compression = second.selectbox("Compression", get_args(Compression), key="compression", help=hint, **_KEPT)
-    widgets.line(_FIDELITY)
-    return {"encoding": encoding, "quality": quality, "shards": shards, "compression": compression}
 
 
-def _start(space: Workspace, job: Job) -> None:
+def _estimate(space: Workspace, request: ExportRequest) -> bool:
+    """Whether there is one. If not, this says why."""
     try:
         with st.spinner("Estimating"):
-            plan = _plans.get((space.stored, job.model_dump_json()), lambda: plan_export(job, space.dataset))
+            plan = requests.export_plan(space, request.job)
     except AugscopeError as error:
-        widgets.notice(for_page(explain(error)), "error")
-        return
+        text.error(error)
+        return False
     with st.container(horizontal=True):
         st.metric("Records", f"{plan.records:,}", help="With all their copies.")
         st.metric("Shards", f"{len(plan.tasks):,}", help="TFRecord files.")
         st.metric("Size, about", byte_size(plan.bytes), help="From a few records.")
         st.metric("Time, about", duration(plan.seconds(None)), help="From a few records, on all cores.")
-    edited = [f"Your boxes replace the stored ones in {counted(len(job.edits), 'record')}."] if job.edits else []
-    if plan.changes or edited:
-        widgets.notice("\n".join([*edited, *map(for_page, plan.changes)]))
-    if (report := checking.report_of(space.stored)) and report.faults and not job.skip_bad:
+    _what_to_expect(space, plan)
+    return True
+
+
+def _what_to_expect(space: Workspace, plan: ExportPlan) -> None:
+    changes = list(map(for_page, plan.changes))
+    if edits := plan.job.edits:
+        changes.insert(0, f"Your boxes replace the stored ones in {counted(len(edits), 'record')}.")
+    if changes:
+        text.notice("\n".join(changes))
+    if (report := checks.report_of(space.stored)) and report.faults and not plan.job.skip_bad:
         found = counted(len(report.faults), "fault")
-        widgets.notice(
-            f"The check found {found}, which may stop the export. Browse's Check tab repairs them.", "warning"
-        )
-    out = outputs.folder_input(space, "augmented")
+        text.notice(f"The check found {found}, which may stop the export. Browse's Check tab repairs them.", "warning")
 
-    def start() -> None:
-        with space.reporting():
-            folder = outputs.claim(space, out, "export", plan.bytes)
-            file = new_folder() / "job.json"
-            file.write_text(plan.job.model_copy(update={"out": folder}).model_dump_json(), "utf-8")
-            outputs.start_writing(space, "export", ["--job", str(file)], folder)
 
+def _start(space: Workspace) -> None:
+    output.folder_field(space, space.settings.export.folder)
     with st.container(horizontal=True):
-        st.button("Export", type="primary", on_click=start, help="Write the shards, the config and a manifest.")
-        config = format_config(space.state.pipeline.to_config())
-        widgets.download("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
-        described = plan.job.model_dump_json(indent=1, exclude={"source": {"within"}})
-        widgets.download(
-            "Download job",
-            described,
-            "job.json",
-            "This whole export, to run elsewhere with `augscope export --job job.json OUT`.",
-        )
+        hint = "Write the shards, the config and a manifest."
+        fields.button("Export", partial(jobs.start_export, space), hint, type="primary")
+        download_config(space)
+        hint = "This whole export, to run elsewhere with `augscope export --job job.json OUT`."
+        fields.download("Download job", partial(_job_file, space), "job.json", hint)
 
 
-def _result(space: Workspace, job: ChildJob, skip_bad: bool) -> None:
-    def resume() -> None:
-        outputs.start_writing(space, "export", [*job.arguments[:2], "--resume", *["--skip-bad"] * skip_bad], job.out)
+def _job_file(space: Workspace) -> str:
+    plan = requests.export_plan(space, requests.export_job(space))
+    return plan.job.model_dump_json(indent=1, exclude={"source": {"within"}})
 
-    outputs.outcome(space, job, EXPORT_ZIP, Source(job.out))
-    if not job.succeeded and (job.stopped_because or "--resume" in job.failure()):
-        st.button("Resume", on_click=resume, help="Keep the finished shards, and write the rest.")
+
+def _resume(space: Workspace, job: BackgroundJob[Any]) -> None:
+    if job.failure:
+        advised = any(isinstance(remedy, SetOption) and remedy.option == "resume" for remedy in job.failure.remedies)
+        if advised or job.cancelled:
+            resume = partial(jobs.resume_export, space, cast(ExportRequest, job.request))
+            fields.button("Resume", resume, "Keep the finished shards, and write the rest.")

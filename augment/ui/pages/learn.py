@@ -1,90 +1,90 @@
 """Learn: a question, a guess, and then controls that show the answer."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from augment.analysis.trial import PROXY
+from augment.jobs.trial import TrialRequest
 from augment.lessons import LESSONS
 from augment.lessons.declaration import Lesson, Shown
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.reference import describe_parameter
 from augment.storage.source import Source
-from augment.ui.components import component as widgets
-from augment.ui.components.jobs import progress as model_jobs
+from augment.ui.components.base.component import Event
+from augment.ui.components.fields import fields
+from augment.ui.components.grid import plots
+from augment.ui.components.jobs import progress
 from augment.ui.components.layout import compiling
-from augment.ui.components.lesson.lesson import readers_picture, view
-from augment.ui.pages.tune import statistics_cache as measuring
+from augment.ui.components.lesson import lesson as lesson_view
+from augment.ui.components.text import text
+from augment.ui.state import jobs
+from augment.ui.state.caches import dataset_for
+from augment.ui.state.results import stamp_of
 from augment.ui.state.workspace import Workspace
-
-_ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
 
 
 def show(space: Workspace) -> None:
     if compiling.still_compiling():
-        widgets.notice(compiling.COMPILING)
+        text.notice(compiling.COMPILING)
         compiling.rerun_when_compiled()
         return
-    lesson = LESSONS.get(space.lesson, _ORDERED[0])
-    picture, is_own = readers_picture(space, lesson.needs_colour)
-    values = st.session_state.setdefault(f"values of {lesson.slug}", lesson.defaults)
-    space.scene.answer = lambda raw: (view(lesson, picture, raw), b"")
-    data = {
-        "lessons": [{"slug": each.slug, "title": f"{each.number}. {each.title}"} for each in _ORDERED],
-        **{key: getattr(lesson, key) for key in ("slug", "question", "guesses", "right")},
-        "controls": {
-            k: describe_parameter(c) | {"default": lesson.defaults[k], "single": True}
-            for k, c in lesson.controls.items()
-        },
-        "values": values,
-        "guess": (guess := st.session_state.get(f"guess for {lesson.slug}")),
-        "scene": space.scene.id,
-        "view": view(lesson, picture, values),
-    }
-    widgets.component("lesson", data, partial(_handle, space, lesson))
+    lesson = LESSONS.get(space.settings.learn.lesson, lesson_view.ORDERED[0])
+    picture, is_own = lesson_view.readers_picture(space, lesson.needs_colour)
+    lesson_view.show(space, lesson, picture, partial(_handle, space, lesson))
     if not is_own:
-        widgets.line("The open record does not suit this lesson, so a sample photo stands in for it.")
-    if lesson.offers_trial and guess is not None:
-        _trial(space, lesson.function(picture, **values))
+        text.line("The open record does not suit this lesson, so a sample photo stands in for it.")
+    if lesson.offers_trial and lesson.slug in space.settings.learn.guesses:
+        with st.container(border=True):
+            _trial(space, lesson)
 
 
-def _handle(space: Workspace, lesson: Lesson, event: dict[str, Any]) -> None:
-    if "open" in event:
-        space.lesson = str(event["open"])
-    if "guess" in event:
-        st.session_state[f"guess for {lesson.slug}"] = event["guess"]
-    if "values" in event:
-        st.session_state[f"values of {lesson.slug}"] = lesson.values(event["values"])
-    if "build" in event:
-        shown = lesson.function(
-            readers_picture(space, lesson.needs_colour)[0], **st.session_state[f"values of {lesson.slug}"]
-        )
-        if shown.source:
-            space.open(Source(shown.source))
-        space.change(pipeline=_pipeline(shown) if shown.steps else Pipeline.load("digits"))
-        st.session_state.go_to = "Build"
+def _handle(space: Workspace, lesson: Lesson, event: Event) -> None:
+    settings = space.settings.learn
+    match event["kind"]:
+        case "open":
+            settings.lesson = str(event["slug"])
+        case "guess":
+            settings.guesses[lesson.slug] = event["guess"]
+        case "values":
+            settings.values[lesson.slug] = lesson.values(event["values"])
+        case "build":
+            settings.values[lesson.slug] = lesson.values(event["values"])
+            _continue_on_build(space, _shown(space, lesson))
+
+
+def _shown(space: Workspace, lesson: Lesson) -> Shown:
+    picture, _ = lesson_view.readers_picture(space, lesson.needs_colour)
+    return lesson.function(picture, **lesson_view.values_of(space, lesson))
 
 
 def _pipeline(shown: Shown) -> Pipeline:
     return Pipeline.from_config({"steps": shown.steps} | ({} if shown.source else {"channels": 3}))
 
 
-def _trial(space: Workspace, shown: Shown) -> None:
-    with st.container(border=True):
-        if not model_jobs.has_extra("sklearn", "Training on the digits", "trial"):
-            return
+def _continue_on_build(space: Workspace, shown: Shown) -> None:
+    if shown.source:
+        space.open(Source(shown.source))
+    space.change(pipeline=_pipeline(shown) if shown.steps else Pipeline.load("digits"))
+    space.next_page = "Build"
+
+
+def _trial(space: Workspace, lesson: Lesson) -> None:
+    def request() -> TrialRequest:
+        shown = _shown(space, lesson)
         source = Source(shown.source or "")
-        start = partial(model_jobs.start_job, space, "trial", ["--seeds=2"], _pipeline(shown), source)
-        running = model_jobs.is_running(space, "trial")
-        st.button(
-            "Train on the digits, with and without these shifts",
-            on_click=start,
-            type="primary",
-            disabled=running,
-            help="It runs in the background, for about half a minute.",
-        )
-        job = model_jobs.finished_job(space, "trial", "Training", "epochs", source)
-        if job and job.result.pipeline == _pipeline(shown):
-            widgets.notice(f"{job.result.verdict()} {PROXY}")
-            measuring.show_plots(list(job.result.plots()), job, "trial", size=380)
+        stamp = stamp_of(dataset_for(source))
+        return TrialRequest(source=source, stamp=stamp, pipeline=_pipeline(shown).to_config(), seeds=2)
+
+    if not progress.has_extra("sklearn", "Training on the digits", "trial"):
+        return
+    if progress.show_if_running(space, TrialRequest, "Training", "epochs"):
+        return
+    fields.button(
+        "Train on the digits, with and without these shifts",
+        lambda: jobs.start(space, request()),
+        "It runs in the background, for about half a minute.",
+        type="primary",
+    )
+    if (job := progress.show_ending(space, request())) and job.result:
+        text.notice(f"{job.result.verdict()} {PROXY}")
+        plots.show(job.result.plots(), job.id, "trial", size=380)

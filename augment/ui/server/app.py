@@ -20,7 +20,7 @@ from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
-from augment.ui.server import downloads, warmup
+from augment.ui.server import downloads, modules, warmup
 from augment.ui.server.guard import Guard, is_loopback
 from augment.ui.server.settings import SERVER
 from augment.ui.server.socket import serve_socket
@@ -39,6 +39,7 @@ def app_arguments() -> dict[str, Any]:
         "script_path": Path(__file__).parents[1] / "pages" / "navigation.py",
         "routes": [
             WebSocketRoute("/augscope/live", serve_socket),
+            Route("/augscope/components/{path:path}", modules.serve_module),
             Route("/augscope/download/{name}", downloads.serve_download),
         ],
         "middleware": [Middleware(Guard, settings=SERVER)],

@@ -1,25 +1,37 @@
-"""Streams a visitor's last export, which a download button would hold in memory whole."""
+"""Streams what a visitor's job wrote, which a download button would hold in memory whole."""
 
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 
+from augment.jobs.background import BackgroundJob
+from augment.jobs.export import ExportRequest
+from augment.jobs.repair import RepairRequest
+from augment.jobs.written import WritingRequest, Written
 from augment.ui.server.guard import VISITOR_COOKIE
 from augment.ui.server.visitors import known_visitor
 
-EXPORT_ZIP, REPAIR_ZIP = "export.zip", "repaired.zip"
+_EXPORT_ZIP, _REPAIR_ZIP = "export.zip", "repaired.zip"
+
+
+def download_link(job: BackgroundJob[Written]) -> str:
+    name = _REPAIR_ZIP if isinstance(job.request, RepairRequest) else _EXPORT_ZIP
+    return f"/augscope/download/{name}?job={job.id}"
 
 
 def serve_download(request: Request) -> Response:
+    """The whole folder as a zip, or one file of an export. With no `job` in the query, the latest is meant."""
     visitor, name = known_visitor(request.cookies.get(VISITOR_COOKIE, "")), request.path_params["name"]
-    job = visitor.jobs.get("repair" if name == REPAIR_ZIP else "export") if visitor else None
-    if job is None or not job.succeeded or not (folder := Path(job.out)).is_dir():
+    jobs = visitor.jobs_of(RepairRequest if name == _REPAIR_ZIP else ExportRequest) if visitor else []
+    job = next((job for job in jobs if request.query_params.get("job") in (None, job.id)), None)
+    if job is None or job.result is None or not (folder := Path(cast(WritingRequest, job.request).out)).is_dir():
         return PlainTextResponse("There is nothing to download. Run the export again.", 404)
     files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    if name in (EXPORT_ZIP, REPAIR_ZIP):
+    if name in (_EXPORT_ZIP, _REPAIR_ZIP):
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return StreamingResponse(_zipped(files), media_type="application/zip", headers=headers)
     return FileResponse(files[name], filename=name) if name in files else PlainTextResponse("No such file.", 404)

@@ -1,8 +1,11 @@
-"""Remedies, worded as the page's controls."""
+"""Messages as a page shows them: each remedy as its control, and no word of the server's scratch folder."""
 
 from typing import assert_never
 
+from augment.core.errors import RecordError, explain
 from augment.core.remedies import ClearOption, Command, MapRole, Message, Option, Remedy, RunCommand, SetOption
+from augment.core.wording import sentence
+from augment.ui.server.scratch import without_scratch
 
 _READING = "on Browse's Reading tab"
 _SETTING: dict[Option, str] = {
@@ -40,4 +43,13 @@ def as_control(remedy: Remedy) -> str:
 
 
 def for_page(message: Message) -> str:
-    return message.worded(as_control)
+    return without_scratch(message.worded(as_control))
+
+
+def error_for_page(error: BaseException) -> str:
+    return for_page(explain(error))
+
+
+def reason_for_page(error: RecordError) -> str:
+    """Without its place, for a card that stands for the record."""
+    return sentence(for_page(Message(error.reason, error.remedies)))

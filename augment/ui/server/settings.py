@@ -1,9 +1,6 @@
-"""How this server was started, and its scratch folder."""
+"""How this server was started."""
 
-import tempfile
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 
 from augment.storage.source import Source
 
@@ -19,13 +16,3 @@ class ServerSettings:
 
 
 SERVER = ServerSettings()
-
-
-@cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="augscope-", ignore_cleanup_errors=True)
-
-
-def new_folder(parent: Path | None = None, prefix: str = "") -> Path:
-    """Private to this user, and gone when the server stops."""
-    return Path(tempfile.mkdtemp(prefix=prefix, dir=parent or _scratch().name))

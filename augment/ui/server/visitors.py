@@ -5,42 +5,57 @@ import os
 import re
 import threading
 import zipfile
+from collections import deque
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size
 from augment.datasets.edits import Edit
+from augment.jobs.background import BackgroundJob
+from augment.jobs.request import Request, Result
 from augment.storage.listing import is_inside
 from augment.storage.remote import is_network_path
 from augment.storage.source import Source
-from augment.ui.server.child_jobs import ChildJob
-from augment.ui.server.settings import SERVER, new_folder
+from augment.ui.server.scratch import new_folder, new_visitor_folder
+from augment.ui.server.settings import SERVER
+
+_MOST_JOBS = 50
 
 
 @dataclass
 class Visitor:
     """One browser. What is kept here outlasts a reload."""
 
-    folder: Path = field(default_factory=new_folder)
+    folder: Path = field(default_factory=new_visitor_folder)
     edits: dict[tuple[str, str | None], tuple[Edit, ...]] = field(default_factory=dict)
-    jobs: dict[str, ChildJob] = field(default_factory=dict)
-    """Their latest of each command."""
+    jobs: deque[BackgroundJob[Any]] = field(default_factory=lambda: deque(maxlen=_MOST_JOBS))
+    """The latest first."""
     urls: set[str] = field(default_factory=set)
     """Remote sources that they opened themselves. A link alone cannot make the server fetch one."""
 
+    def jobs_of(self, kind: type[Request[Result]]) -> list[BackgroundJob[Result]]:
+        # Copied in one step, since another tab may start a job meanwhile.
+        return [job for job in tuple(self.jobs) if isinstance(job.request, kind)]
+
+    def running(self, kind: type[Request[Result]]) -> BackgroundJob[Result] | None:
+        return next((job for job in self.jobs_of(kind) if job.running), None)
+
     def confined(self, source: Source) -> Source:
         if SERVER.data_root and is_network_path(source.path) and not source.path.startswith(SERVER.data_root):
-            raise AugscopeError(f"{source.path} is outside this server's data folder. Choose a file inside it.")
+            raise _outside(source.path)
         return replace(source, within=(SERVER.data_root, str(self.folder)) if SERVER.data_root else ())
 
-    def located(self, typed: str) -> str:
-        """A file that the visitor may read."""
-        path = Path(SERVER.data_root or "", os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path raises for an unknown user
-        if not is_inside(path, self.confined(Source(typed.strip())).within):
-            raise AugscopeError(f"{typed} is outside this server's data folder. Choose a file inside it.")
-        return str(path.absolute())
+    def path_of(self, typed: str) -> Path:
+        path = os.path.expanduser(typed.strip())  # noqa: PTH111 - Path raises for an unknown user
+        return Path(SERVER.data_root or "", path).absolute()
+
+    def require_readable(self, typed: str) -> None:
+        allowed = self.confined(Source(typed.strip())).within
+        if not is_inside(self.path_of(typed), allowed):
+            raise _outside(typed)
 
     def room(self) -> float:
         """Bytes left of the quota. On one's own machine there is none."""
@@ -64,7 +79,7 @@ class Visitor:
     def store(self, files: list[tuple[str, bytes]]) -> Path:
         """Writes uploads under harmless names. Returns the file if it is alone, or else their folder."""
         self.require_room(sum(_unpacked_size(data) for _, data in files), "This upload")
-        folder = target = new_folder(self.folder, "upload-")
+        folder = target = new_folder(self.folder, "upload")
         for name, data in files:
             parts = [
                 re.sub(r'[\x00-\x1f:*?"|<>]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")
@@ -76,6 +91,10 @@ class Visitor:
             target.write_bytes(data)
         inside = list(folder.iterdir())
         return target if len(files) == 1 else inside[0] if len(inside) == 1 else folder
+
+
+def _outside(path: str) -> AugscopeError:
+    return AugscopeError(f"{path} is outside this server's data folder. Choose a file inside it.")
 
 
 def _unpacked_size(data: bytes) -> int:

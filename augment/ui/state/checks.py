@@ -1,32 +1,80 @@
 """The check of a dataset, which runs in the background and is shared by all who have it open."""
 
+import threading
+from weakref import WeakSet
+
+from cachetools import LRUCache
+
 from augment.checks.report import Report
+from augment.checks.survey import Filter
+from augment.core.arrays import Array
 from augment.datasets.record_set import RecordSet
 from augment.formats.parts import Shard
-from augment.ui.server.child_jobs import ChildJob, source_arguments
-from augment.ui.state.caches import Cache
+from augment.jobs.background import BackgroundJob
+from augment.jobs.check import CheckRequest
+from augment.ui.state.results import stamp_of
+from augment.ui.state.workspace import Workspace
 
 _SMALL_BYTES, _SMALL_FILES = 300_000_000, 3000
-_jobs: Cache[ChildJob] = Cache(16)
+_jobs = LRUCache[RecordSet, BackgroundJob[Report]](16)
+_lock = threading.RLock()
+_too_large: WeakSet[RecordSet] = WeakSet()
+
+
+def request_for(dataset: RecordSet) -> CheckRequest:
+    return CheckRequest(source=dataset.source, stamp=stamp_of(dataset))
 
 
 def start(dataset: RecordSet) -> None:
-    _jobs.forget(dataset)
-    _jobs.get(dataset, lambda: ChildJob("check", source_arguments(dataset.source)))
+    request = request_for(dataset)
+    with _lock:
+        if not ((job := job_of(dataset)) and job.running):
+            _jobs[dataset] = BackgroundJob(request)
 
 
 def start_if_small(dataset: RecordSet) -> None:
-    if not job_of(dataset):
-        sizes = [part.file.size for part in dataset.parts[:_SMALL_FILES] if isinstance(part, Shard)]
-        loose = sum(len(part) for part in dataset.parts if not isinstance(part, Shard))
-        if sum(sizes) < _SMALL_BYTES and loose + len(dataset.parts) < _SMALL_FILES:
-            start(dataset)
+    if dataset in _too_large or job_of(dataset):
+        return
+    if _is_small(dataset):
+        start(dataset)
+    else:
+        _too_large.add(dataset)
 
 
-def job_of(dataset: RecordSet) -> ChildJob | None:
-    return _jobs.peek(dataset)
+def _is_small(dataset: RecordSet) -> bool:
+    loose = sum(len(part) for part in dataset.parts if not isinstance(part, Shard))
+    if loose + len(dataset.parts) >= _SMALL_FILES:
+        return False
+    return sum(part.file.size for part in dataset.parts if isinstance(part, Shard)) < _SMALL_BYTES
+
+
+def start_again(space: Workspace) -> None:
+    """For files that have changed, which must be opened anew."""
+    space.open(space.state.source)
+    start(space.stored)
+
+
+def job_of(dataset: RecordSet) -> BackgroundJob[Report] | None:
+    with _lock:
+        return _jobs.get(dataset)
 
 
 def report_of(dataset: RecordSet) -> Report | None:
     job = job_of(dataset)
-    return job.result if job and job.succeeded else None
+    return job.result if job else None
+
+
+def filtered_records(space: Workspace) -> Array | None:
+    """The numbers of the records that pass Browse's filters, or None if no filter is set."""
+    report, filters = report_of(space.stored), space.source_settings.filters
+    if not report:
+        return None
+    wanted = Filter(
+        classes=tuple(filters.classes.value),
+        parts=tuple(number for number, part in enumerate(space.stored.parts) if part.split in filters.splits.value),
+        boxes=filters.boxes.value,
+        longer_side=filters.longer_side.value,
+        name=filters.name.value,
+        kinds=tuple(filters.findings.value),
+    )
+    return None if wanted == Filter() else report.survey.select(wanted, report.findings)

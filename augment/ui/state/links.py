@@ -11,7 +11,7 @@ from augment.core import limits
 from augment.core.errors import AugscopeError
 from augment.datasets.record_set import FIRST, Address
 from augment.pipeline.pipeline import Pipeline
-from augment.storage.source import Source
+from augment.storage.source import Source, parse_range, parse_shape
 
 
 class Link(NamedTuple):
@@ -38,10 +38,9 @@ def read_link(query: Mapping[str, str]) -> Link:
     try:
         source = pipeline = None
         if "source" in query:
-            roles = [f"{role}={key}" for role, key in json.loads(query.get("map", "{}")).items()]
-            source = Source.from_text(
-                query["source"], query.get("split"), query.get("shape"), query.get("range"), roles
-            )
+            roles = {role.strip(): str(key) for role, key in json.loads(query.get("map", "{}")).items()}
+            shape, ends = parse_shape(query.get("shape")), parse_range(query.get("range"))
+            source = Source(query["source"], query.get("split"), shape, ends, roles)
         address = Address(*map(int, query["record"].split("."))) if "record" in query else FIRST
         copy = int(query.get("copy", 0))
         if not all(0 <= number < 2**53 for number in (*address, copy)):

@@ -1,15 +1,14 @@
 """What one browser tab is working on. Every page shares it."""
 
-from collections import deque
-from collections.abc import Iterator
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import streamlit as st
-
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
 from augment.datasets.record_set import FIRST, Address, RecordSet
@@ -17,14 +16,16 @@ from augment.formats.parts import Shard
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.remote import is_network_path, is_url
 from augment.storage.source import Source
-from augment.ui.server.guard import VISITOR_COOKIE
-from augment.ui.server.messages import for_page
+from augment.ui.server.messages import error_for_page
 from augment.ui.server.settings import SERVER
 from augment.ui.server.socket import Scene
-from augment.ui.server.visitors import Visitor, visitor_for
+from augment.ui.server.visitors import Visitor
 from augment.ui.state import caches
-from augment.ui.state.links import Link, read_link
+from augment.ui.state.links import Link
+from augment.ui.state.settings import Settings, SourceSettings
 
+Action = Callable[[], None]
+Dialog = Literal["Open", "Config", "Add a step"]
 _MOST_UNDONE = 200
 
 
@@ -39,15 +40,35 @@ class State:
     edits: tuple[Edit, ...] = ()
 
 
+class Draft(NamedTuple):
+    """Steps that were refused. They stay in their controls for as long as `pipeline` is the current one."""
+
+    pipeline: Pipeline
+    alone: bool
+    """Whether they are the one step on Crops, and not the whole list."""
+    entries: Any
+    problem: dict[str, Any]
+
+
 class Workspace:
     def __init__(self, visitor: Visitor, link: Link) -> None:
         self.visitor, self.scene = visitor, Scene()
-        self.lesson = link.lesson
+        self.settings = Settings()
+        self.settings.learn.lesson = link.lesson
+        self._source_settings: defaultdict[tuple[str, str | None], SourceSettings] = defaultdict(SourceSettings)
+        self.actions: deque[Action] = deque()
+        """Clicks that have yet to act."""
+        self.lock = threading.Lock()
+        """Held while they do, since a run that was cut short may still be acting when the next begins."""
+        self.next_page: str | None = None
+        self.dialog: Dialog | None = None
+        self.adding_to: list[Any] | None = None
+        """The branch for which the gallery was opened: a step's id and a number."""
+        self.draft: Draft | None = None
         self.problem = ""
         """Shown once, on the next run."""
         self.past: deque[State] = deque(maxlen=_MOST_UNDONE)
         self.future: list[State] = []
-        self.selection: tuple[RecordSet, tuple[int, ...]] | None = None
         self.serials = {"steps": 0, "boxes": 0}
         """The last edit heard from each control, by which it knows an answer to an older one."""
         self._opened: tuple[Source, RecordSet] | None = None
@@ -73,7 +94,7 @@ class Workspace:
         try:
             yield
         except (ValueError, OSError, MemoryError) as error:
-            self.problem = for_page(explain(error))
+            self.problem = error_for_page(error)
 
     @property
     def stored(self) -> RecordSet:
@@ -86,15 +107,26 @@ class Workspace:
     def dataset(self) -> RecordSet:
         return with_edits(self.stored, self.state.edits)
 
-    def edit_of(self, address: Address) -> Edit | None:
-        return next((edit for edit in self.state.edits if (edit.part, edit.position) == address), None)
+    @property
+    def dataset_key(self) -> Hashable:
+        """Equal for as long as `dataset` holds the same."""
+        return self.stored, self.state.edits
 
-    def key_of(self, address: Address) -> tuple[Any, ...]:
-        return self.stored, address, self.edit_of(address)
+    @property
+    def has_pictures(self) -> bool:
+        return self.stored.schema.image is not None
 
-    def sample(self, address: Address | None = None) -> Sample:
-        at = address or self.state.address
-        return caches.SAMPLES.get(self.key_of(at), lambda: self.dataset.sample(at))
+    @property
+    def source_settings(self) -> SourceSettings:
+        return self._source_settings[self.state.source.path, self.state.source.split]
+
+    def record(self, address: Address | None = None) -> caches.Record:
+        address = address or self.state.address
+        edit = next((edit for edit in self.state.edits if (edit.part, edit.position) == address), None)
+        return caches.Record(self.stored, address, edit)
+
+    def sample(self) -> Sample:
+        return caches.sample_of(self.record())
 
     def record_title(self, address: Address) -> str:
         """The toolbar's number first, and then where to find it."""
@@ -118,6 +150,9 @@ class Workspace:
     def go(self, address: Address, copy: int = 0) -> None:
         """Looking elsewhere is nothing to undo."""
         self.state = replace(self.state, address=address, copy=copy)
+
+    def turn_to_browse(self, tab: str) -> None:
+        self.next_page, self.settings.browse.tab.value = "Browse", tab
 
     def undo(self) -> None:
         if self.past:
@@ -165,9 +200,14 @@ class Workspace:
             for box in boxes
             if None not in box["box"]  # NaN, which no export would keep.
         )
-        others = tuple(edit for edit in self.state.edits if edit is not self.edit_of(self.state.address))
         picture = picture_checksum(self.stored.example(self.state.address), self.stored.schema)
-        self.change(edits=(*others, Edit(*self.state.address, edited, picture)))
+        self.change(edits=(*self._other_edits(), Edit(*self.state.address, edited, picture)))
+
+    def restore_boxes(self) -> None:
+        self.change(edits=self._other_edits())
+
+    def _other_edits(self) -> tuple[Edit, ...]:
+        return tuple(edit for edit in self.state.edits if (edit.part, edit.position) != self.state.address)
 
     @property
     def is_upload(self) -> bool:
@@ -175,7 +215,7 @@ class Workspace:
 
     def history_and_links(self) -> dict[str, Any]:
         state = self.state
-        link = Link(state.source, state.address, state.copy, state.pipeline, self.lesson)
+        link = Link(state.source, state.address, state.copy, state.pipeline, self.settings.learn.lesson)
         own = link.query()
         shared = link._replace(source=None).query() if self.is_upload else own
         shared = f"token={SERVER.token}&{shared}" if SERVER.token else shared
@@ -191,17 +231,3 @@ def _still_fits(edit: Edit, dataset: RecordSet) -> bool:
         return edit.fits(dataset.example(Address(edit.part, edit.position)), dataset.schema)
     except (AugscopeError, IndexError):
         return False
-
-
-def current() -> Workspace:
-    if "workspace" not in st.session_state:
-        problem = ""
-        try:
-            link = read_link(st.query_params.to_dict())
-        except AugscopeError as error:
-            link, problem = Link(None, FIRST, 0, None), for_page(explain(error))
-        identity = st.context.cookies.get(VISITOR_COOKIE)
-        workspace = st.session_state.workspace = Workspace(visitor_for(identity) if identity else Visitor(), link)
-        workspace.problem = problem or workspace.problem
-    found: Workspace = st.session_state.workspace
-    return found

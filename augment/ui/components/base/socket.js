@@ -1,11 +1,18 @@
-// The page's one socket. One value is in flight, and of those that arrive meanwhile only the newest waits.
-class LiveSocket {
-  waiting = new Map();
-  // Shared by the components: the newest edit of the steps, and whether the viewer is wiping.
-  serial = 0;
-  wiping = false;
+// The page's one socket, whose messages server/socket.py describes.
+// One request is in flight. Of those of a kind that arrive meanwhile, only the newest waits.
+import { whileShown } from "./mount.js";
 
-  constructor() { this.connect(); }
+const MILLISECONDS_BEFORE_RECONNECTING = 5000;
+
+class LiveSocket extends EventTarget {
+  waiting = new Map();
+  // Numbers the edits of the steps, so that every component can tell an answer to an older one.
+  serial = 0;
+
+  constructor() {
+    super();
+    this.connect();
+  }
 
   connect() {
     this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/augscope/live`);
@@ -15,42 +22,50 @@ class LiveSocket {
     this.socket.onclose = () => {
       this.flying = null;
       this.waiting.clear();
-      setTimeout(() => this.connect(), 5000);
+      setTimeout(() => this.connect(), MILLISECONDS_BEFORE_RECONNECTING);
     };
   }
 
-  // The answer is announced on the window as "augscope-<topic>". Returns whether there will be one.
-  ask(topic, scene, value) {
-    if (this.socket.readyState !== WebSocket.OPEN) return false;
-    this.waiting.set(topic, JSON.stringify({ scene, value }));
+  // Returns whether there will be an answer.
+  ask(scene, kind, value) {
+    if (this.socket.readyState !== WebSocket.OPEN || !scene.kinds.includes(kind)) return false;
+    this.waiting.set(kind, JSON.stringify({ scene: scene.id, kind, value }));
     this.next();
     return true;
   }
 
+  // Hears the answers to requests of this kind, whoever made them. An answer's own kind may be "error".
+  onAnswer(root, kind, listener) {
+    whileShown(root, this, kind, ({ detail }) => listener(detail));
+  }
+
   // After a release, a quick picture that is still on its way must not replace the exact one.
-  drop(topic) {
-    this.waiting.delete(topic);
-    if (this.flying?.topic === topic) this.flying.dropped = true;
+  drop(kind) {
+    this.waiting.delete(kind);
+    if (this.flying?.kind === kind) this.flying.dropped = true;
   }
 
   next() {
     if (this.flying || !this.waiting.size || this.socket.readyState !== WebSocket.OPEN) return;
-    const [[topic, message]] = this.waiting;
-    this.waiting.delete(topic);
-    this.flying = { topic };
+    const [[kind, message]] = this.waiting;
+    this.waiting.delete(kind);
+    this.flying = { kind };
     this.socket.send(message);
   }
 
   receive(buffer) {
-    const { topic, dropped } = this.flying ?? { dropped: true };
+    const request = this.flying;
     this.flying = null;
     this.next();
-    if (dropped) return;
+    if (!request || request.dropped) return;
     const length = new DataView(buffer).getUint32(0, true);
-    const detail = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
-    if (buffer.byteLength > 4 + length) detail.picture = new Uint8Array(buffer, 4 + length);
-    window.dispatchEvent(new CustomEvent(`augscope-${topic}`, { detail }));
+    const answer = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+    if (buffer.byteLength > 4 + length) answer.picture = new Uint8Array(buffer, 4 + length);
+    this.dispatchEvent(new CustomEvent(request.kind, { detail: answer }));
   }
 }
 
-const live = (window.augscopeLive ??= new LiveSocket());
+export const live = new LiveSocket();
+
+// The benchmark times a drag up to this event.
+export const announcePainted = () => window.dispatchEvent(new CustomEvent("augscope-painted"));

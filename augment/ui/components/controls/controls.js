@@ -1,5 +1,6 @@
 // The control for one parameter, made from its declaration.
 // `change(value, final)` hears every move of a slider, with `final` set on release.
+import { button, clamp, el, short } from "../base/dom.js";
 
 function sliderScale({ slider: [low, high], whole, curved }) {
   const step = whole ? 1 : 10 ** Math.floor(Math.log10((high - low) / 90));
@@ -8,7 +9,9 @@ function sliderScale({ slider: [low, high], whole, curved }) {
   const [start, end] = [low, high].map((value) => Math.asinh(value / knee));
   const rounded = (value) => (whole ? Math.round(value) : Number(value.toFixed(Math.abs(value) < 10 ? 2 : 0)));
   return {
-    min: 0, max: 400, step: 1,
+    min: 0,
+    max: 400,
+    step: 1,
     place: (value) => (400 * (Math.asinh(value / knee) - start)) / (end - start),
     value: (place) => rounded(knee * Math.sinh(start + (place / 400) * (end - start))),
   };
@@ -18,7 +21,7 @@ function slider(name, spec, initial, change) {
   const scale = sliderScale(spec);
   const values = [initial].flat();
   const names = values.length > 1 ? [`${name} low`, `${name} high`] : [name];
-  const share = (value) => Math.min(1, Math.max(0, (scale.place(value) - scale.min) / (scale.max - scale.min)));
+  const share = (value) => clamp((scale.place(value) - scale.min) / (scale.max - scale.min));
   const track = el(values.length > 1 ? "div.track.two" : "div.track");
 
   function set(end, value, final, typed) {
@@ -27,22 +30,38 @@ function slider(name, spec, initial, change) {
     draw(typed ? -1 : end);
     change(values.length > 1 ? [...values] : values[0], final);
   }
-  const thumbs = names.map((label, end) => el("input", {
-    type: "range", min: scale.min, max: scale.max, step: scale.step, "aria-label": label, title: spec.help,
-    oninput: ({ target }) => set(end, scale.value(target.valueAsNumber), false),
-    onchange: ({ target }) => set(end, scale.value(target.valueAsNumber), true),
-  }));
-  const fields = names.map((label, end) => el("input.value", {
-    type: "number", step: "any", "aria-label": `${label} value`, title: "Type any value, also beyond the slider's ends.",
-    onchange: ({ target }) => (Number.isFinite(target.valueAsNumber) ? set(end, target.valueAsNumber, true, true) : draw(-1)),
-  }));
+  const thumbs = names.map((label, end) =>
+    el("input", {
+      type: "range",
+      min: scale.min,
+      max: scale.max,
+      step: scale.step,
+      "aria-label": label,
+      title: spec.help,
+      oninput: ({ target }) => set(end, scale.value(target.valueAsNumber), false),
+      onchange: ({ target }) => set(end, scale.value(target.valueAsNumber), true),
+    }),
+  );
+  const fields = names.map((label, end) =>
+    el("input.value", {
+      type: "number",
+      step: "any",
+      "aria-label": `${label} value`,
+      title: "Type any value, also beyond the slider's ends.",
+      onchange: ({ target }) =>
+        Number.isFinite(target.valueAsNumber) ? set(end, target.valueAsNumber, true, true) : draw(-1),
+    }),
+  );
 
   function draw(dragged) {
     values.forEach((value, end) => {
       if (end !== dragged) thumbs[end].value = scale.place(value);
-      thumbs[end].setAttribute("aria-valuetext", (fields[end].value = short(value)));
+      fields[end].value = short(value);
+      thumbs[end].setAttribute("aria-valuetext", short(value));
     });
-    const ends = (values.length > 1 ? values : [spec.neutral ?? spec.slider[0], values[0]]).map(share).sort((a, b) => a - b);
+    const ends = (values.length > 1 ? values : [spec.neutral ?? spec.slider[0], values[0]])
+      .map(share)
+      .sort((a, b) => a - b);
     track.style.cssText = `--from:${ends[0]};--to:${ends[1]};--neutral:${spec.neutral == null ? -9 : share(spec.neutral)}`;
   }
   draw(-1);
@@ -51,17 +70,26 @@ function slider(name, spec, initial, change) {
 }
 
 function numberList(name, spec, numbers, change) {
-  const onchange = ({ target }) => change(target.value.split(/[\s,;]+/).filter(Boolean).map((text) => (isNaN(text) ? text : Number(text))));
+  const onchange = ({ target }) =>
+    change(
+      target.value
+        .split(/[\s,;]+/)
+        .filter(Boolean)
+        .map((text) => (Number.isNaN(Number(text)) ? text : Number(text))),
+    );
   return el("input.grow", { type: "text", value: numbers.join(", "), "aria-label": name, title: spec.help, onchange });
 }
 
 function spreadAround(value, { slider: [low, high], neutral, whole, limits }) {
-  const other = neutral != null && value !== neutral ? 2 * neutral - value : value + (value ? Math.abs(value) / 4 : (high - low) / 10) * (value >= high ? -1 : 1);
+  const other =
+    neutral != null && value !== neutral
+      ? 2 * neutral - value
+      : value + (value ? Math.abs(value) / 4 : (high - low) / 10) * (value >= high ? -1 : 1);
   const inside = Math.min(limits[1], Math.max(limits[0], Math.min(low, value), other));
   return [value, whole ? Math.round(inside) : Number(short(inside))].sort((a, b) => a - b);
 }
 
-function control(owner, key, spec, value, change) {
+export function control(owner, key, spec, value, change) {
   const words = key === "p" ? "chance" : key.replaceAll("_", " ");
   const name = `${owner} ${words}`;
   const label = el("span.name.cut", { title: spec.help }, words);
@@ -75,33 +103,77 @@ function control(owner, key, spec, value, change) {
     change(next, true);
   };
   if (spec.type === "flag") {
-    const box = el("input", { type: "checkbox", checked: value, "aria-label": name, onchange: () => change(box.checked, true) });
+    const box = el("input", {
+      type: "checkbox",
+      checked: value,
+      "aria-label": name,
+      onchange: () => change(box.checked, true),
+    });
     node.append(el("label.row", { title: spec.help }, box, label));
   } else if (spec.type === "name") {
     const chosen = [value].flat();
-    const toggled = (option) => (chosen.includes(option) ? chosen.filter((other) => other !== option) : [...chosen, option]);
-    const pick = (option, { shiftKey }) => (!spec.single && (spec.names.length > 3 || shiftKey) ? toggled(option) : [option]);
-    const chips = spec.names.map((option) => button(null, option, spec.single ? spec.help : `Use ${option}. Of several, chosen with Shift if need be, one is drawn.`, (event) => {
-      const next = pick(option, event);
-      if (next.length) become(next.length > 1 ? next : next[0]);
-    }, { "aria-pressed": String(chosen.includes(option)) }));
+    const toggled = (option) =>
+      chosen.includes(option) ? chosen.filter((other) => other !== option) : [...chosen, option];
+    const pick = (option, { shiftKey }) =>
+      !spec.single && (spec.names.length > 3 || shiftKey) ? toggled(option) : [option];
+    const chips = spec.names.map((option) =>
+      button(
+        null,
+        option,
+        spec.single ? spec.help : `Use ${option}. Of several, chosen with Shift if need be, one is drawn.`,
+        (event) => {
+          const next = pick(option, event);
+          if (next.length) become(next.length > 1 ? next : next[0]);
+        },
+        { "aria-pressed": String(chosen.includes(option)) },
+      ),
+    );
     node.append(label, el("div.chips", { role: "group", "aria-label": name }, chips));
   } else if (spec.type === "vector") {
-    node.append(el("label.row", {}, label, numberList(name, spec, [value].flat(), (numbers) => change(numbers, true))));
+    node.append(
+      el(
+        "label.row",
+        {},
+        label,
+        numberList(name, spec, [value].flat(), (numbers) => change(numbers, true)),
+      ),
+    );
   } else if (value.choice) {
-    const list = numberList(name, spec, value.choice, (choice) => (choice.length === 1 ? become(choice[0]) : change({ choice }, true)));
+    const list = numberList(name, spec, value.choice, (choice) =>
+      choice.length === 1 ? become(choice[0]) : change({ choice }, true),
+    );
     node.append(el("label.row", {}, label, el("span.faint", {}, "one of"), list));
   } else {
-    const { fields, track } = slider(name, spec, value, (next, final) => change((value = next), final));
+    const { fields, track } = slider(name, spec, value, (next, final) => {
+      value = next;
+      change(next, final);
+    });
     const isRange = Array.isArray(value);
-    const middle = () => (spec.whole ? Math.round((value[0] + value[1]) / 2) : Number(short((value[0] + value[1]) / 2)));
+    const middle = () =>
+      spec.whole ? Math.round((value[0] + value[1]) / 2) : Number(short((value[0] + value[1]) / 2));
     const rest = spec.neutral ?? spec.default ?? spec.start;
     label.classList.add("grow");
     node.append(
-      el("div.row", {}, label, fields,
-        spec.drawn && button("range", "", `Draw ${name} from a range`, () => become(isRange ? middle() : spreadAround(value, spec)), { "aria-pressed": String(isRange) }),
-        rest != null && button("reset", "", `Reset ${name} to ${[rest].flat().join(" to ")}`, () => become(isRange && !Array.isArray(rest) ? [rest, rest] : rest))),
-      track);
+      el(
+        "div.row",
+        {},
+        label,
+        fields,
+        spec.drawn &&
+          button(
+            "range",
+            "",
+            `Draw ${name} from a range`,
+            () => become(isRange ? middle() : spreadAround(value, spec)),
+            { "aria-pressed": String(isRange) },
+          ),
+        rest != null &&
+          button("reset", "", `Reset ${name} to ${[rest].flat().join(" to ")}`, () =>
+            become(isRange && !Array.isArray(rest) ? [rest, rest] : rest),
+          ),
+      ),
+      track,
+    );
   }
   return node;
 }

@@ -1,25 +1,28 @@
 """Pictures with their overlays, as the plain values that the browser draws."""
 
 import io
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from augment.checks.boxes import slack_for
 from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.pixels import visible
-from augment.core.sample import Sample, box_captions
-from augment.datasets.description import finite
+from augment.core.sample import Sample, caption
+from augment.datasets.record_set import RecordSet
 from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
+from augment.ui.components.figure.boxes import PALETTE, about_faults, boxes_of
+from augment.ui.state.caches import MEGABYTE, Record, remembered
 
 Card = dict[str, Any]
 THUMBNAIL, LARGEST = 224, 2048
 _MOST_LOSSLESS_PIXELS = 1_100_000
 _BINS = 48
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#3d9be0")
 _RGB = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE], np.uint8)
 
 
@@ -42,10 +45,12 @@ def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, 
     return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
 
 
-def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
-    card = picture_card(sample.image, longest, stretch, exact) | {
-        "boxes": boxes_of(sample, sample.boxes, range(len(sample.boxes)))
-    }
+def sample_card(
+    sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False, slack: float = math.inf
+) -> Card:
+    card = picture_card(sample.image, longest, stretch, exact)
+    size = card["height"], card["width"]
+    card["boxes"] = boxes_of(sample, sample.boxes, range(len(sample.boxes)), size, slack)
     if overlay := _mask_overlay(sample, min(longest, 768)):
         card["mask"] = overlay
     if sample.keypoints is not None:
@@ -54,17 +59,29 @@ def sample_card(sample: Sample, longest: int = THUMBNAIL, stretch: bool = False,
     return card
 
 
-def boxes_of(sample: Sample, corners: Array, origins: Any) -> list[dict[str, Any]]:
-    names, labels = box_captions(sample), sample.box_labels
-    return [
-        {
-            "box": list(map(finite, box)),
-            "name": names[n],
-            "label": None if labels is None else int(labels[n]),
-            "origin": int(n),
-        }
-        for box, n in zip(corners[:, :4].tolist(), origins, strict=True)
-    ]
+def stored_card(dataset: RecordSet, sample: Sample, longest: int = THUMBNAIL) -> Card:
+    """A record as the dataset has it, with the boxes marked that `check` finds fault with."""
+    height, width, _ = sample.image.shape
+    return sample_card(sample, longest, slack=slack_for((height, width), dataset.schema.upright))
+
+
+def weight_of(card: Card) -> int:
+    return len(card.get("src", "")) + len(card.get("mask", "")) + 2000
+
+
+@remembered(25 * MEGABYTE, weight_of, key=lambda record, decode: record)
+def original_card(record: Record, decode: Callable[[], Sample]) -> Card:
+    """The record at full size. `decode` gives its sample."""
+    sample = decode()
+    card = stored_card(record.stored, sample, LARGEST)
+    if record.edit:
+        for box, edited in zip(card["boxes"], record.edit.boxes, strict=True):
+            box["origin"] = edited.origin
+    return card | {
+        "title": " · ".join(filter(None, (sample.name, caption(sample)))),
+        "id": str(hash((record.stored, record.address))),
+        "faults": about_faults(card["boxes"]),
+    }
 
 
 def planned(plan: Plan, sample: Sample) -> Card:
@@ -74,7 +91,7 @@ def planned(plan: Plan, sample: Sample) -> Card:
         "height": end.height,
         "width": end.width,
         "channels": end.channels,
-        "boxes": boxes_of(sample, end.boxes, plan.kept),
+        "boxes": boxes_of(sample, end.boxes, plan.kept, end.size),
     }
 
 

@@ -1,5 +1,6 @@
 """The draws of the current pipeline, as Build shows them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -8,12 +9,11 @@ import numpy as np
 
 from augment.analysis.contact_sheet import Draw
 from augment.core.arrays import Array
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError
 from augment.core.geometry import ORIGIN
 from augment.core.pixels import visible
 from augment.core.sample import Sample
 from augment.datasets.description import finite
-from augment.datasets.record_set import Address
 from augment.interop.tensorflow.codegen import code_of
 from augment.ops.declaration import Entry
 from augment.ops.parameters import Between
@@ -21,15 +21,16 @@ from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
 from augment.pipeline.editing import with_entries
-from augment.pipeline.pipeline import plan_of
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import RESCALING, read_steps, rescaling_step
 from augment.ui.components.figure import cards
-from augment.ui.server.messages import for_page
+from augment.ui.components.figure.boxes import boxes_of
+from augment.ui.server.messages import error_for_page
 from augment.ui.server.socket import Answer, seconds_until_refresh
-from augment.ui.state import caches
+from augment.ui.state.caches import MEGABYTE, Record, bytes_of, reduced_sample, remembered, sample_of
 from augment.ui.state.workspace import Workspace
 
 _LIVE_SIDE, _SAMPLE_SIDE = 900, 140
@@ -39,47 +40,39 @@ class Draws:
     """One sample under one pipeline and copy number."""
 
     def __init__(self, space: Workspace, sample: Sample) -> None:
-        self.space, self.sample, self.pipeline, self.copy = (
-            space,
-            sample,
-            space.state.pipeline,
-            space.state.copy,
-        )
-        self.sketcher = _sketcher(self.space, space.state.address, _LIVE_SIDE)
+        self.space, self.sample, self.record = space, sample, space.record()
+        self.pipeline, self.copy = space.state.pipeline, space.state.copy
+        self.sketcher = _sketcher(self.record, _LIVE_SIDE)
 
     @property
     def stretch(self) -> bool:
         return rescaling_step(self.pipeline.steps) is not None
 
     def _result(self) -> Sample:
-        key = *self.space.key_of(self.space.state.address), repr(self.pipeline), self.copy
-        return caches.RESULTS.get(key, lambda: apply(self.plan(), self.sample))
+        return _result_of(self.record, self.pipeline, self.copy)
 
     def plan(self) -> Plan:
         return plan_of(self.pipeline, self.sample, self.copy)
 
-    def exact(self, wipe: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    def exact(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """For the viewer, and for the list of steps."""
         plan = self.plan()
         shown = {
             "result": cards.sample_card(self._result(), cards.LARGEST, self.stretch, exact=True),
             "outline": _outline(plan),
         }
-        if wipe:
+        if self.space.settings.build.wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
-        warned = cautions(
-            self.pipeline.steps, _sketcher(self.space, self.space.state.address, _SAMPLE_SIDE).stages(plan)
-        )
+        warned = cautions(self.pipeline.steps, _sketcher(self.record, _SAMPLE_SIDE).stages(plan))
         warnings = {"warnings": [caution._asdict() for caution in warned]}
         return shown | warnings, {"drew": _drew(plan)} | warnings
 
-    def answer(self, value: Any) -> Answer:
-        """For the socket: a quick picture of other steps, the exact one on release, or the values of one pixel."""
-        if isinstance(value, dict) and "probe" in value:
-            return self._probe(value), b""
-        if isinstance(value, dict) and isinstance(value.get("serial"), int):
-            return self._release(value), b""
-        pipeline = with_entries(self.pipeline, value)
+    def handlers(self) -> dict[str, Callable[[Any], Answer]]:
+        """For the socket."""
+        return {"frame": self._frame, "release": self._release, "pixel": self._pixel}
+
+    def _frame(self, entries: Any) -> Answer:
+        pipeline = with_entries(self.pipeline, entries)
         plan = plan_of(pipeline, self.sample, self.copy)
         picture = cards.encode(visible(self.sketcher.sketch(plan), rescaling_step(pipeline.steps) is not None))
         return {
@@ -88,19 +81,23 @@ class Draws:
             "drew": _drew(plan),
         }, picture
 
-    def _release(self, value: dict[str, Any]) -> dict[str, Any]:
-        self.space.change(pipeline=with_entries(self.space.state.pipeline, value.get("steps")))
-        self.space.serials["steps"], self.pipeline = value["serial"], self.space.state.pipeline
-        shown, notes = self.exact(bool(value.get("wipe")))
+    def _release(self, value: Any) -> Answer:
+        if not (isinstance(value, dict) and isinstance(value.get("serial"), int)):
+            raise AugscopeError('A release has "steps" and a "serial".')
+        space = self.space
+        space.change(pipeline=with_entries(space.state.pipeline, value.get("steps")))
+        space.serials["steps"], space.draft, self.pipeline = value["serial"], None, space.state.pipeline
+        shown, notes = self.exact()
         answer = {"shown": shown, "notes": notes, "refreshIn": seconds_until_refresh()}
-        return answer | {"serial": value["serial"], "toolbar": self.space.history_and_links()}
+        return answer | {"serial": value["serial"], "toolbar": space.history_and_links()}, b""
 
-    def _probe(self, value: dict[str, Any]) -> dict[str, Any]:
-        image = self.sample.image if value["probe"] == "original" else self._result().image
-        y, x = value.get("y"), value.get("x")
-        if not (isinstance(y, int) and isinstance(x, int) and 0 <= y < image.shape[0] and 0 <= x < image.shape[1]):
-            raise AugscopeError("That pixel is not in the picture.")
-        return {"values": [finite(number) for number in image[y, x].tolist()], "y": y, "x": x}
+    def _pixel(self, value: Any) -> Answer:
+        match value:
+            case {"picture": picture, "y": int(y), "x": int(x)}:
+                image = self.sample.image if picture == "original" else self._result().image
+                if 0 <= y < image.shape[0] and 0 <= x < image.shape[1]:
+                    return {"values": list(map(finite, image[int(y), int(x)].tolist())), "y": y, "x": x}, b""
+        raise AugscopeError("That pixel is not in the picture.")
 
     def step_cards(self) -> list[cards.Card]:
         plan = self.plan()
@@ -114,10 +111,10 @@ class Draws:
                     card
                     | {
                         "code": code_of(stage),
-                        "boxes": cards.boxes_of(self.sample, boxes, boxes[:, ORIGIN].astype(int)),
+                        "boxes": boxes_of(self.sample, boxes, boxes[:, ORIGIN], stage.after.size),
                     }
                 )
-        found[0]["boxes"] = cards.boxes_of(self.sample, self.sample.boxes, range(len(self.sample.boxes)))
+        found[0]["boxes"] = cards.original_card(self.record, lambda: self.sample)["boxes"]
         return found
 
     @staticmethod
@@ -141,7 +138,9 @@ class Draws:
             for title, image in images.items()
         ]
 
-    def many(self, kind: str, count: int) -> list[Draw]:
+    def many(self) -> list[Draw]:
+        """Those that Build's grid is set to show."""
+        kind, count = self.space.settings.build.samples.value, self.space.settings.build.sample_count.value
         address = self.space.state.address
         if kind == "Extremes":
             return [
@@ -177,22 +176,25 @@ class Draws:
         return entry | {"p": 0.5} if entry["op"].startswith("flip") else entry
 
 
-def _sketcher(space: Workspace, address: Address, longest: int) -> preview.Sketcher:
-    sample = space.sample(address)
+@remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), copy))
+def _result_of(record: Record, pipeline: Pipeline, copy: int) -> Sample:
+    sample = sample_of(record)
+    return apply(plan_of(pipeline, sample, copy), sample)
+
+
+def _sketcher(record: Record, longest: int) -> preview.Sketcher:
+    sample = sample_of(record)
     if not sample.image.size:
         raise AugscopeError("This record holds no picture.")
-    small = caches.SAMPLES.get(
-        (*space.key_of(address), longest), lambda: Sample(preview.reduced(sample.image, longest))
-    )
-    return preview.Sketcher(sample, small, longest)
+    return preview.Sketcher(sample, reduced_sample(record, longest), longest)
 
 
 def draw_card(space: Workspace, draw: Draw) -> cards.Card:
     try:
-        sketcher = _sketcher(space, draw.address, 2 * _SAMPLE_SIDE)
+        sketcher = _sketcher(space.record(draw.address), 2 * _SAMPLE_SIDE)
         plan = plan_of(draw.pipeline, sketcher.sample, draw.copy)
     except AugscopeError as error:
-        return {"title": draw.caption, "problem": for_page(explain(error))}
+        return {"title": draw.caption, "problem": error_for_page(error)}
     card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
     flag = "fell back" * preview.fell_back(plan)
     return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": flag}

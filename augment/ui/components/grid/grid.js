@@ -1,4 +1,10 @@
 // Cards as tiles, a list, a table, or one alone.
+// Options: `layout`, `size` and `height` in pixels, `columns`, `wrap` for long titles, and `search` (its prompt).
+import { el } from "../base/dom.js";
+import { mount } from "../base/mount.js";
+import { Figure } from "../figure/figure.js";
+import { histogram } from "./histogram.js";
+
 export default mount((root, send) => {
   let data, drawn;
   const area = el("div");
@@ -8,37 +14,89 @@ export default mount((root, send) => {
 
   function tile(card, number) {
     const flag = card.flag && el(card.mild ? "span.flag.mild" : "span.flag", {}, card.flag);
-    const picture = card.src ? new Figure(card.title || "Picture").show(card, data.layout === "single" ? 12 : 3).node : card.problem && el("div.problem", {}, card.problem);
+    const picture = card.src
+      ? new Figure(card.title || "Picture").show(card, data.layout === "single" ? 12 : 3).node
+      : card.problem && el("div.problem", {}, card.problem);
     const parts = [
       picture && el("div.picture", {}, picture, flag),
-      el("div.words", {}, el("div.row", {}, !picture && flag, el(data.wrap ? "span.title.whole" : "span.cut.title", { title: card.title }, card.title)), card.note && el("div.faint.note", { title: card.note }, card.note)),
+      el(
+        "div.words",
+        {},
+        el(
+          "div.row",
+          {},
+          !picture && flag,
+          el(data.wrap ? "span.title.whole" : "span.cut.title", { title: card.title }, card.title),
+        ),
+        card.note && el("div.faint.note", { title: card.note }, card.note),
+      ),
       card.plot && el("img.plot", { src: card.plot, alt: `${card.title}. ${card.note}` }),
       card.histogram && histogram(card.histogram),
-      card.code && el("code", {}, card.code.split(/(?<=[.(])(?!\d)/).flatMap((part) => [part, el("wbr")])),
+      card.code &&
+        el(
+          "code",
+          {},
+          card.code.split(/(?<=[.(])(?!\d)/).flatMap((part) => [part, el("wbr")]),
+        ),
     ];
     if (!data.pickable) return el("div.card", {}, parts);
-    return el("button.card", { type: "button", "aria-current": String(Boolean(card.selected)), "data-number": number, onclick: () => send({ picked: number }) }, parts);
+    return el(
+      "button.card",
+      {
+        type: "button",
+        "aria-current": String(Boolean(card.selected)),
+        "data-number": number,
+        onclick: () => send("pick", { number }),
+      },
+      parts,
+    );
   }
 
   function table() {
     const keys = [...new Set(data.cards.flatMap((card) => Object.keys(card.cells ?? {})))];
-    return el("table", {}, el("tr", {}, ["", ...keys].map((key) => el("th", {}, key))),
-      data.cards.map((card, number) => el("tr", { "aria-current": String(Boolean(card.selected)), onclick: () => send({ picked: number }) },
-        el("td", {}, el("button", { type: "button", "data-number": number }, card.title.trim())),
-        card.problem ? el("td", { colspan: keys.length || 1 }, card.problem) : keys.map((key) => el("td.cut", {}, card.cells[key] ?? "")))));
+    return el(
+      "table",
+      {},
+      el(
+        "tr",
+        {},
+        ["", ...keys].map((key) => el("th", {}, key)),
+      ),
+      data.cards.map((card, number) =>
+        el(
+          "tr",
+          { "aria-current": String(Boolean(card.selected)), onclick: () => send("pick", { number }) },
+          el("td", {}, el("button", { type: "button", "data-number": number }, card.title.trim())),
+          card.problem
+            ? el("td", { colspan: keys.length || 1 }, card.problem)
+            : keys.map((key) => el("td.cut", {}, card.cells[key] ?? "")),
+        ),
+      ),
+    );
   }
 
   function draw() {
     const focused = area.querySelector(":focus")?.dataset.number;
     const words = search.value.toLowerCase().replaceAll("color", "colour").replaceAll("_", " ").split(/\s+/);
-    const matches = (card) => words.every((word) => `${card.title} ${card.note} ${card.group}`.toLowerCase().includes(word));
+    const matches = (card) =>
+      words.every((word) => `${card.title} ${card.note} ${card.group}`.toLowerCase().includes(word));
     const named = (card) => (search.value ? words.every((word) => card.title.toLowerCase().includes(word)) : 0);
-    const shown = data.cards.map((card, number) => [card, number]).filter(([card]) => matches(card)).sort(([a], [b]) => named(b) - named(a));
+    const shown = data.cards
+      .map((card, number) => [card, number])
+      .filter(([card]) => matches(card))
+      .sort(([a], [b]) => named(b) - named(a));
     area.className = `area ${data.layout ?? "tiles"}`;
     area.style.cssText = `--size:max(${data.size ?? 120}px, ${data.columns || data.size > 200 ? 0 : (data.size ?? 120) / 14}vw);--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
-    area.replaceChildren(...(data.layout === "table" ? [table()] : shown.flatMap(([card, number], place) => [
-      !search.value && card.group && card.group !== shown[place - 1]?.[0].group && el("h3", {}, card.group), tile(card, number),
-    ]).filter(Boolean)));
+    area.replaceChildren(
+      ...(data.layout === "table"
+        ? [table()]
+        : shown
+            .flatMap(([card, number], place) => [
+              !search.value && card.group && card.group !== shown[place - 1]?.[0].group && el("h3", {}, card.group),
+              tile(card, number),
+            ])
+            .filter(Boolean)),
+    );
     if (!shown.length && search.value) area.append(el("p.faint", {}, "Nothing matches."));
     area.querySelector(`[data-number="${focused}"]`)?.focus();
   }
@@ -47,6 +105,8 @@ export default mount((root, send) => {
     if (!data && next.search) setTimeout(() => search.focus(), 50);
     data = next;
     Object.assign(search, { hidden: !data.search, placeholder: data.search, ariaLabel: data.search });
-    if (drawn !== (drawn = JSON.stringify(data))) draw();
+    const contents = JSON.stringify(data);
+    if (contents !== drawn) draw();
+    drawn = contents;
   };
 });

@@ -1,44 +1,64 @@
-"""Trials and tests of a model, which run in the background on the current pipeline."""
+"""A job while it runs, and what is said of its result afterwards."""
 
 from importlib.util import find_spec
+from typing import Any
+
+import streamlit as st
 
 from augment.core.errors import missing_extra
-from augment.pipeline.pipeline import Pipeline
-from augment.storage.source import Source
-from augment.ui.components import component as widgets
-from augment.ui.server.child_jobs import ChildJob, source_arguments
-from augment.ui.server.settings import new_folder
+from augment.jobs.background import BackgroundJob
+from augment.jobs.request import Request, Result
+from augment.ui.components.text import text
+from augment.ui.server.messages import error_for_page, for_page
+from augment.ui.state import results
 from augment.ui.state.workspace import Workspace
 
 
 def has_extra(module: str, purpose: str, extra: str) -> bool:
     """If not, says how to install it."""
     if not (found := find_spec(module)):
-        widgets.notice(str(missing_extra(purpose, extra)))
+        text.notice(error_for_page(missing_extra(purpose, extra)))
     return bool(found)
 
 
-def start_job(
-    space: Workspace, command: str, options: list[str], pipeline: Pipeline | None = None, source: Source | None = None
-) -> None:
-    (pipeline or space.state.pipeline).save(config := new_folder() / "pipeline.yaml")
-    arguments = [f"--pipeline={config}", *options, *source_arguments(source or space.stored.source)]
-    space.visitor.jobs[command] = ChildJob(command, arguments, source=source or space.stored.source)
+@st.fragment(run_every=0.4)
+def show_bar(job: BackgroundJob[Any], title: str, unit: str = "records", total: int | None = None) -> None:
+    """Runs the page again when the job ends."""
+    if not job.running:
+        st.rerun()
+    done, total = job.progress.done, job.progress.total or total
+    counted = f"{done:,} of {total:,} {unit}" if total else f"{done:,} {unit}"
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        st.progress(min(done / total, 1.0) if total else 0.0, f"{title}: {counted if done else 'starting'}")
+        st.button("Cancel", key=f"cancel-{job.id}", on_click=job.cancel, help="Stop this job.")
 
 
-def is_running(space: Workspace, command: str) -> bool:
-    return command in space.visitor.jobs and space.visitor.jobs[command].running
+def show_if_running(space: Workspace, kind: type[Request[Any]], title: str, unit: str = "records") -> bool:
+    if job := space.visitor.running(kind):
+        show_bar(job, title, unit)
+    return job is not None
 
 
-def finished_job(
-    space: Workspace, command: str, title: str, unit: str, source: Source | None = None
-) -> ChildJob | None:
-    """Shows the progress or the failure of the visitor's last such job on this source."""
-    job = space.visitor.jobs.get(command)
-    if job and job.running:
-        widgets.job_progress(job, title, unit=unit)
-    elif job and job.source == (source or space.stored.source):
-        if job.succeeded:
-            return job
-        widgets.notice(job.failure(), "warning" if job.stopped_because else "error")
-    return None
+def show_ending(space: Workspace, now: Request[Result]) -> BackgroundJob[Result] | None:
+    """Returns the last such job on this source, having said whether it failed or is out of date."""
+    job = results.result_for(space.visitor, type(now), now.source)
+    if job and job.running:  # Another tab has just started it.
+        show_bar(job, "Working")
+        return None
+    if job:
+        show_failure(job)
+        if job.result is not None:
+            show_changes(job, now)
+    return job
+
+
+def show_failure(job: BackgroundJob[Any]) -> None:
+    if job.failure:
+        text.notice(for_page(job.failure), "warning" if job.cancelled else "error")
+
+
+def show_changes(job: BackgroundJob[Any], now: Request[Any]) -> bool:
+    """Whether anything has changed."""
+    if changes := results.changes_since(job, now):
+        text.notice(f"Changed since the result below was made: {', '.join(changes)}.", "warning")
+    return bool(changes)

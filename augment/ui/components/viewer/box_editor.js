@@ -1,18 +1,45 @@
 // Drawing, moving, resizing, naming and deleting boxes, by pointer or by keyboard.
-const CORNERS = [[0, 1], [0, 3], [2, 1], [2, 3]];
+import { button, clamp, el, percent, short } from "../base/dom.js";
+
+const CORNERS = [
+  [0, 1],
+  [0, 3],
+  [2, 1],
+  [2, 3],
+];
 const SIDE_NAMES = ["ymin", "xmin", "ymax", "xmax"];
 
-class BoxEditor {
+export class BoxEditor {
   boxes = [];
   selected = -1;
 
   constructor(figure, commit) {
     Object.assign(this, { figure, commit });
     this.classes = el("datalist", { id: "classes" });
-    this.name = el("input.grow", { type: "text", list: "classes", "aria-label": "Box class", title: "The class of this box.", onchange: () => this.change({ name: this.name.value.trim(), label: null }) });
-    this.sides = SIDE_NAMES.map((side) => el("input.side", { type: "number", step: "any", "aria-label": `Box ${side}`, title: `${side}, from 0 to 1`, onchange: () => this.typed() }));
-    this.form = el("div.row.grow", { hidden: true }, this.name, this.classes, this.sides.map((input, n) => el("label.row.faint", {}, SIDE_NAMES[n], input)),
-      button("close", "Delete", "Delete this box.", () => this.remove()));
+    this.name = el("input.grow", {
+      type: "text",
+      list: "classes",
+      "aria-label": "Box class",
+      title: "The class of this box.",
+      onchange: () => this.change({ name: this.name.value.trim(), label: null }),
+    });
+    this.sides = SIDE_NAMES.map((side) =>
+      el("input.side", {
+        type: "number",
+        step: "any",
+        "aria-label": `Box ${side}`,
+        title: `${side}, from 0 to 1`,
+        onchange: () => this.typed(),
+      }),
+    );
+    this.form = el(
+      "div.row.grow",
+      { hidden: true },
+      this.name,
+      this.classes,
+      this.sides.map((input, n) => el("label.row.faint", {}, SIDE_NAMES[n], input)),
+      button("close", "Delete", "Delete this box.", () => this.remove()),
+    );
     figure.sheet.tabIndex = 0;
     figure.sheet.ariaLabel = "Boxes. Space selects the next, arrows move it, and Delete removes it.";
     figure.sheet.addEventListener("pointerdown", (event) => this.press(event));
@@ -35,10 +62,14 @@ class BoxEditor {
     this.form.hidden = !entry;
     this.onselect?.(entry);
     if (!entry) return;
-    const { corners } = placed(entry, this.card);
-    this.figure.overlay.append(...CORNERS.map(([y, x], corner) => el("circle.handle", { cx: percent(corners[x]), cy: percent(corners[y]), r: 6, "data-corner": corner })));
-    [[this.name, entry.name], ...this.sides.map((input, n) => [input, entry.box[n] === null ? "" : short(entry.box[n])])]
-      .forEach(([input, value]) => input.matches(":focus") || (input.value = value));
+    const { corners } = entry;
+    this.figure.overlay.append(
+      ...CORNERS.map(([y, x], corner) =>
+        el("circle.handle", { cx: percent(corners[x]), cy: percent(corners[y]), r: 6, "data-corner": corner }),
+      ),
+    );
+    fillUnlessTyping(this.name, entry.name);
+    for (const [n, side] of entry.box.entries()) fillUnlessTyping(this.sides[n], side === null ? "" : short(side));
   }
 
   change(fields) {
@@ -49,12 +80,19 @@ class BoxEditor {
 
   typed() {
     const box = this.sides.map((input) => input.valueAsNumber);
-    if (box.every(Number.isFinite)) this.change({ box });
+    if (box.every(Number.isFinite)) this.change(at(box));
   }
 
   add(box) {
     const last = this.boxes.at(-1);
-    this.selected = this.boxes.push({ box, name: last?.name ?? "object", label: last?.label ?? null, origin: -1 }) - 1;
+    this.selected =
+      this.boxes.push({
+        ...at(box),
+        name: last?.name ?? "object",
+        label: last?.label ?? null,
+        colour: last?.colour,
+        origin: -1,
+      }) - 1;
   }
 
   remove() {
@@ -71,7 +109,15 @@ class BoxEditor {
     if (event.key === " " || event.key === "Escape") {
       this.selected = event.key === " " && this.boxes.length ? (this.selected + 1) % this.boxes.length : -1;
       this.draw();
-    } else if (entry && step) this.change({ box: shifted(placed(entry, this.card).corners, step.map((n) => n / 100)) });
+    } else if (entry && step)
+      this.change(
+        at(
+          shifted(
+            entry.corners,
+            step.map((n) => n / 100),
+          ),
+        ),
+      );
     else if (entry && ["Delete", "Backspace"].includes(event.key)) this.remove();
     else return;
     event.preventDefault();
@@ -81,13 +127,14 @@ class BoxEditor {
   press(down) {
     if (!this.enabled || down.button !== 0 || down.shiftKey) return;
     const { sheet } = this.figure;
-    const at = (event) => {
+    const placeOf = (event) => {
       const { top, left, height, width } = sheet.getBoundingClientRect();
-      return [(event.clientY - top) / height, (event.clientX - left) / width].map((share) => Math.min(1, Math.max(0, share)));
+      return [(event.clientY - top) / height, (event.clientX - left) / width].map((share) => clamp(share));
     };
-    const start = at(down);
-    const corners = this.boxes.map((entry) => placed(entry, this.card).corners);
-    const holds = ([top, left, bottom, right]) => top - 0.01 <= start[0] && start[0] <= bottom + 0.01 && left - 0.01 <= start[1] && start[1] <= right + 0.01;
+    const start = placeOf(down);
+    const corners = this.boxes.map((entry) => entry.corners);
+    const holds = ([top, left, bottom, right]) =>
+      top - 0.01 <= start[0] && start[0] <= bottom + 0.01 && left - 0.01 <= start[1] && start[1] <= right + 0.01;
     const area = (n) => (corners[n][2] - corners[n][0]) * (corners[n][3] - corners[n][1]);
     const handle = down.target.dataset.corner;
     const before = corners[this.selected];
@@ -97,23 +144,34 @@ class BoxEditor {
       if (!this.dragging && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 4) return;
       if (!this.dragging && anchor === start) this.add([...start, ...start]);
       this.dragging = true;
-      const [y, x] = at(event);
-      this.boxes[this.selected].box = anchor
+      const [y, x] = placeOf(event);
+      const box = anchor
         ? [Math.min(y, anchor[0]), Math.min(x, anchor[1]), Math.max(y, anchor[0]), Math.max(x, anchor[1])]
         : shifted(before, [y - start[0], x - start[1]]);
+      Object.assign(this.boxes[this.selected], at(box));
       this.draw();
     };
     sheet.onlostpointercapture = () => {
-      sheet.onpointermove = sheet.onlostpointercapture = null;
+      Object.assign(sheet, { onpointermove: null, onlostpointercapture: null });
       if (this.dragging) this.commit(this.boxes);
-      else if (!handle) this.selected = [...corners.keys()].filter((n) => holds(corners[n])).sort((a, b) => area(a) - area(b))[0] ?? -1;
+      else if (!handle)
+        this.selected = [...corners.keys()].filter((n) => holds(corners[n])).sort((a, b) => area(a) - area(b))[0] ?? -1;
       this.dragging = false;
       this.draw();
     };
   }
 }
 
+function fillUnlessTyping(input, value) {
+  if (!input.matches(":focus")) input.value = value;
+}
+
+// A box that has just been moved. Until Python answers, it is drawn as it is, with no fault.
+function at(box) {
+  return { box, corners: box, faults: [] };
+}
+
 function shifted(corners, by) {
-  const allowed = by.map((amount, axis) => Math.min(1 - corners[axis + 2], Math.max(-corners[axis], amount)));
+  const allowed = by.map((amount, axis) => clamp(amount, -corners[axis], 1 - corners[axis + 2]));
   return corners.map((side, n) => side + allowed[n % 2]);
 }

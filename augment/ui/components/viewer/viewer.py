@@ -1,65 +1,66 @@
 """The original picture with its boxes, which can be edited, beside the result."""
 
+from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from augment.core.errors import RecordError
-from augment.core.sample import Sample, caption
-from augment.ui.components import component as widgets
+from augment.core.sample import Sample
+from augment.ui.components.base.component import Component, Event
 from augment.ui.components.figure import cards
-from augment.ui.state import caches
+from augment.ui.components.layout import compiling
+from augment.ui.components.text import text
+from augment.ui.server.messages import error_for_page
 from augment.ui.state.workspace import Workspace
+
+_VIEWER = Component("viewer", ("figure/figure.css",))
+_MOST_CLASSES = 200
 
 
 def picture_or_notice(space: Workspace) -> Sample | None:
     try:
         sample = space.sample()
     except RecordError as error:
-        widgets.notice(f"{error} The arrows above go to the next record.", "error")
+        text.notice(f"{error_for_page(error)} The arrows above go to the next record.", "error")
         return None
     if not sample.image.size:
-        widgets.notice(
+        text.notice(
             "These records hold no picture. Browse shows them as a table, and its Reading tab lets you name the image."
         )
         return None
     return sample
 
 
-def original_card(space: Workspace, sample: Sample) -> cards.Card:
-    key = space.key_of(space.state.address)
-    card = caches.CARDS.get((*key, "large"), lambda: cards.sample_card(sample, cards.LARGEST))
-    edit = space.edit_of(space.state.address)
-    boxes = (
-        [box | {"origin": edited.origin} for box, edited in zip(card["boxes"], edit.boxes, strict=True)]
-        if edit
-        else card["boxes"]
-    )
-    return card | {
-        "boxes": boxes,
-        "title": " · ".join(filter(None, (sample.name, caption(sample)))),
-        "id": str(hash(key[:2])),
-    }
+def picture_when_ready(space: Workspace) -> Sample | None:
+    """The current picture, if steps can run on it. If not, this shows why, and no slider is answered."""
+    sample = picture_or_notice(space)
+    if sample and not compiling.still_compiling():
+        return sample
+    space.scene.handlers = {}
+    if sample:
+        show(space, sample, waiting=compiling.COMPILING)
+        compiling.rerun_when_compiled()
+    return None
 
 
 def show(space: Workspace, sample: Sample, **data: Any) -> None:
-    def handle(event: dict[str, Any]) -> None:
-        if "wipe" in event:
-            st.session_state.wipe = bool(event["wipe"])
-        elif event["boxes"] is None:
-            space.change(
-                edits=tuple(edit for edit in space.state.edits if edit is not space.edit_of(space.state.address))
-            )
-        else:
-            space.serials["boxes"] = event["serial"]
-            space.edit_boxes(event["boxes"])
-
+    record = space.record()
     shared = {
-        "original": original_card(space, sample),
+        "original": cards.original_card(record, lambda: sample),
         "serials": dict(space.serials),
         "editable": not space.stored.schema.sequence,
-        "edited": space.edit_of(space.state.address) is not None,
-        "classes": list(space.dataset.box_classes.values())[:200],
-        "scene": space.scene.id,
+        "edited": record.edit is not None,
+        "classes": list(space.dataset.box_classes.values())[:_MOST_CLASSES],
+        "scene": space.scene.described(),
     }
-    widgets.component("viewer", shared | data, handle)
+    _VIEWER.show(shared | data, partial(_handle, space))
+
+
+def _handle(space: Workspace, event: Event) -> None:
+    match event["kind"]:
+        case "wipe":
+            space.settings.build.wipe = bool(event["on"])
+        case "edit":
+            space.serials["boxes"] = event["serial"]
+            space.edit_boxes(event["boxes"])
+        case "restore":
+            space.restore_boxes()

@@ -1,6 +1,5 @@
 """Browse, last tab: how the records are read and why, with a form to overrule it."""
 
-import shlex
 from contextlib import suppress
 from functools import partial
 
@@ -9,13 +8,15 @@ import streamlit as st
 from augment.core.errors import RecordError
 from augment.formats.manifest import MANIFEST
 from augment.formats.tfrecord.schema import Boxes, Schema
-from augment.storage.source import Source
-from augment.ui.components import component as widgets
+from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
+from augment.ui.components.grid import grid
+from augment.ui.components.text import text
 from augment.ui.server.messages import for_page
+from augment.ui.state.settings import ReadingForm
 from augment.ui.state.workspace import Workspace
 
-_ROLES = {
+_HINTS = {
     "image": "The feature that holds the picture.",
     "label": "The class of the whole picture.",
     "mask": "A map of class ids that lies on the picture.",
@@ -23,80 +24,64 @@ _ROLES = {
     "box_label": "The class id of each box.",
     "name": "The picture's file name.",
 }
-_MORE_ROLES = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
-_DETECTED, _NONE = "(as detected)", "(none)"
+_MOST_FINDINGS = 5
 
 
 def show(space: Workspace) -> None:
-    dataset = space.stored
+    settings = space.settings.browse
+    if settings.reading is None or settings.reading.source != space.state.source:
+        settings.reading = ReadingForm(space.state.source)
     left, right = st.columns([1.2, 1], gap="large")
     with left:
-        packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
-        widgets.notice("\n".join([f"Read as {dataset.format}{packing}.", *dataset.reasons]))
-        for finding in dataset.findings[:5]:
-            widgets.notice(for_page(finding.message_with_place), "warning")
-        if dataset.box_classes or dataset.classes:
-            files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != MANIFEST]
-            widgets.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
-        with suppress(RecordError):
-            if dataset.schema.image:
-                widgets.grid(
-                    [cards.sample_card(space.sample(), 640) | {"title": "The current record, as it is read now"}],
-                    "reading",
-                    layout="single",
-                )
+        _as_it_is_read(space)
     with right, st.form("overrule"):
-        _overrule(space)
+        _overrule(space, settings.reading)
 
 
-def _overrule(space: Workspace) -> None:
-    dataset, source = space.stored, space.state.source
-    keys: list[str] = []
-    with suppress(RecordError, IndexError):
-        example = dataset.example(space.state.address)
-        keys = [] if dataset.schema.upright else [*example, *example.lists]
-    columns, roles = st.columns(2), {}
-    for number, (role, hint) in enumerate(_ROLES.items() if keys else ()):
-        current = {None: _DETECTED, "": _NONE}.get(source.map.get(role)) or source.map[role]
-        options = list(dict.fromkeys([_DETECTED, _NONE, *keys, current]))
-        words = {_DETECTED: f"{_detected(dataset.schema, role)} (detected)"} if current == _DETECTED else {}
-        roles[role] = columns[number % 2].selectbox(
-            role.replace("_", " ").capitalize(), options, options.index(current), partial(_shown, words), help=hint
-        )
-    shape, low_high = (
-        ",".join(str(number).removesuffix(".0") for number in numbers or ()) for numbers in (source.shape, source.range)
-    )
-    shape = columns[0].text_input(
-        "Shape",
-        shape,
-        placeholder="28,28,1",
-        help="Height, width and channels of raw pixels.",
-        disabled=not keys,
-    )
-    low_high = columns[1].text_input(
-        "Range", low_high, placeholder="-1,1", help="The stored values of black and white."
-    )
-    others = shlex.join(f"{role}={key}" for role, key in source.map.items() if role not in _ROLES)
-    others = st.text_input("More roles", others, help=_MORE_ROLES, disabled=not keys)
-    splits = list(dict.fromkeys([None, source.split, *dataset.splits]))
-    split = st.selectbox(
-        "Split", splits, splits.index(source.split), lambda name: name or "All", help="Use only one split."
-    )
-    if st.form_submit_button(
-        "Read it this way", type="primary", help="The same as --map, --shape, --range and --split."
-    ):
-        with space.reporting():
-            pairs = [f"{role}={'' if key == _NONE else key}" for role, key in roles.items() if key != _DETECTED]
-            space.open(
-                Source.from_text(
-                    source.path,
-                    split,
-                    shape,
-                    low_high,
-                    [*pairs, *shlex.split(others + '"' * (others.count('"') % 2))],
-                )
+def _as_it_is_read(space: Workspace) -> None:
+    dataset = space.stored
+    packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
+    text.notice("\n".join([f"Read as {dataset.format}{packing}.", *dataset.reasons]))
+    for finding in dataset.findings[:_MOST_FINDINGS]:
+        text.notice(for_page(finding.message_with_place), "warning")
+    if dataset.box_classes or dataset.classes:
+        files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != MANIFEST]
+        text.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
+    with suppress(RecordError):
+        if space.has_pictures:
+            card = cards.stored_card(dataset, space.sample(), 640)
+            grid.show([card | {"title": "The current record, as it is read now"}], "reading", layout="single")
+
+
+def _overrule(space: Workspace, form: ReadingForm) -> None:
+    keys, columns = _feature_keys(space), st.columns(2)
+    for number, (role, setting) in enumerate(form.roles.items() if keys else ()):
+        detected = None if role in form.source.map else _detected(space.stored.schema, role)
+        options = dict.fromkeys([None, "", *keys, form.source.map.get(role)])
+        with columns[number % 2]:
+            fields.select(
+                role.replace("_", " ").capitalize(), setting, options, _HINTS[role], partial(_words, detected)
             )
-        st.rerun()
+    with columns[0]:
+        hint = "Height, width and channels of raw pixels."
+        fields.text("Shape", form.shape, hint, placeholder="28,28,1", disabled=not keys)
+    with columns[1]:
+        fields.text("Range", form.range, "The stored values of black and white.", placeholder="-1,1")
+    hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
+    fields.text("More roles", form.more_roles, hint, disabled=not keys)
+    splits = dict.fromkeys([None, form.source.split, *space.stored.splits])
+    fields.select("Split", form.split, splits, "Use only one split.", lambda name: name or "All")
+    hint = "The same as --map, --shape, --range and --split."
+    fields.submit_button("Read it this way", lambda: space.open(form.filled_in()), hint)
+
+
+def _feature_keys(space: Workspace) -> list[str]:
+    """Image files have none to choose from."""
+    with suppress(RecordError, IndexError):
+        if not space.stored.schema.upright:
+            example = space.stored.example(space.state.address)
+            return [*example, *example.lists]
+    return []
 
 
 def _detected(schema: Schema, role: str) -> str:
@@ -104,5 +89,7 @@ def _detected(schema: Schema, role: str) -> str:
     return ", ".join(found.keys) if isinstance(found, Boxes) else getattr(found, "key", found) or "None"
 
 
-def _shown(words: dict[str, str], option: str) -> str:
-    return words.get(option, option)
+def _words(detected: str | None, key: str | None) -> str:
+    if key is None:
+        return f"{detected} (detected)" if detected else "(as detected)"
+    return key or "(none)"

@@ -1,14 +1,16 @@
 """Build, last tab: the pipeline in each form that training takes."""
 
-from dataclasses import asdict
-
 import streamlit as st
 
 from augment.core.errors import AugscopeError
+from augment.flags import source_flags
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.pipeline.config import format_config
-from augment.ui.components import component as widgets
+from augment.ui.components.fields import fields
+from augment.ui.components.steps.panel import download_config
+from augment.ui.components.text import text
+from augment.ui.server.messages import error_for_page
 from augment.ui.state.workspace import Workspace
 
 _TORCH = """import augment
@@ -24,40 +26,37 @@ for epoch in range(10):
 
 
 def show(space: Workspace) -> None:
-    source, config = space.state.source.anchored(), format_config(space.state.pipeline.to_config())
+    form, source = space.settings.build.code_form, space.state.source.anchored()
     with st.container(horizontal=True, vertical_alignment="center"):
         forms = ["tf.data", "PyTorch", "Command line", "Config"]
-        hint = "All give the pixels that you see here."
-        form = st.segmented_control(
-            "Form", forms, default=forms[0], required=True, help=hint, label_visibility="collapsed"
-        )
-        if form == "tf.data":
-            code, usage = _tf_data(space)
-            widgets.download("Download code", code, "augment_pipeline.py", "A module that imports only TensorFlow.")
+        fields.segments("Form", form, forms, "All give the pixels that you see here.")
+        if form.value == "tf.data":
+            hint = "A module that imports only TensorFlow."
+            fields.download("Download code", lambda: _tf_data(space)[0], "augment_pipeline.py", hint)
         else:
-            widgets.download("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
-    if form == "tf.data":
-        widgets.notice(usage)
-        st.code(code, "python", height=420)
-    elif form == "PyTorch":
-        options = [
-            f"{key}={value!r}" for key, value in asdict(source).items() if value and key not in ("path", "within")
-        ]
-        st.code(_TORCH.format(source=", ".join([repr(source.path), *options])), "python", wrap_lines=True)
-    elif form == "Command line":
-        path, *flags = source.flags()
-        widgets.commands(
-            ["export", path, "OUT", "--pipeline", "pipeline.yaml", *flags],
-            ["codegen", "pipeline.yaml", "--source", path, *flags, "--output", "augment_pipeline.py"],
-        )
-    else:
-        st.code(config, "yaml")
+            download_config(space)
+    match form.value:
+        case "tf.data":
+            code, usage = _tf_data(space)
+            text.notice(usage)
+            st.code(code, "python", height=420)
+        case "PyTorch":
+            arguments = [repr(source.path), *(f"{name}={value!r}" for name, value in source.options().items())]
+            st.code(_TORCH.format(source=", ".join(arguments)), "python", wrap_lines=True)
+        case "Command line":
+            flags = source_flags(source)
+            text.commands(
+                ["export", source.path, "OUT", "--pipeline", "pipeline.yaml", *flags],
+                ["codegen", "pipeline.yaml", "--source", source.path, *flags, "--output", "augment_pipeline.py"],
+            )
+        case "Config":
+            st.code(format_config(space.state.pipeline.to_config()), "yaml")
 
 
 def _tf_data(space: Workspace) -> tuple[str, str]:
+    """The module, and how to use it."""
+    pipeline = space.state.pipeline
     try:
-        return generate_with_source(
-            space.state.pipeline, space.stored
-        ), "Train with model.fit(augment_pipeline.dataset())."
+        return generate_with_source(pipeline, space.stored), "Train with model.fit(augment_pipeline.dataset())."
     except AugscopeError as error:
-        return generate(space.state.pipeline), f"Map augment() over your own samples. {error}"
+        return generate(pipeline), f"Map augment() over your own samples. {error_for_page(error)}"

@@ -2,64 +2,76 @@
 
 import difflib
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from augment.analysis.contact_sheet import Draw
-from augment.analysis.statistics import Statistics
-from augment.pipeline.config import PRESETS, format_config, parse_config
+from augment.analysis.statistics import RECORDS, Statistics
+from augment.pipeline.config import PRESETS, format_config
 from augment.pipeline.pipeline import Pipeline
-from augment.ui.components import component as widgets
-from augment.ui.pages.tune import statistics_cache as measuring
+from augment.ui.components.fields import fields
+from augment.ui.components.steps.panel import read_config
+from augment.ui.components.text import text
+from augment.ui.pages.tune import draw_grid
+from augment.ui.state.statistics import measured, sampled_records
 from augment.ui.state.workspace import Workspace
 
 _PINNED, _FILE, _SHOWN = "The pinned pipeline", "A config file", 6
 
 
 def show(space: Workspace) -> None:
-    current = space.state.pipeline
+    options, current = space.settings.tune.compare, space.state.pipeline
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Compare with",
-            [_PINNED, _FILE, *PRESETS],
-            help="It gets the current seed, and so the same draws.",
-            width=260,
-        )
-        if (
-            st.button("Pin the current one", help="Then change the steps on the left.")
-            or "pinned" not in st.session_state
-        ):
-            st.session_state.pinned = current
-    other = Pipeline.load(name) if name in PRESETS else st.session_state.pinned
-    if name == _FILE:
-        if not (upload := st.file_uploader("Config", ["yaml", "yml", "json"], help="A pipeline's YAML or JSON.")):
+        hint = "It gets the current seed, and so the same draws."
+        fields.select("Compare with", options.other, [_PINNED, _FILE, *PRESETS], hint, width=260)
+        fields.button("Pin the current one", partial(_pin, space), "Then change the steps on the left.")
+    if options.other.value == _PINNED:
+        options.pinned = options.pinned or current
+        title, other = "Pinned", options.pinned
+    elif options.other.value == _FILE:
+        fields.upload("Config", options.uploaded, ["yaml", "yml", "json"], "A pipeline's YAML or JSON.", read_config)
+        if not options.uploaded.value:
             return
-        other = Pipeline.from_config(parse_config(upload.getvalue(), upload.name), upload.name)
-    pipelines = {
-        {_PINNED: "Pinned", _FILE: "File"}.get(name, name): replace(other, seed=current.seed),
-        "Current": current,
-    }
-    texts = [format_config(pipeline.to_config()).splitlines() for pipeline in pipelines.values()]
-    if texts[0] == texts[1]:
-        widgets.notice("The two are the same so far. Change a step on the left to see what difference it makes.")
-    addresses = list(measuring.records_of(space))
-    places = [(addresses[n * len(addresses) // _SHOWN], n * (len(addresses) < _SHOWN)) for n in range(_SHOWN)]
-    draws = [
-        Draw(f"{title}, record {space.stored.number(at)}", pipeline, at, copy)
+        title, other = "File", options.uploaded.value[1]
+    else:
+        title, other = options.other.value, Pipeline.load(options.other.value)
+    _comparison(space, {title: replace(other, seed=current.seed), "Current": current})
+
+
+def _pin(space: Workspace) -> None:
+    space.settings.tune.compare.pinned = space.state.pipeline
+
+
+def _comparison(space: Workspace, pipelines: dict[str, Pipeline]) -> None:
+    difference = _difference(pipelines)
+    if not difference:
+        text.notice("The two are the same so far. Change a step on the left to see what difference it makes.")
+    text.line("A click opens that draw on Build, with its pipeline. Undo brings the current one back.")
+    draw_grid.show(space, _draws(space, pipelines), "compared", columns=_SHOWN)
+    with st.spinner("Measuring"):
+        first, second = (_facts(measured(space, pipeline, RECORDS)) for pipeline in pipelines.values())
+    text.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))
+    if difference:
+        st.code(difference, "diff", wrap_lines=True)
+
+
+def _difference(pipelines: dict[str, Pipeline]) -> str:
+    first, second = (format_config(pipeline.to_config()).splitlines() for pipeline in pipelines.values())
+    first_title, second_title = pipelines
+    return "\n".join(difflib.unified_diff(first, second, first_title, second_title, n=0, lineterm=""))
+
+
+def _draws(space: Workspace, pipelines: dict[str, Pipeline]) -> list[Draw]:
+    """Records from all over the dataset. If there are too few, each column has another copy."""
+    addresses = list(sampled_records(space))
+    places = [(addresses[n * len(addresses) // _SHOWN], n if len(addresses) < _SHOWN else 0) for n in range(_SHOWN)]
+    return [
+        Draw(f"{title}, record {space.stored.number(address)}", pipeline, address, copy)
         for title, pipeline in pipelines.items()
-        for at, copy in places
+        for address, copy in places
     ]
-    widgets.line("A click opens that draw on Build, with its pipeline. Undo brings the current one back.")
-    measuring.show_draws(space, draws, "compared", columns=_SHOWN)
-    first, second = (_facts(measuring.measured(space, pipeline)) for pipeline in pipelines.values())
-    widgets.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))
-    if texts[0] != texts[1]:
-        st.code(
-            "\n".join(difflib.unified_diff(texts[0], texts[1], next(iter(pipelines)), "Current", n=0, lineterm="")),
-            "diff",
-            wrap_lines=True,
-        )
 
 
 def _facts(found: Statistics) -> dict[str, str]:

@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from augment import Pipeline, open_dataset
 from augment.pipeline.steps import walk
-from tests.driving import drag, thumb_position
+from tests.driving import drag, serving_with_streamlit_run, thumb_position
 from tests.making import load_module, pipeline_of
-from tests.ui.pages import (
+from tests.ui.actions import (
     RESULT,
     assert_shows_the_librarys_result,
     button,
@@ -15,6 +15,7 @@ from tests.ui.pages import (
     link_to,
     result,
     state,
+    type_and_click,
     type_into,
     until,
 )
@@ -231,3 +232,20 @@ def test_on_a_phone_the_result_stays_in_view_above_the_sliders(visit, server):
     page.set_viewport_size({"width": 390, "height": 800})
     page.get_by_role("region", name="Clip").scroll_into_view_if_needed()
     expect(page.locator(RESULT)).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_config_typed_just_before_apply_is_the_one_applied(visit, server):
+    page = built(visit, server)
+    button(page, "Edit config").click()
+    type_and_click(page.get_by_role("textbox", name="Or edit it here"), "steps: [{op: hoe}]", button(page, "Apply"))
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text('Did you mean "hue"')
+    type_and_click(page.get_by_role("textbox", name="Or edit it here"), "steps: [{op: invert}]", button(page, "Apply"))
+    until(page, lambda: state(page).pipeline == pipeline_of({"op": "invert"}))
+
+
+def test_streamlit_run_serves_the_modules_and_the_socket(visit):
+    with serving_with_streamlit_run() as url:
+        page = visit(url)
+        assert_shows_the_librarys_result(page)
+        page.locator(RESULT).hover(force=True)
+        expect(page.get_by_text("x 149, y 149:")).to_be_visible()

@@ -62,5 +62,17 @@ def type_into(field, text):
 
 
 def open_path(page, path):
-    button(page, "Open").click()
+    page.get_by_title("Open other pictures or records.").click()
     type_into(page.get_by_role("textbox", name="Path"), path)
+
+
+def type_and_click(field, text, target):
+    """With no Enter and no pause between them."""
+    expect(target).to_be_visible()
+    field.fill(str(text))
+    target.click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option).click()

@@ -1,8 +1,9 @@
-"""Remedies, worded as flags."""
+"""The command line's words for remedies and sources. The app needs them too, where it shows a command."""
 
 from typing import assert_never
 
 from augment.core.remedies import ClearOption, MapRole, Remedy, RunCommand, SetOption
+from augment.storage.source import Source
 
 _PLACEHOLDERS = {"shape": "H,W,C", "range": "LOW,HIGH"}
 
@@ -21,6 +22,19 @@ def as_flag(remedy: Remedy) -> str:
             return f'run "augscope {remedy.command}{fix}"'
         case _:
             assert_never(remedy)
+
+
+def source_flags(source: Source) -> list[str]:
+    """The flags that say how it is read. Each is joined to its value, which may begin with a minus sign."""
+    flags = []
+    for option, value in source.options().items():
+        if isinstance(value, dict):
+            flags += [f"{_flag(option)}={role}={key}" for role, key in value.items()]
+        elif isinstance(value, tuple):
+            flags.append(f"{_flag(option)}={','.join(map(str, value))}")
+        else:
+            flags.append(f"{_flag(option)}={value}")
+    return flags
 
 
 def _flag(option: str) -> str:

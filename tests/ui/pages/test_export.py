@@ -1,3 +1,4 @@
+import json
 import zipfile
 
 import numpy as np
@@ -7,7 +8,7 @@ from augment import open_dataset
 from augment.core.pixels import as_uint8
 from tests.driving import drag, serving, thumb_position
 from tests.making import detection_record, encoded, photo, write_records
-from tests.ui.pages import (
+from tests.ui.actions import (
     RESULT,
     assert_shows_the_librarys_result,
     button,
@@ -16,6 +17,7 @@ from tests.ui.pages import (
     open_path,
     result,
     state,
+    type_and_click,
     type_into,
     until,
 )
@@ -54,33 +56,6 @@ def test_the_main_job_from_opening_to_reading_the_export_back(visit, server, cor
     np.testing.assert_array_equal(result(page), as_uint8(open_dataset(tmp_path)[5].image))
 
 
-def test_a_finding_leads_to_its_record_and_a_fix_is_previewed_and_written(visit, server, tmp_path):
-    name = "![x](http://127.0.0.1:9/x.png) __a__ <i>.jpg"
-    records = [detection_record(n) for n in range(30)]
-    records[27] = detection_record(27, boxes=[5, 7, 30, 45], **{"image/filename": name})
-    path = write_records(tmp_path / "in/a.record", records)
-    data = bytearray(path.read_bytes())
-    data[300] ^= 1
-    path.write_bytes(data)
-    page = visit(link_to(server, path, page="browse"))
-    expect(page.locator("button.card img[alt$='.jpg']")).to_have_count(23)
-    expect(page.get_by_role("alert")).to_contain_text("record 0: its data does not match")
-    page.get_by_role("tab", name="Check").click()
-    page.get_by_role("button", name="Record 27 (a.record)").click()
-    expect(page.locator(".single").get_by_text("cat ⚠ in pixels")).to_be_visible()
-    expect(page.get_by_role("cell", name=name)).to_be_visible()
-    page.get_by_role("tab", name="Summary").click()
-    expect(page.get_by_text("64×48")).to_be_visible()
-    page.get_by_role("tab", name="Check").click()
-    page.get_by_text("Divide boxes that are in pixels").click()
-    expect(page.get_by_role("img", name="After")).to_be_visible()
-    button(page, "Write repaired copies").click()
-    expect(page.get_by_text("Wrote 29 records")).to_be_visible()
-    button(page, "Open in Browse").click()
-    until(page, lambda: "repaired" in page.url)
-    assert open_dataset(state(page).source.path)[26].boxes.max() < 1
-
-
 def test_a_filter_selects_what_is_exported(visit, server, tmp_path):
     page = visit(link_to(server, "sample:digits", page="browse"))
     page.get_by_role("button", name="Next page").click()
@@ -117,20 +92,6 @@ def test_an_export_survives_a_reload_and_is_cancelled_and_resumed(visit, server,
     assert sum(1 for _ in read_records(tmp_path / "out/data*")) == 3200
 
 
-def test_a_table_shows_as_one_and_the_reading_can_be_overruled(visit, server, tmp_path):
-    page = visit(link_to(server, write_records(tmp_path / "a.record", [{"i": 0, "x": np.arange(6.0)}]), page="browse"))
-    expect(page.get_by_role("cell", name="0, 1, 2, 3, 4, 5").first).to_be_visible()
-    path = write_records(tmp_path / "b.record", [{"x": photo().tobytes()}])
-    open_path(page, tmp_path / "absent")
-    expect(page.get_by_role("alert")).to_contain_text("There is nothing at")
-    page.get_by_role("button", name="b.record").click()
-    until(page, lambda: state(page).source.path == str(path))
-    page.get_by_role("tab", name="Reading").click()
-    expect(page.get_by_text("most alike at a width of 64")).to_be_visible()
-    type_into(page.get_by_role("textbox", name="Shape"), "96,32,3")
-    expect(page.get_by_text("96×32×3): you gave the shape")).to_be_visible()
-
-
 def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, browser, tmp_path):
     (tmp_path / "root").mkdir()
     (tmp_path / "mine.png").write_bytes(encoded(photo(), "PNG"))
@@ -152,6 +113,7 @@ def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, brows
         go(owner, "Export")
         button(owner, "Export").click()
         expect(owner.get_by_text("Wrote 1 record")).to_be_visible()
+        expect(owner.get_by_text("augscope-")).to_have_count(0)
         download = server.url.partition("?")[0] + "augscope/download/export.zip"
         assert [page.request.get(download).status for page in (owner, other)] == [200, 404]
         go(other, "Export")
@@ -177,3 +139,25 @@ def test_faults_show_on_every_page_and_a_stopped_export_goes_on_without_them(vis
     expect(page.get_by_text("The check found")).to_be_hidden()
     button(page, "Resume").click()
     expect(page.get_by_text("Wrote 1 record")).to_be_visible()
+
+
+def test_a_value_typed_just_before_the_click_is_exported(visit, server, tmp_path):
+    page = visit(link_to(server, page="export"))
+    expect(button(page, "Export")).to_be_visible()
+    type_and_click(page.get_by_label("Copies of each record", exact=True), 3, button(page, "Export"))
+    expect(page.get_by_text("Wrote 24 records")).to_be_visible()
+    type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
+    expect(page.get_by_text(f"to {tmp_path / 'out'}.")).to_be_visible()
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["job"]["copies"] == 3
+
+
+def test_a_result_says_when_it_is_stale_and_leaves_with_its_source(visit, server):
+    page = visit(link_to(server, page="export"))
+    button(page, "Export").click()
+    expect(page.get_by_text("Wrote 8 records")).to_be_visible()
+    expect(page.get_by_text("Changed since")).to_be_hidden()
+    button(page, "Re-roll").click()
+    expect(page.get_by_text("Changed since the result below was made: the pipeline.")).to_be_visible()
+    open_path(page, "sample:digits")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("5,000")
+    expect(page.get_by_text("Wrote 8 records")).to_be_hidden()

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from augment import Pipeline
 from tests.analysis.test_models import brightness_model, greys
 from tests.making import detection_record, pipeline_of, write_records
-from tests.ui.pages import button, go, link_to, state, type_into, until
+from tests.ui.actions import button, go, link_to, state, type_and_click, type_into, until
 
 
 def test_from_a_warning_to_its_worst_case_to_a_better_statistic(visit, server, tmp_path):
@@ -44,13 +44,18 @@ def test_a_model_and_a_trial_run_in_the_background(visit, server, tmp_path):
     page = visit(link_to(server, greys(tmp_path / "a", count=60), Pipeline.load("cifar"), "tune"))
     page.get_by_role("tab", name="Your model").click()
     page.locator("input[type=file]").set_input_files(brightness_model(tmp_path / "m.onnx"))
-    button(page, "Test it").click()
-    expect(page.get_by_text("suffers most from brightness")).to_be_visible()
+    expect(button(page, "Remove")).to_be_visible()
+    type_and_click(page.get_by_role("spinbutton", name="Records"), 30, button(page, "Test it"))
+    expect(page.get_by_text("suffers most from brightness")).to_contain_text("on 30 plain pictures")
+    button(page, "Remove").click()
+    expect(page.get_by_text("Changed since the result below was made: the model.")).to_be_visible()
+    type_and_click(page.get_by_role("textbox", name="Or its path"), tmp_path / "absent.onnx", button(page, "Test it"))
+    expect(page.get_by_role("alert")).to_contain_text("absent.onnx")
     page.get_by_role("tab", name="Trial").click()
     page.get_by_text("Other strengths too").click()
     type_into(page.get_by_role("spinbutton", name="Epochs"), 2)
-    button(page, "Run the trial").click()
-    expect(page.get_by_text("Held-out accuracy is")).to_be_visible()
+    type_and_click(page.get_by_role("spinbutton", name="Seeds"), 2, button(page, "Run the trial"))
+    expect(page.get_by_text("Held-out accuracy is")).to_contain_text("over 2 seeds")
     expect(page.locator("img.plot")).to_have_count(2)
 
 

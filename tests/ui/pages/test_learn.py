@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from augment.lessons import LESSONS
-from tests.ui.pages import assert_shows_the_librarys_result, button, state, type_into, until
+from tests.ui.actions import assert_shows_the_librarys_result, button, state, type_into, until
 
 
 def test_every_lesson_takes_a_guess_and_answers_each_control(visit, server):

@@ -1,0 +1,95 @@
+"""Starting a job and following it. It is a process of its own, so that it cannot stall anyone's sliders."""
+
+import atexit
+import json
+import os
+import secrets
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Generic, cast
+
+from augment.core.remedies import Message
+from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, parse_event
+from augment.jobs.request import Request, Result
+
+_LOWEST_PRIORITY = 19
+_SECONDS_BETWEEN_QUOTA_CHECKS, _SECONDS_TO_STOP = 0.25, 5
+
+
+class BackgroundJob(Generic[Result]):
+    """Starts at once. When it is no longer `running`, it has either a `result` or a `failure`."""
+
+    def __init__(self, request: Request[Result], has_room: Callable[[], bool] | None = None) -> None:
+        self.id, self.request = secrets.token_urlsafe(8), request
+        self.progress = Progressed(0, None)
+        self.warnings: list[Message] = []
+        self.result: Result | None = None
+        self.failure: Message | None = None
+        self._why_cancelled: Message | None = None
+        self._ended = threading.Event()
+        # Not `multiprocessing`: under Streamlit, a spawned process runs the page's script again.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "augment.jobs.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            encoding="ascii",
+        )
+        if hasattr(os, "setpriority"):
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
+        atexit.register(self._process.terminate)
+        threading.Thread(target=self._follow, daemon=True).start()
+        if has_room:
+            threading.Thread(target=self._keep_to_quota, args=(has_room,), daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return not self._ended.is_set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._why_cancelled is not None
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it ended in that time."""
+        return self._ended.wait(seconds)
+
+    def cancel(self, reason: str = "Cancelled.") -> None:
+        if self.running:
+            self._why_cancelled = Message(reason)
+            self._process.terminate()
+            self.wait(_SECONDS_TO_STOP)
+
+    def _follow(self) -> None:
+        try:
+            # A child that is stopped closes its pipes, perhaps in the middle of a line.
+            with suppress(OSError, json.JSONDecodeError), self._process as process:
+                with cast(IO[str], process.stdin) as requests:
+                    requests.write(json.dumps(self.request.model_dump()))
+                for line in cast(IO[str], process.stdout):
+                    self._hear(parse_event(line))
+        finally:
+            if self.result is None:
+                self.failure = self._why_cancelled or self.failure or Message("The job ended early. Try again.")
+            atexit.unregister(self._process.terminate)
+            self._ended.set()
+
+    def _hear(self, event: Event) -> None:
+        match event:
+            case Progressed():
+                self.progress = event
+            case Warned():
+                self.warnings.append(event.message)
+            case Finished():
+                self.result = self.request.load_result(event.result)
+            case Failed():
+                self.failure = event.message
+
+    def _keep_to_quota(self, has_room: Callable[[], bool]) -> None:
+        while not self.wait(_SECONDS_BETWEEN_QUOTA_CHECKS):
+            if not has_room():
+                self.cancel("It was stopped, because it went over your quota on this server.")

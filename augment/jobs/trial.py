@@ -1,0 +1,35 @@
+"""Training a small model with and without a pipeline."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from augment.analysis.trial import RECORDS, SEEDS, STRENGTHS, Arm, Trial, run_trial
+from augment.core.parallel import Progress
+from augment.datasets.opening import open_source
+from augment.jobs.request import Request, Warn
+from augment.pipeline.pipeline import Pipeline
+
+
+class TrialRequest(Request[Trial]):
+    kind: Literal["trial"] = "trial"
+    pipeline: dict[str, Any]
+    """A config."""
+    records: int = RECORDS
+    seeds: int = SEEDS
+    epochs: int | None = None
+    other_strengths: bool = False
+    recipe: str = "adam"
+
+    def run(self, progress: Progress, warn: Warn) -> Trial:
+        dataset, pipeline = open_source(self.source), Pipeline.from_config(self.pipeline)
+        strengths = STRENGTHS if self.other_strengths else (1,)
+        return run_trial(dataset, pipeline, progress, self.records, self.seeds, self.epochs, strengths, self.recipe)
+
+    def dump_result(self, result: Trial) -> Any:
+        arms = [[strength, arm.curves.tolist(), arm.right.tolist()] for strength, arm in result.arms.items()]
+        return {"arms": arms, "trained_on": result.trained_on, "held_out": result.held_out}
+
+    def load_result(self, values: Any) -> Trial:
+        arms = {strength: Arm(np.array(curves), np.array(right)) for strength, curves, right in values["arms"]}
+        return Trial(Pipeline.from_config(self.pipeline), arms, values["trained_on"], values["held_out"])

@@ -1,0 +1,1 @@
+"""What the components with JavaScript are built on: mounting, elements, and the socket."""

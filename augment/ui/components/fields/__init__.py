@@ -1,0 +1,1 @@
+"""Streamlit's widgets, tied to the workspace."""

@@ -1,0 +1,158 @@
+"""Fields, each of which shows one setting, and buttons. Further keywords go to Streamlit's widget."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from augment.ui.components.fields.binding import bind
+from augment.ui.components.text import text as texts
+from augment.ui.state import session
+from augment.ui.state.settings import Setting
+from augment.ui.state.workspace import Action
+
+Value = TypeVar("Value")
+
+
+def button(label: str, action: Action | None, help: str, **more: Any) -> None:
+    """The action must read the workspace itself, which the same click may have changed. None disables it."""
+    queue = session.current().actions.append
+    st.button(label, on_click=queue, args=(action,), disabled=action is None, help=help, **more)
+
+
+def submit_button(label: str, action: Action, help: str) -> None:
+    """For a form, in which Enter presses it."""
+    st.form_submit_button(label, help, session.current().actions.append, (action,), type="primary")
+
+
+def download(label: str, content: Callable[[], str | bytes], name: str, help: str) -> None:
+    """The content is made at the click, and not when the button is drawn."""
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", help=help)
+
+
+def checkbox(label: str, setting: Setting[bool], help: str) -> None:
+    binding = bind(setting, setting.value)
+    st.checkbox(label, binding.initial, help=help, **binding.arguments)
+
+
+def text(label: str, setting: Setting[str], help: str, **more: Any) -> None:
+    binding = bind(setting, setting.value)
+    st.text_input(label, binding.initial, help=help, **binding.arguments, **more)
+
+
+def text_area(label: str, setting: Setting[str], help: str, **more: Any) -> None:
+    binding = bind(setting, setting.value)
+    st.text_area(label, binding.initial, help=help, **binding.arguments, **more)
+
+
+def number(label: str, setting: Setting[Any], limits: tuple[Any, Any], help: str, **more: Any) -> None:
+    binding = bind(setting, setting.value)
+    low, high = limits
+    st.number_input(label, low, high, binding.initial, help=help, **binding.arguments, **more)
+
+
+def optional_number(label: str, setting: Setting[int | None], limits: tuple[int, int], help: str, **more: Any) -> None:
+    binding = bind(setting, setting.value)
+    # Streamlit lets a field be emptied only if its default is None, so its value has to come the other way.
+    st.session_state.setdefault(binding.key, binding.initial)
+    low, high = limits
+    st.number_input(label, low, high, None, help=help, **binding.arguments, **more)
+
+
+def between(label: str, setting: Setting[tuple[int, int] | None], ends: tuple[int, int], help: str) -> None:
+    """A slider with two thumbs. The setting is None while they are at its ends."""
+
+    def store(chosen: tuple[int, int]) -> None:
+        setting.value = None if chosen == ends else chosen
+
+    if setting.value and not ends[0] <= setting.value[0] <= setting.value[1] <= ends[1]:
+        setting.value = None
+    binding = bind(setting, setting.value or ends, ends, store)
+    st.slider(label, *ends, binding.initial, help=help, **binding.arguments)
+
+
+def select(
+    label: str,
+    setting: Setting[Value],
+    options: Iterable[Value],
+    help: str,
+    words: Callable[[Value], str] = str,
+    usual: int = 0,
+    store: Callable[[Value], None] | None = None,
+    **more: Any,
+) -> None:
+    """A setting that is none of the options becomes the `usual` one."""
+    listed = list(options)
+    if setting.value not in listed:
+        setting.value = listed[usual]
+    binding = bind(setting, setting.value, listed, store)
+    st.selectbox(label, listed, listed.index(binding.initial), words, help=help, **binding.arguments, **more)
+
+
+def multiselect(
+    label: str,
+    setting: Setting[Any],
+    options: list[str],
+    help: str,
+    words: Callable[[str], str] = str,
+    usual: Sequence[str] = (),
+) -> None:
+    """`usual` is shown while the setting is None. With no options, there is no field."""
+    if setting.value is not None:
+        setting.value = [chosen for chosen in setting.value if chosen in options]
+    if options:
+        binding = bind(setting, list(usual if setting.value is None else setting.value), options)
+        st.multiselect(label, options, binding.initial, words, help=help, **binding.arguments)
+
+
+def segments(label: str, setting: Setting[Value], options: list[Value], help: str) -> None:
+    """One of a few, which speak for themselves."""
+    binding = bind(setting, setting.value)
+    st.segmented_control(
+        label,
+        options,
+        default=binding.initial,
+        help=help,
+        **binding.arguments,
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def pills(
+    label: str, setting: Setting[str | None], options: list[str], help: str, words: Callable[[str], str], **more: Any
+) -> None:
+    """One of a few, or none."""
+    if setting.value not in options:
+        setting.value = None
+    binding = bind(setting, setting.value, list(map(words, options)))
+    st.pills(
+        label, options, default=binding.initial, format_func=words, help=help, **binding.arguments, wrap=True, **more
+    )
+
+
+def tabs(setting: Setting[str], names: Iterable[str]) -> DeltaGenerator:
+    """Returns the open one, which the setting names."""
+    listed, binding = list(names), bind(setting, setting.value)
+    return st.tabs(listed, default=binding.initial, key=binding.key, on_change="rerun")[listed.index(setting.value)]
+
+
+def upload(
+    label: str,
+    setting: Setting[tuple[str, Value] | None],
+    types: list[str],
+    help: str,
+    read: Callable[[bytes, str], Value],
+) -> None:
+    """The setting keeps the file's name and what `read` made of it. An uploader would forget both with its page."""
+
+    def store(file: Any) -> None:
+        setting.value = file and (file.name, read(file.getvalue(), file.name))
+
+    if setting.value:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            texts.line(f"{label}: {setting.value[0]}", width="content")
+            button("Remove", lambda: store(None), "Choose another file.")
+    else:
+        st.file_uploader(label, types, key=bind(setting, None, store=store).key, help=help)

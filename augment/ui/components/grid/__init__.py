@@ -1,0 +1,1 @@
+"""Cards in a grid: pictures, plots, or the rows of a list."""

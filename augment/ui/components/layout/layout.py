@@ -1,0 +1,58 @@
+"""The frame of every page, the two columns that three of them share, and dialogs."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Literal
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from augment.ui.components.fields.binding import catch_up
+from augment.ui.components.text import text
+from augment.ui.state import session
+from augment.ui.state.workspace import Dialog, Workspace
+
+Show = Callable[[Workspace], None]
+_HERE = Path(__file__).parent
+
+
+def set_up_page() -> None:
+    st.set_page_config("Augscope", "🔬", layout="wide", menu_items={"Get help": None, "Report a bug": None})
+    st.html(_HERE / "page.css")
+    st.logo(str(_HERE / "logo.svg"), size="large")
+
+
+def steps_and_pictures() -> list[DeltaGenerator]:
+    """Two columns, which page.css keeps in view together."""
+    return list(st.container(key="bench").columns([1, 2.3], gap="medium"))
+
+
+def show_problem(space: Workspace) -> None:
+    if space.problem:
+        text.notice(space.problem, "error")
+        space.problem = ""
+
+
+def dialog(title: Dialog, width: Literal["medium", "large"]) -> Callable[[Show], Show]:
+    """The decorated function shows a dialog for as long as the workspace names it."""
+
+    def close() -> None:
+        session.current().dialog = None
+
+    def decorate(contents: Show) -> Show:
+        @st.dialog(title, width=width, on_dismiss=close)
+        @wraps(contents)
+        def fragment(space: Workspace) -> None:
+            # A click in a dialog runs only this function, and not the page.
+            with st.container():
+                with st.spinner("Working"):
+                    catch_up(space)
+                if space.dialog != title:
+                    st.rerun()
+                show_problem(space)
+            contents(space)
+
+        return lambda space: fragment(space) if space.dialog == title else None
+
+    return decorate

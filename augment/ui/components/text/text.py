@@ -1,0 +1,52 @@
+"""Notices, lines and tables. Streamlit's own read Markdown, which would load any image that a file name mentions."""
+
+import html
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import streamlit as st
+
+from augment.ui.server.messages import error_for_page
+
+Tone = Literal["info", "success", "warning", "error"]
+
+
+def notice(text: str, tone: Tone = "info") -> None:
+    role = "alert" if tone == "error" else "status"
+    st.html(f'<div class="augscope-notice {tone}" role="{role}">{_escaped(text)}</div>')
+
+
+def error(problem: BaseException) -> None:
+    notice(error_for_page(problem), "error")
+
+
+def line(text: str, width: Literal["stretch", "content"] = "stretch") -> None:
+    st.html(f'<div class="augscope-line">{_escaped(text)}</div>', width=width)
+
+
+def commands(*lines: list[str]) -> None:
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    st.code("\n".join(join(["augscope", *words]) for words in lines), "shell", wrap_lines=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    head = "".join(f"<th>{_escaped(cell)}</th>" for cell in header)
+    body = "".join(f"<tr>{''.join(f'<td>{_escaped(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f'<div class="augscope-table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+
+
+def bars(title: str, counts: dict[str, int]) -> None:
+    most = max(counts.values(), default=0) or 1
+    rows = "".join(
+        f"<span>{_escaped(name)}</span><span><i "
+        f'style="width:{100 * count / most:.1f}%"></i></span><span>{count:,}</span>'
+        for name, count in counts.items()
+    )
+    st.html(f'<strong>{_escaped(title)}</strong><div class="augscope-bars">{rows}</div>')
+
+
+def _escaped(value: object) -> str:
+    return html.escape(str(value).encode(errors="replace").decode())

@@ -1,0 +1,44 @@
+"""Browse, under a record of an export: the source record and the draws that made it."""
+
+import streamlit as st
+
+from augment.core.errors import AugscopeError
+from augment.datasets.edits import with_edits
+from augment.export.trace import Origin, origin_of
+from augment.pipeline.pipeline import plan_of
+from augment.pipeline.preview import drew
+from augment.ui.components.fields import fields
+from augment.ui.components.figure import cards
+from augment.ui.components.grid import grid
+from augment.ui.components.text import text
+from augment.ui.server.messages import error_for_page
+from augment.ui.state.caches import dataset_for
+from augment.ui.state.workspace import Workspace
+
+
+def show(space: Workspace) -> None:
+    try:
+        if origin := origin_of(space.dataset, space.state.address):
+            _source_record(space, origin)
+    except AugscopeError as error:
+        text.notice(f"This record cannot be traced back. {error_for_page(error)}", "warning")
+
+
+def _source_record(space: Workspace, origin: Origin) -> None:
+    space.permit(origin.job.source, asked=False)
+    source = space.visitor.confined(origin.job.source)
+    dataset = with_edits(dataset_for(source), origin.job.edits)
+    address, copy = origin.address_in(dataset), max(origin.copy, 0)
+    sample = dataset.sample(address)
+    stages = plan_of(origin.pipeline, sample, copy).stages
+    drawn = [f"{stage.step.title}: {values}" for stage in stages if (values := drew(stage))]
+
+    def reopen() -> None:
+        space.change(source=source, pipeline=origin.pipeline, address=address, copy=copy, edits=origin.job.edits)
+        space.next_page = "Build"
+
+    with st.container(border=True):
+        title = f"{'The original' if origin.copy < 0 else f'Copy {copy}'} of source record {dataset.number(address)}"
+        card = cards.stored_card(dataset, sample) if sample.image.size else {}
+        grid.show([card | {"title": title, "note": "\n".join(drawn)}], "origin", layout="beside")
+        fields.button("Open this draw on Build", reopen, "Its source, pipeline, seed and copy number.")

@@ -1,0 +1,68 @@
+"""Browse, beside the findings: choosing fixes, seeing what they do, and writing repaired copies."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from augment.checks.fixes import FIXES
+from augment.checks.repair import Mender
+from augment.checks.report import Report, address_of
+from augment.core.errors import RecordError
+from augment.datasets.record_set import Address, RecordSet
+from augment.jobs.repair import RepairRequest
+from augment.ui.components.fields import fields
+from augment.ui.components.figure import cards
+from augment.ui.components.grid import grid
+from augment.ui.components.jobs import output, progress
+from augment.ui.server.messages import reason_for_page
+from augment.ui.state import jobs, requests
+from augment.ui.state.workspace import Workspace
+from tfrecord_io import Example
+
+_PREVIEWED = 3
+
+
+def show(space: Workspace, report: Report) -> None:
+    st.markdown("**Repair** writes copies and leaves the source alone. Damaged records are always left out.")
+    offered = Counter(finding.fix for finding in report.findings)
+    for name, fix in FIXES.items():
+        if offered[name]:
+            label = f"{fix.summary} ({offered[name]:,})"
+            fields.checkbox(label, space.source_settings.fixes[name], f"The same as `--fix {name}`.")
+    request = requests.repair_request(space)
+    with st.container():
+        if request.fixes:
+            grid.show(_previews(space.stored, report, request.fixes), "previews", size=130, columns=2)
+    if job := space.visitor.running(RepairRequest):
+        progress.show_bar(job, "Repairing", total=len(report.survey))
+        return
+    output.folder_field(space, space.settings.browse.repair_folder)
+    hint = "With the fixes ticked above."
+    fields.button("Write repaired copies", partial(jobs.start_repair, space), hint, type="primary")
+    if job := progress.show_ending(space, request):
+        output.show_written(space, job, replace(job.request.source, split=None))
+
+
+def _previews(dataset: RecordSet, report: Report, fixes: list[str]) -> list[cards.Card]:
+    """The first record that each fix changes, before and after."""
+    mender = Mender(dataset, report, fixes)
+    firsts = {finding.fix: address_of(finding) for finding in reversed(report.findings) if finding.fix in fixes}
+    shown = []
+    for address in list(dict.fromkeys(filter(None, firsts.values())))[:_PREVIEWED]:
+        example = dataset.example(address)
+        mended, _ = mender.mend(example, address)
+        after = {"problem": "Left out."} if mended is None else _card(dataset, mended, address)
+        shown.append(_card(dataset, example, address) | {"title": f"Record {dataset.number(address)} now"})
+        shown.append(after | {"title": "After"})
+    return shown
+
+
+def _card(dataset: RecordSet, example: Example, address: Address) -> cards.Card:
+    try:
+        sample = dataset.decode(example, address)
+    except RecordError as error:
+        return {"problem": reason_for_page(error)}
+    ids = "" if sample.box_labels is None else f"class ids {sample.box_labels.tolist()}"
+    return (cards.stored_card(dataset, sample) if sample.image.size else {}) | {"note": ids}

@@ -1,0 +1,45 @@
+"""Tune, last tab: a small model, trained with and without the pipeline."""
+
+from functools import partial
+
+import streamlit as st
+
+from augment.analysis.knobs import at_strength
+from augment.analysis.trial import PROXY, Trial
+from augment.jobs.trial import TrialRequest
+from augment.ui.components.fields import fields
+from augment.ui.components.grid import plots
+from augment.ui.components.jobs import progress
+from augment.ui.components.text import text
+from augment.ui.state import jobs, requests
+from augment.ui.state.workspace import Workspace
+
+
+def show(space: Workspace) -> None:
+    options = space.settings.tune.trial
+    text.line(
+        f"Trains a small network with and without the pipeline, on the same split and for the same steps. {PROXY}"
+    )
+    if not progress.has_extra("sklearn", "A trial", "trial"):
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        hint = "A fifth is held out, unless the source has such a split."
+        fields.number("Records, at most", options.records, (50, 50_000), hint)
+        fields.number("Epochs", options.epochs, (1, 200), "Each has fresh draws.")
+        fields.number("Seeds", options.seeds, (2, 10), "Runs of each setting.")
+        hint = "Half, one and a half, and twice the current setting."
+        fields.checkbox("Other strengths too", options.other_strengths, hint)
+        start = None if space.visitor.running(TrialRequest) else partial(jobs.start_trial, space)
+        fields.button("Run the trial", start, "It runs in the background.", type="primary")
+    if progress.show_if_running(space, TrialRequest, "Training", "epochs"):
+        return
+    if (job := progress.show_ending(space, requests.trial_request(space))) and job.result:
+        text.notice(job.result.verdict())
+        plots.show(job.result.plots(), job.id, "trial", size=330)
+        _best_strength(space, job.result)
+
+
+def _best_strength(space: Workspace, trial: Trial) -> None:
+    best, tried_others = at_strength(trial.pipeline, trial.best), len(trial.arms) > 2
+    if tried_others and space.state.pipeline == trial.pipeline != best:
+        fields.button(f"Use strength {trial.best:g}", lambda: space.change(pipeline=best), "The one that did best.")

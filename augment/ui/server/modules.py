@@ -1,0 +1,21 @@
+"""Serves the components' JavaScript as it is, so that the browser follows its imports."""
+
+from functools import cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+
+_COMPONENTS = Path(__file__).parents[1] / "components"
+
+
+@cache
+def _modules() -> dict[str, bytes]:
+    return {path.relative_to(_COMPONENTS).as_posix(): path.read_bytes() for path in _COMPONENTS.glob("*/*.js")}
+
+
+async def serve_module(request: Request) -> Response:
+    if (code := _modules().get(request.path_params["path"])) is None:
+        return PlainTextResponse("No such module.", 404)
+    # A copy that the browser kept from another release would not fit the data that it is given.
+    return Response(code, media_type="text/javascript", headers={"Cache-Control": "no-cache"})

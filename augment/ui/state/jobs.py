@@ -1,0 +1,89 @@
+"""Starting a visitor's background jobs. Each reads the workspace at that moment."""
+
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from augment.core.errors import AugscopeError
+from augment.jobs.background import BackgroundJob
+from augment.jobs.export import ExportRequest
+from augment.jobs.request import Request
+from augment.jobs.written import WritingRequest
+from augment.storage.remote import is_url
+from augment.ui.server.scratch import new_folder
+from augment.ui.server.settings import SERVER
+from augment.ui.state import requests
+from augment.ui.state.settings import OutputFolder
+from augment.ui.state.workspace import Workspace
+
+
+def start(space: Workspace, request: Request[Any]) -> None:
+    """One of each kind runs at a time, so a double click starts one."""
+    visitor = space.visitor
+    if not visitor.running(type(request)):
+        has_room = (lambda: visitor.room() > 0) if isinstance(request, WritingRequest) else None
+        visitor.jobs.appendleft(BackgroundJob(request, has_room))
+
+
+def start_export(space: Workspace) -> None:
+    request = requests.export_request(space)
+    _start_writing(space, request, space.settings.export.folder, requests.export_plan(space, request.job).bytes)
+
+
+def resume_export(space: Workspace, stopped: ExportRequest) -> None:
+    """Of the options, only whether to skip bad records can change on the way."""
+    job = stopped.job.model_copy(update={"skip_bad": space.settings.export.skip_bad.value})
+    start(space, stopped.model_copy(update={"job": job, "resume": True}))
+
+
+def start_repair(space: Workspace) -> None:
+    _start_writing(space, requests.repair_request(space), space.settings.browse.repair_folder, 0)
+
+
+def start_model_test(space: Workspace) -> None:
+    options = space.settings.tune.model
+    if not options.uploaded.value:
+        if not options.path.value.strip():
+            raise AugscopeError("There is no model to test. Upload one, or type its path.")
+        space.visitor.require_readable(options.path.value)
+    start(space, requests.model_test_request(space))
+
+
+def start_trial(space: Workspace) -> None:
+    start(space, requests.trial_request(space))
+
+
+def suggest_folder(space: Workspace, folder: OutputFolder) -> None:
+    """Unless the visitor has chosen one: the next that is free, outside the source."""
+    if folder.value == folder.suggested:
+        parent, source = Path.cwd(), Path(space.state.source.path).expanduser().resolve()
+        parent = source.parent if parent.is_relative_to(source) else parent
+        numbered = (parent / "exports" / f"{folder.stem}-{number}" for number in count(1))
+        folder.value = folder.suggested = str(next(path for path in numbered if not path.exists()))
+
+
+def _start_writing(space: Workspace, request: WritingRequest, folder: OutputFolder, size: int) -> None:
+    if not space.visitor.running(type(request)):
+        out = _scratch_folder(space, request, size) if SERVER.data_root else _typed_folder(folder.value.strip())
+        start(space, request.model_copy(update={"out": out}))
+
+
+def _typed_folder(typed: str) -> str:
+    if not typed:
+        raise AugscopeError("Folder is empty. Type where the files should go.")
+    return typed if is_url(typed) else str(Path(os.path.expanduser(typed)).absolute())  # noqa: PTH111 - Path raises for an unknown user
+
+
+def _scratch_folder(space: Workspace, request: WritingRequest, size: int) -> str:
+    """On a shared server, a visitor's new result replaces their earlier ones, except what they have open."""
+    visitor = space.visitor
+    earlier = {job: cast(WritingRequest, job.request).out for job in visitor.jobs_of(type(request))}
+    replaced = {job: out for job, out in earlier.items() if not space.state.source.path.startswith(out)}
+    freed = sum(path.stat().st_size for out in set(replaced.values()) for path in Path(out).rglob("*"))
+    visitor.require_room(size, "The result", freed)
+    for job, out in replaced.items():
+        shutil.rmtree(out, ignore_errors=True)
+        visitor.jobs.remove(job)
+    return str(new_folder(visitor.folder, "result"))

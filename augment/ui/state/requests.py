@@ -1,0 +1,98 @@
+"""What each kind of job would be asked, with the workspace as it is now."""
+
+from typing import Any
+
+from augment.checks.fixes import FIXES
+from augment.export.job import Job, make_job
+from augment.export.plan import ExportPlan, plan_export
+from augment.formats.split_names import is_held_out
+from augment.jobs.export import ExportRequest
+from augment.jobs.model_test import ModelTestRequest
+from augment.jobs.repair import RepairRequest
+from augment.jobs.trial import TrialRequest
+from augment.ui.state import checks
+from augment.ui.state.caches import remembered
+from augment.ui.state.results import stamp_of
+from augment.ui.state.workspace import Workspace
+
+
+def _source(space: Workspace) -> dict[str, Any]:
+    return {"source": space.state.source, "stamp": stamp_of(space.stored)}
+
+
+def export_request(space: Workspace) -> ExportRequest:
+    return ExportRequest(**_source(space), job=export_job(space))
+
+
+def export_job(space: Workspace) -> Job:
+    options, state = space.settings.export, space.state
+    fields: dict[str, Any] = {
+        "source": state.source,
+        "edits": state.edits,
+        "seed": state.pipeline.seed,
+        "copies": options.copies.value,
+        "validation": options.validation_percent.value / 100,
+        "originals": options.originals.value,
+        "balance": options.balance.value,
+        "shuffle": options.shuffle.value,
+        "skip_bad": options.skip_bad.value,
+        "encoding": options.encoding.value,
+        "quality": options.quality.value,
+        "shards": options.shards.value,
+        "compression": options.compression.value,
+    }
+    if applies_pipeline(space):
+        fields["pipeline"] = state.pipeline.to_config()
+        fields["held_out"] = held_out_splits(space)
+    if space.source_settings.only_filtered.value and (numbers := checks.filtered_records(space)) is not None:
+        fields["selection"] = numbers.tolist()
+    if fate := space.source_settings.other_pictures.value:
+        fields[fate] = space.stored.schema.other_pictures
+    return make_job(fields)
+
+
+def applies_pipeline(space: Workspace) -> bool:
+    return space.settings.export.augment.value and space.has_pictures
+
+
+def held_out_splits(space: Workspace) -> list[str]:
+    splits, chosen = space.stored.splits, space.source_settings.held_out.value
+    if len(splits) < 2:
+        return []
+    return [split for split in splits if (is_held_out(split) if chosen is None else split in chosen)]
+
+
+@remembered(32, key=lambda space, job: (space.stored, repr(job)))
+def export_plan(space: Workspace, job: Job) -> ExportPlan:
+    return plan_export(job, space.dataset)
+
+
+def repair_request(space: Workspace) -> RepairRequest:
+    report, ticked = checks.report_of(space.stored), space.source_settings.fixes
+    offered = {finding.fix for finding in report.findings} if report else set()
+    return RepairRequest(**_source(space), fixes=[name for name in FIXES if name in offered and ticked[name].value])
+
+
+def model_test_request(space: Workspace) -> ModelTestRequest:
+    options = space.settings.tune.model
+    _, file = options.uploaded.value or ("", space.visitor.path_of(options.path.value))
+    return ModelTestRequest(
+        **_source(space),
+        pipeline=space.state.pipeline.to_config(),
+        model=str(file),
+        layout=options.layout.value,
+        scaling=options.scaling.value,
+        records=options.records.value,
+    )
+
+
+def trial_request(space: Workspace) -> TrialRequest:
+    options = space.settings.tune.trial
+    return TrialRequest(
+        **_source(space),
+        pipeline=space.state.pipeline.to_config(),
+        records=options.records.value,
+        epochs=options.epochs.value,
+        seeds=options.seeds.value,
+        other_strengths=options.other_strengths.value,
+    )

@@ -1,0 +1,19 @@
+"""Statistics of a pipeline on the open dataset, kept from one run of the page to the next."""
+
+from augment.analysis import statistics
+from augment.core.sample import Sample
+from augment.datasets.record_set import Address
+from augment.pipeline.pipeline import Pipeline
+from augment.ui.state.caches import remembered
+from augment.ui.state.workspace import Workspace
+
+
+@remembered(16, key=lambda space, count=statistics.RECORDS: (space.dataset_key, count))
+def sampled_records(space: Workspace, count: int = statistics.RECORDS) -> dict[Address, Sample]:
+    return statistics.sample_records(space.dataset, count)
+
+
+@remembered(64, key=lambda space, pipeline, count: (space.dataset_key, repr(pipeline), count))
+def measured(space: Workspace, pipeline: Pipeline, count: int) -> statistics.Statistics:
+    draws = statistics.DRAWS * count // statistics.RECORDS
+    return statistics.measure(space.dataset, pipeline, sampled_records(space, count), draws)

@@ -1,0 +1,97 @@
+import json
+import os
+import sys
+
+import pytest
+
+from augment import open_dataset
+from augment.core.remedies import SetOption
+from augment.export.job import Job
+from augment.flags import as_flag
+from augment.jobs.background import BackgroundJob
+from augment.jobs.check import CheckRequest
+from augment.jobs.export import ExportRequest
+from augment.jobs.model_test import ModelTestRequest
+from augment.jobs.repair import RepairRequest
+from augment.jobs.trial import TrialRequest
+from augment.storage.source import Source
+from tests.analysis.test_models import brightness_model, greys
+from tests.making import augscope, detection_record, pipeline_of, write_records
+
+FLIP = pipeline_of({"op": "flip_left_right"}).to_config()
+
+
+def ended(request, has_room=None):
+    job = BackgroundJob(request, has_room)
+    assert job.wait(300)
+    return job
+
+
+def in_this_process(request):
+    return request.run(lambda done, total: None, lambda message: None)
+
+
+def faulty(path):
+    records = [detection_record(0), detection_record(1, boxes=[5, 7, 30, 45]), detection_record(2)]
+    return Source(str(write_records(path, records)))
+
+
+def export_of(source, out, **options):
+    return ExportRequest(source=source, out=str(out), job=Job(source=source, pipeline=FLIP, **options))
+
+
+def test_a_report_arrives_whole_with_its_remedies(tmp_path):
+    path = write_records(tmp_path / "a.record", [{"image": bytes(64), "label": 1}, {"image": bytes(65), "label": 2}])
+    request = CheckRequest(source=Source(str(path), shape=(8, 8, 1)))
+    report, expected = ended(request).result, in_this_process(request)
+    assert (report.findings, vars(report.survey)) == (expected.findings, vars(expected.survey))
+    assert report.findings[0].remedies == (SetOption("To give the right shape", "shape"),)
+    assert report.as_json(as_flag) == json.loads(augscope("check", path, "--shape=8,8,1", "--json", status=1).stdout)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_file_name_that_is_not_unicode_goes_there_and_back(tmp_path):
+    source = faulty(tmp_path / os.fsdecode(b"caf\xe9.record"))
+    assert {finding.file for finding in ended(CheckRequest(source=source)).result.faults} == {source.path}
+
+
+def test_a_failure_brings_its_remedies_as_values(tmp_path):
+    job = ended(export_of(faulty(tmp_path / "in/a.record"), tmp_path / "out"))
+    assert (job.result, job.cancelled) == (None, False)
+    assert {remedy.option for remedy in job.failure.remedies if isinstance(remedy, SetOption)} == {"skip_bad", "resume"}
+
+
+def test_an_export_tells_its_progress_its_warnings_and_what_it_wrote(tmp_path):
+    job = ended(export_of(faulty(tmp_path / "in/a.record"), tmp_path / "out", skip_bad=True, copies=2))
+    assert job.progress.total == 6
+    assert [warning.text for warning in job.warnings] == ["skipped 1 bad record, which manifest.json lists."]
+    assert job.result.summary(None).startswith("Wrote 4 records in 1 shard")
+
+
+def test_a_repair_applies_the_fixes_of_its_request(tmp_path):
+    ended(RepairRequest(source=faulty(tmp_path / "in/a.record"), out=str(tmp_path / "out"), fixes=["scale-boxes"]))
+    assert open_dataset(tmp_path / "out")[1].boxes.max() < 1
+
+
+def test_a_trial_and_a_model_test_give_what_they_give_in_this_process(tmp_path):
+    shared = {"source": Source(str(greys(tmp_path / "a", count=60))), "pipeline": FLIP}
+    model = str(brightness_model(tmp_path / "m.onnx"))
+    for request in (
+        TrialRequest(**shared, epochs=2, seeds=2),
+        ModelTestRequest(**shared, model=model, layout="auto", scaling="0..1", records=4),
+    ):
+        assert ended(request).result.as_json() == in_this_process(request).as_json()
+
+
+def test_a_job_reads_only_within_the_folders_of_its_source(tmp_path):
+    (tmp_path / "root").mkdir()
+    outside = Source(faulty(tmp_path / "a.record").path, within=(str(tmp_path / "root"),))
+    assert "outside this server's data folder" in ended(CheckRequest(source=outside)).failure.text
+
+
+def test_a_job_over_its_quota_is_stopped(tmp_path):
+    out = tmp_path / "out"
+    job = ended(export_of(Source("sample:photos"), out, copies=10_000), has_room=lambda: not out.exists())
+    assert job.cancelled
+    assert "over your quota" in job.failure.text
+    assert not (out / "manifest.json").exists()
