@@ -20,7 +20,7 @@ _INTRODUCTION = """# Op reference
 `make screenshots` generates this page from the declarations. Each picture shows a photo, then three draws of
 the example. [Pipelines](pipelines.md) says how values are written.
 
-These ops have a jump, so a rounding difference in their input can change a pixel visibly: {jumps}.
+These ops have a jump, so a rounding difference in their input can change a pixel visibly: {discontinuous}.
 They equal the generated code on identical input.
 """
 
@@ -51,7 +51,7 @@ def _section(op: dict[str, Any]) -> str:
 
 
 def reference() -> str:
-    parts = [_INTRODUCTION.format(jumps=", ".join(f"`{name}`" for name, op in OPS.items() if op.jumps))]
+    parts = [_INTRODUCTION.format(discontinuous=", ".join(f"`{name}`" for name, op in OPS.items() if op.discontinuous))]
     for family in Family:
         parts += [f"## {family}\n", *(_section(op) for op in describe_ops() if op["family"] == family)]
     return "\n".join(parts)

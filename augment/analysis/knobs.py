@@ -100,7 +100,7 @@ def _scaled(step: Step, after: Step | None, strength: float) -> Step:
         low, high = step.values[sampler.area]
         values[sampler.area] = min(max(1 - strength * (1 - low), _LEAST_AREA), high), high
     chance = step.p
-    if strength == 0 and (declared.sampler or declared.jumps):  # Even their weakest values change the picture.
+    if strength == 0 and (declared.sampler or declared.discontinuous):  # Even their weakest values change the picture.
         chance = 0
     elif not (values or declared.crops_or_resizes or declared.sets_range):  # With no number to weaken, it runs less.
         chance = min(step.p * strength, 1)

@@ -7,10 +7,10 @@ import numpy as np
 
 from augment.core.arrays import Array
 from augment.core.random import Seed, units
-from augment.ops import color_kernels as kernels
-from augment.ops import filter_kernels
 from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
+from augment.ops.kernels import color as kernels
+from augment.ops.kernels import filter as filter_kernels
 from augment.ops.parameters import Number
 from augment.ops.tensorflow.tensors import Tensor, Tensors, convolve, to_float, to_uint8
 
@@ -122,7 +122,7 @@ def tf_invert(image: Tensor) -> Tensor:
     return 1.0 - image
 
 
-@op(Family.COLOR, jumps=True)
+@op(Family.COLOR, discontinuous=True)
 def solarize(
     threshold: Annotated[float, Number("Values from here up are inverted.", (0, 1))] = 0.5,
 ) -> Recolor:
@@ -135,7 +135,7 @@ def tf_solarize(image: Tensor, threshold: Tensor) -> Tensor:
     return tf.where(image < threshold, image, 1.0 - image)
 
 
-@op(Family.COLOR, jumps=True)
+@op(Family.COLOR, discontinuous=True)
 def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (1, 8), whole=True)]) -> Recolor:
     """Keep only the highest bits of each 8-bit value."""
     return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
@@ -147,7 +147,7 @@ def tf_posterize(image: Tensor, bits: Tensor) -> Tensor:
     return to_float(to_uint8(image) // step * step)
 
 
-@op(Family.COLOR, jumps=True)
+@op(Family.COLOR, discontinuous=True)
 def equalize() -> Recolor:
     """Spread each channel's 8-bit histogram evenly, as Pillow does."""
     return per_pixel(kernels.equalize)

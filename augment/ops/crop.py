@@ -7,9 +7,9 @@ from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.limits import ATTEMPTS
 from augment.core.random import Seed, words
-from augment.ops.crop_kernels import WORDS_PER_ATTEMPT, sample_crop
 from augment.ops.declaration import CropSampler, Entry, Family, Frame, op, tensorflow_form
 from augment.ops.effects import Window
+from augment.ops.kernels.crop import WORDS_PER_ATTEMPT, sample_crop
 from augment.ops.parameters import Number, Pair, side
 from augment.ops.tensorflow.moves import window
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double

@@ -9,9 +9,9 @@ from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.pixels import as_float, as_uint8
 from augment.core.random import Seed, normals, words
-from augment.ops import filter_kernels
 from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
+from augment.ops.kernels import filter as filter_kernels
 from augment.ops.parameters import Number
 from augment.ops.tensorflow.tensors import Tensor, convolve, size_of, to_double
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     aliases=("ImageCompression", "JPEG"),
     weakest={"quality": 100},
     probe=Probe("quality", (5, 15, 30, 60, 100)),
-    jumps=True,
+    discontinuous=True,
 )
 def jpeg_quality(
     frame: Frame,

@@ -85,7 +85,7 @@ class Op:
     """What other libraries call it, or their nearest op."""
     check: Callable[[dict[str, Any]], None] | None
     """Refuses combinations of values when a config is loaded."""
-    jumps: bool
+    discontinuous: bool
     """Its result can change much when its input is rounded differently."""
     rescales: bool
     """It leaves 0..1 on purpose."""
@@ -154,7 +154,7 @@ def op(
     *,
     aliases: tuple[str, ...] = (),
     check: Callable[[dict[str, Any]], None] | None = None,
-    jumps: bool = False,
+    discontinuous: bool = False,
     rescales: bool = False,
     clips_to: tuple[str, str] | None = None,
     sampler: CropSampler | None = None,
@@ -189,7 +189,7 @@ def op(
             returns=returns,
             aliases=aliases,
             check=check,
-            jumps=jumps,
+            discontinuous=discontinuous,
             rescales=rescales,
             clips_to=clips_to,
             sampler=sampler,

@@ -13,7 +13,8 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.geometry import Matrix, affine
 from augment.core.pixels import as_float
-from augment.ops import resampling, warp_kernels
+from augment.ops import resampling
+from augment.ops.kernels import warp as warp_kernels
 
 
 class Recolor(NamedTuple):

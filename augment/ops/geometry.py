@@ -10,10 +10,10 @@ from augment.core.errors import AugscopeError
 from augment.core.geometry import affine
 from augment.ops.declaration import Entry, Family, Frame, Probe, op, tensorflow_form
 from augment.ops.effects import Mirror, Warp
+from augment.ops.kernels.warp import BORDERS
 from augment.ops.parameters import Name, Number
 from augment.ops.tensorflow.moves import move, warp
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
-from augment.ops.warp_kernels import BORDERS
 
 if TYPE_CHECKING:
     import tensorflow as tf

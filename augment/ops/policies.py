@@ -33,7 +33,7 @@ def _ends(neutral: float, reach: float) -> list[float]:
     return [round(neutral - reach, 4), round(neutral + reach, 4)]
 
 
-@op(Family.POLICY, weakest={"magnitude": 0}, jumps=True)
+@op(Family.POLICY, weakest={"magnitude": 0}, discontinuous=True)
 def rand_augment(
     layers: Annotated[int, Number("Ops applied in turn.", (1, 4), limits=(1, 8), whole=True, drawn=False)] = 2,
     magnitude: Annotated[float, Number("Strength of each, out of 30.", (0, 30), limits=(0, 30), drawn=False)] = 9,
@@ -42,7 +42,7 @@ def rand_augment(
     return layers * _one_of_fourteen(magnitude / 30, lambda *a: {"choice": _ends(*a)}, lambda strongest, _: strongest)
 
 
-@op(Family.POLICY, weakest={"magnitude": 0}, jumps=True)
+@op(Family.POLICY, weakest={"magnitude": 0}, discontinuous=True)
 def trivial_augment(
     magnitude: Annotated[float, Number("The greatest strength, out of 30.", (0, 30), limits=(0, 30), drawn=False)] = 30,
 ) -> list[Entry]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.pixels import as_float
-from augment.ops import resize_kernels as kernels
+from augment.ops.kernels import resize as kernels
 
 LEGACY_METHODS = ("bilinear", "nearest", "bicubic", "area")
 METHODS = (*LEGACY_METHODS, "lanczos3", "lanczos5", "gaussian", "mitchellcubic")

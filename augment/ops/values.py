@@ -7,10 +7,10 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
-from augment.ops import color_kernels
 from augment.ops.color import per_pixel
 from augment.ops.declaration import Entry, Family, Frame, op, tensorflow_form
 from augment.ops.effects import Recolor
+from augment.ops.kernels import color as color_kernels
 from augment.ops.parameters import Number, Vector
 from augment.ops.tensorflow.tensors import Tensor
 

@@ -166,9 +166,9 @@ def pipelines_of(ops, most):
     return lists.map(lambda groups: [step for group in groups for step in group])
 
 
-SMOOTH = [op for op in OPS.values() if not op.jumps]
+SMOOTH = [op for op in OPS.values() if not op.discontinuous]
 # An op with a jump comes first, where both sides give it the very same input.
-FIRST = pipelines_of([op for op in OPS.values() if op.jumps and op.name != "rand_augment"], 1)
+FIRST = pipelines_of([op for op in OPS.values() if op.discontinuous and op.name != "rand_augment"], 1)
 BRANCHES = st.lists(pipelines_of(SMOOTH, 2), min_size=1, max_size=2).map(
     lambda b: [{"op": "one_of", "branches": b, "p": 0.9}]
 )
