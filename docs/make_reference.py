@@ -18,7 +18,8 @@ FOLDER = Path(__file__).parent
 _INTRODUCTION = """# Op reference
 
 `make screenshots` generates this page from the declarations. Each picture shows a photo, then three draws of
-the example. [Pipelines](pipelines.md) says how values are written.
+the example. [Pipelines](pipelines.md) says how values are written. An op's related names are what other
+libraries call it, or something close to it. A config does not take them, but its error then names the op.
 
 These ops have a jump, so a rounding difference in their input can change a pixel visibly: {discontinuous}.
 They equal the generated code on identical input.
@@ -38,7 +39,7 @@ def _takes(parameter: dict[str, Any]) -> str:
 
 def _section(op: dict[str, Any]) -> str:
     example = format_config({"steps": [op["example"]]}).partition("\n")[2]
-    aliases = f" Also known as {', '.join(f'`{name}`' for name in op['aliases'])}." if op["aliases"] else ""
+    aliases = f" Related names: {', '.join(f'`{name}`' for name in op['aliases'])}." if op["aliases"] else ""
     lines = [f"### `{op['name']}`\n", op["summary"] + aliases, f"\n![{op['title']}](images/ops/{op['name']}.jpg)\n"]
     lines.append("```yaml\n" + "".join(line[2:] for line in example.splitlines(keepends=True)) + "```\n")
     if op["parameters"]:

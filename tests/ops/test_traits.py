@@ -113,7 +113,10 @@ def test_a_new_normalize_suits_a_grey_picture():
 @pytest.mark.parametrize("declared", OPS.values(), ids=OPS)
 def test_traits_name_what_there_is(declared):
     named = [*(declared.clips_to or ()), *(declared.sampler or ()), *(declared.weakest or ())]
-    assert {*named, declared.probe and declared.probe.parameter} <= {None, *declared.parameters}
+    assert set(named) <= {None, *declared.parameters}
+    if probe := declared.probe:
+        steps = pipeline_of(*({"op": declared.name, probe.parameter: value} for value in probe.values)).steps
+        assert tuple(step.values[probe.parameter] for step in steps) == probe.values
     assert declared.margin_for in (None, *OPS)
 
 

@@ -37,7 +37,13 @@ def needed_by(code: str, available: Mapping[str, Any]) -> Definitions:
         elif not isinstance(value, _CONSTANTS):
             raise ValueError(f"Generated code imports only TensorFlow, so it cannot use {name}.")
     constants = {name: value for name, value in found.items() if isinstance(value, _CONSTANTS)}
-    return Definitions(constants, [text_of(value) for name, value in found.items() if name not in constants])
+    functions = sorted((value for name, value in found.items() if name not in constants), key=_reading_order)
+    return Definitions(constants, list(map(text_of, functions)))
+
+
+def _reading_order(function: Callable[..., Any]) -> tuple[bool, str, int]:
+    """The ops first, and then what they share, each file's functions together."""
+    return function not in TENSORFLOW_FORMS.values(), function.__module__, function.__code__.co_firstlineno
 
 
 def text_of(function: Any) -> str:

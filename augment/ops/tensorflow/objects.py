@@ -20,10 +20,11 @@ def cut_boxes(s: Tensors, boxes: Tensor) -> Tensors:
     s = dict(s, boxes=tf.cast(cut, tf.float32), box_share=s.get("box_share", 1.0) * share)
     kept = (s["box_share"] > MIN_VISIBLE) & tf.reduce_all(sides(s["boxes"]) > 0, 1)
     rows = tf.where(kept)[:, 0]
-    columns = "boxes", "box_share", "box_labels", "oriented_boxes", "polygons", "instance_masks", "box_fields"
-    for key in (*columns, "keypoints") if "keypoints" in s and s["keypoints"].shape.rank == 3 else columns:
-        if key in s:
-            s[key] = tf.nest.map_structure(lambda column: tf.gather(column, rows), s[key])
+    columns = {"boxes", "box_share", "box_labels", "oriented_boxes", "polygons", "instance_masks", "box_fields"}
+    if "keypoints" in s and s["keypoints"].shape.rank == 3:  # Otherwise they belong to the whole picture.
+        columns.add("keypoints")
+    for key in sorted(columns & s.keys()):
+        s[key] = tf.nest.map_structure(lambda column: tf.gather(column, rows), s[key])
     return s
 
 
