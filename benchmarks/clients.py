@@ -40,8 +40,8 @@ class Visitor:
 
     async def move(self) -> dict[str, float]:
         message, value, waits = BackMsg(), round(random.uniform(-0.3, 0.3), 3), {}
-        state = message.rerun_script.widget_states.widgets.add()
         if slider := self.elements.get("slider"):
+            state = message.rerun_script.widget_states.widgets.add()
             state.id, state.double_array_value.data[:] = slider.id, [value]
             start = time.perf_counter()
             return {"picture": await self.run(message, "imgs") - start}
@@ -61,8 +61,6 @@ class Visitor:
             if "error" in (about := json.loads(answer[4 : 4 + int.from_bytes(answer[:4], "little")])):
                 raise RuntimeError(about["error"])
         # As the page does, ask for a run, which brings the grid of samples up to date.
-        state.id = f"$$STREAMLIT_INTERNAL_KEY_{steps.id}__events"
-        state.json_trigger_value = json.dumps([{"event": "event", "value": {"kind": "refresh"}}])
         if self.refresh is None or self.refresh.done():
             self.refresh = asyncio.create_task(self.run_later(message, about["refreshIn"]))
         return waits

@@ -63,7 +63,7 @@ def type_into(field, text):
 
 def open_path(page, path):
     page.get_by_title("Open other pictures or records.").click()
-    type_into(page.get_by_role("textbox", name="Path"), path)
+    type_into(page.get_by_role("textbox", name="Path", exact=True), path)
 
 
 def type_and_click(field, text, target):

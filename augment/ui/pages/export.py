@@ -13,6 +13,7 @@ from augment.export.plan import ExportPlan
 from augment.jobs.background import BackgroundJob
 from augment.jobs.export import ExportRequest
 from augment.storage.source import Source
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.jobs import output, progress
 from augment.ui.components.steps.panel import download_config
@@ -135,7 +136,7 @@ def _start(space: Workspace) -> None:
         fields.button("Export", partial(jobs.start_export, space), hint, type="primary")
         download_config(space)
         hint = "This whole export, to run elsewhere with `augscope export --job job.json OUT`."
-        fields.download("Download job", partial(_job_file, space), "job.json", hint)
+        download.button("Download job", partial(_job_file, space), "job.json", hint)
 
 
 def _job_file(space: Workspace) -> str:

@@ -40,6 +40,7 @@ def app_arguments() -> dict[str, Any]:
         "routes": [
             WebSocketRoute("/augscope/live", serve_socket),
             Route("/augscope/components/{path:path}", modules.serve_module),
+            Route("/augscope/offer/{secret}", downloads.serve_offer),
             Route("/augscope/download/{name}", downloads.serve_download),
         ],
         "middleware": [Middleware(Guard, settings=SERVER)],

@@ -1,9 +1,11 @@
-"""Streams what a visitor's job wrote, which a download button would hold in memory whole."""
+"""The routes for downloads: a small file that a button has made, and what a job wrote, which is streamed."""
 
+import secrets
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
+from weakref import WeakValueDictionary
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
@@ -16,6 +18,30 @@ from augment.ui.server.guard import VISITOR_COOKIE
 from augment.ui.server.visitors import known_visitor
 
 _EXPORT_ZIP, _REPAIR_ZIP = "export.zip", "repaired.zip"
+
+
+class Offer:
+    """A file for one tab. Its link is a secret, and works for as long as the tab's workspace keeps it."""
+
+    def __init__(self, name: str, content: str | bytes) -> None:
+        self.name, self.content, self.taken = name, content, False
+        secret = secrets.token_urlsafe(16)
+        self.link = f"/augscope/offer/{secret}"
+        _offers[secret] = self
+
+
+_offers: WeakValueDictionary[str, Offer] = WeakValueDictionary()
+
+
+def serve_offer(request: Request) -> Response:
+    if not (offer := _offers.get(request.path_params["secret"])):
+        return PlainTextResponse("There is nothing to download. Press the button again.", 404)
+    offer.taken = True
+    return Response(offer.content, media_type="application/octet-stream", headers=_saved_as(offer.name))
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def download_link(job: BackgroundJob[Written]) -> str:
@@ -32,8 +58,7 @@ def serve_download(request: Request) -> Response:
         return PlainTextResponse("There is nothing to download. Run the export again.", 404)
     files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     if name in (_EXPORT_ZIP, _REPAIR_ZIP):
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return StreamingResponse(_zipped(files), media_type="application/zip", headers=headers)
+        return StreamingResponse(_zipped(files), media_type="application/zip", headers=_saved_as(name))
     return FileResponse(files[name], filename=name) if name in files else PlainTextResponse("No such file.", 404)
 
 

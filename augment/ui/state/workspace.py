@@ -16,6 +16,7 @@ from augment.formats.parts import Shard
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.remote import is_network_path, is_url
 from augment.storage.source import Source
+from augment.ui.server.downloads import Offer
 from augment.ui.server.messages import error_for_page
 from augment.ui.server.settings import SERVER
 from augment.ui.server.socket import Scene
@@ -65,6 +66,8 @@ class Workspace:
         self.adding_to: list[Any] | None = None
         """The branch for which the gallery was opened: a step's id and a number."""
         self.draft: Draft | None = None
+        self.offer: Offer | None = None
+        """What a download button made last."""
         self.problem = ""
         """Shown once, on the next run."""
         self.past: deque[State] = deque(maxlen=_MOST_UNDONE)

@@ -104,6 +104,8 @@ def test_undo_reload_and_the_share_link_lose_nothing(visit, server):
     other = visit(page.get_by_label("Share link").input_value())
     assert_shows_the_librarys_result(other)
     assert state(other) == state(page) == kept
+    button(page, "Next record").click()
+    until(page, lambda: state(page).address.position == 2)
 
 
 def test_steps_are_added_from_the_gallery_moved_switched_and_removed(visit, server):
@@ -249,3 +251,13 @@ def test_streamlit_run_serves_the_modules_and_the_socket(visit):
         assert_shows_the_librarys_result(page)
         page.locator(RESULT).hover(force=True)
         expect(page.get_by_text("x 149, y 149:")).to_be_visible()
+
+
+def test_a_seed_typed_just_before_a_click_is_not_lost(visit, server):
+    page = built(visit, server)
+    for seed in range(1, 6):
+        type_and_click(page.get_by_label("Seed"), seed, button(page, "Next record"))
+        until(page, lambda seed=seed: (state(page).pipeline.seed, state(page).address.position) == (seed, seed))
+    type_and_click(page.get_by_label("Seed"), 77, button(page, "Share"))
+    until(page, lambda: state(page).pipeline.seed == 77)
+    expect(page.get_by_label("Share link")).to_have_value(page.evaluate("location.href"))

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from augment import open_dataset
 from augment.core.pixels import as_uint8
+from augment.export.job import load_job
 from tests.driving import drag, serving, thumb_position
 from tests.making import detection_record, encoded, photo, write_records
 from tests.ui.actions import (
@@ -161,3 +162,15 @@ def test_a_result_says_when_it_is_stale_and_leaves_with_its_source(visit, server
     open_path(page, "sample:digits")
     expect(page.get_by_test_id("stMetricValue").first).to_have_text("5,000")
     expect(page.get_by_text("Wrote 8 records")).to_be_hidden()
+
+
+def test_a_value_typed_just_before_the_click_is_in_the_downloaded_job(visit, server):
+    page = visit(link_to(server, page="export"))
+    field, target = (
+        page.get_by_label("Copies of each record", exact=True),
+        page.get_by_role("button", name="Download job"),
+    )
+    for copies in (2, 3, 4):
+        with page.expect_download() as download:
+            type_and_click(field, copies, target)
+        assert (download.value.suggested_filename, load_job(str(download.value.path())).copies) == ("job.json", copies)

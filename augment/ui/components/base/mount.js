@@ -1,17 +1,31 @@
 // The life of a component on the page.
 import { el } from "./dom.js";
 
+// Streamlit drops a trigger if a second run begins before the first has read it. So a component's latest events are
+// its state, which comes with every run, and Python acts on those that it has not heard.
+const EVENTS_KEPT = 8;
+let eventCount = 0;
+
 // Streamlit calls a component again for each new `data`. `build(root, send)` runs once, and returns what to do then.
 // `send(kind, fields)` tells Python what the visitor did, and runs the page.
 export function mount(build) {
-  return ({ parentElement, data, setTriggerValue }) => {
+  return ({ parentElement, data, setStateValue }) => {
     let root = parentElement.querySelector(".root");
     if (!root) {
       root = parentElement.appendChild(el("div.root", { onkeydown: keepLetters }));
-      root.update = build(root, (kind, fields) => root.trigger("event", { kind, ...fields }));
+      root.update = build(root, sender(root));
     }
-    root.trigger = setTriggerValue;
+    root.setState = setStateValue;
     root.update(data);
+  };
+}
+
+function sender(root) {
+  let events = [];
+  return (kind, fields) => {
+    eventCount += 1;
+    events = [...events, { ...structuredClone(fields), kind, order: eventCount }].slice(-EVENTS_KEPT);
+    root.setState("events", events);
   };
 }
 

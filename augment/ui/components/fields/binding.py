@@ -12,6 +12,7 @@ from typing import Any
 
 import streamlit as st
 
+from augment.ui.components.base.component import new_events
 from augment.ui.state.settings import Setting
 from augment.ui.state.workspace import Workspace
 
@@ -70,6 +71,8 @@ def catch_up(space: Workspace) -> None:
                 with space.reporting():
                     binding.store(value)
                 binding.widget_value, binding.setting_value = value, setting.value
+        # A component's field, such as Seed, sends its value as an event, so events act before Streamlit's buttons.
+        space.actions.extendleft(reversed(new_events()))
         while space.actions:
             with space.reporting():
                 space.actions.popleft()()

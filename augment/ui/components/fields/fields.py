@@ -26,11 +26,6 @@ def submit_button(label: str, action: Action, help: str) -> None:
     st.form_submit_button(label, help, session.current().actions.append, (action,), type="primary")
 
 
-def download(label: str, content: Callable[[], str | bytes], name: str, help: str) -> None:
-    """The content is made at the click, and not when the button is drawn."""
-    st.download_button(label, content, name, on_click="ignore", icon=":material/download:", help=help)
-
-
 def checkbox(label: str, setting: Setting[bool], help: str) -> None:
     binding = bind(setting, setting.value)
     st.checkbox(label, binding.initial, help=help, **binding.arguments)
@@ -79,15 +74,23 @@ def select(
     help: str,
     words: Callable[[Value], str] = str,
     usual: int = 0,
-    store: Callable[[Value], None] | None = None,
+    on_choice: Callable[[Value], None] | None = None,
     **more: Any,
 ) -> None:
     """A setting that is none of the options becomes the `usual` one."""
     listed = list(options)
     if setting.value not in listed:
         setting.value = listed[usual]
-    binding = bind(setting, setting.value, listed, store)
-    st.selectbox(label, listed, listed.index(binding.initial), words, help=help, **binding.arguments, **more)
+
+    def store_option(place: int) -> None:
+        setting.value = listed[place]
+        if on_choice:
+            on_choice(setting.value)
+
+    # By place, since Streamlit takes an option that is None for an emptied field.
+    binding = bind(setting, listed.index(setting.value), listed, store_option)
+    places = range(len(listed))
+    st.selectbox(label, places, binding.initial, lambda n: words(listed[n]), help=help, **binding.arguments, **more)
 
 
 def multiselect(

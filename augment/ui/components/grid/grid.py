@@ -6,7 +6,7 @@ from typing import Any
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.figure.cards import Card
 
-_GRID = Component("grid", ("figure/figure.css", "grid/histogram.css"))
+_GRID = Component("grid", ("figure/figure.css", "grid/histogram.css", "grid/grid.css"))
 
 
 def show(cards: list[Card], key: str, on_pick: Callable[[int], None] | None = None, **options: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from augment.ui.components.download import download
 from augment.ui.components.fields.binding import catch_up
 from augment.ui.components.text import text
 from augment.ui.state import session
@@ -28,7 +29,9 @@ def steps_and_pictures() -> list[DeltaGenerator]:
     return list(st.container(key="bench").columns([1, 2.3], gap="medium"))
 
 
-def show_problem(space: Workspace) -> None:
+def show_outcome(space: Workspace, key: str) -> None:
+    """What the last click left for the visitor: a file, or a problem."""
+    download.hand_over(space, key)
     if space.problem:
         text.notice(space.problem, "error")
         space.problem = ""
@@ -50,7 +53,7 @@ def dialog(title: Dialog, width: Literal["medium", "large"]) -> Callable[[Show],
                     catch_up(space)
                 if space.dialog != title:
                     st.rerun()
-                show_problem(space)
+                show_outcome(space, "dialog")
             contents(space)
 
         return lambda space: fragment(space) if space.dialog == title else None

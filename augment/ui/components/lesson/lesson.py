@@ -21,7 +21,7 @@ from augment.ui.state.caches import MEGABYTE, Record, bytes_of, dataset_for, rem
 from augment.ui.state.workspace import Workspace
 
 ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
-_LESSON = Component("lesson", ("controls/controls.css", "figure/figure.css"))
+_LESSON = Component("lesson", ("controls/controls.css", "figure/figure.css", "lesson/lesson.css"))
 _SIDE = 320
 
 

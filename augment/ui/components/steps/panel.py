@@ -11,6 +11,7 @@ from augment.pipeline.config import PRESETS, format_config, parse_config
 from augment.pipeline.editing import with_entries, with_entry_added
 from augment.pipeline.pipeline import Pipeline
 from augment.ui.components.base.component import Event
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.figure.draws import Draws
 from augment.ui.components.grid import grid
@@ -32,7 +33,7 @@ def download_config(space: Workspace) -> None:
     def config() -> str:
         return format_config(space.state.pipeline.to_config())
 
-    fields.download("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
+    download.button("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
 
 
 def read_config(data: bytes, name: str) -> Pipeline:
@@ -84,7 +85,7 @@ def _config_dialog(space: Workspace) -> None:
         fields.button(
             "Apply", lambda: _apply(space, typed.value.encode(), "The config"), "Use the text above.", type="primary"
         )
-        fields.download("Download config", lambda: typed.value, "pipeline.yaml", "The text above.")
+        download.button("Download config", lambda: typed.value, "pipeline.yaml", "The text above.")
 
 
 def _apply(space: Workspace, config: bytes, name: str) -> None:

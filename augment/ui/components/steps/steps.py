@@ -12,7 +12,7 @@ from augment.ui.components.base.component import Component, Event
 from augment.ui.server.socket import describe_error
 from augment.ui.state.workspace import Draft, Workspace
 
-_STEPS = Component("steps", ("controls/controls.css",))
+_STEPS = Component("steps", ("controls/controls.css", "steps/steps.css"))
 
 
 def accept(space: Workspace, event: Event, changed: Callable[[Any], Pipeline], alone: bool = False) -> None:

@@ -28,7 +28,9 @@ export default mount((root, send) => {
   link.onblur = () => {
     link.hidden = true;
   };
-  const share = button("link", "Share", "Copy a link to this pipeline, seed and record.", async () => {
+  const share = button("link", "Share", "Copy a link to this pipeline, seed and record.", copyLink);
+
+  async function copyLink() {
     const page = location.pathname === "/learn" ? "learn" : "";
     Object.assign(link, { value: `${location.origin}/${page}?${data.shared}`, hidden: false }).select();
     link.focus();
@@ -42,7 +44,8 @@ export default mount((root, send) => {
       share.lastChild.data = "Share";
     }, 2500);
     unshared.hidden = !data.uploaded;
-  });
+  }
+
   const unshared = el(
     "div.message",
     { role: "status", hidden: true },
@@ -97,6 +100,8 @@ export default mount((root, send) => {
     total.textContent = data.total == null ? "counting…" : `${data.total.toLocaleString("en")} in all`;
     Object.assign(faults, { hidden: !data.faults, textContent: `⚠ ${data.faults}` });
     unshared.hidden ||= !data.uploaded;
+    // A value typed just before Share reaches the link only now.
+    if (!link.hidden && !link.value.endsWith(data.shared)) copyLink();
     fill(false);
     back.disabled = data.record === 0;
     on.disabled = data.total != null && data.record + 1 >= data.total;

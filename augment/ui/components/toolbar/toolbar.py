@@ -18,7 +18,7 @@ from augment.ui.server.scratch import without_scratch
 from augment.ui.state import checks
 from augment.ui.state.workspace import Workspace
 
-_TOOLBAR = Component("toolbar")
+_TOOLBAR = Component("toolbar", ("toolbar/toolbar.css",))
 _LAST_COPY = 2**40
 
 
@@ -40,7 +40,7 @@ def show(space: Workspace) -> None:
     # Always there, so that what follows keeps its place and is not built anew.
     with st.container(key="notices"):
         open_dialog.show(space)
-        layout.show_problem(space)
+        layout.show_outcome(space, "page")
 
 
 def _faults(space: Workspace) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from augment.ui.components.text import text
 from augment.ui.server.messages import error_for_page
 from augment.ui.state.workspace import Workspace
 
-_VIEWER = Component("viewer", ("figure/figure.css",))
+_VIEWER = Component("viewer", ("figure/figure.css", "viewer/viewer.css"))
 _MOST_CLASSES = 200
 
 

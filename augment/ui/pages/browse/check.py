@@ -11,6 +11,7 @@ from augment.checks.report import Report, address_of
 from augment.core.findings import Finding, kind_in_words
 from augment.core.wording import sentence
 from augment.flags import as_flag, source_flags
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.figure.cards import Card
 from augment.ui.components.grid import grid
@@ -40,7 +41,7 @@ def show(space: Workspace, report: Report, is_stale: bool) -> None:
         source = space.state.source.anchored()
         text.line("The same check for CI. It exits with 1 if there is a fault.")
         text.commands(["check", source.path, *source_flags(source)])
-    fields.download("Download findings", partial(_as_json, report), "findings.json", "What `check --json` prints.")
+    download.button("Download findings", partial(_as_json, report), "findings.json", "What `check --json` prints.")
 
 
 def _findings(space: Workspace, report: Report) -> None:

@@ -68,7 +68,7 @@ def _files(space: Workspace) -> None:
             range(len(dataset.parts)),
             "Go to the start of a file or split.",
             words=lambda number: f"Go to {dataset.parts[number].name}",
-            store=lambda number: space.go(dataset.moved(Address(number, 0), 0)),
+            on_choice=lambda number: space.go(dataset.moved(Address(number, 0), 0)),
             label_visibility="collapsed",
             width=300,
         )

@@ -7,6 +7,7 @@ from augment.flags import source_flags
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.pipeline.config import format_config
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.steps.panel import download_config
 from augment.ui.components.text import text
@@ -32,7 +33,7 @@ def show(space: Workspace) -> None:
         fields.segments("Form", form, forms, "All give the pixels that you see here.")
         if form.value == "tf.data":
             hint = "A module that imports only TensorFlow."
-            fields.download("Download code", lambda: _tf_data(space)[0], "augment_pipeline.py", hint)
+            download.button("Download code", lambda: _tf_data(space)[0], "augment_pipeline.py", hint)
         else:
             download_config(space)
     match form.value:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from augment.analysis.contact_sheet import Draw, contact_sheet
 from augment.pipeline.pipeline import Pipeline
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.figure.draws import Draws, draw_card
 from augment.ui.components.grid import grid
@@ -19,7 +20,7 @@ def show(space: Workspace, draws: Draws) -> None:
         hint = "Copies of this record, one draw of many records, or each range pinned at its ends."
         fields.segments("Show", settings.samples, ["Copies", "Records", "Extremes"], hint)
         fields.segments("How many", settings.sample_count, [6, 24, 60], "Pictures in the grid.")
-        fields.download(
+        download.button(
             "Download contact sheet", partial(_sheet, space), "contact-sheet.png", "These draws as one PNG."
         )
     chosen = draws.many()

@@ -10,6 +10,7 @@ from augment.analysis.geometry import Case
 from augment.analysis.pixels import with_normalize
 from augment.analysis.report import report
 from augment.analysis.statistics import Statistics
+from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import plots
 from augment.ui.components.text import text
@@ -31,7 +32,7 @@ def show(space: Workspace) -> None:
         words = "{:,} records".format
         fields.select("Records", sampled, [200, 1000, 5000], hint, words, label_visibility="collapsed", width=150)
         hint = "All this as one HTML file."
-        fields.download("Download report", lambda: report(space.dataset, _current(space)), "report.html", hint)
+        download.button("Download report", lambda: report(space.dataset, _current(space)), "report.html", hint)
     _alerts(space, found)
     text.table(["Channels", "Mean", "Deviation"], channel_rows(found))
     hint = "Ends the steps and the eval steps with a normalize that has these numbers."
