@@ -39,11 +39,11 @@ def app_arguments() -> dict[str, Any]:
         "script_path": Path(__file__).parents[1] / "pages" / "navigation.py",
         "routes": [
             WebSocketRoute("/augscope/live", serve_socket),
-            Route("/augscope/components/{path:path}", modules.serve_module),
+            Route(f"{modules.ROUTE}/{{path:path}}", modules.serve_module),
             Route("/augscope/offer/{secret}", downloads.serve_offer),
             Route("/augscope/download/{name}", downloads.serve_download),
         ],
-        "middleware": [Middleware(Guard, settings=SERVER)],
+        "middleware": [Middleware(Guard, settings=SERVER), Middleware(modules.preloading)],
     }
 
 
