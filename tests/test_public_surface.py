@@ -51,7 +51,7 @@ FLAGS = {
     "inspect": f"--record --json {READING}",
     "check": f"--json {READING}",
     "repair": f"--fix {READING}",
-    "export": "--pipeline --seed --copies --originals --balance --validation --held-out --shuffle --shards "
+    "export": "--pipeline --format --seed --copies --originals --balance --validation --held-out --shuffle --shards "
     "--shard-megabytes --encoding --quality --compression --keep --drop --skip-bad --workers --scheduler --dry-run "
     f"--resume --overwrite --job {READING}",
     "ops": "--json",

@@ -24,6 +24,7 @@ class Knob(NamedTuple):
     """0 or 1 for one end of a range."""
     label: str
     declared: Number
+    is_crop_area: bool
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = np.clip(np.linspace(low, high, count), *self.declared.limits).tolist()
@@ -70,12 +71,13 @@ def knobs(pipeline: Pipeline) -> list[Knob]:
     for title, step in _titled(pipeline.steps):
         seen[title] += 1
         title += f" {seen[title]}" if seen[title] > 1 else ""
+        area = sampler.area if (sampler := OPS[step.op].sampler) else None
         for name, declared in OPS[step.op].parameters.items():
             if isinstance(declared, Number) and not isinstance(declared, Vector):
                 label = f"{title}: {name}".replace("_", " ")
                 ranged = isinstance(step.values[name], Between | tuple)
                 ends = [(0, f"{label}, low"), (1, f"{label}, high")] if ranged else [(None, label)]
-                found += [Knob(step.id, name, end, text, declared) for end, text in ends]
+                found += [Knob(step.id, name, end, text, declared, name == area) for end, text in ends]
     return found
 
 

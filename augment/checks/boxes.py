@@ -1,12 +1,12 @@
 """What can be wrong with one record's box coordinates."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from augment.checks.facts import Facts
 from augment.core.arrays import Array, Size
+from augment.core.findings import Problem
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
@@ -48,10 +48,10 @@ def faults_of_box(box: list[float], slack: float) -> list[str]:
     return kinds
 
 
-def examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
+def box_problems(boxes: Array, size: Size, slack: float) -> Iterator[Problem]:
+    """One of each kind."""
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
-        facts.box_areas.append(area if 0 < (area := (bottom - top) * (right - left)) <= 1 else 0)
         for kind in faults_of_box(rows[number], slack):
             words, fix = _FAULTS[kind]
             found[kind].append(
@@ -60,7 +60,7 @@ def examine_boxes(boxes: Array, size: Size, slack: float, facts: Facts) -> None:
     if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
         found["box_axes_swapped"].append(swap)
     for kind, ((message, fix), *others) in found.items():
-        facts.add(kind, message + (f" The same goes for {len(others):,} more." if others else ""), fix)
+        yield Problem(kind, message + (f" The same goes for {len(others):,} more." if others else ""), fix)
 
 
 def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] | None:

@@ -1,7 +1,6 @@
 """The fixes that change what a record means. None is applied unless it is asked for by name."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,75 +8,64 @@ import numpy as np
 from augment.checks.boxes import in_pixels
 from augment.core.arrays import Array, Size
 from augment.datasets.record_set import RecordSet
-from augment.formats.tfrecord.decoding import texts
-from augment.formats.tfrecord.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
-from augment.formats.tfrecord.stored_pixels import from_unit, read_stored, to_unit, write_shape, write_stored
-from tfrecord_io import Example
+from augment.formats.label_maps import Names
+from augment.formats.record import Record, Revision
 
 
 class Fix(NamedTuple):
     summary: str
-    change: Callable[[Example, RecordSet], None] | None
+    revise: Callable[[RecordSet, Record], Revision] | None
     """None drops the record."""
     spreads: bool = False
     """The fault is the writer's habit and shows only in some records, so the fix applies to all."""
 
 
-def _shape(example: Example, dataset: RecordSet) -> tuple[int, int, int]:
-    schema = dataset.schema
-    shape = read_stored(example, schema.image, schema.upright).shape if schema.image else (1, 1, 1)
-    return shape[0], shape[1], shape[2]
+def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[RecordSet, Record], Revision]:
+    def revise(dataset: RecordSet, record: Record) -> Revision:
+        if "boxes" not in dataset.holds:
+            return Revision()
+        sample = record.annotations()
+        height, width, _ = sample.image.shape
+        return Revision(boxes=change(sample.boxes, (height or 1, width or 1)))
+
+    return revise
 
 
-def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[Example, RecordSet], None]:
-    def apply(example: Example, dataset: RecordSet) -> None:
-        if boxes := dataset.schema.boxes:
-            size = _shape(example, dataset)[:2]
-            write_boxes(example, boxes, change(read_boxes(example, boxes, size), size), size)
-
-    return apply
-
-
-def _drop_bad_boxes(example: Example, dataset: RecordSet) -> None:
-    if boxes := dataset.schema.boxes:
-        size = _shape(example, dataset)[:2]
-        corners = read_boxes(example, boxes, size)
-        kept = np.flatnonzero(np.isfinite(corners).all(axis=1) & (corners[:, 2:] != corners[:, :2]).all(axis=1))
-        keep_boxes(example, dataset.schema, kept, len(corners))
-        write_boxes(example, boxes, corners[kept], size)
+def _drop_bad_boxes(dataset: RecordSet, record: Record) -> Revision:
+    if "boxes" not in dataset.holds:
+        return Revision()
+    boxes = record.annotations().boxes
+    rows = np.flatnonzero(np.isfinite(boxes).all(axis=1) & (boxes[:, 2:] != boxes[:, :2]).all(axis=1))
+    return Revision(rows, boxes[rows])
 
 
-def _update_size(example: Example, dataset: RecordSet) -> None:
-    if dataset.schema.image:
-        write_shape(example, dataset.schema.image, _shape(example, dataset))
+def _update_size(_: RecordSet, record: Record) -> Revision:
+    return Revision(stated_shape=record.verify().shape)
 
 
-def _count_from_one(example: Example, dataset: RecordSet) -> None:
-    if (key := dataset.schema.box_label) and key in example:
-        write_numbers(example, key, numbers(example, key) + 1)
+def _count_from_one(_: RecordSet, record: Record) -> Revision:
+    ids = record.labels().box_labels
+    return Revision(box_labels=np.array(ids) + 1 if ids else None)
 
 
-def _ids_from_names(example: Example, dataset: RecordSet) -> None:
-    schema = dataset.schema
-    for key, text_key, names in (
-        (schema.label, schema.label_text, dataset.classes),
-        (schema.box_label, schema.box_text, dataset.box_classes),
-    ):
-        ids, written = {name: number for number, name in names.items()}, texts(example, text_key)
-        if key and written and len(old := numbers(example, key)) == len(written):
-            write_numbers(example, key, np.array([ids.get(t, n) for t, n in zip(written, old, strict=True)]))
+def _ids_from_names(dataset: RecordSet, record: Record) -> Revision:
+    labels, revision = record.labels(), Revision()
+    if labels.label is not None and labels.label_name:
+        revision = revision._replace(label=_ids_by_name(dataset.classes).get(labels.label_name))
+    if labels.box_names and len(labels.box_names) == len(labels.box_labels):
+        ids, pairs = _ids_by_name(dataset.box_classes), zip(labels.box_names, labels.box_labels, strict=True)
+        revision = revision._replace(box_labels=np.array([ids.get(name, old) for name, old in pairs]))
+    return revision
 
 
-def _to_rgb(example: Example, dataset: RecordSet) -> None:
+def _ids_by_name(names: Names) -> dict[str, int]:
+    return {name: number for number, name in names.items()}
+
+
+def _to_rgb(_: RecordSet, record: Record) -> Revision:
     from augment.core.pixels import with_channels  # Late, so that checking never loads Numba.
 
-    if pixels := dataset.schema.image:
-        image = with_channels(to_unit(read_stored(example, pixels, dataset.schema.upright), pixels), 3)
-        if pixels.storage == "encoded":
-            pixels = replace(pixels, format="jpeg" if pixels.format == "jpeg" else "png", dtype="uint8", range=None)
-            if "image/format" in example and pixels.format == "png":
-                example["image/format"] = "png"
-        write_stored(example, pixels, from_unit(image, pixels))
+    return Revision(image=with_channels(record.sample().image, 3))
 
 
 FIXES = {

@@ -1,9 +1,9 @@
 """Writing mended copies of a dataset's files. The source is only read."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from augment.checks.fixes import FIXES
@@ -16,10 +16,8 @@ from augment.datasets.overlap import require_outside
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.label_maps import BOX_CLASS_MAP, format_label_map
 from augment.formats.manifest import MANIFEST
-from augment.formats.parts import Shard
-from augment.formats.tfrecord.decoding import frames, join_frames
-from augment.formats.tfrecord.portable import make_portable
-from tfrecord_io import Example, RecordWriter
+from augment.formats.record import Record
+from augment.formats.tfrecord.copying import copies_side_files, copy_name, open_copy, scan_with_bytes, serialize
 
 DAMAGED = "damaged"
 
@@ -39,25 +37,24 @@ class Mender:
         self.everywhere = {name for name in self.chosen if FIXES[name].spreads and name in often}
         self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
 
-    def mend(self, example: Example, address: Address) -> tuple[Example | None, list[str]]:
+    def is_due(self, address: Address) -> bool:
+        return bool(self.everywhere) or address in self.flagged
+
+    def mend(self, record: Record, address: Address) -> tuple[Record | None, list[str]]:
         """The mended record, or None if it is dropped, and the fixes that changed it."""
         due = self.flagged.get(address, set()) | self.everywhere
-        if dropping := [name for name in self.chosen if name in due and FIXES[name].change is None]:
+        if dropping := [name for name in self.chosen if name in due and FIXES[name].revise is None]:
             return None, dropping[:1]
         applied: list[str] = []
         for name in self.chosen:
             # One box fix can uncover another's fault, as when a scaled box sticks out.
             follows = applied and name in ("sort-corners", "clip-boxes", "drop-bad-boxes")
-            if (change := FIXES[name].change) and (name in due or follows):
-                mended = example.copy()
+            if (revise := FIXES[name].revise) and (name in due or follows):
                 with suppress(RecordError):  # It stays as it is, and a new check will name it.
-                    parts = frames(mended) if self.dataset.schema.sequence else [mended]
-                    for frame in parts:
-                        change(frame, self.dataset)
-                    mended = join_frames(mended, parts) if self.dataset.schema.sequence else mended
-                    applied += [name] if mended.serialize() != example.serialize() else []
-                    example = mended
-        return example, applied
+                    if (mended := record.revised(partial(revise, self.dataset))) is not record:
+                        record = mended
+                        applied.append(name)
+        return record, applied
 
 
 def repair(
@@ -74,55 +71,43 @@ def repair(
     mender = Mender(dataset, check(dataset, progress), fixes) if fixes else None
     counts, written = Counter[str](), 0
     for number, part in enumerate(dataset.parts):
-        target = folder / (part.name if isinstance(part, Shard) else f"{part.split or 'data'}.tfrecord")
+        target = folder / copy_name(part)
         target = target.with_stem(f"{target.stem}-{number}") if target.exists() else target
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.partial")
-        with RecordWriter(partial, part.records.compression if isinstance(part, Shard) else "none") as writer:
+        unfinished = target.with_name(f".{target.name}.partial")
+        with open_copy(part, unfinished) as append:
             for record in _mended_records(dataset, number, mender, counts):
-                writer.write(record)
+                append(record)
                 written += 1
                 if progress:
                     progress(written, None)
-        os.replace(partial, target)  # noqa: PTH105
+        unfinished.replace(target)
     _write_label_maps(dataset, folder, bool(counts["count-from-one"]))
     return written, +counts
 
 
 def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
-    part = dataset.parts[number]
-    for position, stored in enumerate(part.records.scan() if isinstance(part, Shard) else part.scan()):
+    for position, (stored, load) in enumerate(scan_with_bytes(dataset.parts[number])):
+        address = Address(number, position)
+        if stored is not None and not (mender and mender.is_due(address)):
+            yield stored
+            continue
         try:
-            if isinstance(stored, Exception):
-                raise RecordError("")
-            if isinstance(stored, bytes) and not (
-                mender and (mender.everywhere or (number, position) in mender.flagged)
-            ):
-                yield stored
-                continue
-            example: Example | None = Example.parse(stored) if isinstance(stored, bytes) else stored()
-            applied: list[str] = []
-            if mender and example is not None:
-                example, applied = mender.mend(example, Address(number, position))
+            record, applied = mender.mend(load(), address) if mender else (load(), [])
             counts.update(applied)
-            if example is not None:
-                unchanged = isinstance(stored, bytes) and not applied
-                yield (
-                    stored
-                    if unchanged and isinstance(stored, bytes)
-                    else make_portable(example, dataset.schema).serialize()
-                )
+            if record is not None:
+                yield serialize(record) if applied or stored is None else stored
         except ValueError:
-            if isinstance(stored, bytes):
-                yield stored  # Whole, although not an Example.
-            else:
+            if stored is None:
                 counts[DAMAGED] += 1
+            else:
+                yield stored  # Whole, although it cannot be read.
 
 
 def _write_label_maps(dataset: RecordSet, folder: Path, shifted: bool) -> None:
     shifted = shifted and 0 in dataset.box_classes
-    if dataset.format == "TFRecord" and not shifted:
-        for file in dataset.side_files:
+    if copies_side_files(dataset.contents) and not shifted:
+        for file in dataset.contents.side_files:
             if file.name != MANIFEST:
                 (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / file.name).write_bytes(file.read())

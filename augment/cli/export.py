@@ -13,6 +13,7 @@ from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size, counted, duration
 from augment.flags import as_flag
+from augment.formats.registry import DEFAULT_FORMAT, WRITABLE
 from augment.storage.remote import is_url
 
 
@@ -27,6 +28,7 @@ def export(
     pipeline: Annotated[
         str | None, _value("P", f"{PIPELINE_HELP} Without one, records are converted or resharded.")
     ] = None,
+    format: Annotated[str | None, _value("|".join(WRITABLE), f"What to write. Default: {DEFAULT_FORMAT}.")] = None,
     seed: Annotated[int | None, _value("N", "Replaces the pipeline's seed, and orders a shuffle.")] = None,
     copies: Annotated[int | None, _value("N", "Augmented copies of each record. Default: 1.")] = None,
     originals: Annotated[bool, Option("--originals", help="Keep each original beside its copies.")] = False,
@@ -43,7 +45,7 @@ def export(
     ] = None,
     quality: Annotated[int | None, _value("N", "For JPEG. Default: 95.")] = None,
     compression: Annotated[str | None, _value("none|gzip|zlib", "Of each whole shard.")] = None,
-    keep: Annotated[list[str] | None, _value("KEY", "Leave a second picture as it is.")] = None,
+    keep: Annotated[list[str] | None, _value("KEY", "Leave a layer or a second picture as it is.")] = None,
     drop: Annotated[list[str] | None, _value("KEY", "Leave a feature out.")] = None,
     skip_bad: Annotated[bool, Option("--skip-bad", help="List bad records in the manifest, and go on.")] = False,
     workers: Annotated[int | None, _value("N", "Threads. Default: one for each core.", min=1, max=1024)] = None,
@@ -55,7 +57,7 @@ def export(
     *,
     reading: SourceOptions,
 ) -> None:
-    """Write augmented TFRecord shards, with their config and a manifest."""
+    """Write augmented shards, with their config and a manifest."""
     from augment.export.job import load_job, make_job
     from augment.export.plan import plan_export
     from augment.export.run import run_export
@@ -82,6 +84,7 @@ def export(
     given = {
         "out": out if is_url(out) or not scheduler else str(Path(out).expanduser().absolute()),
         "seed": chosen.seed if chosen and pipeline and seed is None else seed,
+        "format": format and format.lower(),
         "copies": copies,
         "originals": originals,
         "balance": balance,

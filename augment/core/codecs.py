@@ -28,6 +28,7 @@ _SIGNATURES = {
     b"II+\0\x08\0": "tiff",
     b"MM\0+\0\x08": "tiff",
 }
+_CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
 _EXIF_ORIENTATION = 0x0112
 _DAMAGE = (
     OSError,
@@ -50,6 +51,11 @@ class Header(NamedTuple):
     """The EXIF tag: 1 is upright, and 5 to 8 exchange height and width."""
     frames: int
     mode: str
+
+    @property
+    def channels(self) -> int:
+        """Of the decoded picture. A palette with transparency has one more, which only decoding shows."""
+        return _CHANNELS_OF_MODE.get(self.mode, 3)
 
     @property
     def upright_size(self) -> tuple[int, int]:

@@ -1,6 +1,8 @@
 """Errors meant for the user. Each says what, where, and what to do."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from augment.core.remedies import Message, Remedy
 from augment.core.wording import place
@@ -77,3 +79,16 @@ def explain(error: BaseException) -> Message:
     if isinstance(error, AugscopeError | OSError):
         return Message(str(error))
     return Message(f"Augscope failed unexpectedly ({type(error).__name__}: {error}). Please report it.")
+
+
+@contextmanager
+def record_errors(file: str, record: int) -> Iterator[None]:
+    """Whatever stops one record from being read becomes a `RecordError` that names it."""
+    try:
+        yield
+    except RecordError as error:
+        raise error.at(file, record) from None
+    except AugscopeError as error:  # Over a limit.
+        raise RecordError(str(error), "undecodable", file, record) from None
+    except OSError as error:
+        raise RecordError(f"{error.strerror or error}.", "undecodable", file, record) from None

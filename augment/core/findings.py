@@ -9,6 +9,19 @@ Severity = Literal["fault", "note"]
 """A fault fails the check, and a note does not."""
 
 
+class Problem(NamedTuple):
+    """What a check says of a record. With its place, it becomes a finding."""
+
+    kind: str
+    reason: str
+    fix: str | None = None
+    severity: Severity = "fault"
+    remedies: tuple[Remedy, ...] = ()
+
+    def at(self, file: str, record: int | None, part: int | None = None) -> "Finding":
+        return Finding(self.kind, file, record, self.reason, self.fix, self.severity, part, self.remedies)
+
+
 class Finding(NamedTuple):
     kind: str
     file: str

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from augment.core.arrays import Array
+from augment.core import limits
+from augment.core.arrays import Array, Size
 
 Polygons = tuple[Array, ...]
 """The outline of one object: K×2 arrays of y and x in 0..1, one for each of its pieces."""
@@ -27,7 +28,9 @@ class DeferredMasks:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         stored = self._rows != NEW
         masks = self._draw(self._rows[stored])
-        return np.asarray(masks if stored.all() else _take(masks, np.where(stored, stored.cumsum() - 1, NEW)), dtype)
+        return np.asarray(
+            masks if stored.all() else take_rows(masks, np.where(stored, stored.cumsum() - 1, NEW)), dtype
+        )
 
 
 class Objects(NamedTuple):
@@ -46,18 +49,23 @@ class Objects(NamedTuple):
         """These rows of every column, in this order."""
         masks = self.masks.select(rows) if isinstance(self.masks, DeferredMasks) else _take_any(self.masks, rows)
         return Objects(
-            boxes=_take(self.boxes, rows),
+            boxes=take_rows(self.boxes, rows),
             labels=_take_any(self.labels, rows),
             names=_pick(self.names, rows, ""),
             oriented_boxes=_take_any(self.oriented_boxes, rows),
             polygons=_pick(self.polygons, rows, ()),
             masks=masks,
             keypoints=_take_any(self.keypoints, rows),
-            fields={name: _take(column, rows) for name, column in self.fields.items()},
+            fields={name: take_rows(column, rows) for name, column in self.fields.items()},
         )
 
 
-def _take(column: Array, rows: Array) -> Array:
+def check_mask_stack(count: int, size: Size) -> None:
+    limits.RECORD_BYTES.check(count * size[0] * size[1], f"the stack of its {count:,} instance masks")
+
+
+def take_rows(column: Array, rows: Array) -> Array:
+    """`NEW` gives a row of zeros, or of empty bytes."""
     if NEW in rows.tolist():
         blank_row = np.zeros((1, *column.shape[1:]), column.dtype)
         if column.dtype == object:
@@ -67,7 +75,7 @@ def _take(column: Array, rows: Array) -> Array:
 
 
 def _take_any(column: Array | None, rows: Array) -> Array | None:
-    return None if column is None else _take(column, rows)
+    return None if column is None else take_rows(column, rows)
 
 
 def _pick(column: tuple[Cell, ...] | None, rows: Array, blank: Cell) -> tuple[Cell, ...] | None:

@@ -14,8 +14,11 @@ Content = Literal[
     "image",
     "frames",
     "label",
+    "label_name",
     "label_vector",
     "boxes",
+    "box_labels",
+    "box_names",
     "oriented_boxes",
     "polygons",
     "instance_masks",
@@ -134,8 +137,10 @@ def _require_one_for_each_box(sample: Sample) -> None:
 
 
 def changed(sample: Sample, **changes: Any) -> Sample:
-    """As `dataclasses.replace`, which would draw deferred masks."""
-    return Sample(**vars(sample) | changes)
+    """As `dataclasses.replace`, for values that need no conversion. It is quick, and draws no deferred mask."""
+    twin = object.__new__(Sample)
+    vars(twin).update(vars(sample), **changes)
+    return twin
 
 
 def objects_of(sample: Sample) -> Objects:

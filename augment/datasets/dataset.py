@@ -46,7 +46,7 @@ class Dataset:
         return iter(self._records)
 
     def __repr__(self) -> str:
-        return f"<Dataset {self._records.source.path!r} ({self._records.format})>"
+        return f"<Dataset {self._records.source.path!r} ({self._records.contents.format})>"
 
 
 def open_dataset(

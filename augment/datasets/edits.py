@@ -1,6 +1,5 @@
 """Boxes that a user has drawn or moved, laid over a dataset's own."""
 
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from augment.core.errors import AugscopeError, RecordError
+from augment.core.objects import NEW
+from augment.core.sample import Content
 from augment.datasets.record_set import Address, RecordSet
-from augment.formats.tfrecord.decoding import Names, texts
-from augment.formats.tfrecord.schema import DETECTION_API, Schema
-from augment.formats.tfrecord.stored_boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
-from augment.formats.tfrecord.stored_pixels import NOTHING, read_stored
-from tfrecord_io import Example
+from augment.formats.label_maps import Names
+from augment.formats.record import Record, Revision
 
 _RECORDS_SEARCHED = 5000
+_OF_A_DRAWN_BOX: frozenset[Content] = frozenset(("boxes", "box_labels", "box_names"))
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class EditedBox:
     corners: tuple[float, float, float, float]
     name: str
     label: int
-    origin: int = -1
+    origin: int = NEW
     """Which of the record's stored boxes this was, so that its other fields stay with it."""
 
 
@@ -38,57 +37,54 @@ class Edit:
     picture: int | None = None
     """A checksum of the image that they were drawn on, since files can come and go."""
 
-    def fits(self, example: Example, schema: Schema) -> bool:
-        return self.picture in (None, picture_checksum(example, schema))
+    def fits(self, record: Record) -> bool:
+        return self.picture in (None, record.image_checksum())
 
 
-def picture_checksum(example: Example, schema: Schema) -> int:
-    values = example.get(schema.image.key if schema.image else "", NOTHING)
-    return zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes())
+def is_editable(dataset: RecordSet) -> bool:
+    return "image" in dataset.holds and "frames" not in dataset.holds
 
 
 def with_edits(dataset: RecordSet, edits: tuple[Edit, ...]) -> RecordSet:
     if not edits:
         return dataset
-    schema = dataset.schema
-    if schema.sequence or not schema.image:
+    if not is_editable(dataset):
         raise AugscopeError("Boxes can be edited on single pictures only.")
-    if not schema.boxes:
-        schema = replace(schema, **{key: getattr(DETECTION_API, key) for key in ("boxes", "box_label", "box_text")})
+    holds = dataset.holds if "boxes" in dataset.holds else dataset.holds | _OF_A_DRAWN_BOX
     names = {box.label: box.name for edit in edits for box in edit.boxes if box.name and not box.name.isdecimal()}
+    # Records that hold their own names need no list, and a partial one would pass for a label map.
+    box_classes = names | dataset.box_classes if dataset.box_classes or "box_names" not in holds else {}
     return replace(
         dataset,
-        schema=schema,
-        # Records that hold their own names need no list, and a partial one would pass for a label map.
-        box_classes=names | dataset.box_classes if dataset.box_classes or not schema.box_text else {},
-        edits={Address(edit.part, edit.position): partial(_edited, schema, edit) for edit in edits},
+        contents=replace(dataset.contents, holds=holds, box_classes=box_classes),
+        edits={Address(edit.part, edit.position): partial(_edited, edit) for edit in edits},
     )
 
 
-def _edited(schema: Schema, edit: Edit, example: Example) -> Example:
-    if not edit.fits(example, schema):
+def _edited(edit: Edit, record: Record) -> Record:
+    if not edit.fits(record):
         raise RecordError("its edited boxes were drawn on another picture. Open the source again.")
-    boxes = edit.boxes
-    if schema.boxes and schema.image:
-        size = read_stored(example, schema.image).shape[:2] if schema.boxes.in_pixels else (1, 1)
-        count = len(read_boxes(example, schema.boxes, size))
-        keep_boxes(example, schema, np.array([box.origin if box.origin < count else -1 for box in boxes], int), count)
-        write_boxes(example, schema.boxes, np.reshape([box.corners for box in boxes], (-1, 4)).astype(float), size)
-    if schema.box_label:
-        write_numbers(example, schema.box_label, np.array([box.label for box in boxes], np.int64))
-    if schema.box_text:
-        example[schema.box_text] = np.array([box.name for box in boxes], object)
-    return example
+    return record.revised(partial(_revision, edit.boxes))
+
+
+def _revision(boxes: tuple[EditedBox, ...], record: Record) -> Revision:
+    count = len(record.annotations().boxes)
+    return Revision(
+        rows=np.array([box.origin if 0 <= box.origin < count else NEW for box in boxes], int),
+        boxes=np.reshape([box.corners for box in boxes], (-1, 4)).astype(float),
+        box_labels=np.array([box.label for box in boxes], np.int64),
+        box_names=[box.name for box in boxes],
+    )
 
 
 def box_classes_in_use(dataset: RecordSet) -> Names:
     """With no label map, the records themselves say which ids are taken."""
-    names, schema = dict(dataset.box_classes), dataset.schema
-    for _, load in islice(dataset.scan(), _RECORDS_SEARCHED if schema.box_label and not names else 0):
+    names = dict(dataset.box_classes)
+    for _, load in islice(dataset.scan(), _RECORDS_SEARCHED if "box_labels" in dataset.holds and not names else 0):
         with suppress(RecordError):
-            example = load()
-            ids, written = numbers(example, schema.box_label or "").tolist(), texts(example, schema.box_text)
-            names.update(zip(map(int, ids), written if len(written) == len(ids) else map(str, ids), strict=True))
+            labels = load().labels()
+            ids, written = labels.box_labels, labels.box_names
+            names.update(zip(ids, written if len(written) == len(ids) else map(str, ids), strict=True))
     return names
 
 

@@ -1,20 +1,25 @@
 """Keeping an output away from its source, however the two are spelled."""
 
 import os
+import posixpath
 from pathlib import Path
 
 from augment.core.errors import AugscopeError
 from augment.datasets.record_set import RecordSet
-from augment.formats.parts import Shard
 from augment.storage.remote import filesystem, is_url
 
 
 def require_outside(dataset: RecordSet, out: str) -> None:
     """Refuses an output folder that holds the source, or that would become part of it."""
     source, target = _names(dataset.source.path), _names(out)
-    shards = (_names(part.file.location) for part in dataset.parts if isinstance(part, Shard))
-    if source[0] in target or any(target[0] in names for names in (source, *shards)):
+    folders = {_real_folder(part.file.location) for part in dataset.parts if part.file}
+    if source[0] in target or any(target[0] in names for names in (source, *map(_names, folders))):
         raise AugscopeError(f"{out} overlaps the source, which is never changed. Give a folder outside it.")
+
+
+def _real_folder(location: str) -> str:
+    """A shard may be a link into another folder."""
+    return posixpath.dirname(location) if is_url(location) else str(Path(os.path.realpath(location)).parent)
 
 
 def _names(location: str) -> list[object]:

@@ -2,21 +2,20 @@
 
 import bisect
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, SupportsIndex
 
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
-from augment.core.sample import Sample
+from augment.core.sample import Content, Sample, changed
 from augment.core.wording import counted
-from augment.formats.parts import Loader, Part, Shard
-from augment.formats.tfrecord.decoding import frames, to_sample
-from augment.formats.tfrecord.schema import Schema
-from augment.storage.files import File
+from augment.formats.contents import Contents
+from augment.formats.label_maps import Names
+from augment.formats.parts import Loader, Part
+from augment.formats.record import Record
 from augment.storage.source import Source
-from tfrecord_io import Example
 
 
 class Address(NamedTuple):
@@ -38,20 +37,30 @@ class RecordSet:
     """What the app and the commands work on. Programs get `Dataset`, which shows less of it."""
 
     source: Source
-    format: str
-    parts: list[Part] = field(repr=False)
-    schema: Schema = field(repr=False)
-    classes: dict[int, str] = field(repr=False)
-    """Names of the whole-image labels."""
-    box_classes: dict[int, str] = field(repr=False)
-    reasons: list[str] = field(repr=False)
-    """Why it is read as it is."""
-    findings: list[Finding] = field(repr=False)
-    """What was noticed on opening, without reading every record."""
-    side_files: list[File] = field(repr=False)
-    edits: Mapping[Address, Callable[[Example], Example]] = field(default_factory=dict, repr=False)
+    contents: Contents = field(repr=False)
+    edits: Mapping[Address, Callable[[Record], Record]] = field(default_factory=dict, repr=False)
     known_starts: list[int] = field(default_factory=lambda: [0], repr=False)
     _split_starts: dict[int, int] = field(default_factory=dict, repr=False)
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        return self.contents.parts
+
+    @property
+    def holds(self) -> frozenset[Content]:
+        return self.contents.holds
+
+    @property
+    def classes(self) -> Names:
+        return self.contents.classes
+
+    @property
+    def box_classes(self) -> Names:
+        return self.contents.box_classes
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return self.contents.findings
 
     @property
     def splits(self) -> list[str]:
@@ -59,7 +68,7 @@ class RecordSet:
 
     @property
     def compression(self) -> str:
-        kinds = {part.records.compression for part in self.parts if isinstance(part, Shard) and part.file.size}
+        kinds = set(filter(None, (part.compression() for part in self.parts)))
         return "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
 
     def __len__(self) -> int:
@@ -72,7 +81,7 @@ class RecordSet:
         for address, load in self.scan():
             yield self.decode(load(), address, self.index(address))
         for part in self.parts:
-            if isinstance(part, Shard) and (damage := part.records.stream_damage):
+            if damage := part.damage():
                 raise RecordError(f"{damage.reason}, so records may be missing.", damage.kind, *part.place(len(part)))
 
     def starts(self, parts: int | None = None) -> list[int]:
@@ -145,22 +154,35 @@ class RecordSet:
             first = start.position if part == start.part else 0
             for position, load in enumerate(self.parts[part].scan(first), first):
                 address = Address(part, position)
-                yield address, partial(self.example, address) if address in self.edits else load
+                yield address, partial(self.record, address) if address in self.edits else load
 
     def place(self, address: Address) -> tuple[str, int]:
         return self.parts[address.part].place(address.position)
 
-    def example(self, address: Address) -> Example:
-        example = self.parts[address.part].read(address.position)
-        return self.edits[address](example) if address in self.edits else example
+    def record(self, address: Address) -> Record:
+        record = self.parts[address.part].read(address.position)
+        return self.edits[address](record) if address in self.edits else record
 
     def sample(self, address: Address) -> Sample:
-        return self.decode(self.example(address), address, self.index(address))
+        return self.decode(self.record(address), address, self.index(address))
 
-    def decode(self, example: Example, address: Address, index: int = 0) -> Sample:
-        """Of a sequence, the first frame."""
+    def annotations(self, address: Address) -> Sample:
+        """A sample without its pixels, which is all that a plan needs."""
         try:
-            flat = frames(example, 1)[0] if self.schema.sequence else example
-            return to_sample(flat, self.schema, self.classes, self.box_classes, index)
+            return self.named(self.record(address).annotations(), self.index(address))
         except RecordError as error:
             raise error.at(*self.place(address)) from None
+
+    def decode(self, record: Record, address: Address, index: int = 0) -> Sample:
+        try:
+            return self.named(record.sample(), index)
+        except RecordError as error:
+            raise error.at(*self.place(address)) from None
+
+    def named(self, sample: Sample, index: int = 0) -> Sample:
+        """With its index, and with the dataset's names for classes that the record gives only by their ids."""
+        label_name = sample.label_name or self.classes.get(sample.label)  # type: ignore[arg-type]
+        box_names = sample.box_names
+        if box_names is None and sample.box_labels is not None and self.box_classes:
+            box_names = tuple(self.box_classes.get(label, "") for label in sample.box_labels.tolist())
+        return changed(sample, index=index, label_name=label_name, box_names=box_names)

@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from augment.core.errors import AugscopeError, explain
 from augment.datasets.edits import Edit
 from augment.formats.manifest import check_version
+from augment.formats.registry import DEFAULT_FORMAT
+from augment.formats.writer import Compression, Encoding
 from augment.storage.files import File
 from augment.storage.source import Source
-from tfrecord_io.compression import Compression
 
-Encoding = Literal["auto", "jpeg", "png", "raw", "float32"]
 _HINTS = {"validation": " It is a share, such as 0.1.", "version": " A later version needs a newer Augscope."}
 
 
@@ -25,6 +25,8 @@ class Job(BaseModel):
     version: Literal[1] = 1
     source: Source
     out: str = ""
+    format: str = DEFAULT_FORMAT
+    """The folder in `augment/formats` whose writer stores the records."""
     pipeline: dict[str, Any] | None = None
     """A config. Without one, records are converted or resharded."""
     seed: int = Field(0, ge=-(2**63), lt=2**63)

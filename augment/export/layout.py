@@ -16,9 +16,8 @@ from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
 from augment.formats.split_names import is_held_out
-from augment.formats.tfrecord.decoding import frames, read_label, texts
+from augment.formats.writer import ORIGINAL
 
-ORIGINAL = -1
 Numbers = range | Array
 
 
@@ -153,11 +152,9 @@ def _balanced_copies(dataset: RecordSet, numbers: Numbers, each: int) -> Array:
 
 
 def _classes(dataset: RecordSet, number: int) -> Sequence[str]:
-    schema = dataset.schema
     with suppress(RecordError):  # The export itself will name it.
-        example = frames(dataset.example(dataset.address(number)), 1)[0]
-        label, name = read_label(example, schema, {})
-        if label is not None or name:
-            return [str(name if label is None else label)]
-        return sorted(set(texts(example, schema.box_label or schema.box_text)))
+        labels = dataset.record(dataset.address(number)).labels()
+        if labels.label is not None or labels.label_name:
+            return [str(labels.label_name if labels.label is None else labels.label)]
+        return sorted(set(map(str, labels.box_labels or labels.box_names)))
     return []

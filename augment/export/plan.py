@@ -1,4 +1,4 @@
-"""Working out an export before anything is written: its outputs, its schema, its shards and its cost."""
+"""Working out an export before anything is written: its outputs, its writer, its shards and its cost."""
 
 import hashlib
 import math
@@ -7,26 +7,27 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
-from augment.core.errors import JobError, RecordError, explain
+from augment.core.errors import AugscopeError, JobError, RecordError, RemediableError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
-from augment.core.remedies import Message, SetOption
+from augment.core.remedies import MapRole, Message, SetOption
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
+from augment.export.changes import list_changes
+from augment.export.copies import CopyEncoder
 from augment.export.job import Job
 from augment.export.layout import Output, plan_outputs
-from augment.export.records import Maker
-from augment.export.target import changes, target_schema
-from augment.formats.parts import Shard
-from augment.formats.tfrecord.detection.evidence import named
-from augment.formats.tfrecord.schema import Schema
+from augment.formats.record import Record, Shape
+from augment.formats.registry import writer_for
+from augment.formats.writer import Augmentation, Options, Setup, Writer
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import moves_pixels
-from tfrecord_io import shard_name
+from augment.pipeline.sizes import output_size
+from augment.pipeline.steps import moves_pixels, rescaling_step
 
-_POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
-_MOST_TRIED, _MOST_BYTES_TRIED = 16, 1 << 23
+_MOST_TRIED, _MOST_LOOKED_AT, _MOST_BYTES_TRIED = 16, 4, 1 << 23
+_MOST_SHARDS, _FRAMING_BYTES = 99_999, 16
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Task:
     job: Job
     output: Output
     slots: range
-    target: Schema
-    keys: frozenset[str]
+    writer: Writer
     starts: list[int]
     record_bytes: int
     is_tiny: bool
@@ -48,7 +48,7 @@ class Task:
 class ExportPlan:
     job: Job
     dataset: RecordSet
-    target: Schema
+    writer: Writer
     tasks: list[Task]
     changes: list[Message]
     bytes: int
@@ -67,9 +67,17 @@ class ExportPlan:
     @cached_property
     def fingerprint(self) -> str:
         """Changes when the source does."""
-        files = [*(file for part in self.dataset.parts for file in part.files), *self.dataset.side_files]
+        files = [*(file for part in self.dataset.parts for file in part.files()), *self.dataset.contents.side_files]
         text = "\n".join([*(file.stamp() for file in files), str([task.slots for task in self.tasks])])
         return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+class _Cost(NamedTuple):
+    """Of one exported record."""
+
+    bytes: int
+    packed_bytes: float
+    seconds: float
 
 
 def open_for(job: Job) -> RecordSet:
@@ -88,54 +96,68 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     dataset = open_for(job) if dataset is None else dataset
     job = job.model_copy(update={"source": job.source.anchored()})
     outputs = plan_outputs(job, dataset)
+    lost_records = _lost_records(job, dataset)
+    tried = {output.name: _spread(dataset, output) for output in outputs}
+    records, shapes = _look_at(dataset, [at for addresses in tried.values() for at in addresses[:_MOST_LOOKED_AT]])
+    pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
+    writer = _writer(job, dataset, list(filter(None, pipelines.values())), records)
+    tiny_pictures = all(math.prod(shape) < TINY_BYTES for shape in shapes)
+    tasks, total_bytes, total_seconds = [], 0.0, 0.0
+    for output in outputs:
+        cost = _cost(job, CopyEncoder(dataset, writer, pipelines[output.name]), tried[output.name], output)
+        total_bytes += cost.packed_bytes * len(output)
+        total_seconds += cost.seconds * len(output)
+        count = _shard_count(job, output, cost, is_split_off=bool(job.validation) and output is outputs[-1])
+        is_tiny = tiny_pictures and cost.bytes < TINY_BYTES
+        for number in range(count):
+            name, slots = writer.shard_name(output.name, number, count), output.shard(number, count)
+            tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny))
+    changes = list_changes(job, dataset, writer, pipeline_for(job, held_out=False), shapes)
+    if empty := sum(not task.slots for task in tasks):
+        changes.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
+    return ExportPlan(job, dataset, writer, tasks, changes + lost_records, round(total_bytes), total_seconds)
+
+
+def _lost_records(job: Job, dataset: RecordSet) -> list[Message]:
     losses = [
-        f"{part.file.shown}: {damage.reason}, so any records after record {len(part) - 1} are lost."
+        f"{part.place(0)[0]}: {damage.reason}, so any records after record {len(part) - 1} are lost."
         for part in dataset.parts
-        if isinstance(part, Shard) and (damage := part.records.stream_damage)
+        if (damage := part.damage())
     ]
     if losses and not job.skip_bad:
         raise JobError(f"{losses[0]} Fetch the file again.", SetOption("To export what is there", "skip_bad"))
-    tried = {output.name: _spread(dataset, output) for output in outputs}
-    keys, shapes = _look_at(dataset, [address for addresses in tried.values() for address in addresses[:4]])
-    pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
-    target = target_schema(job, dataset, [pipeline for pipeline in pipelines.values() if pipeline], set(keys))
-    tiny = all(math.prod(shape) < TINY_BYTES for shape in shapes)
-    tasks, total_bytes, total_seconds = [], 0.0, 0.0
-    for output in outputs:
-        size, packed, seconds = _cost(
-            Maker(job, dataset, target, pipelines[output.name], keys), tried[output.name], output
-        )
-        total_bytes, total_seconds = total_bytes + packed * len(output), total_seconds + seconds * len(output)
-        count = min(math.ceil(packed * len(output) / job.shard_megabytes / 1e6), len(output), 99_999)
-        if job.shards:  # A set split off gets its share of them.
-            count = (
-                max(1, round(job.shards * job.validation)) if job.validation and output is outputs[-1] else job.shards
-            )
-        for number in range(count):
-            name = shard_name(f"{output.name}.tfrecords", number, count)
-            tasks.append(
-                Task(
-                    name,
-                    job,
-                    output,
-                    output.shard(number, count),
-                    target,
-                    keys,
-                    dataset.starts(),
-                    size,
-                    tiny and size < TINY_BYTES,
-                )
-            )
-    listed = changes(job, dataset, target, pipeline_for(job, held_out=False), shapes)
-    if any(pipeline and moves_pixels(pipeline.steps) for pipeline in pipelines.values()):
-        points = [key for key in sorted(keys - {*target.keypoints, *job.drop}) if named(key, _POINT_WORDS)]
-        listed += [
-            Message(f'"{key}" looks like coordinates, but is not understood and will not follow the picture.')
-            for key in points
-        ]
-    if empty := sum(not task.slots for task in tasks):
-        listed.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
-    return ExportPlan(job, dataset, target, tasks, [*listed, *map(Message, losses)], round(total_bytes), total_seconds)
+    return list(map(Message, losses))
+
+
+def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list[Record]) -> Writer:
+    kind, options = writer_for(job.format), Options(*(getattr(job, name) for name in Options._fields))
+    for name, default in Options()._asdict().items():
+        if getattr(options, name) != default and name not in kind.obeys:
+            raise AugscopeError(f'The option "{name}" does not apply to the format {job.format}. Leave it as it was.')
+    if "image" not in dataset.holds and (pipelines or job.encoding != "auto"):
+        reason = f"No picture was found in {dataset.source.path}."
+        advice = "Without a pipeline and an encoding, its records can be resharded as they are."
+        raise RemediableError(f"{reason} {advice}", MapRole("To name the picture's feature", "image"))
+    rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
+    moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
+    augmentation = Augmentation(moves, bool(rescaling), partial(_keeps_shape, pipelines)) if pipelines else None
+    writer = kind(Setup(job.source, dataset.contents, options, augmentation, tried))
+    if rescaling and not writer.keeps_floats and job.encoding == "auto":
+        reason = f"{rescaling.where.capitalize()} leaves values outside 0..1, which 8 bits cannot hold."
+        remedies = [SetOption("To keep them", "encoding", "float32")] if "encoding" in kind.obeys else []
+        raise RemediableError(f"{reason} A clip at the end of the pipeline cuts them off.", *remedies)
+    return writer
+
+
+def _keeps_shape(pipelines: list[Pipeline], shape: Shape) -> bool:
+    size, channels = shape[:2], shape[2]
+    return all(output_size(p.steps, size) == size and p.settings.channels in (None, channels) for p in pipelines)
+
+
+def _shard_count(job: Job, output: Output, cost: _Cost, is_split_off: bool) -> int:
+    if job.shards:
+        return max(1, round(job.shards * job.validation)) if is_split_off else job.shards
+    return min(math.ceil(cost.packed_bytes * len(output) / job.shard_megabytes / 1e6), len(output), _MOST_SHARDS)
 
 
 def _spread(dataset: RecordSet, output: Output) -> list[Address]:
@@ -144,39 +166,32 @@ def _spread(dataset: RecordSet, output: Output) -> list[Address]:
     return [dataset.address(int(output.numbers[place])) for place in places]
 
 
-def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[frozenset[str], set[tuple[int, ...]]]:
-    keys, shapes = set[str](), set()
+def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[list[Record], set[Shape]]:
+    records, shapes = [], set()
     for address in addresses:
         with suppress(RecordError):
-            example = dataset.example(address)
-            keys |= {*example, *example.lists}
-            shapes.add(dataset.decode(example, address).image.shape)
-    return frozenset(keys), shapes
+            records.append(dataset.record(address))
+            height, width, channels = records[-1].sample().image.shape
+            shapes.add((height, width, channels))
+    return records, shapes
 
 
-def _cost(maker: Maker, addresses: list[Address], output: Output) -> tuple[int, float, float]:
-    """For one exported record: bytes, bytes on disk, and seconds."""
+def _cost(job: Job, encoder: CopyEncoder, addresses: list[Address], output: Output) -> _Cost:
     records, durations, errors = list[bytes](), [], []
     copies = list(range(output.first_copy, min(output.copies, 3)))
     for address in addresses:
         start = time.perf_counter()
-        made = maker.make(address, partial(maker.dataset.example, address), copies)
+        encoded = encoder.encode(address, partial(encoder.dataset.record, address), copies)
         durations.append((time.perf_counter() - start) / len(copies))
-        records += made.records
-        errors += [made.error] if made.error else []
+        records += encoded.records
+        errors += [encoded.error] if encoded.error else []
         if sum(map(len, records)) > _MOST_BYTES_TRIED:
             break
-    if errors and not records and not maker.job.skip_bad:
+    if errors and not records and not job.skip_bad:
         raise JobError(f"{explain(errors[0]).text} Nothing was written.", *errors[0].remedies)
     joined, count = b"".join(records), max(len(records), 1)
-    ratio = (
-        1.0
-        if maker.job.compression == "none"
-        else len(zlib.compress(joined[: 1 << 20])) / max(len(joined[: 1 << 20]), 1)
-    )
+    head = joined[: 1 << 20]
+    ratio = 1.0 if job.compression == "none" else len(zlib.compress(head)) / max(len(head), 1)
     # The median leaves out the first calls, which load or compile kernels.
-    return (
-        len(joined) // count + 16,
-        ratio * len(joined) / count + 16,
-        sorted(durations)[(len(durations) - 1) // 2],
-    )
+    seconds = sorted(durations)[(len(durations) - 1) // 2]
+    return _Cost(len(joined) // count + _FRAMING_BYTES, ratio * len(joined) / count + _FRAMING_BYTES, seconds)

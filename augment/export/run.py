@@ -7,18 +7,17 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from augment.core.errors import AugscopeError, JobError, RemediableError, explain
 from augment.core.parallel import Progress, default_workers
 from augment.core.remedies import Message, SetOption
 from augment.datasets.overlap import require_outside
 from augment.export.cluster import write_on_cluster
+from augment.export.job import make_job
 from augment.export.plan import ExportPlan, Task, pipeline_for
 from augment.export.shards import Receipt, receipt_name, write_shard
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import FORMAT, MANIFEST, UNFINISHED, VERSION
-from augment.formats.tfrecord.schema import Schema
+from augment.formats.registry import WRITABLE, writer_for
 from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.destination import LOCK, Folder, destination
@@ -27,7 +26,6 @@ from augment.storage.remote import is_url
 PIPELINE = "pipeline.yaml"
 Manifest = dict[str, Any]
 _SCRATCH = re.compile(r"\..*\.(partial|receipt)")
-_SHARD = re.compile(r"\w+\.tfrecords-\d{5}-of-\d{5}")
 _RESUME = SetOption("To go on from there", "resume")
 _OVERWRITE = SetOption("To start again", "overwrite")
 
@@ -78,7 +76,8 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
     note: Manifest = _header(plan)
     if earlier and resume:
         # Whether bad records are skipped changes no shard that was finished.
-        changed = [key for key, value in note["job"].items() if earlier["job"].get(key) != value and key != "skip_bad"]
+        before = make_job(earlier.get("job"), folder.name).description()  # With the defaults of newer options.
+        changed = [key for key, value in note["job"].items() if before[key] != value and key != "skip_bad"]
         changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != note[key]]
         if changed:
             what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
@@ -95,11 +94,16 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
             folder.write(UNFINISHED, json.dumps(note | {"fingerprint": ""}))
             folder.remove(MANIFEST)
         for name in folder.names():
-            if _SHARD.fullmatch(name) or _SCRATCH.fullmatch(name) or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP):
+            if _is_written_by_an_export(name):
                 folder.remove(name)
     folder.write(UNFINISHED, json.dumps(note))
     folder.remove(MANIFEST)
     return None
+
+
+def _is_written_by_an_export(name: str) -> bool:
+    is_shard = any(re.fullmatch(writer_for(format).shard_pattern, name) for format in WRITABLE)
+    return is_shard or bool(_SCRATCH.fullmatch(name)) or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP)
 
 
 def _header(plan: ExportPlan) -> Manifest:
@@ -159,7 +163,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
     )
     for name, names in (
         (BOX_CLASS_MAP, box_classes),
-        (CLASS_MAP if plan.target.box_label else BOX_CLASS_MAP, classes),
+        (CLASS_MAP if "box_labels" in plan.dataset.holds else BOX_CLASS_MAP, classes),
     ):
         if names:
             folder.write(name, format_label_map(names))
@@ -172,7 +176,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         "skipped": [skipped[place] for place in sorted(skipped)],
         "warnings": [{"message": message, "records": count} for message, count in warnings.items()],
         "changes": list(map(str, plan.changes)),
-        "schema": TypeAdapter(Schema).dump_python(plan.target, mode="json"),
+        **plan.writer.manifest_entries(),
     }
     folder.write(MANIFEST, json.dumps(manifest, indent=1) + "\n")
     _tidy(folder)

@@ -13,12 +13,11 @@ from augment.core.errors import JobError, explain
 from augment.core.parallel import ordered_map
 from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
+from augment.export.copies import CopyEncoder
 from augment.export.plan import Task, pipeline_for
-from augment.export.records import Maker
-from augment.formats.parts import Loader, Shard
-from augment.formats.tfrecord.decoding import Names
+from augment.formats.label_maps import Names
+from augment.formats.parts import Loader
 from augment.storage.destination import destination
-from tfrecord_io import RecordWriter
 
 Receipt = dict[str, Any]
 """What went into a shard. It is stored beside it until the manifest takes over."""
@@ -34,38 +33,41 @@ class _Hashing:
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream, self.digest, self.size = stream, hashlib.sha256(), 0
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes) -> int:
         self.digest.update(data)
         self.size += self.stream.write(data)
+        return len(data)
 
 
 def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[[int], None]) -> Receipt:
     job, folder = task.job, destination(task.job.out)
-    maker = Maker(job, dataset, task.target, pipeline_for(job, task.output.held_out), task.keys)
+    encoder = CopyEncoder(dataset, task.writer, pipeline_for(job, task.output.held_out))
     count, skipped, warnings = 0, [], Counter[str]()
     classes, box_classes = Names(), Names()
     batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
     workers = 1 if task.is_tiny else workers
-    made_in_order = ordered_map(lambda work: (len(work[2]), maker.make(*work)), _work(task, dataset), workers, batch)
-    with folder.writing(task.name) as stream, closing(made_in_order):
+    in_order = ordered_map(lambda work: (len(work[2]), encoder.encode(*work)), _work(task, dataset), workers, batch)
+    with folder.writing(task.name) as stream, closing(in_order):
         hashing = _Hashing(stream)
-        with RecordWriter(cast(IO[bytes], hashing), job.compression) as writer:
-            for wanted, made in made_in_order:
-                if made.error and not job.skip_bad:
+        with task.writer.open_shard(cast(IO[bytes], hashing)) as append:
+            for wanted, encoded in in_order:
+                if encoded.error and not job.skip_bad:
                     raise JobError(
-                        explain(made.error).text,
-                        *made.error.remedies,
+                        explain(encoded.error).text,
+                        *encoded.error.remedies,
                         SetOption("To leave such records out", "skip_bad"),
                     )
-                if made.error:
-                    skipped.append({"file": made.error.file, "record": made.error.record, "message": made.error.reason})
-                for record in made.records:
-                    writer.write(record)
-                count += len(made.records)
-                classes |= made.classes
-                box_classes |= made.box_classes
-                if made.warnings:
-                    warnings += made.warnings
+                if encoded.error:
+                    skipped.append(
+                        {"file": encoded.error.file, "record": encoded.error.record, "message": encoded.error.reason}
+                    )
+                for record in encoded.records:
+                    append(record)
+                count += len(encoded.records)
+                classes |= encoded.classes
+                box_classes |= encoded.box_classes
+                if encoded.warnings:
+                    warnings += encoded.warnings
                 advance(wanted)
         receipt = {
             "name": task.name,
@@ -86,9 +88,8 @@ def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, lis
     for number, copies in task.output.work(task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))):
         address = dataset.address(number)
         if task.output.shuffle_seed is not None:
-            if isinstance(part := dataset.parts[address.part], Shard):
-                part.unpack()
-            load = partial(dataset.example, address)
+            dataset.parts[address.part].prepare_random_access()
+            load = partial(dataset.record, address)
         elif number != previous:
             if number - previous > _FARTHEST_SKIP:
                 scan, previous = dataset.scan(address), number - 1

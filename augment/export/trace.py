@@ -1,6 +1,7 @@
 """From an exported record back to its source record and its draw."""
 
 import json
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +9,6 @@ from augment.core.errors import AugscopeError
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job, make_job
 from augment.export.plan import pipeline_for
-from augment.formats.manifest import MANIFEST
-from augment.formats.tfrecord.decoding import texts
-from augment.formats.tfrecord.schema import COPY_KEY, INDEX_KEY
-from augment.formats.tfrecord.stored_pixels import whole_number
 from augment.pipeline.pipeline import Pipeline
 
 
@@ -22,7 +19,7 @@ class Origin(NamedTuple):
     output: str
     record_index: int
     copy: int
-    name: list[str]
+    name: str | None
 
     def address_in(self, source: RecordSet) -> Address:
         splits = (
@@ -34,7 +31,7 @@ class Origin(NamedTuple):
                 if part.split == split and part.has(position):
                     address = Address(number, position)
                     # Validation records can come from several splits, each with this index.
-                    if texts(source.example(address), source.schema.name) == self.name or not self.name:
+                    if not self.name or source.record(address).labels().name == self.name:
                         return address
                     break
                 position -= len(part) if part.split == split else 0
@@ -43,13 +40,11 @@ class Origin(NamedTuple):
 
 def origin_of(exported: RecordSet, address: Address) -> Origin | None:
     """None unless the record is part of a finished export."""
-    file = next((file for file in exported.side_files if file.name == MANIFEST), None)
-    example = exported.example(address)
-    index, copy = whole_number(example, INDEX_KEY), whole_number(example, COPY_KEY)
-    if file is None or index is None or copy is None:
+    file, record = exported.contents.manifest, exported.record(address)
+    if file is None or (stamp := record.stamp()) is None:
         return None
-    manifest, output = json.loads(file.text()), exported.parts[address.part].name.partition(".")[0]
+    manifest, output = json.loads(file.text()), re.split(r"[.-]", exported.parts[address.part].name)[0]
     job = make_job(manifest.get("job"), file.shown)
     job = job.model_copy(update={"source": replace(job.source, within=exported.source.within)})
-    pipeline = pipeline_for(job, output in manifest.get("held_out", ())) if copy >= 0 else None
-    return Origin(job, pipeline or Pipeline(), output, index, copy, texts(example, exported.schema.name))
+    pipeline = pipeline_for(job, output in manifest.get("held_out", ())) if stamp.copy >= 0 else None
+    return Origin(job, pipeline or Pipeline(), output, *stamp, record.labels().name)

@@ -7,16 +7,15 @@ from augment.storage.listing import Listing
 
 LFS_POINTER = b"version https://git-lfs"
 LFS_MESSAGE = 'a Git LFS pointer, not the file itself. Run "git lfs pull" to fetch it.'
-_ADVICE = "Augscope opens TFRecord files, images, and COCO, Pascal VOC, YOLO or CSV annotations."
 _SIGNATURES = {
     LFS_POINTER: LFS_MESSAGE,
     b"/annex/objects": 'a git-annex pointer, not the file itself. Run "git annex get" to fetch it.',
     b"<!doctype html": "a web page. A download probably failed; fetch the file again.",
     b"<html": "a web page. A download probably failed; fetch the file again.",
-    b"%pdf": f"a PDF document. {_ADVICE}",
-    b"par1": f"a Parquet table. {_ADVICE}",
-    b"\x93numpy": f"a NumPy array. {_ADVICE}",
-    b"\x89hdf": f"an HDF5 file. {_ADVICE}",
+    b"%pdf": "a PDF document.",
+    b"par1": "a Parquet table.",
+    b"\x93numpy": "a NumPy array.",
+    b"\x89hdf": "an HDF5 file.",
     b"7z\xbc\xaf": "a 7-Zip archive. Unpack it, and open the folder.",
     b"rar!": "a RAR archive. Unpack it, and open the folder.",
 }
@@ -24,16 +23,21 @@ _SIGNATURES = {
 
 def why_unreadable(path: str, listing: Listing) -> str:
     if not listing.files:
-        return f"{path} holds no files. {_ADVICE}"
+        return f"{path} holds no files."
     if len(listing.files) == 1:
-        return f"{listing.files[0].shown} is {identify(listing.files[0])}"
+        return f"{listing.files[0].shown} is {describe_file(listing.files[0])}"
     pointer = next((file for file in listing.files[:50] if file.head(64).startswith(LFS_POINTER)), None)
     if pointer:
         return f"{pointer.shown} is {LFS_MESSAGE}"
-    return f"{path} holds nothing that can be opened, among {len(listing.files):,} files. {_ADVICE}"
+    return f"{path} holds nothing that can be opened, among {len(listing.files):,} files."
 
 
-def identify(file: File) -> str:
+def describe_file(file: File) -> str:
+    return identify(file) or "neither an image nor a TFRecord file, nor annotations in a known layout."
+
+
+def identify(file: File) -> str | None:
+    """What a file plainly is, if that is something which cannot be opened."""
     head = file.head(4096)
     if not head:
         return "empty (0 bytes). If a script wrote it, see that the script closes its writer."
@@ -51,4 +55,4 @@ def identify(file: File) -> str:
             return description
     if file.suffix == ".pbtxt":
         return "a label map or another text protobuf. Open the records beside it."
-    return f"neither an image nor a TFRecord file, nor annotations in a known layout. {_ADVICE}"
+    return None

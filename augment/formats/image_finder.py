@@ -8,11 +8,13 @@ from urllib.parse import unquote
 from augment.core.errors import AugscopeError
 from augment.core.findings import Finding, Severity
 from augment.core.wording import counted
-from augment.formats.image_files import Box, Corners, Item, gather
-from augment.formats.parts import Contents
+from augment.formats.annotated_image import AnnotatedImage, Box, Corners
+from augment.formats.contents import Contents
+from augment.formats.image_files import gather
 from augment.formats.split_names import UNNAMED, same_split, split_of_path
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
 _NOT_INPUT = {"mask", "masks", "segmentationclass", "segmentationobject", "annotations", "labels"}
 _MOST_COMPARED = 16
@@ -22,9 +24,10 @@ _MOST_COMPARED = 16
 class ImageFinder:
     """Collects the items of one annotated dataset, and what went wrong on the way."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, source: Source) -> None:
+        self._source = source
         self.whole_folder = listing.whole_folder
-        self.items: dict[File, Item] = {}
+        self.items: dict[File, AnnotatedImage] = {}
         self.findings: list[Finding] = []
         self.side_files: list[File] = []
         self._boxes_kept: dict[File, set[tuple[Corners, str]]] = {}
@@ -43,13 +46,13 @@ class ImageFinder:
             self._by_stem.setdefault(stem := _stem(image.name), []).append(image)
             self._by_folder.setdefault(("".join(_parts(image.name)[-2:-1]), stem), []).append(image)
 
-    def item(self, name: str, annotation: File, line: int | None = None, report: bool = True) -> Item | None:
+    def item(self, name: str, annotation: File, line: int | None = None, report: bool = True) -> AnnotatedImage | None:
         """The item for the image called `name`, whatever its letter case, folder or extension."""
         own = split_of_path(annotation.name, by_file_name=annotation.suffix not in (".xml", ".txt"))
         best = self._best_matches(name, annotation, own)
         if len(best) == 1:
             split = split_of_path(best[0].name, by_file_name=False) or own
-            return self.items.setdefault(best[0], Item(best[0], [], split=split))
+            return self.items.setdefault(best[0], AnnotatedImage(best[0], [], split=split))
         if report:
             problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
             problem = f'"{name}" could be {best[0].name} or {best[1].name}. Write its folder too.' if best else problem
@@ -81,7 +84,7 @@ class ImageFinder:
         highest = max(scores)
         return [image for image, score in zip(matches, scores, strict=True) if score == highest]
 
-    def leave_out(self, item: Item, box: Box, annotation: File) -> None:
+    def leave_out(self, item: AnnotatedImage, box: Box, annotation: File) -> None:
         """For a box of an image that an earlier file described. A mere repeat of that file's is no loss."""
         if item.file not in self._boxes_kept:
             self._boxes_kept[item.file] = {(kept.corners, kept.name) for kept in item.boxes or []}
@@ -107,14 +110,14 @@ class ImageFinder:
             boxed = any(item.boxes is not None for item in self.items.values()) or not self.items
             for image in self.listing.images:
                 if image not in self.items and not _NOT_INPUT & set(image.name.lower().split("/")[:-1]):
-                    self.items[image] = Item(image, [] if boxed else None)
+                    self.items[image] = AnnotatedImage(image, [] if boxed else None)
         for image, item in self.items.items() if self._listed_splits else ():
             item.split = self._listed_splits.get(image, item.split or UNNAMED)
         if not self.items:
             detail = f" {self.findings[0].message_with_place.text}" if self.findings else ""
             more = f" ({counted(len(self.findings) - 1, 'more problem')}.)" if len(self.findings) > 1 else ""
             raise AugscopeError(f"These are {format} annotations, but they lead to no image.{detail}{more}")
-        return gather(format, self.items.values(), box_ids, findings=self.findings, side_files=self.side_files)
+        return gather(format, self.items.values(), self._source, box_ids, self.findings, self.side_files)
 
 
 def _parts(name: str) -> list[str]:

@@ -1,19 +1,21 @@
 """Knowing an export by its manifest."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
-
-from pydantic import TypeAdapter
+from typing import Any, NamedTuple
 
 from augment.core.errors import AugscopeError
-from augment.formats.parts import Shard
-from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import File
+from augment.storage.listing import Listing
 
 MANIFEST, UNFINISHED = "manifest.json", "unfinished.json"
-
 FORMAT, VERSION = "augscope-export", 1
+
+
+class Manifest(NamedTuple):
+    file: File
+    entries: dict[str, Any]
 
 
 def check_version(manifest: Any, name: str) -> None:
@@ -21,16 +23,17 @@ def check_version(manifest: Any, name: str) -> None:
         raise AugscopeError(f"{name} is of a later version than this Augscope reads, which is {VERSION}. Upgrade it.")
 
 
-def exported_schema(manifest: File | None, shards: list[Shard]) -> Schema | None:
+def manifest_of(shard_names: Iterable[str], listing: Listing) -> Manifest | None:
     """None for someone else's manifest, or one that lists other shards."""
-    if manifest is None:
+    file = next((file for file in listing.beside if file.name == MANIFEST), None)
+    if file is None:
         return None
     try:
-        written = json.loads(manifest.text())
+        entries = json.loads(file.text())
     except (ValueError, RecursionError):
         return None
-    check_version(written, manifest.shown)
-    with suppress(ValueError, KeyError, TypeError):
-        if {shard.name for shard in shards} <= {entry["name"] for entry in written["shards"]}:
-            return TypeAdapter(Schema).validate_python(written["schema"])
+    check_version(entries, file.shown)
+    with suppress(KeyError, TypeError):
+        if "job" in entries and set(shard_names) <= {shard["name"] for shard in entries["shards"]}:
+            return Manifest(file, entries)
     return None

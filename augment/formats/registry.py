@@ -1,13 +1,48 @@
-"""Finding the formats. A new folder needs no listing."""
+"""Finding the formats. A new folder needs no listing.
+
+Its `reader.py` has a `TITLE`, a `PRIORITY` and `read(listing, source)`, which returns None for files that are not its
+own. Readers are asked in the order of their priority, lowest first. Its `writer.py`, if it has one, names a `WRITER`.
+"""
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, cast
 
-from augment import formats
-from augment.formats.parts import Contents
-from augment.storage.listing import Listing
+from augment.core.errors import AugscopeError
+from augment.core.wording import suggestion
 
-_names = [module.name for module in pkgutil.iter_modules(formats.__path__) if module.ispkg]
-_modules = [importlib.import_module(f"{formats.__name__}.{name}.reader") for name in _names]
-READERS: list[Callable[[Listing], Contents | None]] = [m.read for m in sorted(_modules, key=lambda m: m.PRIORITY)]
+if TYPE_CHECKING:
+    from augment.formats.contents import Contents
+    from augment.formats.writer import Writer
+    from augment.storage.listing import Listing
+    from augment.storage.source import Source
+
+
+class Reader(Protocol):
+    TITLE: str
+    PRIORITY: int
+
+    def read(self, listing: "Listing", source: "Source") -> "Contents | None": ...
+
+
+def _formats_with(module: str) -> list[str]:
+    here = Path(__file__).parent
+    folders = (found.name for found in pkgutil.iter_modules([str(here)]) if found.ispkg)
+    return [name for name in folders if (here / name / f"{module}.py").is_file()]
+
+
+DEFAULT_FORMAT = "tfrecord"
+WRITABLE = _formats_with("writer")
+"""The names that an export takes as its format. Listing them imports none, so that commands start quickly."""
+
+
+def readers() -> list[Reader]:
+    modules = (importlib.import_module(f"{__package__}.{name}.reader") for name in _formats_with("reader"))
+    return sorted((cast(Reader, module) for module in modules), key=lambda reader: reader.PRIORITY)
+
+
+def writer_for(name: str) -> "type[Writer]":
+    if name not in WRITABLE:
+        raise AugscopeError(f'"{name}" is not a format that can be written. {suggestion(name, WRITABLE)}')
+    return cast("type[Writer]", importlib.import_module(f"{__package__}.{name}.writer").WRITER)

@@ -12,7 +12,7 @@ from augment.core.errors import AugscopeError
 from augment.datasets.dataset import Dataset
 from augment.pipeline.pipeline import Pipeline
 
-_PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints")
+_PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes", "polygons")
 
 
 class Augmented:
@@ -36,8 +36,10 @@ class Augmented:
     def __getitem__(self, number: int) -> dict[str, Any]:
         sample = self._pipeline(self._dataset[number], copy=self._epoch.value)
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
-        keys = ("label", "mask", *(_PER_BOX if self._dataset._records.schema.boxes else ("keypoints",)))
-        return item | {key: getattr(sample, key) for key in keys if getattr(sample, key) is not None}
+        per_box = _PER_BOX if "boxes" in self._dataset._records.holds else ("keypoints",)
+        values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box)}
+        item |= {key: value for key, value in values.items() if value is not None}
+        return item | {"layers": dict(sample.layers)} if sample.layers else item
 
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.
@@ -51,13 +53,25 @@ class Augmented:
 
 def collate(items: list[dict[str, Any]]) -> dict[str, Any]:
     """For `DataLoader(collate_fn=)`. Per-box values become lists of tensors, and the rest are stacked."""
-    torch = importlib.import_module("torch")
     if len({item["image"].shape for item in items}) > 1:
         raise AugscopeError(
             'The images of a batch differ in shape. End the pipeline with a resize, and set "channels".'
         )
-    batch = {}
+    return _batch(importlib.import_module("torch"), items, _PER_BOX)
+
+
+def _batch(torch: Any, items: list[dict[str, Any]], unstacked: tuple[str, ...] = ()) -> dict[str, Any]:
+    batch: dict[str, Any] = {}
     for key in dict.fromkeys(key for item in items for key in item):
-        values = [torch.as_tensor(item[key]) if key in item else None for item in items]
-        batch[key] = values if key in _PER_BOX or any(value is None for value in values) else torch.stack(values)
+        if any(isinstance(item.get(key), dict) for item in items):
+            batch[key] = _batch(torch, [item.get(key, {}) for item in items])
+            continue
+        values = [_tensors(torch, key, item[key]) if key in item else None for item in items]
+        batch[key] = values if key in unstacked or any(value is None for value in values) else torch.stack(values)
     return batch
+
+
+def _tensors(torch: Any, key: str, value: Any) -> Any:
+    if key == "polygons" and isinstance(value, tuple):
+        return [[torch.as_tensor(piece) for piece in pieces] for pieces in value]
+    return torch.as_tensor(value)

@@ -3,9 +3,10 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.parallel import batches, ordered_map
 from augment.core.sample import Sample
+from augment.datasets.opening import open_source
+from augment.formats.tfrecord.examples import features_of, interleaved_examples, list_features
 from augment.storage.source import Source
-from tfrecord_io import Example, RecordFile, find_shards
 
 Items = Generator[Any, None, None]
 _END = object()
@@ -53,31 +55,17 @@ class Stream:
     @classmethod
     def rows(cls, source: str | os.PathLike[str]) -> "Stream":
         """The rows of a CSV table, or the records of any source, as dicts. A feature of one value is a scalar."""
-        from augment.datasets.opening import open_source
-
         dataset = open_source(Source(os.fspath(source)))
-        examples = cls(dataset.scan).map(lambda found: found[1]())
-        lists = {key for row in examples.take(_ROWS_TRIED) for key, values in row.items() if len(values) != 1}
-        lists |= {*dataset.schema.per_box, *(dataset.schema.boxes.keys if dataset.schema.boxes else ())}
-        return examples.map(lambda row: {k: v if k in lists or len(v) != 1 else v[0] for k, v in row.items()})
+        rows = cls(dataset.scan).map(lambda found: features_of(found[1]()))
+        lists = {key for row in rows.take(_ROWS_TRIED) for key, values in row.items() if len(values) != 1}
+        lists |= list_features(dataset.contents)
+        return rows.map(lambda row: {k: v if k in lists or len(v) != 1 else v[0] for k, v in row.items()})
 
     @classmethod
     def shards(cls, pattern: str | os.PathLike[str], cycle: int = 1) -> "Stream":
         """The `Example`s of TFRecord files, one from each of `cycle` open files in turn, as `interleave` gives them."""
         _require_positive(cycle, "cycle")
-
-        def read() -> Items:
-            waiting = (iter(RecordFile(path)) for path in find_shards(pattern))
-            turns = deque(itertools.islice(waiting, cycle))
-            while turns:
-                if (record := next(turns[0], None)) is not None:
-                    turns.rotate(-1)
-                    yield Example.parse(record)
-                else:
-                    turns.popleft()
-                    turns.extend(itertools.islice(waiting, 1))
-
-        return cls(read)
+        return cls(partial(interleaved_examples, pattern, cycle))
 
     def _then(self, stage: Callable[[Items], Iterable[Any]]) -> "Stream":
         def run() -> Items:
@@ -197,7 +185,7 @@ def _stack(group: list[Any], fill: float | None, field: object = "") -> Any:
         present = {key: values for key, values in columns.items() if all(value is not None for value in values)}
         stacked = {key: _stack(values, fill, key) for key, values in present.items()}
         return {key: value for key, value in stacked.items() if key != "layers" or value}
-    if isinstance(first, dict | Example | tuple):
+    if isinstance(first, Mapping | tuple):
         keys = _fields(first)
         if any(type(item) is not type(first) or _fields(item) != keys for item in group):
             raise AugscopeError("The items of a batch have different fields. Give them all the same, with map.")

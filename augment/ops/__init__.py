@@ -4,9 +4,8 @@ import importlib
 import pkgutil
 
 from augment.ops.declaration import OPS
-from augment.ops.kernels import color as color_kernels
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 
-__all__ = ["OPS", "color_kernels"]
+__all__ = ["OPS"]

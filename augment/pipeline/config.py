@@ -52,7 +52,7 @@ def find_config(name: str) -> Path:
 
 def parse_config(data: bytes, name: str) -> Any:
     limits.CONFIG_BYTES.check(len(data), name)
-    text = decode_text(data).replace("\xa0", " ")  # Pasting from a web page brings no-break spaces.
+    text = decode_text(data, name).replace("\xa0", " ")  # Pasting from a web page brings no-break spaces.
     try:
         # JSON indented with tabs is not YAML.
         return _Loader(text.replace("\t", " ") if _is_json(text) else text, name).get_single_data()

@@ -11,11 +11,7 @@ from augment.core.errors import AugscopeError, StepError
 from augment.ops import OPS
 from augment.ops.declaration import Entry, Op
 from augment.ops.parameters import Between, Choice, shown, written
-from augment.pipeline.entries import CHANCE as CHANCE
 from augment.pipeline.entries import ONE_OF, read_op_name, read_values
-
-RESCALING = tuple(name for name, op in OPS.items() if op.rescales)
-"""The ops that leave 0..1 on purpose."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +33,6 @@ class Step:
     @property
     def inner(self) -> tuple[tuple["Step", ...], ...]:
         """The lists of steps of which one runs in its place."""
-        return ()
-
-    @property
-    def expansion(self) -> tuple["Step", ...]:
         return ()
 
     @cached_property

@@ -90,7 +90,7 @@ class File:
         )
 
     def text(self) -> str:
-        return decode_text(self.read(limits.TEXT_BYTES))
+        return decode_text(self.read(limits.TEXT_BYTES), self.shown)
 
 
 def zip_members(archive: File) -> list[File]:

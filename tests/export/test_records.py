@@ -11,7 +11,7 @@ from augment import AugscopeError, Pipeline
 from augment.checks.scan import check
 from augment.datasets.edits import Edit, EditedBox
 from augment.export.layout import shuffled
-from augment.formats.tfrecord.decoding import frames
+from augment.formats.tfrecord.features.sequences import frames
 from tests.formats.test_formats import sideways_jpeg
 from tests.formats.tfrecord.test_detection import LAYOUTS
 from tests.making import (
@@ -166,13 +166,11 @@ def test_every_frame_of_a_sequence_gets_the_same_draw(tmp_path, export):
     assert open_records(tmp_path / "out")[0].image.shape == (30, 30, 3)
 
 
-def test_a_second_picture_is_never_left_misaligned(tmp_path, export):
-    source = write_records(
-        tmp_path / "a.record", [{"image": encoded(photo()), "depth": encoded(photo(channels=1), "PNG")}]
-    )
-    with pytest.raises(AugscopeError, match=r"--drop depth.*--keep depth"):
+def test_a_second_photo_is_never_left_misaligned(tmp_path, export):
+    source = write_records(tmp_path / "a.record", [{"image": encoded(photo()), "right": encoded(photo(number=1))}])
+    with pytest.raises(AugscopeError, match=r"drop='right'.*keep='right'"):
         export(source, pipeline_of(FLIP))
-    assert "depth" not in examples(export(source, pipeline_of(FLIP), drop=("depth",)))[0]
+    assert "right" not in examples(export(source, pipeline_of(FLIP), drop=("right",)))[0]
 
 
 def test_standardised_values_are_not_squeezed_into_8_bits(export):
@@ -292,7 +290,7 @@ def test_validation_takes_nothing_from_the_test_split(tmp_path, export):
 
 def test_a_cut_gzip_stream_is_not_exported_as_if_whole(export, labelled):
     labelled.write_bytes(labelled.read_bytes()[:-4])
-    with pytest.raises(AugscopeError, match=r"cut short.*--skip-bad"):
+    with pytest.raises(AugscopeError, match=r"cut short.*skip_bad=True"):
         export(labelled)
     assert "cut short" in (export(labelled, skip_bad=True) / "manifest.json").read_text()
 

@@ -112,3 +112,10 @@ def test_one_listed_split_is_enough(tmp_path):
 def test_an_absurd_stated_size_is_a_fault_of_its_record(tmp_path):
     with pytest.raises(RecordError, match="gives a size of"):
         open_dataset(folder_of(tmp_path, IMAGES | {"a.xml": voc(width=2**63)}))[0]
+
+
+def test_a_utf16_voc_file_opens_wherever_its_characters_fall(tmp_path):
+    for shift in range(2):
+        text = voc().replace("</annotation>", f"<!--{' ' * shift}{'🐈' * 3000}--></annotation>")
+        folder = folder_of(tmp_path / str(shift), {"a.jpg": encoded(photo()), "a.xml": text.encode("utf-16")})
+        assert open_records(folder)[0].box_names == ("cat",)

@@ -10,8 +10,8 @@ import pytest
 
 from augment import AugscopeError
 from augment.datasets.record_set import Address
-from augment.formats.tfrecord.decoding import frames
-from augment.formats.tfrecord.stored_pixels import read_stored
+from augment.formats.tfrecord.features.pixels import read_stored
+from augment.formats.tfrecord.features.sequences import frames
 from tests.making import open_records
 from tfrecord_io import Example, RecordWriter, read_records
 
@@ -26,13 +26,13 @@ def entries(kind, keep=lambda entry: True):
 @entries("tfrecord", lambda entry: entry["proto"] != "other")
 def test_tfrecord_gives_its_right_answer(corpus, entry):
     dataset, want = open_records(corpus / entry["path"]), entry["first"]
-    sample, schema = dataset[0], dataset.schema
+    sample, schema = dataset[0], dataset.contents.schema
     assert (len(dataset), dataset.compression) == (entry["records"], entry["compression"].lower())
     assert (schema.image and schema.image.key) == want["image_key"]
     assert (schema.mask and schema.mask.key) == want["mask_key"]
     if want["image_key"]:
         assert sample.image.shape == (want["height"], want["width"], want["channels"])
-        stored = read_stored(frames(dataset.example(Address(0, 0)), 1)[0], schema.image)
+        stored = read_stored(frames(dataset.record(Address(0, 0)).example, 1)[0], schema.image)
         assert stored.mean() == pytest.approx(want["pixel_mean"], rel=0.02, abs=0.01)
     np.testing.assert_allclose(sample.boxes, np.reshape(want["boxes"] or [], (-1, 4)), atol=1e-5)
     if isinstance(want["label"], list):
@@ -52,7 +52,7 @@ def test_content_decides_when_every_key_is_renamed(corpus, entry, tmp_path):
         for record in read_records(corpus / entry["path"]):
             writer.write(Example({names[key]: values for key, values in Example.parse(record).items()}).serialize())
     dataset, want = open_records(tmp_path / "renamed"), entry["first"]
-    assert (dataset.schema.image and dataset.schema.image.key) == names.get(want["image_key"])
+    assert (dataset.contents.schema.image and dataset.contents.schema.image.key) == names.get(want["image_key"])
     if want["image_key"]:
         assert dataset[0].image.shape == (want["height"], want["width"], want["channels"])
         if want["boxes"] and want["height"] != want["width"]:

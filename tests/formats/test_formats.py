@@ -142,8 +142,8 @@ def test_a_class_called_train_is_not_a_split(tmp_path):
 
 def test_a_plain_table_opens_as_records_with_no_image(tmp_path):
     dataset = open_records(folder_of(tmp_path, {"t.csv": "length;kind;label\n5,1;setosa;0\n4,9;other;2\n"}) / "t.csv")
-    example = dataset.example(FIRST)
-    assert (len(dataset), dataset.schema.image, dataset[1].label) == (2, None, 2)
+    example = dataset.record(FIRST).example
+    assert (len(dataset), dataset.contents.schema.image, dataset[1].label) == (2, None, 2)
     assert (example["length"][0], example["kind"][0]) == (np.float32(5.1), b"setosa")
 
 

@@ -56,7 +56,7 @@ values = st.recursive(
 )
 
 
-def fuzzed(*strategies, examples, least_accepted=0):
+def fuzzed(*strategies, examples, least_accepted):
     """The target may return, or refuse its input by raising our own error or returning False. All else is a finding.
 
     Code that refused everything would have no findings, so the share `least_accepted` of the inputs must get through.

@@ -22,7 +22,7 @@ queries = st.fixed_dictionaries(
 )
 
 
-@fuzzed(queries, examples=300)
+@fuzzed(queries, examples=300, least_accepted=0.15)
 def test_any_link_is_read_or_refused(query):
     link = read_link(query)
     again = read_link(dict(parse_qsl(link.query())))

@@ -69,6 +69,8 @@ def test_an_undamaged_message_is_answered_in_kind(page, kind, value):
     assert answer_to(page, json.dumps({"scene": "SCENE", "kind": kind, "value": value}))["kind"] == kind
 
 
-@fuzzed(messages(), examples=150)
+@fuzzed(messages(), examples=150, least_accepted=0.1)
 def test_any_message_gets_an_answer_that_the_browser_can_read(case):
-    assert "unexpectedly" not in answer_to(*case).get("error", "")
+    answer = answer_to(*case)
+    assert "unexpectedly" not in answer.get("error", "")
+    return "error" not in answer

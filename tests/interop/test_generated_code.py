@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from augment import Pipeline, Sample
+from augment.formats.tfrecord.tensorflow_parser import Parsing
 from augment.interop.tensorflow import dataset_code
 from augment.interop.tensorflow.codegen import generate
-from augment.interop.tensorflow.parsing import Parsing
 from augment.ops import OPS
 from augment.ops.parameters import Flag, Name, Pair, Vector
 from augment.pipeline.config import PRESETS
-from tests.making import TUTORIAL_BOXES, load_module, photo, pipeline_of, write_records
+from tests.making import TUTORIAL_BOXES, load_module, open_records, photo, pipeline_of, write_records
 
 TOLERANCES = {
     "image": 1e-4,
@@ -249,8 +249,10 @@ def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, mon
     }
     specs, statements = {"count": "tf.io.FixedLenFeature([], tf.int64)"}, ['count = features["count"]']
     parsing = Parsing({"data": [(str(path), "", 0)]}, {"data": 2}, specs, statements, fields)
-    monkeypatch.setattr(dataset_code, "parsing_code", lambda source: parsing)
-    module = load_module(dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), None))
+    monkeypatch.setattr(dataset_code, "parsing_code", lambda contents, path: parsing)
+    module = load_module(
+        dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), open_records(path))
+    )
 
     _, last = module["samples"]()
     assert last["polygons"].to_list() == [[[[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]]] * 2
@@ -261,5 +263,4 @@ def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, mon
         "boxes": [2, 2, 4],
         "oriented_boxes": [2, 2, 4, 2],
         "label_vector": [2, 3],
-        "layers": {"depth": [2, 6, 4]},
     }

@@ -10,6 +10,7 @@ from PIL import Image
 from augment import Pipeline
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from tests.formats.tfrecord.test_detection import LAYOUTS
+from tests.formats.tfrecord.test_samples import full_source
 from tests.making import coco, encoded, folder_of, load_module, open_records, photo, pipeline_of, write_records
 
 SMALL = pipeline_of(
@@ -22,14 +23,20 @@ SMALL = pipeline_of(
 
 def assert_reads_as_we_do(dataset, pipeline):
     module = load_module(generate_with_source(pipeline, dataset))
-    found = list(module["samples"](epoch=3, shuffle=True).as_numpy_iterator())
-    assert sorted(theirs["index"] for theirs in found) == list(range(len(dataset)))
+    found = list(module["samples"](epoch=3, shuffle=True))
+    assert sorted(int(theirs["index"]) for theirs in found) == list(range(len(dataset)))
     for theirs in found[:20]:
-        ours = pipeline(dataset[theirs["index"]], 3)
+        ours = pipeline(dataset[int(theirs["index"])], 3)
         assert all(
             (getattr(ours, key) is not None) == (key in theirs)
-            for key in ("label", "mask", "keypoints", "instance_masks")
+            for key in ("label", "mask", "keypoints", "instance_masks", "polygons", "oriented_boxes", "label_vector")
         )
+        for name, value in theirs.pop("layers", {}).items():
+            np.testing.assert_allclose(ours.layers[name], value[..., 0], rtol=1e-5)
+        if "polygons" in theirs:
+            for pieces, their_pieces in zip(ours.polygons, theirs.pop("polygons").to_list(), strict=True):
+                for piece, their_piece in zip(pieces, their_pieces, strict=True):
+                    np.testing.assert_allclose(piece, their_piece, atol=1e-5)
         for key, value in theirs.items():
             np.testing.assert_allclose(np.reshape(getattr(ours, key), np.shape(value)), value, atol=1e-5, err_msg=key)
     return module
@@ -50,6 +57,27 @@ def test_the_generated_reader_takes_any_layout_and_any_names(tf, tmp_path, layou
         records = [LAYOUTS[layout](photo(number=n + 3 * shard)) | {"label'\"\n{x}\\": n} for n in range(3)]
         write_records(tmp_path / f'it\'s "é"\n{shard}.record', records, ("none", "zlib")[shard])
     assert_reads_as_we_do(open_records(tmp_path), SMALL)
+
+
+def test_the_generated_reader_has_polygons_oriented_boxes_layers_and_a_label_vector(tf, tmp_path):
+    module = assert_reads_as_we_do(open_records(full_source(tmp_path)), SMALL)
+    assert next(iter(module["samples"]()))["layers"]["depth"].shape == (12, 16, 1)
+    _, targets = next(iter(module["dataset"]()))
+    assert sorted(targets) == ["box_labels", "boxes", "label", "label_vector", "oriented_boxes"]
+
+
+def test_pytorch_batches_polygons_oriented_boxes_layers_and_label_vectors(tmp_path):
+    pytest.importorskip("torch")
+    # In a process of its own, as the other test of PyTorch is.
+    script = f"""
+import augment
+data = augment.Augmented(augment.open_dataset({str(full_source(tmp_path))!r}), augment.Pipeline.load("eval"))
+batch = augment.collate([data[0], data[0]])
+assert (batch["layers"]["depth"].shape, batch["label_vector"].shape) == ((2, 299, 299), (2, 3))
+assert [tuple(piece.shape) for piece in batch["polygons"][1][1]] == [(3, 2), (4, 2)]
+assert batch["oriented_boxes"][0].shape == (2, 4, 2)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_generated_reader_has_instance_masks_and_keypoints(tf, tmp_path, export):

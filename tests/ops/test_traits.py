@@ -134,10 +134,9 @@ def mentions(path):
             yield f"{path.relative_to(PACKAGE)}:{node.lineno}"
 
 
-ROOMS = sorted({path.parent.name for path in PACKAGE.glob("*/__init__.py")} - {"ops", "lessons", "ui"})
-GALLERY = pytest.mark.xfail(reason="The gallery suits new steps by their names.", strict=True)
+ROOMS = sorted({path.parent.name for path in PACKAGE.glob("*/__init__.py")} - {"ops", "lessons"})
 
 
-@pytest.mark.parametrize("room", [*ROOMS, pytest.param("ui", marks=GALLERY)])
+@pytest.mark.parametrize("room", ROOMS)
 def test_nothing_outside_the_ops_and_lessons_names_an_op_or_tests_a_family(room):
     assert [place for path in (PACKAGE / room).rglob("*.py") for place in mentions(path)] == []

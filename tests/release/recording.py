@@ -65,7 +65,7 @@ def of_feature(key, values):
 def _of_bytes(value):
     if value.startswith(b"\x89PNG"):
         return digest(np.array(Image.open(io.BytesIO(value))))
-    return value.decode() if len(value) < _LONG else digest(np.frombuffer(value, np.uint8))
+    return value.decode(errors="replace") if len(value) < _LONG else digest(np.frombuffer(value, np.uint8))
 
 
 def exported(source, preset, folder):

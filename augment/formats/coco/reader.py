@@ -11,17 +11,19 @@ from PIL import Image, ImageDraw
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, RecordError
-from augment.formats.image_files import Box, Item
+from augment.formats.annotated_image import AnnotatedImage, Box
+from augment.formats.contents import Contents
 from augment.formats.image_finder import ImageFinder
-from augment.formats.parts import Contents
 from augment.storage.files import File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
+TITLE = "COCO"
 PRIORITY = 1
 _MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     files = listing.ending(".json")
     # A COCO download describes the same objects in several files.
     files = [file for file in files if file.path.name.lower().startswith("instances")] or files
@@ -33,7 +35,7 @@ def read(listing: Listing) -> Contents | None:
         )
     if not documents and not broken:
         return None
-    finder, ids = ImageFinder(listing), dict[str, int]()
+    finder, ids = ImageFinder(listing, source), dict[str, int]()
     for file, error in broken:
         finder.report(file, error.lineno, f"{error.msg}. Mend the JSON there.")
     # The first to describe an image keeps it, and a file of captions has no boxes to give.
@@ -86,7 +88,7 @@ def _category_names(document: dict[str, Any]) -> dict[str, str]:
 def _read_document(document: dict[str, Any], file: File, finder: ImageFinder, ids: dict[str, int]) -> None:
     names = _category_names(document)
     ids.update({name: int(key) for key, name in names.items() if re.fullmatch(r"-?\d{1,15}", key)})
-    items: dict[str, Item | None] = {}
+    items: dict[str, AnnotatedImage | None] = {}
     described = set(finder.items)
     for image in document["images"]:
         item = items[_key(image["id"])] = finder.item(str(image.get("file_name") or image["coco_url"]), file)
@@ -126,6 +128,7 @@ def _box(annotation: dict[str, Any], names: dict[str, str]) -> Box:
         (y, x, y + height, x + width),
         names.get(category, category),
         {"is_crowd": int(bool(int(annotation.get("iscrowd") or 0)))},
+        [points[:, ::-1] for points in shape if len(points) > 2] if isinstance(shape, list) else (),
         partial(fill_polygons if isinstance(shape, list) else _fill_runs, shape) if shape else None,
         [(y, x, seen) for x, y, seen in points.tolist()],
     )

@@ -4,15 +4,17 @@ import re
 from contextlib import suppress
 
 from augment.core.errors import AugscopeError
+from augment.formats.annotated_image import Box, Corners
+from augment.formats.contents import Contents
 from augment.formats.delimited import Row, Table, is_number, read_table
-from augment.formats.image_files import Box, Corners
 from augment.formats.image_finder import ImageFinder
 from augment.formats.label_maps import name_list
-from augment.formats.parts import Contents
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
+TITLE = "CSV annotations"
 PRIORITY = 4
 Columns = dict[str, int]
 _BOX = "(?:bbox|bbx|box|bb)?"
@@ -53,7 +55,7 @@ _DIALECTS = {
 }
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     tables = []
     # A competition's sample submission holds placeholders, not labels.
     for file in (file for file in listing.ending(".csv", ".tsv") if "submission" not in file.path.name.lower()):
@@ -64,7 +66,7 @@ def read(listing: Listing) -> Contents | None:
     classed = [entry for entry in tables if {"file", "class"} <= entry[2].keys() and _names_images(listing, *entry[1:])]
     if not boxed and not classed:
         return None
-    finder = ImageFinder(listing)
+    finder = ImageFinder(listing, source)
     names = _class_descriptions(finder)
     seen: dict[File, File] = {}
     # A file of all boxes often lies beside its own parts; each image is taken from one file, a split's first.

@@ -6,18 +6,21 @@ from contextlib import suppress
 from augment.core.codecs import image_format, read_header
 from augment.core.errors import RecordError
 from augment.core.findings import Finding
-from augment.formats.image_files import Item, gather
-from augment.formats.parts import Contents
+from augment.formats.annotated_image import AnnotatedImage
+from augment.formats.contents import Contents
+from augment.formats.image_files import gather
 from augment.formats.split_names import settle, split_of_folder, split_of_path
 from augment.storage.files import File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
+TITLE = "images"
 PRIORITY = 5
 _MASK_FOLDER = r"(.*[_-])?(masks?|trimaps|labels|annotations|segmentations?(class)?)"
 _NEVER_IMAGES = (".txt", ".json", ".xml", ".csv", ".md", ".yaml", ".py", ".npy")
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     named = set(listing.images) if len(listing.files) > 1 else set()
     files = [f for f in listing.files if f in named or (f.suffix not in _NEVER_IMAGES and image_format(f.head(16)))]
     if not any(image_format(file.head(16)) for file in files[:200]):
@@ -34,14 +37,16 @@ def read(listing: Listing) -> Contents | None:
     levels = range(max(map(len, folders)))
     level = next((n for n in levels if len({names[n] for names in folders if len(names) > n}) > 1), None)
     items = [
-        Item(file, mask=masks.get(file), class_name=names[level] if level is not None and len(names) > level else None)
+        AnnotatedImage(
+            file, mask=masks.get(file), class_name=names[level] if level is not None and len(names) > level else None
+        )
         for file, names in zip(files, folders, strict=True)
     ]
     stems = {image.path.stem for image in files[:50]}
     unread = [file for file in listing.ending(".json") if file.path.stem in stems]
     message = "these annotations are in no known layout, so only the images are opened. Convert them to COCO."
     notes = [Finding("left_out", file.shown, None, message, severity="note") for file in unread[:1]]
-    return gather("images" if level is None else "class folders", items, findings=notes)
+    return gather("images" if level is None else "class folders", items, source, findings=notes)
 
 
 def _is_mask(file: File) -> bool:

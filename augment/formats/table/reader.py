@@ -5,26 +5,29 @@ from functools import partial
 from typing import Any
 
 from augment.core.errors import RecordError
+from augment.formats.contents import Contents
 from augment.formats.delimited import Row, Table, is_number, read_table
 from augment.formats.identify import identify
-from augment.formats.parts import Contents, LooseRecord, LooseRecords
 from augment.formats.split_names import settle, split_of_path
+from augment.formats.tfrecord.contents import contents_of, detect_schema
+from augment.formats.tfrecord.parts import Rows
 from augment.storage.files import File
 from augment.storage.listing import Listing
-from tfrecord_io import Example
+from augment.storage.source import Source
 
+TITLE = "CSV tables"
 PRIORITY = 6
 _MISSING = ("", "na", "n/a", "null", "none", "?", "-")
 
 
-def read(listing: Listing) -> Contents | None:
-    files = [file for file in listing.ending(".csv", ".tsv") if identify(file).startswith("neither")]
+def read(listing: Listing, source: Source) -> Contents | None:
+    files = [file for file in listing.ending(".csv", ".tsv") if not identify(file)]
     splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
-    parts = [LooseRecords(file.name, _entries(file), split) for file, split in zip(files, splits, strict=True)]
-    return Contents("table", list(parts)) if any(parts) else None
+    parts = [Rows(file, _rows(file), split) for file, split in zip(files, splits, strict=True)]
+    return contents_of("table", parts, detect_schema(parts, source)) if any(parts) else None
 
 
-def _entries(file: File) -> list[LooseRecord]:
+def _rows(file: File) -> list[Callable[[], dict[str, Any]]]:
     table = read_table(file)
     width = len(table.header) if table.header else max((len(row.cells) for row in table.rows), default=0)
     columns: dict[str, tuple[int, type]] = {}
@@ -39,10 +42,10 @@ def _entries(file: File) -> list[LooseRecord]:
             name = heading if heading and heading not in columns else f"{heading or 'column'}_{place + 1}"
             whole = all(cell.lstrip("+-").isdecimal() and len(cell) < 19 for cell in cells)
             columns[name] = place, int if whole else float if all(map(is_number, cells)) else str
-    return [LooseRecord(file, partial(_example, table, columns, width, row)) for row in table.rows]
+    return [partial(_values, table, columns, width, row) for row in table.rows]
 
 
-def _example(table: Table, columns: dict[str, tuple[int, type]], width: int, row: Row) -> Example:
+def _values(table: Table, columns: dict[str, tuple[int, type]], width: int, row: Row) -> dict[str, Any]:
     if any(row.cells[width:]):
         reason = f"line {row.line} has more cells than the header. Quote any cell that holds the delimiter."
         raise RecordError(reason, "bad_annotation")
@@ -55,4 +58,4 @@ def _example(table: Table, columns: dict[str, tuple[int, type]], width: int, row
                 features[name] = convert(cell)
         except ValueError as error:
             raise RecordError(f"line {row.line}: {error}", "bad_annotation") from None
-    return Example(features)
+    return features

@@ -1,1 +1,1 @@
-"""TFRecord files, known by their content."""
+"""TFRecord files of `Example`s. No other package knows an `Example`."""

@@ -4,14 +4,15 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from augment.core.findings import Finding
-from augment.formats.label_maps import CLASS_MAP, name_list, parse_label_map
-from augment.formats.parts import Contents
-from augment.formats.tfrecord.decoding import Names, frames, texts
-from augment.formats.tfrecord.schema import Schema
-from augment.formats.tfrecord.stored_boxes import numbers
+from augment.formats.label_maps import CLASS_MAP, Names, name_list, parse_label_map
+from augment.formats.tfrecord.contents import ExampleContents
+from augment.formats.tfrecord.features.boxes import numbers
+from augment.formats.tfrecord.features.labels import texts
+from augment.formats.tfrecord.features.sequences import frames
 from augment.storage.files import File
 from tfrecord_io import Example
 
@@ -19,27 +20,28 @@ _NAME_LIST = re.compile(r"(.*[._-])?(labels?|classes|class_names|names|synsets)\
 _MOST_BYTES = 20_000_000
 
 
-def find_class_names(contents: Contents, schema: Schema, examples: list[Example], files: list[File]) -> None:
-    """Fills in `contents`. Of several files, the one whose name is most like the records' wins."""
-    first = contents.parts[0].name
+def with_class_names(contents: ExampleContents, examples: list[Example], files: list[File]) -> ExampleContents:
+    """Of several files, the one whose name is most like the records' wins."""
+    schema, first = contents.schema, contents.parts[0].name
     files = sorted(files, key=lambda file: -len(os.path.commonprefix([file.name, first])))
     flat = [frames(example, 1)[0] for example in examples] if schema.sequence else examples
-    for names, key, text_key in (
-        (contents.box_classes, schema.box_label, schema.box_text),
-        (contents.classes, schema.label, schema.label_text),
-    ):
-        # Where there are boxes too, a label map is theirs, unless it is the one an export made for classes.
-        shared = names is contents.classes and schema.box_label
-        candidates = [file for file in files if (file.path.name == CLASS_MAP) == bool(shared) or not schema.box_label]
+    used, findings = list(contents.side_files), list(contents.findings)
+
+    def names_for(key: str | None, text_key: str | None, candidates: list[File]) -> Names:
         for file in candidates if key else []:
-            found = _names_in(file, key or "", _seen(flat, key or "", text_key))
-            if found:
-                names.update(found)
-                contents.side_files.append(file)
-                break
+            if found := _names_in(file, key or "", _seen(flat, key or "", text_key)):
+                used.append(file)
+                return found
             if file.suffix == ".pbtxt" and "label" in file.path.name.lower():
-                message = "no class with an id could be read from this label map."
-                contents.findings.append(Finding("bad_annotation", file.shown, None, message, severity="note"))
+                reason = "no class with an id could be read from this label map."
+                findings.append(Finding("bad_annotation", file.shown, None, reason, severity="note"))
+        return {}
+
+    # Where there are boxes too, a label map is theirs, unless it is the one an export made for classes.
+    class_maps = [file for file in files if file.path.name == CLASS_MAP]
+    box_classes = names_for(schema.box_label, schema.box_text, [file for file in files if file not in class_maps])
+    classes = names_for(schema.label, schema.label_text, class_maps if schema.box_label else files)
+    return replace(contents, classes=classes, box_classes=box_classes, side_files=used, findings=findings)
 
 
 def _seen(examples: list[Example], key: str, text_key: str | None) -> Names:

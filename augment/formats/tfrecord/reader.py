@@ -1,22 +1,30 @@
 """TFRecord files, known by their content."""
 
 import re
+from contextlib import suppress
 from itertools import islice
+
+from pydantic import TypeAdapter
 
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding, Severity
-from augment.core.remedies import SetOption
 from augment.core.wording import counted
-from augment.formats.identify import identify
-from augment.formats.manifest import MANIFEST, UNFINISHED, exported_schema
-from augment.formats.parts import Contents, Shard
+from augment.formats.contents import Contents
+from augment.formats.identify import describe_file, identify
+from augment.formats.manifest import manifest_of
 from augment.formats.split_names import settle, split_of_path
+from augment.formats.tfrecord.class_names import with_class_names
+from augment.formats.tfrecord.contents import contents_of, detect_schema
+from augment.formats.tfrecord.parts import Shard
+from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 from tfrecord_io.compression import detect_compression
 from tfrecord_io.framing import HEADER, stated_length
 from tfrecord_io.shards import missing_shards
 
+TITLE = "TFRecord files"
 PRIORITY = 0
 _TEXT_SUFFIXES = (".txt", ".xml", ".json", ".csv", ".tsv", ".yaml", ".yml", ".md", ".pbtxt", ".py")
 _OTHER_SUFFIXES = {*IMAGE_SUFFIXES, *_TEXT_SUFFIXES, ".zip", ".partial", ".lock"}
@@ -24,7 +32,7 @@ _MOST_MISSING = 10_000
 _USUAL_NAME = re.compile(r"\.(tf_?rec(ord)?s?|records?|tfr)(\W|$)|-\d+-of-\d+", re.IGNORECASE)
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     alone = len(listing.files) == 1
     shards, findings = list[Shard](), []
     for file in listing.files:
@@ -38,7 +46,9 @@ def read(listing: Listing) -> Contents | None:
             shards.append(Shard(file))
         elif usual:
             severity: Severity = "fault" if file.size else "note"
-            findings.append(Finding("unreadable_file", file.shown, None, f"it is {identify(file)}", severity=severity))
+            findings.append(
+                Finding("unreadable_file", file.shown, None, f"it is {describe_file(file)}", severity=severity)
+            )
     logs = [shard for shard in shards if "tfevents" in shard.name]
     shards = [shard for shard in shards if shard not in logs] or ([] if listing.images else logs)
     if not shards:
@@ -53,15 +63,16 @@ def read(listing: Listing) -> Contents | None:
     if listing.images:
         message = f"the records are opened, and not the {counted(len(listing.images), 'image file')} beside them."
         findings.append(Finding("left_out", listing.root, None, message, severity="note"))
-    beside = {file.name: file for file in listing.beside}
-    if UNFINISHED in beside and MANIFEST not in beside:
-        message = "this export did not finish."
-        remedy = SetOption("When you export it again", "resume")
-        findings.append(Finding("unfinished_export", listing.root, None, message, remedies=(remedy,)))
-    schema = exported_schema(beside.get(MANIFEST), shards)
-    return Contents(
-        "TFRecord", list(shards), schema, findings=findings, side_files=[beside[MANIFEST]] if schema else []
-    )
+    detected = detect_schema(shards, source, _exported_schema(shards, listing))
+    contents = contents_of("TFRecord", shards, detected, findings=findings)
+    return with_class_names(contents, detected.examples, listing.beside)
+
+
+def _exported_schema(shards: list[Shard], listing: Listing) -> Schema | None:
+    if manifest := manifest_of((shard.name for shard in shards), listing):
+        with suppress(ValueError):
+            return TypeAdapter(Schema).validate_python(manifest.entries.get("schema"))
+    return None
 
 
 def _is_tfrecord(file: File, thorough: bool) -> bool:
@@ -72,7 +83,7 @@ def _is_tfrecord(file: File, thorough: bool) -> bool:
         return False
     records = Shard(file).records
     if thorough:
-        return records.is_tfrecord() and identify(file).startswith("neither")
+        return records.is_tfrecord() and not identify(file)
     return records.is_tfrecord(search=1)
 
 

@@ -1,10 +1,16 @@
 """A reading of a record: which feature plays which part, and how it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
-Layout = Literal["yxyx", "xyxy", "xywh", "cxcywh"]
-INDEX_KEY, COPY_KEY = "augscope/index", "augscope/copy"
+BoxLayout = Literal["yxyx", "xyxy", "xywh", "cxcywh"]
+OBJECT_PREFIX = "image/object/"
+"""Where the Object Detection API keeps each box's values."""
+OWN_PREFIX, OWN_OBJECT_PREFIX, LAYER_PREFIX = "augscope/", "augscope/object/", "augscope/layer/"
+"""Where an export keeps what the API has no key for. These are read wherever they occur, so no schema names them."""
+INDEX_KEY, COPY_KEY, LABEL_VECTOR_KEY = "augscope/index", "augscope/copy", "augscope/label_vector"
+POLYGONS_KEY, ORIENTED_BOXES_KEY = "augscope/object/polygons", "augscope/object/oriented_box"
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Pixels:
 class Boxes:
     keys: tuple[str, ...]
     """One key with four numbers a box, or four keys, in the order of `layout`."""
-    layout: Layout = "yxyx"
+    layout: BoxLayout = "yxyx"
     in_pixels: bool = False
 
 
@@ -70,21 +76,40 @@ class Schema:
     per_box: tuple[str, ...] = ()
     """Further features with one value for each box."""
     other_pictures: tuple[str, ...] = ()
+    """Those that do not lie on the image."""
     sequence: bool = False
     """The image is a feature list, with one frame a step."""
-    upright: bool = False
-    """EXIF rotation is obeyed, as for loose files. In records it is not, as in TensorFlow."""
+    layers: tuple[Pixels, ...] = ()
+    """Further maps that lie on the image."""
+
+    @cached_property
+    def role_keys(self) -> frozenset[str]:
+        """The features that a sample's own attributes stand for. The others are its fields."""
+        keys = {self.label, self.label_text, self.name, self.box_label, self.box_text, self.instance_masks}
+        keys |= {*self.keypoints, *(self.boxes.keys if self.boxes else ())}
+        for pixels in filter(None, (self.image, self.mask)):
+            keys |= {pixels.key, pixels.shape_key, pixels.channels_key, *(pixels.size_keys or ())}
+        return frozenset(filter(None, keys))
+
+    def with_boxes(self) -> "Schema":
+        """With a place for boxes: its own, or else the Object Detection API's."""
+        if self.boxes:
+            return self
+        return replace(self, boxes=API_BOXES, box_label=DETECTION_API.box_label, box_text=DETECTION_API.box_text)
 
 
+API_IMAGE = Pixels("image/encoded", size_keys=("image/height", "image/width"))
+API_MASK = Pixels("image/segmentation/class/encoded")
+API_BOXES = Boxes(tuple(f"image/object/bbox/{side}" for side in ("ymin", "xmin", "ymax", "xmax")))
 DETECTION_API = Schema(
-    image=Pixels("image/encoded", size_keys=("image/height", "image/width")),
+    image=API_IMAGE,
     label="image/class/label",
     label_text="image/class/text",
     name="image/filename",
-    boxes=Boxes(tuple(f"image/object/bbox/{side}" for side in ("ymin", "xmin", "ymax", "xmax"))),
+    boxes=API_BOXES,
     box_label="image/object/class/label",
     box_text="image/object/class/text",
     instance_masks="image/object/mask",
     keypoints=tuple(f"image/object/keypoint/{part}" for part in ("y", "x", "visibility")),
 )
-"""The keys of the TensorFlow Object Detection API, which sources other than TFRecord are given."""
+"""The keys of the TensorFlow Object Detection API, which an export gives to sources of other formats."""

@@ -3,22 +3,23 @@
 import re
 from xml.etree import ElementTree
 
-from augment.core.text import decode_text
-from augment.formats.image_files import Box
+from augment.formats.annotated_image import Box
+from augment.formats.contents import Contents
 from augment.formats.image_finder import ImageFinder
-from augment.formats.parts import Contents
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
+TITLE = "Pascal VOC"
 PRIORITY = 2
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     files = listing.ending(".xml")
-    if not any(re.search(r"<annotation[\s>]", decode_text(file.head(8192)), re.IGNORECASE) for file in files[:20]):
+    if not any(map(_begins_as_voc, files[:20])):
         return None
-    finder = ImageFinder(listing)
+    finder = ImageFinder(listing, source)
     for file in files:
         finder.side_files.append(file)
         try:
@@ -33,6 +34,11 @@ def read(listing: Listing) -> Contents | None:
             _read_annotation(root, file, finder)
     _assign_splits(finder)
     return finder.contents("Pascal VOC")
+
+
+def _begins_as_voc(file: File) -> bool:
+    """By its bytes, since a file's head may end inside a character. Without its zeros, UTF-16 spells the tag too."""
+    return bool(re.search(rb"<annotation[\s>]", file.head(8192).replace(b"\0", b""), re.IGNORECASE))
 
 
 def _read_annotation(root: ElementTree.Element, file: File, finder: ImageFinder) -> None:

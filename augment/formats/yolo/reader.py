@@ -3,19 +3,22 @@
 import re
 from typing import Any, ClassVar
 
+import numpy as np
 import yaml
 
 from augment.core import limits
 from augment.core.bounded_yaml import BoundedLoader
 from augment.core.errors import AugscopeError
+from augment.formats.annotated_image import Box
+from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.image_files import Box
 from augment.formats.image_finder import ImageFinder
 from augment.formats.label_maps import name_list
-from augment.formats.parts import Contents
 from augment.storage.files import File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
+TITLE = "YOLO"
 PRIORITY = 3
 _NAME_LIST = re.compile(r"classes\.txt|labels\.txt|.*\.names|.*\.labels", re.IGNORECASE)
 _NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes?|train|val|valid|test|requirements)(\..*)?\.txt", re.IGNORECASE)
@@ -23,7 +26,7 @@ _SETTINGS = {"names", "kpt_shape"}
 _NO_ROW = 'a row is a class number, then x, y, width and height, or a polygon. Poses need "kpt_shape" in data.yaml.'
 
 
-def read(listing: Listing) -> Contents | None:
+def read(listing: Listing, source: Source) -> Contents | None:
     alone = not listing.whole_folder and len(listing.files) == 1
     asked = listing.files if alone and _yaml_settings(listing.files[0]).keys() & _SETTINGS else []
     listing = listing.around() if asked else listing
@@ -37,7 +40,7 @@ def read(listing: Listing) -> Contents | None:
     first_few = [rows for rows, _ in zip(filled, range(10), strict=False)]
     if not any(_is_label(cells) for rows in first_few for _, cells in rows[:5]):
         return None
-    finder = ImageFinder(listing)
+    finder = ImageFinder(listing, source)
     finder.item(files[0].path.stem, files[0], report=False)  # For a lone file, this finds the dataset's folder.
     settings = _find_settings(finder, asked)
     names, points = _class_names(finder, settings.get("names")), _pose_shape(settings.get("kpt_shape"))
@@ -86,7 +89,7 @@ def _box(cells: list[str], names: dict[int, str], points: tuple[int, int] | None
         if max(values) >= 2:  # No fraction, but a pose's visibility or a tracker's id.
             raise ValueError
         xs, ys = values[::2], values[1::2]
-        return Box((min(ys), min(xs), max(ys), max(xs)), name)
+        return Box((min(ys), min(xs), max(ys), max(xs)), name, polygons=[np.column_stack([ys, xs])])
     x, y, width, height = values[:4] if posed or len(values) == 5 else values  # A fifth is a confidence.
     box = Box((y - height / 2, x - width / 2, y + height / 2, x + width / 2), name)
     if points and posed:

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from augment.datasets.record_set import RecordSet
+from augment.formats.tfrecord.tensorflow_parser import parsing_code
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.definitions import text_of
-from augment.interop.tensorflow.parsing import parsing_code
 from augment.interop.tensorflow.runtime import reader
 from augment.pipeline.pipeline import Pipeline
 
-_NOT_TARGETS = ("image", "polygons", "fields", "box_fields")
-"""Keras wants a loss for every target, so what no loss is computed on stays in `samples()`."""
+_NOT_TARGETS = ("image", "polygons", "layers", "fields", "box_fields")
+"""Keras wants a loss for every target, so what a model may have no output for stays in `samples()`."""
 
 
 def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
-    parsing = parsing_code(dataset)
+    parsing = parsing_code(dataset.contents, dataset.source.path)
     files = parsing.files
     split = next((name for name in files if name.startswith("train")), next(iter(files)))
     lines = [

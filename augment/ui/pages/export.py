@@ -8,8 +8,9 @@ import streamlit as st
 from augment.core.errors import AugscopeError
 from augment.core.remedies import SetOption
 from augment.core.wording import byte_size, counted, duration
-from augment.export.job import Encoding
 from augment.export.plan import ExportPlan
+from augment.formats.registry import WRITABLE, writer_for
+from augment.formats.writer import Compression, Encoding
 from augment.jobs.background import BackgroundJob
 from augment.jobs.export import ExportRequest
 from augment.storage.source import Source
@@ -22,7 +23,6 @@ from augment.ui.server.messages import for_page
 from augment.ui.state import checks, jobs, requests
 from augment.ui.state.settings import ExportSettings
 from augment.ui.state.workspace import Workspace
-from tfrecord_io.compression import Compression
 
 
 def show(space: Workspace) -> None:
@@ -77,7 +77,7 @@ def _records(space: Workspace) -> None:
         if len(dataset.splits) > 1 and requests.applies_pipeline(space):
             hint, usual = "These get the eval steps, once.", requests.held_out_splits(space)
             fields.multiselect("Held-out splits", options.held_out, dataset.splits, hint, usual=usual)
-        if dataset.schema.other_pictures:
+        if dataset.contents.other_pictures:
             hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
             fields.pills(
                 "Further pictures in each record", options.other_pictures, ["drop", "keep"], hint, str.capitalize
@@ -85,16 +85,22 @@ def _records(space: Workspace) -> None:
 
 
 def _storage(options: ExportSettings) -> None:
+    with st.container():
+        if len(WRITABLE) > 1:
+            fields.select("Format", options.format, WRITABLE, "What the records are stored as.")
+    obeyed = writer_for(options.format.value).obeys
     first, second = st.columns(2)
     with first:
-        fields.select("Encoding", options.encoding, get_args(Encoding), "auto keeps the source's.")
+        hint = "auto keeps the source's."
+        fields.select("Encoding", options.encoding, get_args(Encoding), hint, disabled="encoding" not in obeyed)
         hint = "Files for each split."
         fields.optional_number("Shards", options.shards, (1, 99_999), hint, placeholder="About 150 MB each")
     with second:
-        is_lossless = options.encoding.value not in ("auto", "jpeg")
-        fields.number("JPEG quality", options.quality, (1, 100), "Only for JPEG.", disabled=is_lossless)
+        has_no_effect = "quality" not in obeyed or options.encoding.value not in ("auto", "jpeg")
+        fields.number("JPEG quality", options.quality, (1, 100), "Only for JPEG.", disabled=has_no_effect)
         hint = "Worth it for raw and float32. JPEG and PNG are compressed already."
-        fields.select("Compression", options.compression, get_args(Compression), hint)
+        has_no_effect = "compression" not in obeyed
+        fields.select("Compression", options.compression, get_args(Compression), hint, disabled=has_no_effect)
     text.line(
         "The preview and the generated code give the same pixels. Shards hold them exactly as float32, "
         "to 8 bits as PNG or raw, and with the usual loss as JPEG."
@@ -111,7 +117,7 @@ def _estimate(space: Workspace, request: ExportRequest) -> bool:
         return False
     with st.container(horizontal=True):
         st.metric("Records", f"{plan.records:,}", help="With all their copies.")
-        st.metric("Shards", f"{len(plan.tasks):,}", help="TFRecord files.")
+        st.metric("Shards", f"{len(plan.tasks):,}", help="The files that hold the records.")
         st.metric("Size, about", byte_size(plan.bytes), help="From a few records.")
         st.metric("Time, about", duration(plan.seconds(None)), help="From a few records, on all cores.")
     _what_to_expect(space, plan)

@@ -14,7 +14,8 @@ from augment.core.errors import AugscopeError
 from augment.core.kernel import is_cached
 from augment.core.pixels import as_uint8, share_outside
 from augment.core.sample import Sample
-from augment.ops import OPS, color_kernels
+from augment.ops import OPS
+from augment.ops.kernels import color as color_kernels
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import outline

@@ -32,10 +32,12 @@ def remembered(
 
 
 def bytes_of(sample: Sample) -> int:
-    return sum(getattr(value, "nbytes", 200) for value in vars(sample).values())
+    """Its masks are drawn for this, as they will be for the page."""
+    values = [*(getattr(sample, name) for name in vars(sample)), *sample.layers.values(), *sample.fields.values()]
+    return sum(len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 200) for value in values)
 
 
-class Record(NamedTuple):
+class RecordKey(NamedTuple):
     """All that decides one record's sample, and so the key of whatever is made from it."""
 
     stored: RecordSet
@@ -48,12 +50,12 @@ class Record(NamedTuple):
 
 
 @remembered(250 * MEGABYTE, bytes_of)
-def sample_of(record: Record) -> Sample:
+def sample_of(record: RecordKey) -> Sample:
     return record.dataset.sample(record.address)
 
 
 @remembered(50 * MEGABYTE, bytes_of)
-def reduced_sample(record: Record, longest: int) -> Sample:
+def reduced_sample(record: RecordKey, longest: int) -> Sample:
     return Sample(reduced(sample_of(record).image, longest))
 
 

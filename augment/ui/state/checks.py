@@ -9,7 +9,6 @@ from augment.checks.report import Report
 from augment.checks.survey import Filter
 from augment.core.arrays import Array
 from augment.datasets.record_set import RecordSet
-from augment.formats.parts import Shard
 from augment.jobs.background import BackgroundJob
 from augment.jobs.check import CheckRequest
 from augment.ui.state.results import stamp_of
@@ -42,10 +41,10 @@ def start_if_small(dataset: RecordSet) -> None:
 
 
 def _is_small(dataset: RecordSet) -> bool:
-    loose = sum(len(part) for part in dataset.parts if not isinstance(part, Shard))
+    loose = sum(len(part) for part in dataset.parts if not part.file)
     if loose + len(dataset.parts) >= _SMALL_FILES:
         return False
-    return sum(part.file.size for part in dataset.parts if isinstance(part, Shard)) < _SMALL_BYTES
+    return sum(part.file.size for part in dataset.parts if part.file) < _SMALL_BYTES
 
 
 def start_again(space: Workspace) -> None:

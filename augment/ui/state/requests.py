@@ -5,6 +5,7 @@ from typing import Any
 from augment.checks.fixes import FIXES
 from augment.export.job import Job, make_job
 from augment.export.plan import ExportPlan, plan_export
+from augment.formats.registry import writer_for
 from augment.formats.split_names import is_held_out
 from augment.jobs.export import ExportRequest
 from augment.jobs.model_test import ModelTestRequest
@@ -36,18 +37,18 @@ def export_job(space: Workspace) -> Job:
         "balance": options.balance.value,
         "shuffle": options.shuffle.value,
         "skip_bad": options.skip_bad.value,
-        "encoding": options.encoding.value,
-        "quality": options.quality.value,
+        "format": options.format.value,
         "shards": options.shards.value,
-        "compression": options.compression.value,
     }
+    obeyed = writer_for(options.format.value).obeys
+    fields |= {name: getattr(options, name).value for name in ("encoding", "quality", "compression") if name in obeyed}
     if applies_pipeline(space):
         fields["pipeline"] = state.pipeline.to_config()
         fields["held_out"] = held_out_splits(space)
     if space.source_settings.only_filtered.value and (numbers := checks.filtered_records(space)) is not None:
         fields["selection"] = numbers.tolist()
-    if fate := space.source_settings.other_pictures.value:
-        fields[fate] = space.stored.schema.other_pictures
+    if (fate := space.source_settings.other_pictures.value) and fate in obeyed:
+        fields[fate] = space.stored.contents.other_pictures
     return make_job(fields)
 
 

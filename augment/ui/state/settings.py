@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from augment.analysis import statistics, trial
 from augment.core.errors import AugscopeError
+from augment.formats.registry import DEFAULT_FORMAT
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source, parse_range, parse_roles, parse_shape
 
@@ -171,6 +172,7 @@ class ExportSettings:
         self.balance = Setting(False)
         self.shuffle = Setting(False)
         self.skip_bad = Setting(False)
+        self.format = Setting(DEFAULT_FORMAT)
         self.encoding = Setting("auto")
         self.quality = Setting(95)
         self.shards = Setting[int | None](None)

@@ -10,9 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
-from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, picture_checksum, with_edits
+from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, label_for, with_edits
 from augment.datasets.record_set import FIRST, Address, RecordSet
-from augment.formats.parts import Shard
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.remote import is_network_path, is_url
 from augment.storage.source import Source
@@ -89,8 +88,7 @@ class Workspace:
         self.past.clear()
 
     def _fitting_preset(self) -> str:
-        image = self.stored.schema.image
-        return "digits" if image and image.shape == (28, 28, 1) else "inception"
+        return "digits" if self.stored.contents.image_shape == (28, 28, 1) else "inception"
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -117,19 +115,19 @@ class Workspace:
 
     @property
     def has_pictures(self) -> bool:
-        return self.stored.schema.image is not None
+        return "image" in self.stored.holds
 
     @property
     def source_settings(self) -> SourceSettings:
         return self._source_settings[self.state.source.path, self.state.source.split]
 
-    def record(self, address: Address | None = None) -> caches.Record:
+    def record_key(self, address: Address | None = None) -> caches.RecordKey:
         address = address or self.state.address
         edit = next((edit for edit in self.state.edits if (edit.part, edit.position) == address), None)
-        return caches.Record(self.stored, address, edit)
+        return caches.RecordKey(self.stored, address, edit)
 
     def sample(self) -> Sample:
-        return caches.sample_of(self.record())
+        return caches.sample_of(self.record_key())
 
     def record_title(self, address: Address) -> str:
         """The toolbar's number first, and then where to find it."""
@@ -137,10 +135,10 @@ class Workspace:
         name = PurePath(file).name
         if number is None:
             return f"Record {position} of {name}"
-        is_shard = isinstance(self.stored.parts[address.part], Shard)
+        shares_its_file = self.stored.parts[address.part].file is not None
         return (
             f"Record {number} ({position} in {name})"
-            if is_shard and number != position
+            if shares_its_file and number != position
             else f"Record {number} ({name})"
         )
 
@@ -203,7 +201,7 @@ class Workspace:
             for box in boxes
             if None not in box["box"]  # NaN, which no export would keep.
         )
-        picture = picture_checksum(self.stored.example(self.state.address), self.stored.schema)
+        picture = self.stored.record(self.state.address).image_checksum()
         self.change(edits=(*self._other_edits(), Edit(*self.state.address, edited, picture)))
 
     def restore_boxes(self) -> None:
@@ -231,6 +229,6 @@ def _holds(dataset: RecordSet, address: Address) -> bool:
 
 def _still_fits(edit: Edit, dataset: RecordSet) -> bool:
     try:
-        return edit.fits(dataset.example(Address(edit.part, edit.position)), dataset.schema)
+        return edit.fits(dataset.record(Address(edit.part, edit.position)))
     except (AugscopeError, IndexError):
         return False

@@ -82,7 +82,7 @@ def test_raw_pictures_of_several_sizes_are_each_inferred(opened):
 def test_noise_called_an_image_is_taken_for_a_square_and_that_is_said(opened):
     dataset = opened(lambda n: {"image_raw": np.random.default_rng(n).bytes(784), "pixels": 784, "label": n})
     assert dataset[0].image.shape == (28, 28, 1)
-    assert "a square is assumed" in dataset.reasons[0]
+    assert "a square is assumed" in dataset.contents.reasons[0]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_noise_called_an_image_is_taken_for_a_square_and_that_is_said(opened):
 )
 @pytest.mark.filterwarnings("error")
 def test_sound_and_embeddings_are_not_pictures(opened, values):
-    assert opened(lambda n: {"data": values(np.random.default_rng(n), n)}).schema.image is None
+    assert opened(lambda n: {"data": values(np.random.default_rng(n), n)}).contents.schema.image is None
 
 
 def test_a_record_of_any_rank_opens(opened):
@@ -165,7 +165,7 @@ def test_two_equal_pictures_are_said_to_be_so_and_the_user_chooses(opened):
     def pair(n):
         return {"left": encoded(photo(), "PNG"), "right": encoded(photo(number=1), "PNG")}
 
-    assert '"right" is an equally good choice' in opened(pair).reasons[0]
+    assert '"right" is an equally good choice' in opened(pair).contents.reasons[0]
     np.testing.assert_array_equal(opened(pair, map={"image": "right"})[0].image, photo(number=1))
 
 
@@ -258,13 +258,13 @@ def test_sixteen_bit_types_are_told_apart(opened, dtype, store):
     dataset = opened(
         lambda n: {"x": store(photo(number=n, channels=1)).astype(dtype).tobytes(), "height": 48, "width": 64}
     )
-    assert dataset.schema.image.dtype == dtype
+    assert dataset.contents.schema.image.dtype == dtype
     assert np.corrcoef(dataset[0].image.ravel(), photo(channels=1).ravel())[0, 1] > 0.999
 
 
 def test_the_dtype_can_be_given(opened):
     dataset = opened(lambda n: {"x": np.arange(48, dtype=np.int8).tobytes()}, shape=(4, 4, 3), map={"dtype": "int8"})
-    assert dataset.schema.image.dtype == "int8"
+    assert dataset.contents.schema.image.dtype == "int8"
 
 
 def test_boxes_are_found_after_a_run_of_pictures_without_any(opened):

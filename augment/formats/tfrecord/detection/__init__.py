@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from augment.core.errors import AugscopeError
 from augment.core.wording import suggestion
-from augment.formats.tfrecord.decoding import frames
 from augment.formats.tfrecord.detection.boxes import find_boxes
 from augment.formats.tfrecord.detection.evidence import Evidence
 from augment.formats.tfrecord.detection.labels import find_label, find_name
 from augment.formats.tfrecord.detection.pictures import find_pictures
+from augment.formats.tfrecord.features.sequences import frames
 from augment.formats.tfrecord.schema import Schema
 from augment.storage.source import Source
 from tfrecord_io import Example

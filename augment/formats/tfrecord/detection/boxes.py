@@ -11,8 +11,8 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.detection.labels import LABEL_WORDS
-from augment.formats.tfrecord.schema import DETECTION_API, Boxes, Layout, Schema
-from augment.formats.tfrecord.stored_boxes import numbers, to_corners
+from augment.formats.tfrecord.features.boxes import numbers, to_corners
+from augment.formats.tfrecord.schema import API_BOXES, DETECTION_API, Boxes, BoxLayout, Schema
 
 _SIDE_WORDS = {
     "ymin": "y_?mins?|min_?y|y1|top",
@@ -35,7 +35,7 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
         if evidence.kind(key) == "bytes" and not evidence.is_tensor(key):
             raise AugscopeError(f'"{key}" holds no numbers, so it cannot be the boxes. Map another key.')
     # Under the API's own keys, pixels are a fault for `check` to report, not a convention.
-    in_pixels = boxes != DETECTION_API.boxes and mostly(bool(values.max() > _LEAST_PIXELS) for values in rows.values())
+    in_pixels = boxes != API_BOXES and mostly(bool(values.max() > _LEAST_PIXELS) for values in rows.values())
     boxes = replace(boxes, in_pixels=in_pixels)
     evidence.take(*boxes.keys)
     listed = ", ".join(f'"{key}"' for key in boxes.keys)
@@ -79,15 +79,15 @@ def _mapped_boxes(evidence: Evidence) -> Boxes | None:
         name, _, layout = key.rpartition(":")
         if key in evidence.keys:
             return _with_layout(evidence, key) or Boxes((key,))
-        if layout not in get_args(Layout):
-            raise AugscopeError(f'The layout of boxes is one of {", ".join(get_args(Layout))}, not "{layout}".')
+        if layout not in get_args(BoxLayout):
+            raise AugscopeError(f'The layout of boxes is one of {", ".join(get_args(BoxLayout))}, not "{layout}".')
         return Boxes((name,), layout)  # type: ignore[arg-type]
     return None
 
 
 def _named_boxes(evidence: Evidence) -> Boxes | None:
-    if DETECTION_API.boxes and set(DETECTION_API.boxes.keys) <= set(evidence.keys):
-        return DETECTION_API.boxes
+    if set(API_BOXES.keys) <= set(evidence.keys):
+        return API_BOXES
     keys = evidence.free("float", "int64")
     near = by_name(keys, f"{_BOX_WORDS}|objects?")
     for layout, patterns, among in (
@@ -109,7 +109,7 @@ def _named_boxes(evidence: Evidence) -> Boxes | None:
     return next(filter(None, (_with_layout(evidence, key) for key in by_name(evidence.free(), _BOX_WORDS))), None)
 
 
-def _fit(evidence: Evidence, keys: tuple[str, ...], layout: Layout) -> float:
+def _fit(evidence: Evidence, keys: tuple[str, ...], layout: BoxLayout) -> float:
     """The share of the boxes that have an area and lie in the picture, when read so."""
     valid: list[bool] = []
     for number, rows in _rows(evidence, keys).items():
@@ -126,7 +126,7 @@ def _with_layout(evidence: Evidence, key: str) -> Boxes | None:
     rows = _rows(evidence, (key,))
     if not mostly(number in rows for number in evidence.column(key)):
         return None
-    layouts: list[Layout] = list(get_args(Layout))
+    layouts: list[BoxLayout] = list(get_args(BoxLayout))
     if mostly(bool(values.max() > _LEAST_PIXELS) for values in rows.values()):
         layouts = [*layouts[1:3], layouts[0], layouts[3]]  # Pixels usually come with x first.
     fits = {layout: _fit(evidence, (key,), layout) + named(key, layout) for layout in layouts}

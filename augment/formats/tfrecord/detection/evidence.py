@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from augment.core.arrays import Array, Size
-from augment.formats.tfrecord.stored_boxes import numbers
+from augment.formats.tfrecord.features.boxes import numbers
+from augment.formats.tfrecord.schema import OWN_PREFIX
 from augment.storage.source import Source
 from tfrecord_io import Example
 
@@ -14,7 +15,7 @@ class Evidence:
     def __init__(self, examples: list[Example], source: Source) -> None:
         self.examples, self.source = examples, source
         self.keys = sorted({key for example in examples for key in example})
-        self.taken = {key for key in self.keys if key.startswith("augscope/")} | set(source.map.values())
+        self.taken = {key for key in self.keys if key.startswith(OWN_PREFIX)} | set(source.map.values())
         self.reasons: list[str] = []
         self.sizes: dict[int, Size] = {}
         """Of the picture in each record that has one."""

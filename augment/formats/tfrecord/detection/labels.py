@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from augment.core.arrays import Array
-from augment.formats.tfrecord.decoding import one_hot_values, texts
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
+from augment.formats.tfrecord.features.labels import one_hot_values, texts
 from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import IMAGE_SUFFIXES
 

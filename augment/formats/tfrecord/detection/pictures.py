@@ -13,8 +13,8 @@ from augment.core.remedies import ClearOption, SetOption
 from augment.formats.tfrecord.detection import storage
 from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.detection.storage import Reading, decoded, flat_readings, read_as_picture
-from augment.formats.tfrecord.schema import Pixels, Schema
-from augment.formats.tfrecord.stored_pixels import NOTHING, stored_bytes
+from augment.formats.tfrecord.features.pixels import NOTHING, stored_bytes
+from augment.formats.tfrecord.schema import OBJECT_PREFIX, Pixels, Schema
 
 _MASK_WORDS = "masks?|seg|segmentation|segmap|labels?|annotations?|anno|gt|target"
 _AXES = {"height": storage.HEIGHT_WORDS, "width": storage.WIDTH_WORDS, "channels": storage.CHANNEL_WORDS}
@@ -49,14 +49,24 @@ def find_pictures(evidence: Evidence) -> Schema:
     mask = others.pop(mask_key) if mask_key else None
     if mask:
         evidence.say(f'The mask is "{mask.key}" ({mask.describe()}): it lies on the image.')
+    layers = {key: pixels for key, pixels in others.items() if _is_layer(evidence, pixels)}
     for key in others:
-        evidence.say(f'"{key}" is a picture too. If it is the one you want, make it the image.')
+        role = "a layer: it lies on the image, and moves with it" if key in layers else "a picture too"
+        evidence.say(f'"{key}" is {role}. If it is the one you want, make it the image.')
     evidence.take(*others)
-    return Schema(image, mask, other_pictures=tuple(others))
+    return Schema(image, mask, other_pictures=tuple(k for k in others if k not in layers), layers=(*layers.values(),))
+
+
+def _is_layer(evidence: Evidence, pixels: Pixels) -> bool:
+    """One value for each pixel of the image, stored without loss. A second photo may be another view of the scene."""
+    if pixels.storage == "encoded" and pixels.format != "png":
+        return False
+    maps = decoded(evidence, pixels, 3, as_mask=True)
+    return bool(maps) and all(values.shape == (*evidence.sizes.get(n, ()), 1) for n, values in maps.items())
 
 
 def _is_per_object(key: str) -> bool:
-    return key.startswith("image/object/")
+    return key.startswith(OBJECT_PREFIX)
 
 
 def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | None:

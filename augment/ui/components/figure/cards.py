@@ -17,7 +17,7 @@ from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
 from augment.ui.components.figure.boxes import PALETTE, about_faults, boxes_of
-from augment.ui.state.caches import MEGABYTE, Record, remembered
+from augment.ui.state.caches import MEGABYTE, RecordKey, remembered
 
 Card = dict[str, Any]
 THUMBNAIL, LARGEST = 224, 2048
@@ -62,7 +62,7 @@ def sample_card(
 def stored_card(dataset: RecordSet, sample: Sample, longest: int = THUMBNAIL) -> Card:
     """A record as the dataset has it, with the boxes marked that `check` finds fault with."""
     height, width, _ = sample.image.shape
-    return sample_card(sample, longest, slack=slack_for((height, width), dataset.schema.upright))
+    return sample_card(sample, longest, slack=slack_for((height, width), dataset.contents.rounds_boxes))
 
 
 def weight_of(card: Card) -> int:
@@ -70,7 +70,7 @@ def weight_of(card: Card) -> int:
 
 
 @remembered(25 * MEGABYTE, weight_of, key=lambda record, decode: record)
-def original_card(record: Record, decode: Callable[[], Sample]) -> Card:
+def original_card(record: RecordKey, decode: Callable[[], Sample]) -> Card:
     """The record at full size. `decode` gives its sample."""
     sample = decode()
     card = stored_card(record.stored, sample, LARGEST)

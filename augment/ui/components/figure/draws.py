@@ -20,17 +20,17 @@ from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
-from augment.pipeline.editing import with_entries
+from augment.pipeline.editing import suited, with_entries
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
-from augment.pipeline.steps import RESCALING, read_steps, rescaling_step
+from augment.pipeline.steps import read_steps, rescales, rescaling_step
 from augment.ui.components.figure import cards
 from augment.ui.components.figure.boxes import boxes_of
 from augment.ui.server.messages import error_for_page
 from augment.ui.server.socket import Answer, seconds_until_refresh
-from augment.ui.state.caches import MEGABYTE, Record, bytes_of, reduced_sample, remembered, sample_of
+from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, reduced_sample, remembered, sample_of
 from augment.ui.state.workspace import Workspace
 
 _LIVE_SIDE, _SAMPLE_SIDE = 900, 140
@@ -40,7 +40,7 @@ class Draws:
     """One sample under one pipeline and copy number."""
 
     def __init__(self, space: Workspace, sample: Sample) -> None:
-        self.space, self.sample, self.record = space, sample, space.record()
+        self.space, self.sample, self.record = space, sample, space.record_key()
         self.pipeline, self.copy = space.state.pipeline, space.state.copy
         self.sketcher = _sketcher(self.record, _LIVE_SIDE)
 
@@ -65,7 +65,7 @@ class Draws:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
         warned = cautions(self.pipeline.steps, _sketcher(self.record, _SAMPLE_SIDE).stages(plan))
         warnings = {"warnings": [caution._asdict() for caution in warned]}
-        return shown | warnings, {"drew": _drew(plan)} | warnings
+        return shown | warnings, {"drew": preview.drew_by_step(plan)} | warnings
 
     def handlers(self) -> dict[str, Callable[[Any], Answer]]:
         """For the socket."""
@@ -78,7 +78,7 @@ class Draws:
         return {
             "result": cards.planned(plan, self.sample),
             "outline": _outline(plan),
-            "drew": _drew(plan),
+            "drew": preview.drew_by_step(plan),
         }, picture
 
     def _release(self, value: Any) -> Answer:
@@ -104,7 +104,7 @@ class Draws:
         found, rescaled = [self._measured(self.sample.image, "Original", "", False)], False
         for stage, planes in each_stage(plan, self.sample):
             if stage.effects:
-                rescaled = rescaled or stage.step.op in RESCALING
+                rescaled = rescaled or rescales(stage.step)
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
                 boxes = stage.after.boxes
                 found.append(
@@ -167,22 +167,16 @@ class Draws:
         return entries, shown
 
     def _suited(self, entry: Entry, size: tuple[int, int]) -> Entry:
-        channels = self.sample.image.shape[2]
-        scale = {"crop": 0.6, "random_crop": 0.6, "crop_or_pad": 1.25, "pad": 1.25}.get(entry["op"])
-        if scale:
-            return entry | {"height": max(1, round(size[0] * scale)), "width": max(1, round(size[1] * scale))}
-        if entry["op"] == "normalize" and (self.pipeline.settings.channels or channels) != 3:
-            return entry | {"mean": 0.5, "std": 0.25}
-        return entry | {"p": 0.5} if entry["op"].startswith("flip") else entry
+        return suited(entry, size, self.pipeline.settings.channels or self.sample.image.shape[2])
 
 
 @remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), copy))
-def _result_of(record: Record, pipeline: Pipeline, copy: int) -> Sample:
+def _result_of(record: RecordKey, pipeline: Pipeline, copy: int) -> Sample:
     sample = sample_of(record)
     return apply(plan_of(pipeline, sample, copy), sample)
 
 
-def _sketcher(record: Record, longest: int) -> preview.Sketcher:
+def _sketcher(record: RecordKey, longest: int) -> preview.Sketcher:
     sample = sample_of(record)
     if not sample.image.size:
         raise AugscopeError("This record holds no picture.")
@@ -191,7 +185,7 @@ def _sketcher(record: Record, longest: int) -> preview.Sketcher:
 
 def draw_card(space: Workspace, draw: Draw) -> cards.Card:
     try:
-        sketcher = _sketcher(space.record(draw.address), 2 * _SAMPLE_SIDE)
+        sketcher = _sketcher(space.record_key(draw.address), 2 * _SAMPLE_SIDE)
         plan = plan_of(draw.pipeline, sketcher.sample, draw.copy)
     except AugscopeError as error:
         return {"title": draw.caption, "problem": error_for_page(error)}
@@ -203,15 +197,3 @@ def draw_card(space: Workspace, draw: Draw) -> cards.Card:
 def _outline(plan: Plan) -> list[list[float]] | None:
     corners = preview.outline(plan)
     return None if corners is None or not np.isfinite(corners).all() else corners.tolist()
-
-
-def _drew(plan: Plan) -> dict[str, str]:
-    found = {stage.step.id: preview.drew(stage) for stage in plan.stages}
-    for policy in (stage.step for stage in plan.stages if stage.ran and stage.step.expansion):
-        inner = (
-            s.step.op
-            for s in plan.stages
-            if s.step.id.startswith(f"{policy.id}.") and s.effects and s.step.op != "clip"
-        )
-        found[policy.id] = ", ".join(inner) or "nothing"
-    return found

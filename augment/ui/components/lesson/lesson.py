@@ -17,7 +17,7 @@ from augment.storage.source import Source
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.figure import cards
 from augment.ui.components.figure.boxes import PALETTE
-from augment.ui.state.caches import MEGABYTE, Record, bytes_of, dataset_for, remembered, sample_of
+from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, dataset_for, remembered, sample_of
 from augment.ui.state.workspace import Workspace
 
 ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
@@ -54,14 +54,14 @@ def readers_picture(space: Workspace, needs_colour: bool) -> tuple[Sample, bool]
     """The current record, small and in RGB, and whether it is that: a sample photo stands in where it cannot serve."""
     with suppress(AugscopeError):
         if space.sample().image.size:
-            own = _small(space.record())
+            own = _small(space.record_key())
             if not needs_colour or (own.image != own.image[..., :1]).any():
                 return own, True
-    return _small(Record(dataset_for(Source("sample:photos")), FIRST, None)), False
+    return _small(RecordKey(dataset_for(Source("sample:photos")), FIRST, None)), False
 
 
 @remembered(15 * MEGABYTE, bytes_of)
-def _small(record: Record) -> Sample:
+def _small(record: RecordKey) -> Sample:
     sample = sample_of(record)
     image = with_channels(as_uint8(reduced(sample.image, _SIDE)), 3)
     return replace(sample, image=image, mask=None, instance_masks=None, keypoints=None)

@@ -5,9 +5,10 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.ops.declaration import Entry
+from augment.pipeline.entries import CHANCE
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.reference import describe_ops, describe_parameter
-from augment.pipeline.steps import CHANCE, read_steps, walk
+from augment.pipeline.steps import read_steps, walk
 from augment.ui.components.base.component import Component, Event
 from augment.ui.server.socket import describe_error
 from augment.ui.state.workspace import Draft, Workspace

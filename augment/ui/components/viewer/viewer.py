@@ -5,6 +5,7 @@ from typing import Any
 
 from augment.core.errors import RecordError
 from augment.core.sample import Sample
+from augment.datasets.edits import is_editable
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.figure import cards
 from augment.ui.components.layout import compiling
@@ -43,11 +44,11 @@ def picture_when_ready(space: Workspace) -> Sample | None:
 
 
 def show(space: Workspace, sample: Sample, **data: Any) -> None:
-    record = space.record()
+    record = space.record_key()
     shared = {
         "original": cards.original_card(record, lambda: sample),
         "serials": dict(space.serials),
-        "editable": not space.stored.schema.sequence,
+        "editable": is_editable(space.stored),
         "edited": record.edit is not None,
         "classes": list(space.dataset.box_classes.values())[:_MOST_CLASSES],
         "scene": space.scene.described(),

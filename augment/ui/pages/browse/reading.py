@@ -7,7 +7,7 @@ import streamlit as st
 
 from augment.core.errors import RecordError
 from augment.formats.manifest import MANIFEST
-from augment.formats.tfrecord.schema import Boxes, Schema
+from augment.formats.tfrecord.examples import describe_features
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
@@ -41,11 +41,11 @@ def show(space: Workspace) -> None:
 def _as_it_is_read(space: Workspace) -> None:
     dataset = space.stored
     packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
-    text.notice("\n".join([f"Read as {dataset.format}{packing}.", *dataset.reasons]))
+    text.notice("\n".join([f"Read as {dataset.contents.format}{packing}.", *dataset.contents.reasons]))
     for finding in dataset.findings[:_MOST_FINDINGS]:
         text.notice(for_page(finding.message_with_place), "warning")
     if dataset.box_classes or dataset.classes:
-        files = [file.name for file in dataset.side_files if file.suffix != ".xml" and file.name != MANIFEST]
+        files = [file.name for file in dataset.contents.side_files if file.suffix != ".xml" and file.name != MANIFEST]
         text.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
     with suppress(RecordError):
         if space.has_pictures:
@@ -56,7 +56,7 @@ def _as_it_is_read(space: Workspace) -> None:
 def _overrule(space: Workspace, form: ReadingForm) -> None:
     keys, columns = _feature_keys(space), st.columns(2)
     for number, (role, setting) in enumerate(form.roles.items() if keys else ()):
-        detected = None if role in form.source.map else _detected(space.stored.schema, role)
+        detected = None if role in form.source.map else (space.stored.contents.roles or {}).get(role, "None")
         options = dict.fromkeys([None, "", *keys, form.source.map.get(role)])
         with columns[number % 2]:
             fields.select(
@@ -78,15 +78,9 @@ def _overrule(space: Workspace, form: ReadingForm) -> None:
 def _feature_keys(space: Workspace) -> list[str]:
     """Image files have none to choose from."""
     with suppress(RecordError, IndexError):
-        if not space.stored.schema.upright:
-            example = space.stored.example(space.state.address)
-            return [*example, *example.lists]
+        if space.stored.contents.roles is not None:
+            return list(describe_features(space.stored.record(space.state.address)))
     return []
-
-
-def _detected(schema: Schema, role: str) -> str:
-    found = getattr(schema, role)
-    return ", ".join(found.keys) if isinstance(found, Boxes) else getattr(found, "key", found) or "None"
 
 
 def _words(detected: str | None, key: str | None) -> str:

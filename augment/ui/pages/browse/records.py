@@ -10,9 +10,8 @@ from augment.core.findings import kind_in_words
 from augment.core.parallel import default_workers, ordered_map
 from augment.core.sample import caption
 from augment.core.wording import counted
-from augment.datasets.description import describe_features
 from augment.datasets.record_set import Address
-from augment.formats.parts import Shard
+from augment.formats.tfrecord.examples import describe_features
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
@@ -20,9 +19,8 @@ from augment.ui.components.text import text
 from augment.ui.pages.browse import filters, paging, record
 from augment.ui.server.messages import reason_for_page
 from augment.ui.state import checks
-from augment.ui.state.caches import MEGABYTE, Record, remembered
+from augment.ui.state.caches import MEGABYTE, RecordKey, remembered
 from augment.ui.state.workspace import Workspace
-from tfrecord_io.shards import parse_shard
 
 
 def show(space: Workspace, report: Report | None) -> None:
@@ -72,18 +70,16 @@ def _files(space: Workspace) -> None:
             label_visibility="collapsed",
             width=300,
         )
-    elif isinstance(part := dataset.parts[0], Shard) and (shard := parse_shard(part.file.location)):
-        was_opened_alone = not part.file.member and dataset.source.path.endswith(part.name)
-        if shard.total > 1 and was_opened_alone:
-            fields.button(
-                f"Open all {shard.total} shards",
-                lambda: space.open(replace(space.state.source, path=shard.pattern())),
-                "This file is one shard of a set.",
-            )
+    elif (shards := dataset.parts[0].shard_set()) and dataset.source.path.endswith(dataset.parts[0].name):
+        fields.button(
+            f"Open all {shards.total} shards",
+            lambda: space.open(replace(space.state.source, path=shards.pattern)),
+            "This file is one shard of a set.",
+        )
 
 
 def _thumbnails(space: Workspace, addresses: list[Address], report: Report | None) -> None:
-    found = ordered_map(_thumbnail, [space.record(address) for address in addresses], default_workers(), 4)
+    found = ordered_map(_thumbnail, [space.record_key(address) for address in addresses], default_workers(), 4)
     faults = {(f.part, f.record): kind_in_words(f.kind) for f in reversed(report.faults)} if report else {}
     shown = []
     for address, card in zip(addresses, found, strict=True):
@@ -96,13 +92,13 @@ def _thumbnails(space: Workspace, addresses: list[Address], report: Report | Non
 
 
 @remembered(15 * MEGABYTE, cards.weight_of)
-def _thumbnail(record: Record) -> cards.Card:
-    dataset = record.dataset
+def _thumbnail(key: RecordKey) -> cards.Card:
+    dataset = key.dataset
     try:
-        example = dataset.example(record.address)
-        if not dataset.schema.image:
-            return {"cells": {key: feature["preview"] for key, feature in describe_features(example).items()}}
-        sample = dataset.decode(example, record.address)
+        record = dataset.record(key.address)
+        if "image" not in dataset.holds:
+            return {"cells": {name: feature["preview"] for name, feature in describe_features(record).items()}}
+        sample = dataset.decode(record, key.address)
     except RecordError as error:
         return {"problem": reason_for_page(error)}
     return cards.stored_card(dataset, sample) | {"title": caption(sample) or (sample.name or "").rpartition("/")[2]}

@@ -11,6 +11,7 @@ from augment.checks.repair import Mender
 from augment.checks.report import Report, address_of
 from augment.core.errors import RecordError
 from augment.datasets.record_set import Address, RecordSet
+from augment.formats.record import Record
 from augment.jobs.repair import RepairRequest
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
@@ -19,7 +20,6 @@ from augment.ui.components.jobs import output, progress
 from augment.ui.server.messages import reason_for_page
 from augment.ui.state import jobs, requests
 from augment.ui.state.workspace import Workspace
-from tfrecord_io import Example
 
 _PREVIEWED = 3
 
@@ -51,17 +51,17 @@ def _previews(dataset: RecordSet, report: Report, fixes: list[str]) -> list[card
     firsts = {finding.fix: address_of(finding) for finding in reversed(report.findings) if finding.fix in fixes}
     shown = []
     for address in list(dict.fromkeys(filter(None, firsts.values())))[:_PREVIEWED]:
-        example = dataset.example(address)
-        mended, _ = mender.mend(example, address)
+        record = dataset.record(address)
+        mended, _ = mender.mend(record, address)
         after = {"problem": "Left out."} if mended is None else _card(dataset, mended, address)
-        shown.append(_card(dataset, example, address) | {"title": f"Record {dataset.number(address)} now"})
+        shown.append(_card(dataset, record, address) | {"title": f"Record {dataset.number(address)} now"})
         shown.append(after | {"title": "After"})
     return shown
 
 
-def _card(dataset: RecordSet, example: Example, address: Address) -> cards.Card:
+def _card(dataset: RecordSet, record: Record, address: Address) -> cards.Card:
     try:
-        sample = dataset.decode(example, address)
+        sample = dataset.decode(record, address)
     except RecordError as error:
         return {"problem": reason_for_page(error)}
     ids = "" if sample.box_labels is None else f"class ids {sample.box_labels.tolist()}"

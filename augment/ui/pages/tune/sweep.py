@@ -46,7 +46,7 @@ def _axes(space: Workspace, choices: dict[str, Knob]) -> list[Axis]:
     first, second, third = st.columns(3)
     with first:
         # The area changes the picture at every value, where the coverage often does not.
-        usual = next((n for n, knob in enumerate(choices.values()) if knob.parameter == "area_range"), 0)
+        usual = next((n for n, knob in enumerate(choices.values()) if knob.is_crop_area), 0)
         fields.select("Parameter", options.across, choices, "It changes from left to right.", usual=usual)
         axes = [_axis(space, choices[options.across.value], _ACROSS)]
     with second:
@@ -55,7 +55,7 @@ def _axes(space: Workspace, choices: dict[str, Knob]) -> list[Axis]:
         if options.down.value:
             axes.append(_axis(space, choices[options.down.value], _DOWN))
     with third:
-        usual = 0 if space.stored.schema.boxes else -1
+        usual = 0 if "boxes" in space.stored.holds else -1
         fields.select(
             "Statistic", options.statistic, STATISTICS, "Measured over the dataset at each value.", usual=usual
         )

@@ -10,8 +10,9 @@ from augment.core import codecs
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
 from augment.core.remedies import SetOption
-from augment.formats.tfrecord.raw_shapes import infer_shape
+from augment.formats.tfrecord.features.raw_shapes import infer_shape
 from augment.formats.tfrecord.schema import Pixels
+from augment.formats.value_ranges import scale_to_unit
 from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
@@ -41,10 +42,10 @@ def whole_number(example: Example, key: str | None) -> int | None:
     return int(values[0]) if len(values) == 1 and not isinstance(values[0], bytes) and abs(values[0]) < 2**62 else None
 
 
-def read_stored(example: Example, pixels: Pixels, upright: bool = False, like: Size | None = None) -> Array:
+def read_stored(example: Example, pixels: Pixels, like: Size | None = None) -> Array:
     """H×W×C values as they are stored. `like` is the picture's size, if this is its mask."""
     if pixels.storage == "encoded":
-        return codecs.decode(stored_bytes(example, pixels), upright=upright, ids=like is not None)
+        return codecs.decode(stored_bytes(example, pixels), ids=like is not None)
     values = _values(example, pixels)
     if pixels.storage == "tensor" and not pixels.shape:
         shape = _from_dimensions(values.shape, pixels)
@@ -105,17 +106,13 @@ def _shape(example: Example, pixels: Pixels, values: Array, like: Size | None) -
 
 def to_unit(stored: Array, pixels: Pixels) -> Array:
     """uint8, or float32 in which black is 0 and white is 1."""
-    if pixels.range:
-        low, high = np.array(pixels.range, np.float32)
-        return np.asarray((stored.astype(np.float32) - low) * (np.float32(1) / (high - low)))
-    if stored.dtype.kind == "f":
-        return stored.astype(np.float32, copy=False)
-    if (pixels.storage == "encoded" and stored.dtype.itemsize > 1) or stored.dtype == np.uint16:
-        return stored.astype(np.float32) * np.float32(1 / 65535)
+    # Bare whole numbers are 8-bit values in a wider type, unless they are uint16 or the user gave their range.
+    is_byte_list = pixels.storage != "encoded" and stored.dtype.kind != "f" and stored.dtype != np.uint16
+    if pixels.range or not is_byte_list:
+        return scale_to_unit(stored, pixels.range)
     if stored.dtype != np.uint8 and (stored.min() < 0 or stored.max() > 255):
-        raise RecordError(
-            f'"{pixels.key}" has values outside 0..255.', remedies=(SetOption("To give their range", "range"),)
-        )
+        remedy = SetOption("To give their range", "range")
+        raise RecordError(f'"{pixels.key}" has values outside 0..255.', remedies=(remedy,))
     return stored.astype(np.uint8, copy=False)
 
 

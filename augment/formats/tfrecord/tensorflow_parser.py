@@ -1,17 +1,35 @@
 """The lines of TensorFlow that parse a source's records."""
 
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from augment.core.codecs import palette_ids
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import RunCommand
-from augment.datasets.record_set import Address, RecordSet
-from augment.formats.parts import Shard
-from augment.formats.tfrecord.schema import Boxes, Pixels, Schema
-from augment.formats.tfrecord.stored_pixels import stored_bytes
+from augment.formats.contents import Contents
+from augment.formats.tfrecord.contents import ExampleContents
+from augment.formats.tfrecord.features.masks import layer_features
+from augment.formats.tfrecord.features.pixels import stored_bytes
+from augment.formats.tfrecord.features.points import VERTEX_BYTES
+from augment.formats.tfrecord.parts import Shard
+from augment.formats.tfrecord.schema import (
+    LABEL_VECTOR_KEY,
+    LAYER_PREFIX,
+    ORIENTED_BOXES_KEY,
+    POLYGONS_KEY,
+    Boxes,
+    Pixels,
+    Schema,
+)
 from augment.storage.remote import is_url
+from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor
+
+_RECORDS_SEEN = 64
+Fields = dict[str, str | dict[str, str]]
+"""For each key of a sample, the expression that gives it, or one for each name under it."""
 
 
 class Parsing(NamedTuple):
@@ -19,52 +37,52 @@ class Parsing(NamedTuple):
     counts: dict[str, int]
     specs: dict[str, str]
     statements: list[str]
-    fields: dict[str, str]
+    fields: Fields
 
 
-def parsing_code(dataset: RecordSet) -> Parsing:
-    schema, path = dataset.schema, dataset.source.path
-    if dataset.format != "TFRecord" or any(isinstance(part, Shard) and part.file.member for part in dataset.parts):
+def parsing_code(contents: Contents, path: str) -> Parsing:
+    shards = [part for part in contents.parts if isinstance(part, Shard) and not part.file.member]
+    if not isinstance(contents, ExampleContents) or len(shards) < len(contents.parts):
         raise RemediableError("The generated reader is for TFRecord files.", RunCommand(f"To convert {path}", "export"))
+    schema = contents.schema
     if schema.image is None or schema.sequence:
         raise AugscopeError(f"The generated reader needs one picture in each record, which {path} does not have.")
-    parser = _Parser(dataset)
+    parser = _Parser(schema, shards)
     fields = parser.fields(schema, schema.image)
-    return Parsing(*_files(dataset), parser.specs, parser.statements, fields)
+    return Parsing(*_files(shards), parser.specs, parser.statements, fields)
 
 
-def _files(dataset: RecordSet) -> tuple[dict[str, list[tuple[str, str, int]]], dict[str, int]]:
+def _files(shards: list[Shard]) -> tuple[dict[str, list[tuple[str, str, int]]], dict[str, int]]:
     files: dict[str, list[tuple[str, str, int]]] = {}
     counts: dict[str, int] = {}
-    for part in dataset.parts:
-        if isinstance(part, Shard):
-            split, location = part.split or "data", part.file.location
-            compression = part.records.compression.upper().replace("NONE", "")
-            path = location if is_url(location) else str(Path(location).absolute())
-            files.setdefault(split, []).append((path, compression, counts.get(split, 0)))
-            counts[split] = counts.get(split, 0) + len(part)
+    for shard in shards:
+        split, location = shard.split or "data", shard.file.location
+        compression = shard.records.compression.upper().replace("NONE", "")
+        path = location if is_url(location) else str(Path(location).absolute())
+        files.setdefault(split, []).append((path, compression, counts.get(split, 0)))
+        counts[split] = counts.get(split, 0) + len(shard)
     return files, counts
 
 
 class _Parser:
     """Collects the feature spec while the expressions that use it are written."""
 
-    def __init__(self, dataset: RecordSet) -> None:
+    def __init__(self, schema: Schema, shards: list[Shard]) -> None:
         self.specs: dict[str, str] = {}
         self.statements: list[str] = []
-        self.palette: dict[int, int] = {}
+        self.palettes: dict[str, dict[int, int]] = {}
+        self.common_keys: set[str] | None = None
         self.kinds: dict[str, str] = {}
         self.tensor_dtypes: dict[str, str] = {}
-        for address, _ in zip(dataset.addresses(), range(64), strict=False):
-            self._learn_kinds(dataset, address)
+        for load in islice((load for shard in shards for load in shard.scan()), _RECORDS_SEEN):
+            with suppress(RecordError):
+                self._learn_kinds(schema, load().example)
 
-    def _learn_kinds(self, dataset: RecordSet, address: Address) -> None:
-        try:
-            example = dataset.example(address)
-        except RecordError:
-            return
-        if (mask := dataset.schema.mask) and mask.storage == "encoded" and mask.key in example:
-            self.palette |= palette_ids(stored_bytes(example, mask))
+    def _learn_kinds(self, schema: Schema, example: Example) -> None:
+        self.common_keys = set(example) if self.common_keys is None else self.common_keys & set(example)
+        for pixels in filter(None, (schema.mask, *schema.layers)):
+            if pixels.storage == "encoded" and pixels.key in example:
+                self.palettes.setdefault(pixels.key, {}).update(palette_ids(stored_bytes(example, pixels)))
         for key in example:
             if (kind := example.kind(key)) and key not in self.kinds:
                 self.kinds[key] = {"bytes": "string", "float": "float32", "int64": "int64"}[kind]
@@ -83,9 +101,9 @@ class _Parser:
         )
         return f"features[{key!a}]"
 
-    def fields(self, schema: Schema, image: Pixels) -> dict[str, str]:
+    def fields(self, schema: Schema, image: Pixels) -> Fields:
         self.statements.append(f"image = {self.pixels(image)}")
-        fields = {"image": "image"}
+        fields: Fields = {"image": "image"}
         if image.range:
             low, high = map(float, image.range)
             fields["image"] = f"(tf.cast(image, tf.float32) - {low!r}) / {high - low!r}"
@@ -100,10 +118,7 @@ class _Parser:
         if schema.box_label:
             fields["box_labels"] = f"tf.cast({self.many(schema.box_label, 'int64')}, tf.int64)"
         if schema.mask:
-            fields["mask"] = self.pixels(schema.mask, is_mask=True)
-            if self.palette:
-                self.statements.append(f"palette = {self.palette}")
-                fields["mask"] = f"palette_ids({fields['mask']}, palette)"
+            fields["mask"] = self.map(schema.mask)
         if schema.boxes and (key := schema.instance_masks):
             masks = self.many(key, "string")
             if self.kinds.get(key, "string") == "string":
@@ -114,7 +129,38 @@ class _Parser:
             points = f"tf.stack([{y}, {x}, tf.cast({seen[0] if seen else f'tf.math.is_finite({y})'}, tf.float32)], 1)"
             count = "tf.shape(boxes)[0]"
             fields["keypoints"] = f"tf.reshape({points}, [{count}, tf.size({y}) // tf.maximum({count}, 1), 3])"
+        return fields | self.further_fields(schema)
+
+    def further_fields(self, schema: Schema) -> Fields:
+        """A tensor cannot be absent, so these are read only if every record seen has them. Polygons can be empty."""
+        fields, keys = Fields(), sorted(self.common_keys or ())
+        if LABEL_VECTOR_KEY in keys:
+            fields["label_vector"] = self.many(LABEL_VECTOR_KEY)
+        if schema.boxes and ORIENTED_BOXES_KEY in keys:
+            fields["oriented_boxes"] = f"tf.reshape({self.many(ORIENTED_BOXES_KEY)}, [-1, 4, 2])"
+        if schema.boxes and POLYGONS_KEY in self.kinds:
+            fields["polygons"] = self.polygons()
+        if layers := {name: pixels for name, pixels in layer_features(keys, schema).items() if pixels.key in keys}:
+            fields["layers"] = {name: self.map(pixels) for name, pixels in layers.items()}
         return fields
+
+    def map(self, pixels: Pixels) -> str:
+        if pixels.key.startswith(LAYER_PREFIX):
+            stored = f"tf.io.parse_tensor({self.one(pixels.key)}, tf.{self.tensor_dtypes.get(pixels.key, 'float32')})"
+            return f"as_picture({stored}, channels_first=False)"
+        values = self.pixels(pixels, is_mask=True)
+        return f"palette_ids({values}, {palette})" if (palette := self.palettes.get(pixels.key)) else values
+
+    def polygons(self) -> str:
+        self.tensor_dtypes.pop(POLYGONS_KEY, None)
+        self.statements += [
+            f"packed = {self.many(POLYGONS_KEY)}",
+            "vertices = tf.reshape(tf.io.decode_raw(tf.strings.reduce_join(packed), tf.float32), [-1, 3])",
+            f"owners = tf.repeat(tf.range(tf.size(packed, tf.int64)), tf.strings.length(packed) // {VERTEX_BYTES})",
+            "starts = tf.where(vertices[:, 2] > 0)[:, 0]",
+            "pieces = tf.RaggedTensor.from_row_starts(vertices[:, :2], starts)",
+        ]
+        return "tf.RaggedTensor.from_value_rowids(pieces, tf.gather(owners, starts), tf.shape(boxes, tf.int64)[0])"
 
     def label(self, key: str, one_hot: str | None) -> str:
         if one_hot:

@@ -4,10 +4,13 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
+from augment.core.objects import take_rows
 from augment.core.sample import no_boxes
-from augment.formats.tfrecord.schema import Boxes, Layout, Schema
+from augment.formats.tfrecord.schema import OBJECT_PREFIX, OWN_OBJECT_PREFIX, Boxes, BoxLayout, Schema
 from tfrecord_io import Example
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
+
+_NOT_PER_BOX = ("image/object/count", "image/object/densepose")
 
 
 def numbers(example: Example, key: str) -> Array:
@@ -18,14 +21,14 @@ def numbers(example: Example, key: str) -> Array:
     return np.empty(0, np.float32) if values is None else values.ravel()
 
 
-def to_corners(rows: Array, layout: Layout) -> Array:
+def to_corners(rows: Array, layout: BoxLayout) -> Array:
     if layout == "yxyx":
         return rows
     start = rows[:, 1::-1] - (rows[:, :1:-1] / 2 if layout == "cxcywh" else 0)
     return np.hstack([start, rows[:, :1:-1] + (0 if layout == "xyxy" else start)])
 
 
-def _from_corners(corners: Array, layout: Layout) -> Array:
+def _from_corners(corners: Array, layout: BoxLayout) -> Array:
     if layout == "yxyx":
         return corners
     start, end = corners[:, 1::-1], corners[:, :1:-1]
@@ -57,34 +60,42 @@ def write_numbers(example: Example, key: str, values: Array) -> None:
     kind = example.kind(key)
     if kind == "bytes" and len(example[key]) and (old := parse_tensor(example[key][0])) is not None:
         example[key] = serialize_tensor((values if old.dtype.kind == "f" else np.rint(values)).astype(old.dtype))
+    elif kind == "int64" and values.dtype.kind == "f":
+        example[key] = np.rint(values).astype(np.int64)
     else:
-        example[key] = np.rint(values).astype(np.int64) if kind == "int64" and values.dtype.kind == "f" else values
+        example[key] = values.astype(np.float64) if kind == "float" else values
+
+
+def is_per_box(key: str, schema: Schema) -> bool:
+    """Whether a feature, coordinates aside, has values for each box."""
+    if schema.boxes is None or key in schema.boxes.keys:
+        return False
+    named = key in (schema.box_label, schema.box_text, schema.instance_masks, *schema.keypoints, *schema.per_box)
+    return named or (key.startswith((OBJECT_PREFIX, OWN_OBJECT_PREFIX)) and not key.startswith(_NOT_PER_BOX))
 
 
 def per_box_keys(example: Example, schema: Schema) -> list[str]:
-    """The features, coordinates aside, that have values for each box."""
-    if schema.boxes is None:
-        return []
-    named = {schema.box_label, schema.box_text, schema.instance_masks, *schema.keypoints, *schema.per_box}
-    return [
-        key
-        for key in example
-        if (key in named or (key.startswith("image/object/") and not key.startswith(_NOT_PER_BOX)))
-        and key not in schema.boxes.keys
-    ]
+    return [key for key in example if is_per_box(key, schema)]
+
+
+def per_box_values(values: Array, count: int) -> Array | None:
+    """A row for each of `count` boxes, or None if the values do not divide among them."""
+    if (tensor := _tensor_in(values)) is not None:
+        values = tensor
+    if not count:
+        return None if len(values) else values.reshape(0, 1)
+    return values.reshape(count, -1) if len(values) and len(values) % count == 0 else None
 
 
 def keep_boxes(example: Example, schema: Schema, kept: Array, count: int) -> None:
-    """Of `count` boxes' per-box values, leaves those numbered in `kept`. A new box, -1, gets blanks."""
+    """Of `count` boxes' per-box values, leaves the rows in `kept`. A new box gets blanks."""
     for key in per_box_keys(example, schema):
         values = example[key]
-        tensor = parse_tensor(values[0]) if values.dtype == object and len(values) == 1 else None
-        values = values if tensor is None else np.atleast_1d(tensor)
-        if (len(values) % count == 0 and len(values) > 0) if count else not len(values):
-            rows = values.reshape(count, -1) if count else values.reshape(0, 1)
-            blank = np.full((1, rows.shape[1]), b"" if values.dtype == object else 0, values.dtype)
-            chosen = np.concatenate([rows, blank])[kept]
-            example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *values.shape[1:]))
+        if (rows := per_box_values(values, count)) is not None:
+            chosen, tensor = take_rows(rows, kept), _tensor_in(values)
+            example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *tensor.shape[1:]))
 
 
-_NOT_PER_BOX = ("image/object/count", "image/object/densepose")
+def _tensor_in(values: Array) -> Array | None:
+    tensor = parse_tensor(values[0]) if values.dtype == object and len(values) == 1 else None
+    return None if tensor is None else np.atleast_1d(tensor)

@@ -1,0 +1,117 @@
+"""Checks that compare records, or look at whole files. Each is one function under `@dataset_check`."""
+
+import json
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from augment.checks.facts import Facts
+from augment.checks.survey import Survey
+from augment.core.findings import Finding, Problem
+from augment.core.remedies import RunCommand
+from augment.core.wording import counted, place
+from augment.datasets.record_set import RecordSet
+from augment.formats.record import Layout
+from augment.formats.split_names import UNNAMED
+
+
+class Tally:
+    """What is kept of every record's facts. A record is known by its row in the survey."""
+
+    def __init__(self, dataset: RecordSet) -> None:
+        self.dataset, self.survey = dataset, Survey()
+        self.digests: list[bytes] = []
+        self.is_exported = bytearray()
+        self.rows_of_layout: dict[Layout, array[int]] = {}
+        self.rows_of_named_id: dict[tuple[int, str], array[int]] = {}
+        """In the order in which they first occur."""
+        self.cut_parts: set[int] = set()
+        self.counts_from_one = False
+
+    def add(self, facts: Facts) -> None:
+        row = len(self.survey)
+        if facts.layout:
+            self.rows_of_layout.setdefault(facts.layout, array("q")).append(row)
+        for named_id in sorted(facts.named_ids):
+            self.rows_of_named_id.setdefault(named_id, array("q")).append(row)
+        if any(problem.kind == "truncated" for problem in facts.problems):
+            self.cut_parts.add(facts.address.part)
+        self.digests.append(facts.digest)
+        self.is_exported.append(facts.is_exported)
+        self.counts_from_one |= facts.counts_from_one
+        self.survey.add(facts)
+
+    def at(self, row: int, problem: Problem) -> Finding:
+        address = self.survey.address(row)
+        return problem.at(*self.dataset.place(address), address.part)
+
+
+DatasetCheck = Callable[[Tally], Iterator[Finding]]
+DATASET_CHECKS: list[DatasetCheck] = []
+
+
+def dataset_check(check: DatasetCheck) -> DatasetCheck:
+    """It is called once, when every record has been read."""
+    DATASET_CHECKS.append(check)
+    return check
+
+
+@dataset_check
+def duplicates(tally: Tally) -> Iterator[Finding]:
+    dataset, first_with = tally.dataset, dict[bytes, int]()
+    for row, digest in enumerate(tally.digests):
+        if digest and (first := first_with.setdefault(digest, row)) != row:
+            here, there = (dataset.parts[tally.survey.address(number).part].split for number in (row, first))
+            twin = place(*dataset.place(tally.survey.address(first)))
+            if here != there and UNNAMED not in (here, there):
+                reason = f'the same image is in the split "{there}": {twin}.'
+                yield tally.at(row, Problem("split_leak", reason, "drop-duplicates"))
+            elif not tally.is_exported[row]:  # Copies in an export may come out alike.
+                yield tally.at(row, Problem("duplicate", f"the same image as {twin}.", "drop-duplicates", "note"))
+
+
+@dataset_check
+def one_id_with_two_names(tally: Tally) -> Iterator[Finding]:
+    first_names: dict[int, str] = {}
+    for (number, name), rows in tally.rows_of_named_id.items():
+        if name and (first := first_names.setdefault(number, name)) != name:
+            problem = Problem("label_map", f'class id {number} is "{name}" here, and "{first}" in an earlier record.')
+            yield from (tally.at(row, problem) for row in rows)
+
+
+@dataset_check
+def odd_layouts(tally: Tally) -> Iterator[Finding]:
+    for row, problem in tally.dataset.contents.odd_layouts(tally.rows_of_layout):
+        yield tally.at(row, problem)
+
+
+@dataset_check
+def mixed_channels(tally: Tally) -> Iterator[Finding]:
+    depths = Counter(filter(None, tally.survey.channels))
+    common = max(depths, key=lambda depth: (depths[depth], depth == 3), default=0)
+    for row, depth in enumerate(tally.survey.channels):
+        if depth and depth != common:
+            reason = (
+                f'the image has {counted(depth, "channel")}, and most have {common}. Set "channels" in the pipeline.'
+            )
+            yield tally.at(row, Problem("mixed_channels", reason, "to-rgb", "note"))
+
+
+@dataset_check
+def damaged_streams(tally: Tally) -> Iterator[Finding]:
+    for number, part in enumerate(tally.dataset.parts):
+        damage = part.damage()
+        if damage and not (damage.kind == "truncated" and number in tally.cut_parts):
+            reason = f"{damage.reason}, so records may be missing from here on."
+            problem = Problem(damage.kind, reason, remedies=(RunCommand("To keep the rest", "repair"),))
+            yield problem.at(*part.place(tally.survey.parts.count(number)))
+
+
+@dataset_check
+def shards_against_manifest(tally: Tally) -> Iterator[Finding]:
+    if manifest := tally.dataset.contents.manifest:
+        expected = {shard["name"]: shard.get("sha256") for shard in json.loads(manifest.text())["shards"]}
+        for file in filter(None, (part.file for part in tally.dataset.parts)):
+            if file.sha256() != expected[file.name]:
+                reason = "this shard is not the one that the export's manifest lists. Export it again."
+                yield Finding("manifest", file.shown, None, reason)

@@ -1,0 +1,67 @@
+"""What the user is told before an export starts: how it differs from its source, and what its format cannot hold."""
+
+from collections.abc import Iterator
+
+from augment.core.remedies import Message, SetOption
+from augment.core.sample import Content
+from augment.core.wording import counted
+from augment.datasets.record_set import RecordSet
+from augment.export.job import Job
+from augment.formats.record import Shape
+from augment.formats.split_names import is_held_out
+from augment.formats.writer import Options, Writer
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.sizes import output_size, possible_sizes
+from augment.pipeline.steps import Step, rescaling_step, walk
+
+_IN_WORDS: dict[Content, str] = {
+    "image": "pictures",
+    "frames": "frames after the first",
+    "label": "labels",
+    "label_name": "labels' names",
+    "label_vector": "label vectors",
+    "box_labels": "boxes' class ids",
+    "box_names": "boxes' class names",
+    "mask": "masks",
+    "fields": "other fields",
+    "box_fields": "boxes' other fields",
+}
+
+
+def list_changes(
+    job: Job, dataset: RecordSet, writer: Writer, pipeline: Pipeline | None, shapes: set[Shape]
+) -> list[Message]:
+    """`shapes` are those of the source records that were tried."""
+    listed = [*map(Message, _of_pipeline(job, writer, pipeline, shapes) if pipeline else _of_no_pipeline(job))]
+    listed += writer.changes()
+    if lost := sorted(_IN_WORDS.get(content, content.replace("_", " ")) for content in dataset.holds - writer.holds):
+        listed.append(Message(f"The format {job.format} cannot hold these, which are left out: {', '.join(lost)}."))
+    augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
+    if pipeline and augmented and len(dataset.splits) > 1:
+        remedy = SetOption("To give a split the eval steps", "held_out", augmented[0])
+        listed.append(Message(f"The training steps also run on {' and '.join(augmented)}.", (remedy,)))
+    return listed
+
+
+def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape]) -> Iterator[str]:
+    sizes = {shape[:2] for shape in shapes}
+    size = output_size(pipeline.steps, next(iter(sizes)) if len(shapes) == 1 else None)
+    if any(map(_resizes, walk(pipeline.steps, active=True))) and {size} != sizes:
+        after = f"{size[1]} wide and {size[0]} high" if size else "of varying size"
+        yield f"{writer.moved_title} will be {after}." + (" Originals keep their size." if job.originals else "")
+    if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
+        yield f"{writer.image_title} will have {counted(channels, 'channel')}."
+    if (step := rescaling_step(pipeline.steps)) is not None:
+        outcome = "they are stored as they are" if writer.keeps_floats else "they will be cut to it"
+        yield f"{step.where.capitalize()} leaves values outside 0..1, and {outcome}."
+
+
+def _resizes(step: Step) -> bool:
+    return possible_sizes((step,), {(2, 3)}) != {(2, 3)}
+
+
+def _of_no_pipeline(job: Job) -> Iterator[str]:
+    if job.copies > 1:
+        yield "With no pipeline, the copies of a record are all alike."
+    if job.encoding == "auto" and job.quality != Options().quality:
+        yield "The quality has no effect, since images keep their bytes. Choose the encoding jpeg to apply it."

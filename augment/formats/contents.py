@@ -1,0 +1,44 @@
+"""What a reader found in a source."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from augment.core.findings import Finding, Problem
+from augment.core.sample import Content
+from augment.formats.label_maps import Names
+from augment.formats.parts import Part
+from augment.formats.record import Layout, Shape
+from augment.storage.files import File
+
+
+@dataclass(frozen=True)
+class Contents:
+    format: str
+    """Its name, as users see it."""
+    parts: Sequence[Part]
+    holds: frozenset[Content]
+    """What its samples have."""
+    classes: Names = field(default_factory=dict)
+    """Of whole images."""
+    box_classes: Names = field(default_factory=dict)
+    findings: Sequence[Finding] = ()
+    """What was noticed on opening, without reading every record."""
+    side_files: Sequence[File] = ()
+    """The annotations and label maps that were read. With the parts' files, they are all that was used."""
+    manifest: File | None = None
+    """Set if it is a finished export. Opening finds it, for any format."""
+    reasons: Sequence[str] = ()
+    """Why it is read as it is."""
+    roles: Mapping[str, str] | None = None
+    """The feature that plays each role. None where there are no features for a user to map."""
+    other_pictures: tuple[str, ...] = ()
+    """Features that are pictures too, and do not lie on the image."""
+    image_shape: Shape | None = None
+    """Where the format fixes one for all records."""
+    obeys_exif: bool = False
+    rounds_boxes: bool = False
+    """Its boxes were rounded to whole pixels, so they may stick out by half of one."""
+
+    def odd_layouts(self, rows_of: Mapping[Layout, Sequence[int]]) -> Iterator[tuple[int, Problem]]:
+        """Given the numbers of the records with each layout, those whose layout is a problem in this format."""
+        return iter(())

@@ -1,0 +1,108 @@
+"""What every format's reader gives: records, which decode to samples."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from augment.core.arrays import Array, Size
+from augment.core.codecs import Header
+from augment.core.findings import Problem
+from augment.core.sample import Sample
+
+Shape = tuple[int, int, int]
+"""Height, width and channels. All are 0 for a record with no picture."""
+Layout = frozenset[tuple[str, str | None]]
+"""The names and types of a record's features."""
+
+
+class Labels(NamedTuple):
+    """As they are stored, so the lists may be of any length. They can be read where the picture cannot."""
+
+    name: str | None
+    label: int | float | None
+    label_name: str | None
+    box_labels: list[int]
+    box_names: list[str]
+
+
+class Stamp(NamedTuple):
+    """What an export wrote into a record: the source record's place in its split, and the copy number."""
+
+    record_index: int
+    copy: int
+
+
+class Verification(NamedTuple):
+    """A picture that decodes."""
+
+    shape: Shape
+    content: bytes
+    """Its stored bytes, by which duplicates are known."""
+    header: Header | None = None
+    """Of an image file."""
+    stated_size: Size | None = None
+    problems: Sequence[Problem] = ()
+    """With how this format stores it and its annotations. Checks that suit any format are in `augment.checks`."""
+
+
+class Revision(NamedTuple):
+    """What a fix or an edit changes in a record. None leaves a part as it is stored."""
+
+    rows: Array | None = None
+    """The objects that remain, as for `Objects.select`. The columns below are for these rows."""
+    boxes: Array | None = None
+    box_labels: Array | None = None
+    box_names: Sequence[str] | None = None
+    label: int | None = None
+    image: Array | None = None
+    stated_shape: Shape | None = None
+
+
+class Record(ABC):
+    """One record, fetched and not yet decoded. It never changes.
+
+    Its methods raise `RecordError`, to which the dataset adds the place. Of a sequence, they read the first frame.
+    """
+
+    @abstractmethod
+    def sample(self) -> Sample:
+        """Everything, decoded."""
+
+    @abstractmethod
+    def annotations(self, shape: Shape | None = None) -> Sample:
+        """Without pixels: a blank image of the right shape, and no mask or layers. Pass `shape` if it is known."""
+
+    @abstractmethod
+    def mask(self, size: Size) -> Array | None:
+        """The mask alone, for a picture of this size."""
+
+    @abstractmethod
+    def labels(self) -> Labels: ...
+
+    @abstractmethod
+    def image_file(self) -> bytes | None:
+        """The picture as the JPEG, PNG or other file that it is stored as. None for bare pixels."""
+
+    @abstractmethod
+    def image_checksum(self) -> int:
+        """The CRC-32 of the picture as it is stored. Jobs hold it, to know the picture that boxes were drawn on."""
+
+    @abstractmethod
+    def verify(self) -> Verification:
+        """Reads the whole picture, as cheaply as shows that it decodes."""
+
+    @abstractmethod
+    def revised(self, revise: Callable[["Record"], Revision]) -> "Record":
+        """With each frame changed as `revise` says of it. It is this same record if nothing differs."""
+
+    def frames(self) -> Sequence["Record"]:
+        """Each frame of a sequence, as a record of its own."""
+        return [self]
+
+    def stamp(self) -> Stamp | None:
+        """None unless an export wrote it."""
+        return None
+
+    def layout(self) -> Layout:
+        """Empty unless the format lets it differ from record to record."""
+        return frozenset()

@@ -1,0 +1,176 @@
+"""An `Example` and its schema, as a record."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.arrays import Array, Size, blank
+from augment.core.objects import NEW, DeferredMasks
+from augment.core.sample import Sample
+from augment.formats.record import Labels, Layout, Record, Revision, Shape, Stamp, Verification
+from augment.formats.tfrecord.features import masks, points
+from augment.formats.tfrecord.features.boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
+from augment.formats.tfrecord.features.fields import read_fields
+from augment.formats.tfrecord.features.labels import read_labels
+from augment.formats.tfrecord.features.pixels import (
+    NOTHING,
+    from_unit,
+    read_stored,
+    stored_bytes,
+    to_unit,
+    whole_number,
+    write_shape,
+    write_stored,
+)
+from augment.formats.tfrecord.features.sequences import frames, join_frames
+from augment.formats.tfrecord.schema import (
+    COPY_KEY,
+    INDEX_KEY,
+    LABEL_VECTOR_KEY,
+    ORIENTED_BOXES_KEY,
+    POLYGONS_KEY,
+    Pixels,
+    Schema,
+)
+from augment.formats.tfrecord.verification import verify
+from tfrecord_io import Example
+
+_NO_SHAPE = (0, 0, 0)
+
+
+class ExampleRecord(Record):
+    """The writer passes `example` through, so that a source keeps its keys, types and wrapping."""
+
+    def __init__(self, example: Example, schema: Schema) -> None:
+        self.example, self.schema = example, schema
+
+    def _flat(self) -> Example:
+        return frames(self.example, 1)[0] if self.schema.sequence else self.example
+
+    def sample(self) -> Sample:
+        example, schema = self._flat(), self.schema
+        image = to_unit(read_stored(example, schema.image), schema.image) if schema.image else blank(_NO_SHAPE)
+        size, keys = (image.shape[0], image.shape[1]), list(example)
+        known = _annotations(example, keys, schema, size)
+        if "instance_masks" in known:  # Now, so that a faulty one is told with the record's place.
+            known["instance_masks"] = np.asarray(known["instance_masks"])
+        layers = masks.read_layers(example, masks.layer_features(keys, schema), size)
+        known["fields"] = {key: value for key, value in known["fields"].items() if key not in layers}
+        return Sample(image, mask=masks.read_map(example, schema.mask, size), layers=layers, **known)
+
+    def annotations(self, shape: Shape | None = None) -> Sample:
+        example = self._flat()
+        shape = shape or self._shape()
+        return Sample(blank(shape), **_annotations(example, list(example), self.schema, shape[:2]))
+
+    def _shape(self) -> Shape:
+        if not self.schema.image:
+            return _NO_SHAPE
+        if data := self.image_file():
+            header = codecs.read_header(data)
+            return header.height, header.width, header.channels
+        height, width, channels = read_stored(self._flat(), self.schema.image).shape
+        return height, width, channels
+
+    def mask(self, size: Size) -> Array | None:
+        return masks.read_map(self._flat(), self.schema.mask, size)
+
+    def labels(self) -> Labels:
+        return read_labels(self._flat(), self.schema)
+
+    def image_file(self) -> bytes | None:
+        image = self.schema.image
+        return stored_bytes(self._flat(), image) if image and image.storage == "encoded" else None
+
+    def image_checksum(self) -> int:
+        values = self.example.get(self.schema.image.key if self.schema.image else "", NOTHING)
+        return zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes())
+
+    def verify(self) -> Verification:
+        return verify(self._flat(), self.schema)
+
+    def revised(self, revise: Callable[[Record], Revision]) -> Record:
+        twin, schema = ExampleRecord(self.example.copy(), self.schema), self.schema
+        parts = twin.frames()
+        for frame in parts:
+            revision = revise(frame)
+            if revision.boxes is not None:
+                schema = schema.with_boxes()
+            _write(revision, ExampleRecord(frame.example, replace(schema, sequence=False)))
+        if schema.sequence:
+            join_frames(twin.example, [frame.example for frame in parts])
+        return self if twin.example.serialize() == self.example.serialize() else ExampleRecord(twin.example, schema)
+
+    def frames(self) -> Sequence["ExampleRecord"]:
+        if not self.schema.sequence:
+            return [self]
+        flat = replace(self.schema, sequence=False)
+        return [ExampleRecord(frame, flat) for frame in frames(self.example)]
+
+    def stamp(self) -> Stamp | None:
+        if INDEX_KEY not in self.example:
+            return None
+        index, copy = whole_number(self.example, INDEX_KEY), whole_number(self.example, COPY_KEY)
+        return None if index is None or copy is None else Stamp(index, copy)
+
+    def layout(self) -> Layout:
+        return frozenset((key, self.example.kind(key)) for key in self.example)
+
+
+def _annotations(example: Example, keys: list[str], schema: Schema, size: Size) -> dict[str, Any]:
+    """As arguments of `Sample`. A list of the wrong length is left out: it cannot be told which box a value is for."""
+    boxes, labels = read_boxes(example, schema.boxes, size), read_labels(example, schema)
+    count = len(boxes)
+    known: dict[str, Any] = {"boxes": boxes, "name": labels.name, "label": labels.label}
+    known["label_name"] = labels.label_name
+    known["fields"], known["box_fields"] = read_fields(example, keys, schema, count)
+    if LABEL_VECTOR_KEY in keys:
+        known["label_vector"] = numbers(example, LABEL_VECTOR_KEY)
+    if not schema.boxes:
+        return known
+    if schema.box_label and len(labels.box_labels) == count:
+        known["box_labels"] = np.array(labels.box_labels, np.int64)
+    if schema.box_text and len(labels.box_names) == count:
+        known["box_names"] = tuple(labels.box_names)
+    if schema.instance_masks and masks.has_instance_masks(example, schema, count):
+        read = partial(masks.read_instance_masks, example, schema.instance_masks, size, count)
+        known["instance_masks"] = DeferredMasks(read, np.arange(count))
+    if POLYGONS_KEY in keys:
+        known["polygons"] = points.read_polygons(example, count)
+    if ORIENTED_BOXES_KEY in keys:
+        known["oriented_boxes"] = points.read_oriented_boxes(example, count)
+    return known | {"keypoints": points.read_keypoints(example, schema.keypoints, count)}
+
+
+def _write(revision: Revision, frame: ExampleRecord) -> None:
+    example, schema = frame.example, frame.schema
+    if schema.boxes and revision.boxes is not None:
+        size = frame._shape()[:2] if schema.boxes.in_pixels and schema.image else (1, 1)
+        if revision.rows is not None:
+            keep_boxes(example, schema, revision.rows, len(read_boxes(example, schema.boxes, size)))
+            if schema.instance_masks and NEW in revision.rows:
+                masks.fill_empty_masks(example, schema.instance_masks, frame._shape()[:2])
+        write_boxes(example, schema.boxes, revision.boxes, size)
+    if schema.box_label and revision.box_labels is not None:
+        write_numbers(example, schema.box_label, revision.box_labels)
+    if schema.box_text and revision.box_names is not None:
+        example[schema.box_text] = np.array(revision.box_names, object)
+    if schema.label and not schema.one_hot and revision.label is not None:
+        write_numbers(example, schema.label, np.array([revision.label]))
+    if schema.image and revision.image is not None:
+        _replace_image(example, schema.image, revision.image)
+    if schema.image and revision.stated_shape:
+        write_shape(example, schema.image, revision.stated_shape)
+
+
+def _replace_image(example: Example, pixels: Pixels, image: Array) -> None:
+    if pixels.storage == "encoded":
+        pixels = replace(pixels, format="jpeg" if pixels.format == "jpeg" else "png", dtype="uint8", range=None)
+        if "image/format" in example and pixels.format == "png":
+            example["image/format"] = "png"
+    write_stored(example, pixels, from_unit(image, pixels))

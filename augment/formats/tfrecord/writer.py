@@ -1,0 +1,136 @@
+"""Writing samples as TFRecord shards. A source of Examples keeps its keys, types and wrapping."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, get_args
+
+from pydantic import TypeAdapter
+
+from augment.core.errors import RecordError
+from augment.core.remedies import MapRole, Message
+from augment.core.sample import Content
+from augment.formats.tfrecord.contents import ExampleContents
+from augment.formats.tfrecord.features.boxes import numbers
+from augment.formats.tfrecord.features.masks import layer_features
+from augment.formats.tfrecord.features.sequences import frames, join_frames
+from augment.formats.tfrecord.record import ExampleRecord
+from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, Pixels, Schema
+from augment.formats.tfrecord.writing.annotations import overwrite_annotations
+from augment.formats.tfrecord.writing.conversion import as_example, converted_schema, new_example, portable_example
+from augment.formats.tfrecord.writing.image import ImageWriter
+from augment.formats.tfrecord.writing.target import describe_changes, target_schema
+from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
+from tfrecord_io import Example, RecordWriter, shard_name
+
+_SOURCE_ID = "image/source_id"
+
+
+class TFRecordWriter(Writer):
+    holds = frozenset(get_args(Content))
+    obeys = Options._fields
+    shard_pattern = r"\w+\.tfrecords-\d{5}-of-\d{5}"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        source, keys = _source_schema(setup), _keys_seen(setup)
+        self._target = target = target_schema(source, setup, keys)
+        self._changes = describe_changes(source, target, setup, keys)
+        self._layers: dict[str, Pixels] = {}
+        if setup.augmentation and setup.augmentation.moves_pixels:
+            staying = (*self.options.keep, *self.options.drop)
+            self._layers = {n: p for n, p in layer_features(sorted(keys), target).items() if p.key not in staying}
+        self._has_source_id = _SOURCE_ID in keys
+        self._looks_for_boxes = "boxes" not in setup.source.map
+        self._image: ImageWriter | None = None
+        self.decodes_originals = False
+        if source.image and target.image:
+            self._image = ImageWriter(source.image, target.image, target.mask, self.options, keys)
+            self.keeps_floats = target.image.dtype.startswith("float")
+            self.image_title = f'"{target.image.key}"'
+            self.moved_title = f'"{target.image.key}" and "{target.mask.key}"' if target.mask else self.image_title
+            # Originals too must be stored as the manifest says.
+            is_plain = source.image.storage != "encoded" or source.image.range is not None
+            self.decodes_originals = self.options.encoding != "auto" or (is_plain and target.image != source.image)
+
+    def changes(self) -> list[Message]:
+        return self._changes
+
+    def manifest_entries(self) -> dict[str, Any]:
+        # Version 1 of the manifest has "upright", which no export sets.
+        return {"schema": TypeAdapter(Schema).dump_python(self._target, mode="json") | {"upright": False}}
+
+    def shard_name(self, output: str, number: int, total: int) -> str:
+        return shard_name(f"{output}.tfrecords", number, total)
+
+    @contextmanager
+    def open_shard(self, stream: IO[bytes]) -> Iterator[Callable[[bytes], object]]:
+        with RecordWriter(stream, self.options.compression) as writer:
+            yield writer.write
+
+    def encode(self, copy: Copy) -> bytes:
+        image = self._image
+        if image is None or (copy.number == ORIGINAL and not self._converts(copy, image)):
+            example = portable_example(copy.source, self.options.quality)
+        elif isinstance(copy.source, ExampleRecord):
+            example = self._overwritten(copy.source, copy, image)
+        else:
+            augmented = copy.number != ORIGINAL
+            example = (
+                new_example(copy.sample, copy.source.image_file() or b"") if augmented else as_example(copy.source)
+            )
+            image.write(example, copy.sample.image)
+        example[INDEX_KEY], example[COPY_KEY] = copy.record_index, copy.number
+        for key in self.options.drop:
+            example.pop(key, None)
+            if key in example.lists:
+                example.set_steps(key, None)
+        return example.serialize()
+
+    def _converts(self, original: Copy, image: ImageWriter) -> bool:
+        return self.decodes_originals and not image.is_stored_so(original.source.image_file())
+
+    def _overwritten(self, source: ExampleRecord, copy: Copy, image: ImageWriter) -> Example:
+        example = source.example.copy()
+        parts = frames(example) if source.schema.sequence else [example]
+        for part, frame in zip(parts, copy.frames, strict=True):
+            if copy.number != ORIGINAL:
+                if self._looks_for_boxes and not source.schema.boxes:
+                    _refuse_unread_boxes(part)
+                overwrite_annotations(part, self._target, frame, self._layers)
+                if self._has_source_id:
+                    _number_source_id(part, copy.number)
+            image.write(part, frame.sample.image)
+        return join_frames(example, parts) if source.schema.sequence else example
+
+
+WRITER = TFRecordWriter
+
+
+def _source_schema(setup: Setup) -> Schema:
+    contents = setup.contents
+    if not isinstance(contents, ExampleContents):
+        return converted_schema(contents.holds, setup.source.range)
+    # A user may have drawn boxes where none are stored.
+    return contents.schema.with_boxes() if "boxes" in contents.holds else contents.schema
+
+
+def _keys_seen(setup: Setup) -> set[str]:
+    keys: set[str] = set()
+    for record in setup.tried:
+        with suppress(RecordError):
+            example = as_example(record)
+            keys |= {*example, *example.lists}
+    return keys
+
+
+def _refuse_unread_boxes(example: Example) -> None:
+    if len(numbers(example, key := API_BOXES.keys[1])):
+        remedy = MapRole("To read them, map all four sides. For the first", "xmin", key)
+        raise RecordError("it has boxes, unlike the first records.", remedies=(remedy,))
+
+
+def _number_source_id(example: Example, copy: int) -> None:
+    """Evaluation tells images apart by this id, and some parsers read it as a number."""
+    if example.kind(_SOURCE_ID) == "bytes":
+        ids = example[_SOURCE_ID]
+        example[_SOURCE_ID] = [b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids]

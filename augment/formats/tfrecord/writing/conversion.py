@@ -1,0 +1,110 @@
+"""A record of another format as an Example, with the keys of the TensorFlow Object Detection API."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from augment.core import codecs
+from augment.core.errors import RecordError
+from augment.core.sample import Content, Sample
+from augment.formats.image_record import ImageRecord
+from augment.formats.record import Record
+from augment.formats.tfrecord.features.masks import write_instance_masks, write_map
+from augment.formats.tfrecord.features.pixels import write_stored
+from augment.formats.tfrecord.features.points import write_polygons
+from augment.formats.tfrecord.record import ExampleRecord
+from augment.formats.tfrecord.schema import (
+    API_BOXES,
+    API_IMAGE,
+    API_MASK,
+    DETECTION_API,
+    LABEL_VECTOR_KEY,
+    LAYER_PREFIX,
+    OBJECT_PREFIX,
+    ORIENTED_BOXES_KEY,
+    Schema,
+)
+from tfrecord_io import Example
+from tfrecord_io.tensor import serialize_tensor
+
+
+def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None) -> Schema:
+    schema = replace(DETECTION_API, image=replace(API_IMAGE, range=value_range))
+    if "label" not in holds:
+        schema = replace(schema, label=None, label_text=None)
+    if "boxes" not in holds:
+        schema = replace(schema, boxes=None, box_label=None, box_text=None)
+    return replace(
+        schema,
+        mask=API_MASK if "mask" in holds else None,
+        instance_masks=schema.instance_masks if "instance_masks" in holds else None,
+        keypoints=schema.keypoints if "keypoints" in holds else (),
+    )
+
+
+def as_example(record: Record) -> Example:
+    """An Example's own, which is not to be changed. Of another format, a new one in which files keep their bytes."""
+    if isinstance(record, ExampleRecord):
+        return record.example
+    if not isinstance(record, ImageRecord):
+        raise RecordError("its format does not say how its picture is stored, so it cannot become an Example.")
+    example = new_example(record.annotated, record.data, mask_effort=1)
+    if record.stated_size:
+        example["image/height"], example["image/width"] = record.stated_size
+    if record.mask_data is not None:
+        example[API_MASK.key] = record.mask_data
+    return example
+
+
+def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Example:
+    """All of a sample but its pixels, for which `image_file` stands."""
+    example = Example(sample.fields)
+    example[API_IMAGE.key], example["image/format"] = image_file, codecs.image_format(image_file) or ""
+    scalars = {"image/filename": sample.name, "image/class/label": sample.label, "image/class/text": sample.label_name}
+    for key, value in scalars.items():
+        if value is not None:
+            example[key] = value
+    if sample.label_vector is not None:
+        example[LABEL_VECTOR_KEY] = sample.label_vector
+    if sample.mask is not None:
+        write_map(example, API_MASK, sample.mask)
+    for name, layer in sample.layers.items():
+        example[LAYER_PREFIX + name] = serialize_tensor(layer)
+    if len(sample.boxes) or sample.box_labels is not None:
+        _write_objects(example, sample, mask_effort)
+    return example
+
+
+def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
+    columns = dict(sample.box_fields)
+    if sample.box_labels is not None:
+        columns["class/label"] = sample.box_labels
+    if sample.box_names is not None:
+        columns["class/text"] = np.array(sample.box_names, object)
+    if sample.keypoints is not None:
+        y, x, visibility = sample.keypoints.reshape(-1, 3).T
+        columns |= {"keypoint/y": y, "keypoint/x": x, "keypoint/visibility": visibility.astype(np.int64)}
+    example.update({OBJECT_PREFIX + name: column for name, column in columns.items()})
+    example.update(zip(API_BOXES.keys, sample.boxes.T, strict=True))
+    if sample.instance_masks is not None:
+        write_instance_masks(example, f"{OBJECT_PREFIX}mask", sample.instance_masks, mask_effort)
+    if sample.polygons is not None:
+        write_polygons(example, sample.polygons)
+    if sample.oriented_boxes is not None:
+        example[ORIENTED_BOXES_KEY] = sample.oriented_boxes
+
+
+def portable_example(record: Record, quality: int = 95) -> Example:
+    """One that may be changed. A file keeps its bytes, unless TensorFlow would fail on them or leave it on its side."""
+    if isinstance(record, ExampleRecord):
+        return record.example.copy()
+    example, data = as_example(record), record.image_file() or b""
+    header = codecs.read_header(data)
+    example["image/height"], example["image/width"] = header.upright_size
+    if header.orientation > 1 or header.format not in codecs.TENSORFLOW_FORMATS:
+        name, pixels = "jpeg" if header.format == "jpeg" else "png", codecs.decode(data, upright=True)
+        if pixels.dtype.itemsize > 2:
+            pixels = (pixels * (65535 if pixels.dtype.kind == "f" else 1)).clip(0, 65535).astype("uint16")
+        write_stored(example, replace(API_IMAGE, format=name), pixels, quality)
+        example["image/format"] = name
+    return example

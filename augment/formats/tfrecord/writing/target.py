@@ -1,0 +1,108 @@
+"""How the exported records will be stored, and how that differs from the source."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from augment.core.errors import AugscopeError, RemediableError
+from augment.core.remedies import MapRole, Message, SetOption
+from augment.core.wording import suggestion
+from augment.formats.tfrecord.contents import ExampleContents
+from augment.formats.tfrecord.detection.evidence import named
+from augment.formats.tfrecord.schema import OWN_PREFIX, Pixels, Schema
+from augment.formats.writer import Setup
+
+_POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
+
+
+def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
+    """`keys` are the features seen in the source."""
+    options, augmentation = setup.options, setup.augmentation
+    for key in (*options.keep, *options.drop):
+        if key not in keys:
+            raise AugscopeError(f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}')
+    if source.image is None:
+        return source
+    if source.image.key in options.drop:
+        raise AugscopeError(f'"{source.image.key}" is the image, so it cannot be dropped.')
+    moves = bool(augmentation and augmentation.moves_pixels)
+    for key in source.other_pictures if moves else ():
+        if key not in (*options.keep, *options.drop):
+            raise RemediableError(
+                f'"{key}" is a picture too, and would no longer line up with "{source.image.key}".',
+                MapRole("To move it along", "mask", key),
+                SetOption("To leave it out", "drop", key),
+                SetOption("To leave it as it is", "keep", key),
+            )
+    image = _encoded_as(source.image, options.encoding)
+    if augmentation and augmentation.rescales and image.dtype.startswith("float"):
+        image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
+    loses_shape = augmentation and image.shape and not augmentation.keeps_shape(image.shape)
+    if image.storage != "encoded" and (options.encoding != "auto" or loses_shape):
+        image = _with_shape_keys(image, keys)
+    mask = None if source.mask and source.mask.key in options.drop else source.mask
+    if mask and mask.storage == "encoded" and moves:
+        mask = replace(mask, format="png")
+    left_behind = [layer.key for layer in source.layers if moves and layer.key in options.keep]
+    layers = tuple(layer for layer in source.layers if layer.key not in (*left_behind, *options.drop))
+    others = tuple(key for key in (*source.other_pictures, *left_behind) if key not in options.drop)
+    return replace(source, image=image, mask=mask, layers=layers, other_pictures=others)
+
+
+def _encoded_as(source: Pixels, encoding: str) -> Pixels:
+    if encoding == "auto":
+        return replace(source, range=None) if source.storage == "encoded" else source
+    plain = replace(source, wrapping=None, channels_first=False, shape=None, guessed=False, dtype="uint8", range=None)
+    if encoding in ("jpeg", "png"):
+        return replace(plain, storage="encoded", format=encoding)
+    if encoding == "raw":
+        return replace(plain, storage="raw", format=None)
+    return replace(
+        plain,
+        storage="raw",
+        format=None,
+        dtype="float32",
+        range=source.range if "float" in source.dtype else None,
+    )
+
+
+def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
+    image = replace(image, shape=None, guessed=False)
+    if image.shape_key:
+        return image
+    height, width, channels = (
+        f"image/{side}" if f"image/{side}" not in keys else f"augscope/{side}"
+        for side in ("height", "width", "channels")
+    )
+    return replace(image, size_keys=image.size_keys or (height, width), channels_key=image.channels_key or channels)
+
+
+def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str]) -> list[Message]:
+    """What the user's parsing code will find different."""
+    options, lines = setup.options, []
+    if not isinstance(setup.contents, ExampleContents):
+        lines.append("The records get the keys of the TensorFlow Object Detection API.")
+        if setup.augmentation is None and options.encoding == "auto":
+            lines.append(
+                "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
+            )
+    if source.image and target.image:
+        lines += _of_storage(source.image, target.image)
+    lines += [f'"{key}" is left out.' for key in options.drop]
+    if setup.augmentation and setup.augmentation.moves_pixels:
+        lines += [f'"{layer.key}" is a layer, and moves with the picture.' for layer in target.layers]
+        lines += [f'"{key}" keeps the source\'s values.' for key in target.per_box if key.endswith("area")]
+        unread = sorted(key for key in keys - {*target.keypoints, *options.drop} if not key.startswith(OWN_PREFIX))
+        lines += [
+            f'"{key}" looks like coordinates, but is not understood and will not follow the picture.'
+            for key in unread
+            if named(key, _POINT_WORDS)
+        ]
+    return list(map(Message, lines))
+
+
+def _of_storage(old: Pixels, new: Pixels) -> Iterator[str]:
+    was, becomes = (replace(pixels, shape=None).describe() for pixels in (old, new))
+    if was != becomes:
+        yield f'"{old.key}" goes from {was} to {becomes}.'
+    if added := {*(new.size_keys or ()), new.channels_key} - {*(old.size_keys or ()), old.channels_key, None}:
+        yield f"The shape is stored in {', '.join(sorted(map(str, added)))}."

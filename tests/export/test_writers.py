@@ -1,0 +1,65 @@
+"""What an export does for any format's writer, shown on the smallest one that there can be."""
+
+import json
+from contextlib import nullcontext
+
+import pytest
+
+from augment import AugscopeError
+from augment.formats import registry
+from augment.formats.writer import Writer
+from tests.making import detection_record, pipeline_of, write_records
+
+
+class BoxLines(Writer):
+    holds = frozenset({"boxes", "box_labels"})
+    shard_pattern = r"\w+-\d+\.jsonl"
+
+    def shard_name(self, output, number, total):
+        return f"{output}-{number}.jsonl"
+
+    def encode(self, copy):
+        return json.dumps([copy.record_index, copy.number, copy.sample.boxes.tolist()]).encode() + b"\n"
+
+    def open_shard(self, stream):
+        return nullcontext(stream.write)
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    def writer_for(name):
+        return BoxLines if name == "lines" else registry.writer_for(name)
+
+    for module in ("plan", "run"):
+        monkeypatch.setattr(f"augment.export.{module}.writer_for", writer_for)
+    monkeypatch.setattr("augment.export.run.WRITABLE", [*registry.WRITABLE, "lines"])
+    return write_records(tmp_path / "a.record", [detection_record(n, [0, 0, 0.5, 0.25]) for n in range(2)])
+
+
+def test_a_writer_gets_samples_with_copies_originals_and_shards(source, export):
+    out = export(source, pipeline_of({"op": "flip_left_right"}), format="lines", originals=True, shards=2)
+    assert list(map(json.loads, (out / "data-1.jsonl").read_text().splitlines())) == [
+        [1, -1, [[0, 0, 0.5, 0.25]]],
+        [1, 0, [[0, 0.75, 0.5, 1]]],
+    ]
+
+
+def test_what_a_format_cannot_hold_is_listed(source, export):
+    assert json.loads((export(source, format="lines") / "manifest.json").read_text())["changes"] == [
+        "The format lines cannot hold these, which are left out: boxes' class names, other fields, pictures."
+    ]
+
+
+def test_an_option_that_a_format_would_ignore_is_refused(source, export):
+    with pytest.raises(AugscopeError, match='"compression" does not apply to the format lines'):
+        export(source, format="lines", compression="gzip")
+
+
+def test_overwriting_removes_the_shards_of_another_format(source, export):
+    export(source, format="lines")
+    assert not list(export(source, running={"overwrite": True}).glob("*.jsonl"))
+
+
+def test_a_misspelt_format_is_refused(source, export):
+    with pytest.raises(AugscopeError, match='Did you mean "tfrecord"'):
+        export(source, format="tfrecords")
