@@ -7,10 +7,10 @@ import numpy as np
 
 from augment.analysis.figures import Plot, lines
 from augment.analysis.geometry import measure_geometry
-from augment.analysis.knobs import Knob
 from augment.analysis.pixels import measure_values
 from augment.analysis.rates import Rate
 from augment.analysis.statistics import painted_addresses
+from augment.analysis.sweep_parameters import SweepParameter
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
@@ -18,7 +18,7 @@ from augment.pipeline.pipeline import Pipeline
 
 _FIELDS = {"Boxes lost": "boxes_lost", "Crops that fall back": "fallback", "Left with no box": "emptied"}
 STATISTICS = (*_FIELDS, "Mean crop area", "Values clipped")
-Axes = list[tuple[Knob, list[float]]]
+Axes = list[tuple[SweepParameter, list[float]]]
 _DRAWS, _PAINTED = 1000, 24
 
 
@@ -27,8 +27,8 @@ def sweep_pipelines(pipeline: Pipeline, axes: Axes) -> dict[tuple[float, ...], P
     swept = {}
     for values in (row[::-1] for row in product(*(values for _, values in reversed(axes)))):
         swept[values] = pipeline
-        for (knob, _), value in zip(axes, values, strict=True):
-            swept[values] = knob.set(swept[values], value)
+        for (parameter, _), value in zip(axes, values, strict=True):
+            swept[values] = parameter.set(swept[values], value)
     return swept
 
 
@@ -54,7 +54,9 @@ def sweep_plot(
 ) -> Plot:
     rates = {values: _measure(dataset, records, pipeline, statistic) for values, pipeline in swept.items()}
     across, xs = axes[0]
-    rows: dict[str, tuple[float, ...]] = {f"{knob.label} {v:g}": (v,) for knob, values in axes[1:] for v in values}
+    rows: dict[str, tuple[float, ...]] = {
+        f"{parameter.label} {v:g}": (v,) for parameter, values in axes[1:] for v in values
+    }
     rows = rows or {"": ()}
     series, errors = (
         {name: [100 * rates[x, *rest][part] for x in xs] for name, rest in rows.items()} for part in (0, 1)

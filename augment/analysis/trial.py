@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.analysis.figures import Plot, lines
-from augment.analysis.knobs import at_strength
 from augment.analysis.sampling import chosen_addresses, readable_samples
+from augment.analysis.strength import at_strength
 from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError, RemediableError, missing_extra
 from augment.core.parallel import Progress

@@ -66,8 +66,8 @@ class AnnotatedImage:
         if self.class_name is not None:
             known |= {"label": self.label, "label_name": _printable(self.class_name)}
         if self.boxes is not None:
-            canvas = _Canvas(drawn_on, header.orientation if sideways else 1, header.upright_size, self.fractions)
-            known |= _columns(self.boxes, canvas)
+            surface = _Surface(drawn_on, header.orientation if sideways else 1, header.upright_size, self.fractions)
+            known |= _columns(self.boxes, surface)
         mask_data = self.mask.read() if self.mask else None
         stated_size = header.upright_size if sideways else drawn_on
         return ImageRecord(data, Sample(_NO_IMAGE, **known), mask_data, stated_size, value_range)
@@ -81,7 +81,7 @@ _NO_IMAGE = blank((0, 0, 0))
 
 
 @dataclass(frozen=True)
-class _Canvas:
+class _Surface:
     """What the annotations were drawn on, and how that lies on the upright picture."""
 
     size: Size
@@ -107,9 +107,9 @@ class _Canvas:
         return np.asarray(mask[np.ix_(rows, columns)])
 
 
-def _columns(boxes: list[Box], canvas: _Canvas) -> dict[str, Any]:
-    corners = canvas.place_points(np.reshape([box.corners for box in boxes], (-1, 2, 2)))
-    if canvas.orientation > 1:
+def _columns(boxes: list[Box], surface: _Surface) -> dict[str, Any]:
+    corners = surface.place_points(np.reshape([box.corners for box in boxes], (-1, 2, 2)))
+    if surface.orientation > 1:
         corners = np.sort(corners, axis=1)
     field_names = dict.fromkeys(name for box in boxes for name in box.fields)
     with np.errstate(over="ignore"):  # What float32 cannot hold becomes infinity, which the check reports.
@@ -118,37 +118,37 @@ def _columns(boxes: list[Box], canvas: _Canvas) -> dict[str, Any]:
             "box_labels": np.array([box.label for box in boxes], np.int64),
             "box_names": tuple(_printable(box.name) for box in boxes),
             "box_fields": {name: [box.fields.get(name, 0) for box in boxes] for name in field_names},
-            "keypoints": _keypoints(boxes, canvas),
-            "instance_masks": _masks(boxes, canvas),
+            "keypoints": _keypoints(boxes, surface),
+            "instance_masks": _masks(boxes, surface),
         }
     if any(box.polygons for box in boxes):
-        columns["polygons"] = [map(canvas.place_points, box.polygons) for box in boxes]
+        columns["polygons"] = [map(surface.place_points, box.polygons) for box in boxes]
     return columns
 
 
-def _keypoints(boxes: list[Box], canvas: _Canvas) -> Array | None:
+def _keypoints(boxes: list[Box], surface: _Surface) -> Array | None:
     if not (count := max((len(box.points) for box in boxes), default=0)):
         return None
     limits.RECORD_BYTES.check(24 * count * len(boxes), "the table of its keypoints")
     points = np.array([box.points + [(0, 0, 0)] * (count - len(box.points)) for box in boxes], np.float64)
-    return np.concatenate([canvas.place_points(points[..., :2]), np.trunc(points[..., 2:])], 2).astype(np.float32)
+    return np.concatenate([surface.place_points(points[..., :2]), np.trunc(points[..., 2:])], 2).astype(np.float32)
 
 
-def _masks(boxes: list[Box], canvas: _Canvas) -> DeferredMasks | None:
+def _masks(boxes: list[Box], surface: _Surface) -> DeferredMasks | None:
     if not any(box.draw_mask for box in boxes):
         return None
-    limits.PIXELS.check(math.prod(canvas.size), "the size in its annotation")
-    check_mask_stack(len(boxes), max(canvas.size, canvas.picture_size, key=math.prod))
+    limits.PIXELS.check(math.prod(surface.size), "the size in its annotation")
+    check_mask_stack(len(boxes), max(surface.size, surface.picture_size, key=math.prod))
     # A polygon can always be drawn later. Any other form can be faulty, which reading the record must tell.
-    masks = [box.draw_mask(canvas.size) if box.draw_mask and not box.polygons else box.draw_mask for box in boxes]
-    return DeferredMasks(partial(_draw, masks, canvas), np.arange(len(boxes)))
+    masks = [box.draw_mask(surface.size) if box.draw_mask and not box.polygons else box.draw_mask for box in boxes]
+    return DeferredMasks(partial(_draw, masks, surface), np.arange(len(boxes)))
 
 
-def _draw(masks: list[Array | MaskDrawer | None], canvas: _Canvas, rows: Array) -> Array:
-    stack = np.zeros((len(rows), *canvas.picture_size), np.uint8)
+def _draw(masks: list[Array | MaskDrawer | None], surface: _Surface, rows: Array) -> Array:
+    stack = np.zeros((len(rows), *surface.picture_size), np.uint8)
     for plane, row in zip(stack, rows, strict=True):
         if (mask := masks[row]) is not None:
-            plane[:] = canvas.place_mask(mask(canvas.size) if callable(mask) else mask)
+            plane[:] = surface.place_mask(mask(surface.size) if callable(mask) else mask)
     return stack
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from augment.core.arrays import Array
 from augment.core.random import Seed, units
-from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
+from augment.ops.declaration import Canvas, Family, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.kernels import color as kernels
 from augment.ops.kernels import filter as filter_kernels
@@ -49,11 +49,11 @@ def tf_contrast(image: Tensor, factor: Tensor) -> Tensor:
 
 @op(Family.COLOR, probe=Probe("factor", (0, 0.5, 1, 2, 4)))
 def saturation(
-    frame: Frame,
+    canvas: Canvas,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
     """Multiply how vivid each colour is."""
-    frame.require_channels(3)
+    canvas.require_channels(3)
     return per_pixel(kernels.saturation, factor)
 
 
@@ -67,11 +67,11 @@ def tf_saturation(image: Tensor, factor: Tensor) -> Tensor:
 
 @op(Family.COLOR, probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
 def hue(
-    frame: Frame,
+    canvas: Canvas,
     delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],
 ) -> Recolor:
     """Turn every colour around the colour wheel."""
-    frame.require_channels(3)
+    canvas.require_channels(3)
     return per_pixel(kernels.hue, delta)
 
 
@@ -94,9 +94,9 @@ def tf_gamma(image: Tensor, gamma: Tensor) -> Tensor:
 
 
 @op(Family.COLOR, aliases=("ToGray", "rgb_to_grayscale"))
-def grayscale(frame: Frame) -> Recolor:
+def grayscale(canvas: Canvas) -> Recolor:
     """Give every channel the pixel's grey value, so that the shape stays the same."""
-    frame.require_channels(1, 3)
+    canvas.require_channels(1, 3)
 
     def paint(planes: Array) -> None:
         if len(planes) == 3:
@@ -238,13 +238,15 @@ _BOX_COLORS = (
 
 
 @op(Family.COLOR, aliases=("draw_bounding_boxes",))
-def draw_boxes(frame: Frame) -> Recolor:
+def draw_boxes(canvas: Canvas) -> Recolor:
     """Paint the boxes into the pixels, one pixel wide."""
-    frame.require_channels(1, 3, 4)
+    canvas.require_channels(1, 3, 4)
 
     def paint(planes: Array) -> None:
         last = np.array(planes.shape[1:] * 2, np.float32) - 1
-        for number, (top, left, bottom, right) in enumerate((frame.boxes[:, :4].astype(np.float32) * last).astype(int)):
+        for number, (top, left, bottom, right) in enumerate(
+            (canvas.boxes[:, :4].astype(np.float32) * last).astype(int)
+        ):
             color = np.append(_BOX_COLORS[number % 10], 1)[: len(planes), None, None] if len(planes) > 1 else 1
             planes[:, [top, bottom], left : right + 1] = color
             planes[:, top : bottom + 1, [left, right]] = color

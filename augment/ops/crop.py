@@ -7,7 +7,7 @@ from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.limits import ATTEMPTS
 from augment.core.random import Seed, words
-from augment.ops.declaration import CropSampler, Entry, Family, Frame, op, tensorflow_form
+from augment.ops.declaration import Canvas, CropSampler, Entry, Family, op, tensorflow_form
 from augment.ops.effects import Window
 from augment.ops.kernels.crop import WORDS_PER_ATTEMPT, sample_crop
 from augment.ops.parameters import Number, Pair, side
@@ -36,7 +36,7 @@ def _sized(share: float) -> Callable[[Size, int], Entry]:
     sampler=CropSampler(area="area_range", coverage="min_object_covered"),
 )
 def distorted_crop(
-    frame: Frame,
+    canvas: Canvas,
     seed: Seed,
     min_object_covered: Annotated[
         float, Number("Share of any one box that the crop must hold.", (0, 1), limits=(0, 1))
@@ -59,11 +59,11 @@ def distorted_crop(
     for attempts in (min(8, max_attempts), max_attempts):  # Most searches end early, and need few words.
         stream = words(*seed, attempts * WORDS_PER_ATTEMPT)
         top, left, height, width = sample_crop(
-            stream, frame.size, frame.boxes, min_object_covered, aspect_ratio_range, area_range
+            stream, canvas.size, canvas.boxes, min_object_covered, aspect_ratio_range, area_range
         )
         if height:
             return Window(top, left, (height, width))
-    return Window(0, 0, frame.size, fell_back=True)
+    return Window(0, 0, canvas.size, fell_back=True)
 
 
 @tensorflow_form(distorted_crop)
@@ -89,11 +89,11 @@ def tf_distorted_crop(
 
 
 @op(Family.CROP, suit=_sized(0.6))
-def random_crop(frame: Frame, seed: Seed, height: Height, width: Width) -> Window:
+def random_crop(canvas: Canvas, seed: Seed, height: Height, width: Width) -> Window:
     """Crop to a fixed size at a random place."""
-    crop(frame, height=height, width=width)
+    crop(canvas, height=height, width=width)
     down, across = (word % (2**31 - 1) for word in words(*seed, 2).tolist())
-    return Window(down % (frame.height - height + 1), across % (frame.width - width + 1), (height, width))
+    return Window(down % (canvas.height - height + 1), across % (canvas.width - width + 1), (height, width))
 
 
 @tensorflow_form(random_crop)
@@ -105,11 +105,11 @@ def tf_random_crop(s: Tensors, seed: Tensor, height: Tensor, width: Tensor) -> T
 
 @op(Family.CROP, aliases=("CenterCrop",))
 def central_crop(
-    frame: Frame, fraction: Annotated[float, Number("Share of each side kept.", (0.01, 1), 0.6, 1, (1e-4, 1))]
+    canvas: Canvas, fraction: Annotated[float, Number("Share of each side kept.", (0.01, 1), 0.6, 1, (1e-4, 1))]
 ) -> Window:
     """Keep the middle of the picture."""
-    top, left = (int((n - n * fraction) / 2) for n in frame.size)
-    return Window(top, left, (frame.height - 2 * top, frame.width - 2 * left))
+    top, left = (int((n - n * fraction) / 2) for n in canvas.size)
+    return Window(top, left, (canvas.height - 2 * top, canvas.width - 2 * left))
 
 
 @tensorflow_form(central_crop)
@@ -120,9 +120,9 @@ def tf_central_crop(s: Tensors, fraction: Tensor) -> Tensors:
 
 
 @op(Family.CROP, aliases=("resize_with_crop_or_pad", "PadIfNeeded"), suit=_sized(1.25), margin_for="random_crop")
-def crop_or_pad(frame: Frame, height: Height, width: Width) -> Window:
+def crop_or_pad(canvas: Canvas, height: Height, width: Width) -> Window:
     """Reach a size about the centre, by cropping or by padding with 0."""
-    return Window(int((frame.height - height) / 2), int((frame.width - width) / 2), (height, width))
+    return Window(int((canvas.height - height) / 2), int((canvas.width - width) / 2), (height, width))
 
 
 @tensorflow_form(crop_or_pad)
@@ -133,13 +133,13 @@ def tf_crop_or_pad(s: Tensors, height: Tensor, width: Tensor) -> Tensors:
 
 
 @op(Family.CROP, aliases=("crop_to_bounding_box",), suit=_sized(0.6))
-def crop(frame: Frame, *, top: Top = 0, left: Left = 0, height: Height, width: Width) -> Window:
+def crop(canvas: Canvas, *, top: Top = 0, left: Left = 0, height: Height, width: Width) -> Window:
     """Cut out a given rectangle."""
-    if top + height > frame.height or left + width > frame.width:
+    if top + height > canvas.height or left + width > canvas.width:
         at = f" at top {top}, left {left}" if top or left else ""
         raise AugscopeError(
-            f"a crop {height} high and {width} wide{at} does not fit a picture {frame.height} high and "
-            f"{frame.width} wide. Make it smaller, or put resize or crop_or_pad before it."
+            f"a crop {height} high and {width} wide{at} does not fit a picture {canvas.height} high and "
+            f"{canvas.width} wide. Make it smaller, or put resize or crop_or_pad before it."
         )
     return Window(top, left, (height, width))
 
@@ -152,7 +152,7 @@ def tf_crop(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor
 
 @op(Family.CROP, aliases=("pad_to_bounding_box",), suit=_sized(1.25))
 def pad(
-    frame: Frame,
+    canvas: Canvas,
     *,
     top: Top = 0,
     left: Left = 0,
@@ -160,10 +160,10 @@ def pad(
     width: Annotated[int, side("Width of the result, in pixels.", 800)],
 ) -> Window:
     """Place the picture on a larger ground of zeros."""
-    if top + frame.height > height or left + frame.width > width:
+    if top + canvas.height > height or left + canvas.width > width:
         raise AugscopeError(
             f"the picture does not fit. At top {top}, left {left} it needs a height of at least "
-            f"{top + frame.height} and a width of at least {left + frame.width}. Raise them, or use crop_or_pad."
+            f"{top + canvas.height} and a width of at least {left + canvas.width}. Raise them, or use crop_or_pad."
         )
     return Window(-top, -left, (height, width))
 

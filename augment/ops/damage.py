@@ -9,7 +9,7 @@ from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.pixels import as_float, as_uint8
 from augment.core.random import Seed, normals, words
-from augment.ops.declaration import Family, Frame, Probe, op, tensorflow_form
+from augment.ops.declaration import Canvas, Family, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.kernels import filter as filter_kernels
 from augment.ops.parameters import Number
@@ -27,11 +27,11 @@ if TYPE_CHECKING:
     discontinuous=True,
 )
 def jpeg_quality(
-    frame: Frame,
+    canvas: Canvas,
     quality: Annotated[int, Number("100 loses least.", (0, 100), [5, 40], None, (0, 100), whole=True)],
 ) -> Recolor:
     """Encode as JPEG and decode again. Values are cut to 0..1."""
-    frame.require_channels(1, 3)
+    canvas.require_channels(1, 3)
 
     def paint(planes: Array) -> Array:
         data = codecs.encode_jpeg_as_tensorflow(as_uint8(planes.transpose(1, 2, 0)), quality)
@@ -48,13 +48,13 @@ def tf_jpeg_quality(image: Tensor, quality: Tensor) -> Tensor:
 
 @op(Family.DAMAGE, aliases=("Blur",), probe=Probe("sigma", (0, 1, 2, 4, 8)))
 def gaussian_blur(
-    frame: Frame,
+    canvas: Canvas,
     sigma: Annotated[float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)],
 ) -> Recolor:
     """Blur with a Gaussian, three sigmas to each side."""
 
     def paint(planes: Array) -> Array:
-        spread = max(sigma * (planes.shape[1] / frame.height), 1e-3)  # A preview may be smaller than planned.
+        spread = max(sigma * (planes.shape[1] / canvas.height), 1e-3)  # A preview may be smaller than planned.
         radius = math.ceil(3 * spread)
         weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / spread) ** 2)
         return filter_kernels.convolve(planes, (weights / weights.sum()).astype(np.float32))
@@ -92,7 +92,7 @@ def tf_gaussian_noise(image: Tensor, seed: Tensor, stddev: Tensor) -> Tensor:
 
 @op(Family.DAMAGE, aliases=("CoarseDropout",), probe=Probe("size", (0, 0.2, 0.4, 0.6, 0.8)))
 def cutout(
-    frame: Frame,
+    canvas: Canvas,
     seed: Seed,
     size: Annotated[float, Number("Side of the square, as a share of the shorter side.", (0, 1), 0.4, 0, (0, 1))],
     fill: Annotated[float, Number("The value painted.", (0, 1))] = 0,
@@ -100,8 +100,8 @@ def cutout(
     """Paint over a square centred on a random pixel. Boxes and masks stay as they are."""
 
     def paint(planes: Array) -> None:
-        side, scale = int(size * min(frame.size)), planes.shape[1] / frame.height
-        starts = (int(word) % (2**31 - 1) % n - side // 2 for word, n in zip(words(*seed, 2), frame.size, strict=True))
+        side, scale = int(size * min(canvas.size)), planes.shape[1] / canvas.height
+        starts = (int(word) % (2**31 - 1) % n - side // 2 for word, n in zip(words(*seed, 2), canvas.size, strict=True))
         rows, columns = (slice(max(0, round(start * scale)), round((start + side) * scale)) for start in starts)
         planes[:, rows, columns] = fill
 

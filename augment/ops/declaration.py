@@ -29,7 +29,7 @@ class Family(StrEnum):
     POLICY = "Policies"
 
 
-class Frame(NamedTuple):
+class Canvas(NamedTuple):
     """All that an op may know of the picture while it plans."""
 
     height: int
@@ -75,7 +75,7 @@ class Op:
     parameters: dict[str, Parameter]
     defaults: dict[str, Any]
     """A parameter without a default must be given."""
-    wants_frame: bool
+    wants_canvas: bool
     wants_seed: bool
     returns: frozenset[Any]
     """The types of effect that its return annotation names. A policy has none."""
@@ -131,8 +131,8 @@ class Op:
         amounts = {name: p for name, p in self.parameters.items() if isinstance(p, Number) and p.amount}
         return {name: p.neutral for name, p in amounts.items() if p.neutral is not None}
 
-    def effects(self, frame: Frame, seed: Seed, values: dict[str, Any]) -> tuple[Effect, ...]:
-        context: dict[str, Any] = {"frame": frame} if self.wants_frame else {}
+    def effects(self, canvas: Canvas, seed: Seed, values: dict[str, Any]) -> tuple[Effect, ...]:
+        context: dict[str, Any] = {"canvas": canvas} if self.wants_canvas else {}
         if self.wants_seed:
             context["seed"] = seed
         result = self.function(**context, **values)
@@ -165,7 +165,7 @@ def op(
 ) -> Callable[[Function], Function]:
     """Declares an op: a function from annotated parameters to an effect, or to a tuple of effects.
 
-    It may also take `frame`, and `seed` if it makes draws of its own. A policy returns `list[Entry]`.
+    It may also take `canvas`, and `seed` if it makes draws of its own. A policy returns `list[Entry]`.
     The return annotation is required, since it tells what the op can do. `Op` explains the traits.
     """
 
@@ -173,7 +173,7 @@ def op(
         if function.__name__ in OPS:
             raise ValueError(f"There is an op called {function.__name__} already.")
         signature = inspect.signature(function)
-        declared = {name: argument for name, argument in signature.parameters.items() if name not in ("frame", "seed")}
+        declared = {name: argument for name, argument in signature.parameters.items() if name not in ("canvas", "seed")}
         returns = _effects_in(signature.return_annotation)
         if not returns and signature.return_annotation != list[Entry]:
             raise TypeError(f'The op {function.__name__} must name the effects that it returns, as in "-> Window".')
@@ -184,7 +184,7 @@ def op(
             function=function,
             parameters={name: get_args(argument.annotation)[1] for name, argument in declared.items()},
             defaults={name: a.default for name, a in declared.items() if a.default is not a.empty},
-            wants_frame="frame" in signature.parameters,
+            wants_canvas="canvas" in signature.parameters,
             wants_seed="seed" in signature.parameters,
             returns=returns,
             aliases=aliases,

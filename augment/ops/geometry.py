@@ -8,7 +8,7 @@ import numpy as np
 from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.geometry import affine
-from augment.ops.declaration import Entry, Family, Frame, Probe, op, tensorflow_form
+from augment.ops.declaration import Canvas, Entry, Family, Probe, op, tensorflow_form
 from augment.ops.effects import Mirror, Warp
 from augment.ops.kernels.warp import BORDERS
 from augment.ops.parameters import Name, Number
@@ -27,9 +27,9 @@ def _half_the_time(size: Size, channels: int) -> Entry:
 
 
 @op(Family.GEOMETRY, aliases=("HorizontalFlip", "hflip", "fliplr"), suit=_half_the_time)
-def flip_left_right(frame: Frame) -> Mirror:
+def flip_left_right(canvas: Canvas) -> Mirror:
     """Mirror left and right."""
-    return Mirror(frame.size, "vertical")
+    return Mirror(canvas.size, "vertical")
 
 
 @tensorflow_form(flip_left_right)
@@ -39,9 +39,9 @@ def tf_flip_left_right(s: Tensors) -> Tensors:
 
 
 @op(Family.GEOMETRY, aliases=("VerticalFlip", "vflip", "flipud"), suit=_half_the_time)
-def flip_up_down(frame: Frame) -> Mirror:
+def flip_up_down(canvas: Canvas) -> Mirror:
     """Mirror top and bottom."""
-    return Mirror(frame.size, "horizontal")
+    return Mirror(canvas.size, "horizontal")
 
 
 @tensorflow_form(flip_up_down)
@@ -51,9 +51,9 @@ def tf_flip_up_down(s: Tensors) -> Tensors:
 
 
 @op(Family.GEOMETRY)
-def transpose(frame: Frame) -> Mirror:
+def transpose(canvas: Canvas) -> Mirror:
     """Exchange rows and columns."""
-    return Mirror(frame.size, "diagonal")
+    return Mirror(canvas.size, "diagonal")
 
 
 @tensorflow_form(transpose)
@@ -64,12 +64,12 @@ def tf_transpose(s: Tensors) -> Tensors:
 
 @op(Family.GEOMETRY, aliases=("rot90", "RandomRotate90"), weakest={})
 def quarter_turn(
-    frame: Frame, turns: Annotated[int, Number("Quarters, anticlockwise.", (0, 3), [1, 3], 0, whole=True)] = 1
+    canvas: Canvas, turns: Annotated[int, Number("Quarters, anticlockwise.", (0, 3), [1, 3], 0, whole=True)] = 1
 ) -> tuple[Mirror, ...]:
     """Turn by right angles, losing nothing."""
     if turns % 2:
-        return transpose(frame), Mirror((frame.width, frame.height), "horizontal" if turns % 4 == 1 else "vertical")
-    return (flip_left_right(frame), flip_up_down(frame)) if turns % 4 else ()
+        return transpose(canvas), Mirror((canvas.width, canvas.height), "horizontal" if turns % 4 == 1 else "vertical")
+    return (flip_left_right(canvas), flip_up_down(canvas)) if turns % 4 else ()
 
 
 @tensorflow_form(quarter_turn)
@@ -85,21 +85,21 @@ def tf_quarter_turn(s: Tensors, turns: Tensor) -> Tensors:
     )
 
 
-def _about_centre(frame: Frame, rows: list[list[float]], fill: float, border: str) -> Warp:
-    there, back = (np.reshape(affine(x=s * frame.width / 2, y=s * frame.height / 2), (3, 3)) for s in (-1, 1))
-    return Warp(frame.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
+def _about_centre(canvas: Canvas, rows: list[list[float]], fill: float, border: str) -> Warp:
+    there, back = (np.reshape(affine(x=s * canvas.width / 2, y=s * canvas.height / 2), (3, 3)) for s in (-1, 1))
+    return Warp(canvas.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
 
 
 @op(Family.GEOMETRY, aliases=("RandomRotation",), probe=Probe("degrees", (-60, -30, -10, 0, 10, 30, 60)))
 def rotate(
-    frame: Frame,
+    canvas: Canvas,
     degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-25, 25], 0)],
     fill: Fill = 0,
     border: Border = "constant",
 ) -> Warp:
     """Turn about the centre. A box becomes the upright box around its four turned corners."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return _about_centre(frame, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
+    return _about_centre(canvas, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
 
 
 @tensorflow_form(rotate)
@@ -111,14 +111,14 @@ def tf_rotate(s: Tensors, degrees: Tensor, fill: Tensor = 0.0, border: str = "co
 
 @op(Family.GEOMETRY, aliases=("RandomTranslation", "shift"), probe=Probe("x", (-0.3, -0.1, 0, 0.1, 0.3)))
 def translate(
-    frame: Frame,
+    canvas: Canvas,
     x: Annotated[float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Down, as a share of the height.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
     fill: Fill = 0,
     border: Border = "constant",
 ) -> Warp:
     """Shift the picture inside its frame."""
-    return Warp(frame.size, affine(x=x * frame.width, y=y * frame.height), fill, border)
+    return Warp(canvas.size, affine(x=x * canvas.width, y=y * canvas.height), fill, border)
 
 
 @tensorflow_form(translate)
@@ -129,13 +129,13 @@ def tf_translate(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.
 
 @op(Family.GEOMETRY, aliases=("RandomZoom",), probe=Probe("factor", (0.5, 0.75, 1, 1.5, 2)))
 def scale(
-    frame: Frame,
+    canvas: Canvas,
     factor: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.6, 1.4], 1, (0.01, 100), curved=True)],
     fill: Fill = 0,
     border: Border = "constant",
 ) -> Warp:
     """Zoom about the centre, keeping the size."""
-    return _about_centre(frame, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
+    return _about_centre(canvas, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
 
 
 @tensorflow_form(scale)
@@ -145,7 +145,7 @@ def tf_scale(s: Tensors, factor: Tensor, fill: Tensor = 0.0, border: str = "cons
 
 @op(Family.GEOMETRY, probe=Probe("x", (-0.6, -0.3, 0, 0.3, 0.6)))
 def shear(
-    frame: Frame,
+    canvas: Canvas,
     x: Annotated[float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Pixels down for each column to the right.", (-1, 1), None, 0, (-10, 10))] = 0,
     fill: Fill = 0,
@@ -154,7 +154,7 @@ def shear(
     """Slant the picture about its centre."""
     if x * y > 0.999:
         raise AugscopeError("x times y reaches 1, which flattens the picture to a line. Make one of them smaller.")
-    return _about_centre(frame, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
+    return _about_centre(canvas, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
 
 
 @tensorflow_form(shear)
@@ -164,14 +164,14 @@ def tf_shear(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.0, b
 
 @op(Family.GEOMETRY)
 def perspective(
-    frame: Frame,
+    canvas: Canvas,
     x: Annotated[float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
     y: Annotated[float, Number("How far the bottom recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
     fill: Fill = 0,
     border: Border = "constant",
 ) -> Warp:
     """Tilt the picture away from the viewer."""
-    return _about_centre(frame, [[1, 0, 0], [0, 1, 0], [x / frame.width, y / frame.height, 1]], fill, border)
+    return _about_centre(canvas, [[1, 0, 0], [0, 1, 0], [x / canvas.width, y / canvas.height, 1]], fill, border)
 
 
 @tensorflow_form(perspective)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from augment.core.errors import AugscopeError
 from augment.ops.crop import Height, Width
-from augment.ops.declaration import Family, Frame, op, tensorflow_form
+from augment.ops.declaration import Canvas, Family, op, tensorflow_form
 from augment.ops.effects import Resample, Window
 from augment.ops.parameters import Flag, Name, side
 from augment.ops.resampling import LEGACY_METHODS, METHODS
@@ -28,7 +28,7 @@ def _existed_in_tensorflow_1(values: dict[str, Any]) -> None:
 
 @op(Family.RESIZE, aliases=("Resizing", "resize_images"), check=_existed_in_tensorflow_1)
 def resize(
-    frame: Frame,
+    canvas: Canvas,
     height: Height,
     width: Width,
     method: Method = "bilinear",
@@ -36,7 +36,7 @@ def resize(
     legacy: Annotated[bool, Flag("Resize as TensorFlow 1 did, half a pixel off.")] = False,
 ) -> Resample:
     """Stretch the picture to a size."""
-    return Resample(frame.size, (height, width), method, antialias, legacy)
+    return Resample(canvas.size, (height, width), method, antialias, legacy)
 
 
 @tensorflow_form(resize)
@@ -57,15 +57,15 @@ def tf_resize(
 
 @op(Family.RESIZE, aliases=("LetterBox",))
 def resize_with_pad(
-    frame: Frame, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
+    canvas: Canvas, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
 ) -> tuple[Resample, Window]:
     """Fit the picture into a size without stretching it, and pad the rest with 0."""
     # In whole numbers: TensorFlow's own op divides floats, and at some sizes loses a row by it.
-    filled = min(frame.height * width, frame.width * height)
-    size = max(filled // frame.width, 1), max(filled // frame.height, 1)
-    top = (height * frame.width - filled) // (2 * frame.width)
-    left = (width * frame.height - filled) // (2 * frame.height)
-    return Resample(frame.size, size, method, antialias), Window(-top, -left, (height, width))
+    filled = min(canvas.height * width, canvas.width * height)
+    size = max(filled // canvas.width, 1), max(filled // canvas.height, 1)
+    top = (height * canvas.width - filled) // (2 * canvas.width)
+    left = (width * canvas.height - filled) // (2 * canvas.height)
+    return Resample(canvas.size, size, method, antialias), Window(-top, -left, (height, width))
 
 
 @tensorflow_form(resize_with_pad)
@@ -82,14 +82,14 @@ def tf_resize_with_pad(
 
 @op(Family.RESIZE, aliases=("SmallestMaxSize",))
 def resize_shorter(
-    frame: Frame,
+    canvas: Canvas,
     size: Annotated[int, side("The shorter side of the result, in pixels.", 256)],
     method: Method = "bilinear",
     antialias: Antialias = False,
 ) -> Resample:
     """Scale the picture, in proportion, until its shorter side has a given length."""
-    height, width = (n * size // min(frame.size) for n in frame.size)
-    return Resample(frame.size, (height, width), method, antialias)
+    height, width = (n * size // min(canvas.size) for n in canvas.size)
+    return Resample(canvas.size, (height, width), method, antialias)
 
 
 @tensorflow_form(resize_shorter)

@@ -8,7 +8,7 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.ops.color import per_pixel
-from augment.ops.declaration import Entry, Family, Frame, op, tensorflow_form
+from augment.ops.declaration import Canvas, Entry, Family, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.kernels import color as color_kernels
 from augment.ops.parameters import Number, Vector
@@ -62,7 +62,7 @@ def _for_channels(size: Size, channels: int) -> Entry:
 
 @op(Family.VALUES, aliases=("Normalization",), rescales=True, suit=_for_channels)
 def normalize(
-    frame: Frame,
+    canvas: Canvas,
     mean: Annotated[tuple[float, ...], Vector("Subtracted from each channel.", (0, 1), [0.485, 0.456, 0.406])] = (0,),
     std: Annotated[
         tuple[float, ...],
@@ -71,9 +71,9 @@ def normalize(
 ) -> Recolor:
     """Subtract a fixed mean and divide by a fixed deviation, channel by channel."""
     for name, vector in (("mean", mean), ("std", std)):
-        if len(vector) not in (1, frame.channels):
+        if len(vector) not in (1, canvas.channels):
             raise AugscopeError(
-                f'"{name}" has {len(vector)} numbers for a picture with {frame.channels} channels. '
+                f'"{name}" has {len(vector)} numbers for a picture with {canvas.channels} channels. '
                 'Give one number, or set "channels" in the pipeline.'
             )
 

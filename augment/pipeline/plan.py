@@ -12,7 +12,7 @@ from augment.core.pixels import check_convertible
 from augment.core.random import below, record_key, salt, uniform
 from augment.core.sample import Sample
 from augment.ops import OPS
-from augment.ops.declaration import Frame
+from augment.ops.declaration import Canvas
 from augment.ops.effects import Effect, Move, Recolor
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.settings import Settings
@@ -25,8 +25,8 @@ class Stage(NamedTuple):
     step: Step
     values: dict[str, Any]
     effects: tuple[Effect, ...]
-    before: Frame
-    after: Frame
+    before: Canvas
+    after: Canvas
     ran: bool = True
     """False if the draw for `p` passed it over."""
 
@@ -34,11 +34,11 @@ class Stage(NamedTuple):
 class Plan(NamedTuple):
     key: int
     settings: Settings
-    start: Frame
+    start: Canvas
     stages: list[Stage]
 
     @property
-    def end(self) -> Frame:
+    def end(self) -> Canvas:
         return self.stages[-1].after if self.stages else self.start
 
     @property
@@ -58,11 +58,11 @@ class Plan(NamedTuple):
 
     def for_boxes(self, boxes: Array) -> "Plan":
         """The same effects on other boxes, such as those of the next frame of a video."""
-        start = frame = self.start._replace(boxes=track(boxes, self.settings.min_visible))
+        start = canvas = self.start._replace(boxes=track(boxes, self.settings.min_visible))
         stages = []
         for stage in self.stages:
-            stages.append(stage._replace(before=frame, after=_after(frame, stage.effects, self.settings)))
-            frame = stages[-1].after
+            stages.append(stage._replace(before=canvas, after=_after(canvas, stage.effects, self.settings)))
+            canvas = stages[-1].after
         return self._replace(start=start, stages=stages)
 
 
@@ -74,38 +74,38 @@ def make_plan(steps: tuple[Step, ...], settings: Settings, sample: Sample, seed:
         )
     height, width, channels = sample.image.shape
     check_convertible(channels, settings.channels)
-    start = Frame(height, width, settings.channels or channels, track(sample.boxes, settings.min_visible))
+    start = Canvas(height, width, settings.channels or channels, track(sample.boxes, settings.min_visible))
     plan = Plan(record_key(seed, int(sample.index), int(copy)), settings, start, [])
     _plan_steps(steps, plan, start)
     return plan
 
 
-def _plan_steps(steps: tuple[Step, ...], plan: Plan, frame: Frame) -> Frame:
+def _plan_steps(steps: tuple[Step, ...], plan: Plan, canvas: Canvas) -> Canvas:
     for step in steps:
         if not step.enabled:
             continue
         if step.p < 1 and not uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < np.float32(step.p):
-            plan.stages.append(Stage(step, {}, (), frame, frame, ran=False))
+            plan.stages.append(Stage(step, {}, (), canvas, canvas, ran=False))
         elif isinstance(step, OpStep):
-            plan.stages.append(_plan_op(step, plan, frame))
-            frame = plan.stages[-1].after
+            plan.stages.append(_plan_op(step, plan, canvas))
+            canvas = plan.stages[-1].after
         elif isinstance(step, ChoiceStep):
             branch = below(plan.key, salt(step.id, "branches"), len(step.branches))
-            plan.stages.append(Stage(step, {"branch": branch + 1}, (), frame, frame))
-            frame = _plan_steps(step.branches[branch], plan, frame)
+            plan.stages.append(Stage(step, {"branch": branch + 1}, (), canvas, canvas))
+            canvas = _plan_steps(step.branches[branch], plan, canvas)
         elif isinstance(step, PolicyStep):
-            plan.stages.append(Stage(step, step.values, (), frame, frame))
-            frame = _plan_steps(step.expansion, plan, frame)
-    return frame
+            plan.stages.append(Stage(step, step.values, (), canvas, canvas))
+            canvas = _plan_steps(step.expansion, plan, canvas)
+    return canvas
 
 
-def _plan_op(step: Step, plan: Plan, frame: Frame) -> Stage:
+def _plan_op(step: Step, plan: Plan, canvas: Canvas) -> Stage:
     declared, values = OPS[step.op], dict(step.values)
     for name, value in step.drawn.items():
         values[name] = _draw(value, plan.key, salt(step.id, name))
     try:
-        effects = declared.effects(frame, (plan.key, salt(step.id, "seed")), values)
-        return Stage(step, values, effects, frame, _after(frame, effects, plan.settings))
+        effects = declared.effects(canvas, (plan.key, salt(step.id, "seed")), values)
+        return Stage(step, values, effects, canvas, _after(canvas, effects, plan.settings))
     except AugscopeError as error:
         raise StepError(step.where, str(error), step.id) from None
 
@@ -119,13 +119,13 @@ def _draw(value: Between | Choice, key: int, salted: int) -> Any:
     return uniform(key, salted, value.low, value.high)
 
 
-def _after(frame: Frame, effects: tuple[Effect, ...], settings: Settings) -> Frame:
+def _after(canvas: Canvas, effects: tuple[Effect, ...], settings: Settings) -> Canvas:
     for effect in effects:
         if not isinstance(effect, Recolor):
-            (height, width), boxes = effect.size, frame.boxes
-            if height * width > max(frame.height * frame.width, 1 << 20):
+            (height, width), boxes = effect.size, canvas.boxes
+            if height * width > max(canvas.height * canvas.width, 1 << 20):
                 limits.OUTPUT_PIXELS.check(height * width, "the result")
             if len(boxes):
-                boxes = move_boxes(boxes, effect.matrix, frame.size, effect.size, settings.min_visible)
-            frame = Frame(height, width, frame.channels, boxes)
-    return frame
+                boxes = move_boxes(boxes, effect.matrix, canvas.size, effect.size, settings.min_visible)
+            canvas = Canvas(height, width, canvas.channels, boxes)
+    return canvas

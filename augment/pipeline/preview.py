@@ -30,7 +30,7 @@ def reduced(image: Array, longest: int) -> Array:
     return resampling.resize(image.transpose(2, 0, 1), size, "area").transpose(1, 2, 0)
 
 
-class Sketcher:
+class PreviewRenderer:
     """Paints plans on a reduced copy of one sample, going on from where the last plan began to differ."""
 
     def __init__(self, sample: Sample, small: Sample, longest: int) -> None:
@@ -38,7 +38,7 @@ class Sketcher:
         self._small = small
         self._last: tuple[list[Any], int, Array | None] = [], 0, None
 
-    def sketch(self, plan: Plan) -> Array:
+    def render(self, plan: Plan) -> Array:
         names = [
             (plan.key, plan.settings, s.step.id, s.step.op, s.ran, s.values, s.before.boxes.tobytes())
             for s in plan.stages

@@ -9,7 +9,7 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
-from augment.ops.declaration import Frame
+from augment.ops.declaration import Canvas
 from augment.ops.effects import Mirror, Recolor
 from augment.ops.parameters import Between, Number
 from augment.pipeline.steps import ChoiceStep, OpStep, PolicyStep, Step
@@ -105,7 +105,7 @@ def _telling(step: OpStep, name: str) -> list[Any]:
 
 def _planned(step: OpStep, values: dict[str, Any], size: Size, seed: int, boxes: Array) -> Size | None:
     try:
-        effects = step.declared.effects(Frame(*size, 3, boxes), (seed, 0), values)
+        effects = step.declared.effects(Canvas(*size, 3, boxes), (seed, 0), values)
     except AugscopeError:
         return None
     return next((effect.size for effect in reversed(effects) if not isinstance(effect, Recolor)), size)

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from augment import AugscopeError, Pipeline
-from augment.analysis.knobs import at_strength, knobs
 from augment.analysis.pixels import with_normalize
 from augment.analysis.report import report
 from augment.analysis.statistics import measure, sample_records
+from augment.analysis.strength import at_strength
 from augment.analysis.sweep import sweep_pipelines
+from augment.analysis.sweep_parameters import sweep_parameters
 from tests.making import augscope, detection_record, encoded, open_records, pipeline_of, write_records
 
 CORNERS = [[0.05, 0.05, 0.25, 0.25], [0.75, 0.75, 0.95, 0.95]]
@@ -122,7 +123,7 @@ def test_stats_prints_the_three_rates_and_writes_the_report(tmp_path):
 
 def test_a_sweep_sets_each_value_and_the_other_end_gives_way():
     pipeline = pipeline_of({"op": "hue", "delta": [0, 0.2]}, {"op": "gamma", "gamma": 1})
-    low, _, gamma = knobs(pipeline)
+    low, _, gamma = sweep_parameters(pipeline)
     swept = sweep_pipelines(pipeline, [(low, low.values(0.1, 0.3, 2)), (gamma, [2.0])])
     assert swept[0.3, 2] == pipeline_of({"op": "hue", "delta": [0.3, 0.3]}, {"op": "gamma", "gamma": 2})
 

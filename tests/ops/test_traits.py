@@ -9,7 +9,7 @@ import pytest
 
 import augment
 from augment import AugscopeError, Sample
-from augment.analysis.knobs import at_strength
+from augment.analysis.strength import at_strength
 from augment.core.random import words
 from augment.interop.tensorflow.codegen import generate
 from augment.ops import OPS
@@ -40,16 +40,16 @@ def damage_that_crops():
     known = set(OPS)
 
     @op(Family.DAMAGE)
-    def torn(frame, rows: Annotated[int, Number("Rows lost.", (0, 9), neutral=0, whole=True)] = 2) -> Window:
-        return Window(rows, 0, (frame.height - SIDES * rows, frame.width))
+    def torn(canvas, rows: Annotated[int, Number("Rows lost.", (0, 9), neutral=0, whole=True)] = 2) -> Window:
+        return Window(rows, 0, (canvas.height - SIDES * rows, canvas.width))
 
     @op(Family.DAMAGE)
-    def frayed(frame, seed) -> Window:
-        return Window(0, 0, (frame.height - int(words(*seed, 1)[0]) % 2, frame.width))
+    def frayed(canvas, seed) -> Window:
+        return Window(0, 0, (canvas.height - int(words(*seed, 1)[0]) % 2, canvas.width))
 
     @op(Family.DAMAGE)
-    def boxed(frame) -> Window:
-        return Window(0, 0, (4, 4) if len(frame.boxes) else frame.size)
+    def boxed(canvas) -> Window:
+        return Window(0, 0, (4, 4) if len(canvas.boxes) else canvas.size)
 
     tensorflow_form(torn)(tf_torn)
     yield

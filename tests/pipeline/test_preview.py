@@ -49,22 +49,22 @@ def test_a_mild_pipeline_gets_no_warning():
 
 
 def test_a_drag_repaints_only_from_the_step_that_moved(monkeypatch):
-    painted, sketcher = [], preview.Sketcher(SAMPLE, SAMPLE, 900)
+    painted, renderer = [], preview.PreviewRenderer(SAMPLE, SAMPLE, 900)
     monkeypatch.setattr(apply, "paint", lambda stage, *more: painted.append(stage.step.op) or paint(stage, *more))
     for degrees, delta in ((5, 0.1), (5, 0.2), (5, 0.3), (9, 0.3), (9, 0.4), (9, 0.5)):
         pipeline = pipeline_of({"op": "rotate", "degrees": degrees}, LIGHT | {"delta": delta}, {"op": "clip"})
         expected = pipeline(SAMPLE).image
         painted.clear()
-        np.testing.assert_allclose(sketcher.sketch(plan_of(pipeline, SAMPLE)), expected, atol=1e-6)
+        np.testing.assert_allclose(renderer.render(plan_of(pipeline, SAMPLE)), expected, atol=1e-6)
     assert painted == ["brightness", "clip"]
 
 
 @pytest.mark.parametrize("preset", ["inception", "segmentation", "trivial_augment"])
 def test_a_reduced_preview_shows_the_same_draw(preset):
     large, pipeline = Sample(photo(900, 1200), TUTORIAL_BOXES), Pipeline.load(preset)
-    sketcher = preview.Sketcher(large, Sample(preview.reduced(large.image, 400)), 400)
+    renderer = preview.PreviewRenderer(large, Sample(preview.reduced(large.image, 400)), 400)
     for copy in range(6):
-        quick = preview.reduced(sketcher.sketch(plan_of(pipeline, large, copy)), 32)
+        quick = preview.reduced(renderer.render(plan_of(pipeline, large, copy)), 32)
         assert np.abs(quick - preview.reduced(pipeline(large, copy).image, 32)).mean() < 0.02
 
 

@@ -42,7 +42,7 @@ class Draws:
     def __init__(self, space: Workspace, sample: Sample) -> None:
         self.space, self.sample, self.record = space, sample, space.record_key()
         self.pipeline, self.copy = space.state.pipeline, space.state.copy
-        self.sketcher = _sketcher(self.record, _LIVE_SIDE)
+        self.renderer = _renderer(self.record, _LIVE_SIDE)
 
     @property
     def stretch(self) -> bool:
@@ -63,7 +63,7 @@ class Draws:
         }
         if self.space.settings.build.wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
-        warned = cautions(self.pipeline.steps, _sketcher(self.record, _SAMPLE_SIDE).stages(plan))
+        warned = cautions(self.pipeline.steps, _renderer(self.record, _SAMPLE_SIDE).stages(plan))
         warnings = {"warnings": [caution._asdict() for caution in warned]}
         return shown | warnings, {"drew": preview.drew_by_step(plan)} | warnings
 
@@ -74,7 +74,7 @@ class Draws:
     def _frame(self, entries: Any) -> Answer:
         pipeline = with_entries(self.pipeline, entries)
         plan = plan_of(pipeline, self.sample, self.copy)
-        picture = cards.encode(visible(self.sketcher.sketch(plan), rescaling_step(pipeline.steps) is not None))
+        picture = cards.encode(visible(self.renderer.render(plan), rescaling_step(pipeline.steps) is not None))
         return {
             "result": cards.planned(plan, self.sample),
             "outline": _outline(plan),
@@ -176,22 +176,22 @@ def _result_of(record: RecordKey, pipeline: Pipeline, copy: int) -> Sample:
     return apply(plan_of(pipeline, sample, copy), sample)
 
 
-def _sketcher(record: RecordKey, longest: int) -> preview.Sketcher:
+def _renderer(record: RecordKey, longest: int) -> preview.PreviewRenderer:
     sample = sample_of(record)
     if not sample.image.size:
         raise AugscopeError("This record holds no picture.")
-    return preview.Sketcher(sample, reduced_sample(record, longest), longest)
+    return preview.PreviewRenderer(sample, reduced_sample(record, longest), longest)
 
 
 def draw_card(space: Workspace, draw: Draw) -> cards.Card:
     try:
-        sketcher = _sketcher(space.record_key(draw.address), 2 * _SAMPLE_SIDE)
-        plan = plan_of(draw.pipeline, sketcher.sample, draw.copy)
+        renderer = _renderer(space.record_key(draw.address), 2 * _SAMPLE_SIDE)
+        plan = plan_of(draw.pipeline, renderer.sample, draw.copy)
     except AugscopeError as error:
         return {"title": draw.caption, "problem": error_for_page(error)}
-    card = cards.picture_card(sketcher.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
+    card = cards.picture_card(renderer.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
     flag = "fell back" * preview.fell_back(plan)
-    return card | cards.planned(plan, sketcher.sample) | {"title": draw.caption, "flag": flag}
+    return card | cards.planned(plan, renderer.sample) | {"title": draw.caption, "flag": flag}
 
 
 def _outline(plan: Plan) -> list[list[float]] | None:

@@ -6,8 +6,8 @@ import streamlit as st
 
 from augment.analysis.contact_sheet import Draw
 from augment.analysis.figures import Plot
-from augment.analysis.knobs import Knob, knobs
 from augment.analysis.sweep import STATISTICS, sweep_pipelines, sweep_plot
+from augment.analysis.sweep_parameters import SweepParameter, sweep_parameters
 from augment.ui.components.fields import fields
 from augment.ui.components.figure.draws import draw_card
 from augment.ui.components.grid import grid, plots
@@ -17,12 +17,12 @@ from augment.ui.state.settings import Setting
 from augment.ui.state.statistics import sampled_records
 from augment.ui.state.workspace import Workspace
 
-Axis = tuple[Knob, list[float]]
+Axis = tuple[SweepParameter, list[float]]
 _ACROSS, _DOWN = 6, 3
 
 
 def show(space: Workspace) -> None:
-    state, choices = space.state, {knob.label: knob for knob in knobs(space.state.pipeline)}
+    state, choices = space.state, {parameter.label: parameter for parameter in sweep_parameters(space.state.pipeline)}
     if not choices:
         text.notice("No step has a number to sweep. Add one on the left.")
         return
@@ -41,12 +41,12 @@ def show(space: Workspace) -> None:
     plots.show([plot], about, "sweep-plot", size=600)
 
 
-def _axes(space: Workspace, choices: dict[str, Knob]) -> list[Axis]:
+def _axes(space: Workspace, choices: dict[str, SweepParameter]) -> list[Axis]:
     options = space.settings.tune.sweep
     first, second, third = st.columns(3)
     with first:
         # The area changes the picture at every value, where the coverage often does not.
-        usual = next((n for n, knob in enumerate(choices.values()) if knob.is_crop_area), 0)
+        usual = next((n for n, parameter in enumerate(choices.values()) if parameter.is_crop_area), 0)
         fields.select("Parameter", options.across, choices, "It changes from left to right.", usual=usual)
         axes = [_axis(space, choices[options.across.value], _ACROSS)]
     with second:
@@ -62,16 +62,16 @@ def _axes(space: Workspace, choices: dict[str, Knob]) -> list[Axis]:
     return axes
 
 
-def _axis(space: Workspace, knob: Knob, count: int) -> Axis:
+def _axis(space: Workspace, parameter: SweepParameter, count: int) -> Axis:
     spans = space.settings.tune.sweep.spans
-    if knob.label not in spans:
-        low, high = knob.span(space.state.pipeline)
-        spans[knob.label] = Setting(float(low)), Setting(float(high))
-    start, end = spans[knob.label]
+    if parameter.label not in spans:
+        low, high = parameter.span(space.state.pipeline)
+        spans[parameter.label] = Setting(float(low)), Setting(float(high))
+    start, end = spans[parameter.label]
     with st.container(horizontal=True, wrap=False):
         fields.number("From", start, (None, None), "The first value.", format="%g")
         fields.number("To", end, (None, None), "The last value.", format="%g")
-    return knob, knob.values(start.value, end.value, count)
+    return parameter, parameter.values(start.value, end.value, count)
 
 
 @remembered(64, key=lambda about, measure: about)

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from augment.analysis.knobs import at_strength
+from augment.analysis.strength import at_strength
 from augment.analysis.trial import PROXY, Trial
 from augment.jobs.trial import TrialRequest
 from augment.ui.components.fields import fields

@@ -1,0 +1,58 @@
+"""Weakening or strengthening all the steps of a pipeline together."""
+
+from dataclasses import replace
+from typing import Any
+
+from augment.ops import OPS
+from augment.ops.parameters import Between, Choice
+from augment.pipeline.editing import with_steps
+from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import ChoiceStep, Step
+
+_LEAST_AREA = 0.01
+"""However great the strength, a sampled crop keeps this share of the picture."""
+
+
+def at_strength(pipeline: Pipeline, strength: float) -> Pipeline:
+    """1 is the pipeline itself, and 0 changes nothing but sizes and scaling."""
+    return pipeline if strength == 1 else with_steps(pipeline, _scaled_steps(pipeline.steps, strength))
+
+
+def _scaled_steps(steps: tuple[Step, ...], strength: float) -> tuple[Step, ...]:
+    return tuple(_scaled(step, after, strength) for step, after in zip(steps, (*steps[1:], None), strict=False))
+
+
+def _scaled(step: Step, after: Step | None, strength: float) -> Step:
+    if isinstance(step, ChoiceStep):
+        return replace(step, branches=tuple(_scaled_steps(branch, strength) for branch in step.branches))
+    declared = OPS[step.op]
+    values = {
+        name: _towards(step.values[name], rest, strength, declared.parameters[name])
+        for name, rest in _weakest(step, after).items()
+    }
+    if sampler := declared.sampler:
+        low, high = step.values[sampler.area]
+        values[sampler.area] = min(max(1 - strength * (1 - low), _LEAST_AREA), high), high
+    chance = step.p
+    if strength == 0 and (declared.sampler or declared.discontinuous):  # Even their weakest values change the picture.
+        chance = 0
+    elif not (values or declared.crops_or_resizes or declared.sets_range):  # With no number to weaken, it runs less.
+        chance = min(step.p * strength, 1)
+    return replace(step, values=step.values | values, p=chance)
+
+
+def _weakest(step: Step, after: Step | None) -> dict[str, float]:
+    """The values that the step has at strength 0."""
+    declared = OPS[step.op]
+    if after and after.op == declared.margin_for and not after.drawn:
+        return {name: value for name, value in after.values.items() if name in declared.parameters}
+    return declared.neutral if declared.weakest is None else declared.weakest
+
+
+def _towards(value: Any, rest: float, strength: float, declared: Any) -> Any:
+    if isinstance(value, Between):
+        return Between(*(_towards(end, rest, strength, declared) for end in (value.low, value.high)))
+    if isinstance(value, Choice):
+        return Choice(tuple(_towards(option, rest, strength, declared) for option in value.options))
+    number = min(max(rest + strength * (value - rest), declared.limits[0]), declared.limits[1])
+    return round(number) if declared.whole else round(number, 6)
