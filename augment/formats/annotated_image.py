@@ -14,7 +14,7 @@ from augment.core.errors import RecordError
 from augment.core.objects import DeferredMasks, check_mask_stack
 from augment.core.sample import Sample
 from augment.formats.identify import describe_file
-from augment.formats.image_record import ImageRecord
+from augment.formats.image_record import ImageRecord, printable
 from augment.storage.files import File
 
 Corners = tuple[float, float, float, float]
@@ -62,9 +62,9 @@ class AnnotatedImage:
         stored = header.height, header.width
         sideways = stored != header.upright_size and (stated == stored or (not stated and self._only_fits(stored)))
         drawn_on = stated or (stored if sideways else header.upright_size)
-        known: dict[str, Any] = {"name": _printable(self.file.name)}
+        known: dict[str, Any] = {"name": self.file.name}
         if self.class_name is not None:
-            known |= {"label": self.label, "label_name": _printable(self.class_name)}
+            known |= {"label": self.label, "label_name": self.class_name}
         if self.boxes is not None:
             surface = _Surface(drawn_on, header.orientation if sideways else 1, header.upright_size, self.fractions)
             known |= _columns(self.boxes, surface)
@@ -116,7 +116,7 @@ def _columns(boxes: list[Box], surface: _Surface) -> dict[str, Any]:
         columns = {
             "boxes": corners.reshape(-1, 4).astype(np.float32),
             "box_labels": np.array([box.label for box in boxes], np.int64),
-            "box_names": tuple(_printable(box.name) for box in boxes),
+            "box_names": tuple(printable(box.name) for box in boxes),
             "box_fields": {name: [box.fields.get(name, 0) for box in boxes] for name in field_names},
             "keypoints": _keypoints(boxes, surface),
             "instance_masks": _masks(boxes, surface),
@@ -150,8 +150,3 @@ def _draw(masks: list[Array | MaskDrawer | None], surface: _Surface, rows: Array
         if (mask := masks[row]) is not None:
             plane[:] = surface.place_mask(mask(surface.size) if callable(mask) else mask)
     return stack
-
-
-def _printable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="replace")

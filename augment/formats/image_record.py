@@ -20,7 +20,7 @@ class ImageRecord(Record):
 
     data: bytes
     annotated: Sample
-    """Its image is not used."""
+    """Its image is not used. Its names may be a file's and a folder's, which can hold bytes that are no text."""
     mask_data: bytes | None = None
     """An image file of class ids, which stands for the sample's mask."""
     stated_size: Size | None = None
@@ -31,13 +31,18 @@ class ImageRecord(Record):
 
     def sample(self) -> Sample:
         image = scale_to_unit(codecs.decode(self.data, upright=True), self.range)
-        return changed(self.annotated, image=image, mask=self.mask((image.shape[0], image.shape[1])))
+        return self._with(image=image, mask=self.mask((image.shape[0], image.shape[1])))
 
     def annotations(self, shape: Shape | None = None) -> Sample:
         if shape is None:
             header = codecs.read_header(self.data)
             shape = (*header.upright_size, header.channels)
-        return changed(self.annotated, image=blank(shape), mask=None, layers={})
+        return self._with(image=blank(shape), mask=None, layers={})
+
+    def _with(self, **changes: Any) -> Sample:
+        name, label_name = self.annotated.name, self.annotated.label_name
+        names = {"name": name and printable(name), "label_name": label_name and printable(label_name)}
+        return changed(self.annotated, **names, **changes)
 
     def mask(self, size: Size) -> Array | None:
         if not self.mask_data:
@@ -46,7 +51,7 @@ class ImageRecord(Record):
         return ids[..., 0] if ids.shape[2] == 1 else ids
 
     def labels(self) -> Labels:
-        sample = self.annotated
+        sample = self._with()
         box_labels = [] if sample.box_labels is None else sample.box_labels.tolist()
         return Labels(sample.name, sample.label, sample.label_name, box_labels, list(sample.box_names or ()))
 
@@ -74,6 +79,10 @@ class ImageRecord(Record):
 
     def stamp(self) -> Stamp | None:
         return self.exported_as
+
+
+def printable(name: str) -> str:
+    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _revise(sample: Sample, revision: Revision) -> Sample:

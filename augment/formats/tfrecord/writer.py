@@ -16,7 +16,12 @@ from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, Pixels, Schema
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
-from augment.formats.tfrecord.writing.conversion import as_example, converted_schema, new_example, portable_example
+from augment.formats.tfrecord.writing.conversion import (
+    as_example,
+    augmented_example,
+    converted_schema,
+    portable_example,
+)
 from augment.formats.tfrecord.writing.image import ImageWriter
 from augment.formats.tfrecord.writing.target import describe_changes, target_schema
 from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
@@ -74,10 +79,8 @@ class TFRecordWriter(Writer):
         elif isinstance(copy.source, ExampleRecord):
             example = self._overwritten(copy.source, copy, image)
         else:
-            augmented = copy.number != ORIGINAL
-            example = (
-                new_example(copy.sample, copy.source.image_file() or b"") if augmented else as_example(copy.source)
-            )
+            is_original = copy.number == ORIGINAL
+            example = as_example(copy.source) if is_original else augmented_example(copy.source, copy.sample)
             image.write(example, copy.sample.image)
         example[INDEX_KEY], example[COPY_KEY] = copy.record_index, copy.number
         for key in self.options.drop:

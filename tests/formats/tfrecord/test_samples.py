@@ -1,6 +1,7 @@
 """All that a sample holds, from a source through a flip into an export, and out of it again."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -137,3 +138,13 @@ def test_annotations_need_no_pixels(tmp_path):
     assert (sample.image.shape, sample.box_names) == ((48, 64, 3), ("cat", "dog"))
     with pytest.raises(AugscopeError, match="does not decode"):
         dataset[0]
+
+
+@pytest.mark.parametrize("pipeline", [None, pipeline_of(FLIP)], ids=["converted", "augmented"])
+def test_a_file_name_that_is_no_text_keeps_its_bytes_in_an_export(tmp_path, export, pipeline):
+    source = folder_of(tmp_path / "in", {os.fsdecode(b"caf\xe9.jpg"): encoded(photo())})
+    (record,) = read_records(export(source, pipeline) / "data*")
+    assert (open_dataset(source)[0].name, Example.parse(record)["image/filename"][0]) == (
+        "caf\ufffd.jpg",
+        b"caf\xe9.jpg",
+    )

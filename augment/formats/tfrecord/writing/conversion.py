@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from augment.core import codecs
-from augment.core.errors import RecordError
-from augment.core.sample import Content, Sample
+from augment.core.sample import Content, Sample, changed
 from augment.formats.image_record import ImageRecord
 from augment.formats.record import Record
 from augment.formats.tfrecord.features.masks import write_instance_masks, write_map
@@ -46,14 +45,25 @@ def as_example(record: Record) -> Example:
     """An Example's own, which is not to be changed. Of another format, a new one in which files keep their bytes."""
     if isinstance(record, ExampleRecord):
         return record.example
-    if not isinstance(record, ImageRecord):
-        raise RecordError("its format does not say how its picture is stored, so it cannot become an Example.")
+    record = _image_record(record)
     example = new_example(record.annotated, record.data, mask_effort=1)
     if record.stated_size:
         example["image/height"], example["image/width"] = record.stated_size
     if record.mask_data is not None:
         example[API_MASK.key] = record.mask_data
     return example
+
+
+def augmented_example(record: Record, sample: Sample) -> Example:
+    """Of a record of another format. It still has the source's picture, and keeps the very bytes of its names."""
+    record = _image_record(record)
+    return new_example(changed(sample, name=record.annotated.name, label_name=record.annotated.label_name), record.data)
+
+
+def _image_record(record: Record) -> ImageRecord:
+    if not isinstance(record, ImageRecord):
+        raise TypeError(f"A {type(record).__name__} has no conversion to an Example.")
+    return record
 
 
 def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Example:
