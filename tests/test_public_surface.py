@@ -11,7 +11,7 @@ import augment
 import tfrecord_io
 from augment.checks.fixes import FIXES
 from augment.cli.main import app
-from augment.formats.tfrecord.detection import ROLES
+from augment.formats.tfrecord.schema_detection import ROLES
 from augment.pipeline.config import PRESETS
 from tests.making import augscope, detection_record, encoded, load_module, photo, write_records
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import strategies as st
 
 from augment import open_dataset
-from augment.formats.tfrecord.detection import DTYPES, ROLES
 from augment.formats.tfrecord.schema import DETECTION_API
+from augment.formats.tfrecord.schema_detection import DTYPES, ROLES
 from augment.storage.source import Source
 from tests.fuzz.fuzzing import PIPELINE, damaged, fuzzed, scratch, use
 from tests.making import TUTORIAL_BOXES, detection_record, encoded, photo, write_records

@@ -12,11 +12,11 @@ from augment.core.sample import Content
 from augment.formats.contents import Contents
 from augment.formats.parts import in_split
 from augment.formats.record import Layout
-from augment.formats.tfrecord.detection import detect
 from augment.formats.tfrecord.features.boxes import is_per_box
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.parts import ExamplePart, Shard
 from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, ORIENTED_BOXES_KEY, OWN_PREFIX, POLYGONS_KEY, Schema
+from augment.formats.tfrecord.schema_detection import detect
 from augment.formats.tfrecord.verification import varying_features
 from augment.storage.source import Source
 from tfrecord_io import Example

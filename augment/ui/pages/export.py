@@ -19,7 +19,7 @@ from augment.ui.components.fields import fields
 from augment.ui.components.jobs import output, progress
 from augment.ui.components.steps.panel import download_config
 from augment.ui.components.text import text
-from augment.ui.server.messages import for_page
+from augment.ui.server.messages import HELD_OUT, RESUME, SKIP_BAD, for_page
 from augment.ui.state import checks, jobs, requests
 from augment.ui.state.settings import ExportSettings
 from augment.ui.state.workspace import Workspace
@@ -65,7 +65,7 @@ def _copies(space: Workspace) -> None:
         fields.number("Validation share, %", options.validation_percent, (0, 90), hint)
         fields.checkbox("Balance the classes", options.balance, "Rare classes get more copies, until all are equal.")
         hint = "They are listed in the manifest. Otherwise the first one stops the export."
-        fields.checkbox("Skip bad records", options.skip_bad, hint)
+        fields.checkbox(SKIP_BAD, options.skip_bad, hint)
 
 
 def _records(space: Workspace) -> None:
@@ -76,7 +76,7 @@ def _records(space: Workspace) -> None:
             fields.checkbox(label, options.only_filtered, "They keep the draws that they have in the whole set.")
         if len(dataset.splits) > 1 and requests.applies_pipeline(space):
             hint, usual = "These get the eval steps, once.", requests.held_out_splits(space)
-            fields.multiselect("Held-out splits", options.held_out, dataset.splits, hint, usual=usual)
+            fields.multiselect(HELD_OUT, options.held_out, dataset.splits, hint, usual=usual)
         if dataset.contents.other_pictures:
             hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
             fields.pills(
@@ -155,4 +155,4 @@ def _resume(space: Workspace, job: BackgroundJob[Any]) -> None:
         advised = any(isinstance(remedy, SetOption) and remedy.option == "resume" for remedy in job.failure.remedies)
         if advised or job.cancelled:
             resume = partial(jobs.resume_export, space, cast(ExportRequest, job.request))
-            fields.button("Resume", resume, "Keep the finished shards, and write the rest.")
+            fields.button(RESUME, resume, "Keep the finished shards, and write the rest.")

@@ -7,17 +7,19 @@ from augment.core.remedies import ClearOption, Command, MapRole, Message, Option
 from augment.core.wording import sentence
 from augment.ui.server.scratch import without_scratch
 
+SKIP_BAD, HELD_OUT, RESUME = "Skip bad records", "Held-out splits", "Resume"
+"""The labels of the controls that a remedy quotes."""
 _READING = "on Browse's Reading tab"
 _SETTING: dict[Option, str] = {
     "split": f"choose the split {_READING}",
     "shape": f"set Shape {_READING}",
     "range": f"set Range {_READING}",
     "encoding": "choose the encoding {value}",
-    "held_out": 'add {value} to "Held-out splits"',
+    "held_out": f'add {{value}} to "{HELD_OUT}"',
     "keep": "choose Keep",
     "drop": "choose Drop",
-    "skip_bad": 'tick "Skip bad records"',
-    "resume": "press Resume",
+    "skip_bad": f'tick "{SKIP_BAD}"',
+    "resume": f"press {RESUME}",
     "overwrite": "export to a new folder",
 }
 _PLACES: dict[Command, str] = {

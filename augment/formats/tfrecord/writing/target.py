@@ -7,8 +7,8 @@ from augment.core.errors import AugscopeError, RemediableError
 from augment.core.remedies import MapRole, Message, SetOption
 from augment.core.wording import suggestion
 from augment.formats.tfrecord.contents import ExampleContents
-from augment.formats.tfrecord.detection.evidence import named
 from augment.formats.tfrecord.schema import OWN_PREFIX, Pixels, Schema
+from augment.formats.tfrecord.schema_detection.evidence import named
 from augment.formats.writer import Setup
 
 _POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"

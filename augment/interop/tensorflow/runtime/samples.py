@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from augment.ops.tensorflow.objects import cut_boxes, cut_polygons
+from augment.ops.tensorflow.cutting import cut_boxes, cut_polygons
 from augment.ops.tensorflow.settings import LAYERS, MASK_FILL
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double, to_float
 

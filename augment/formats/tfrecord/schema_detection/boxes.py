@@ -9,10 +9,10 @@ import numpy as np
 
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
-from augment.formats.tfrecord.detection.labels import LABEL_WORDS
 from augment.formats.tfrecord.features.boxes import numbers, to_corners
 from augment.formats.tfrecord.schema import API_BOXES, DETECTION_API, Boxes, BoxLayout, Schema
+from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
+from augment.formats.tfrecord.schema_detection.labels import LABEL_WORDS
 
 _SIDE_WORDS = {
     "ymin": "y_?mins?|min_?y|y1|top",

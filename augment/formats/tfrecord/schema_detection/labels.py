@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from augment.core.arrays import Array
-from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.features.labels import one_hot_values, texts
 from augment.formats.tfrecord.schema import Schema
+from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
 from augment.storage.files import IMAGE_SUFFIXES
 
 LABEL_WORDS = ("labels?", "class|classes|cls", "targets?|category|categories|species|digit", "^y$")

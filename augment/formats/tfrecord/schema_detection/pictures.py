@@ -10,11 +10,11 @@ from augment.core.arrays import Array
 from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import ClearOption, SetOption
-from augment.formats.tfrecord.detection import storage
-from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
-from augment.formats.tfrecord.detection.storage import Reading, decoded, flat_readings, read_as_picture
 from augment.formats.tfrecord.features.pixels import NOTHING, stored_bytes
 from augment.formats.tfrecord.schema import OBJECT_PREFIX, Pixels, Schema
+from augment.formats.tfrecord.schema_detection import storage
+from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
+from augment.formats.tfrecord.schema_detection.storage import Reading, decoded, flat_readings, read_as_picture
 
 _MASK_WORDS = "masks?|seg|segmentation|segmap|labels?|annotations?|anno|gt|target"
 _AXES = {"height": storage.HEIGHT_WORDS, "width": storage.WIDTH_WORDS, "channels": storage.CHANNEL_WORDS}

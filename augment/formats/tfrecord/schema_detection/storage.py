@@ -14,10 +14,10 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.codecs import image_format
 from augment.core.errors import RecordError
-from augment.formats.tfrecord.detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.features.pixels import read_stored, unwrap
 from augment.formats.tfrecord.features.raw_shapes import infer_shape, raw_dtypes, roughness, square_shape
 from augment.formats.tfrecord.schema import Pixels
+from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
 from tfrecord_io.tensor import parse_tensor
 
 IMAGE_WORDS = "images?|imgs?|pixels?|pic|picture|photo|frames?|jpe?g|png|screen"

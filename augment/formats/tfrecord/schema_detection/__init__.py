@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from augment.core.errors import AugscopeError
 from augment.core.wording import suggestion
-from augment.formats.tfrecord.detection.boxes import find_boxes
-from augment.formats.tfrecord.detection.evidence import Evidence
-from augment.formats.tfrecord.detection.labels import find_label, find_name
-from augment.formats.tfrecord.detection.pictures import find_pictures
 from augment.formats.tfrecord.features.sequences import frames
 from augment.formats.tfrecord.schema import Schema
+from augment.formats.tfrecord.schema_detection.boxes import find_boxes
+from augment.formats.tfrecord.schema_detection.evidence import Evidence
+from augment.formats.tfrecord.schema_detection.labels import find_label, find_name
+from augment.formats.tfrecord.schema_detection.pictures import find_pictures
 from augment.storage.source import Source
 from tfrecord_io import Example
 
