@@ -58,7 +58,9 @@ def _examine_frame(dataset: RecordSet, address: Address, record: Record) -> Fact
         facts.digest = hashlib.sha256(picture.content).digest()[:16] if picture.content else b""
         sample = record.annotations(picture.shape)
         _note_classes(facts, dataset, sample)
-        subject = Subject(changed(sample, mask=record.mask(picture.shape[:2])), picture, dataset.contents)
+        size = picture.shape[:2]
+        layers = record.layers(size) if "layers" in dataset.holds else {}
+        subject = Subject(changed(sample, mask=record.mask(size), layers=layers), picture, dataset.contents)
         for check in RECORD_CHECKS:
             facts.problems += check(subject)
     except RecordError as error:

@@ -15,7 +15,7 @@ class Subject(NamedTuple):
     """A record whose picture decodes, or one frame of a sequence."""
 
     sample: Sample
-    """With its mask, and a blank image of the right shape. Its class names are those that the record stores."""
+    """With its mask and layers, a blank image of the right shape, and the class names that the record stores."""
     picture: Verification
     contents: Contents
 
@@ -57,6 +57,15 @@ def mask_size(subject: Subject) -> Iterator[Problem]:
     if mask is not None and mask.shape[:2] != size:
         reason = f"the mask is {_sides(mask.shape)}, and the image {_sides(size)}."
         yield Problem("size_mismatch", reason, "drop-unusable")
+
+
+@record_check
+def layer_sizes(subject: Subject) -> Iterator[Problem]:
+    size = subject.picture.shape[:2]
+    for name, layer in subject.sample.layers.items():
+        if layer.shape[:2] != size:
+            reason = f'the layer "{name}" is {_sides(layer.shape)}, and the image {_sides(size)}.'
+            yield Problem("size_mismatch", reason, "drop-unusable")
 
 
 @record_check

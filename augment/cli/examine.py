@@ -98,7 +98,7 @@ def repair(
     *,
     reading: SourceOptions,
 ) -> None:
-    """Copy every whole record to OUT, under the same file names, with the fixes that you choose."""
+    """Copy every whole record to TFRecord files in OUT, with the fixes that you choose."""
     from augment.jobs.repair import RepairRequest
 
     request = RepairRequest(source=reading.source(source), out=out, fixes=fix or [])

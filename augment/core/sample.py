@@ -88,7 +88,7 @@ class Sample:
     layers: Mapping[str, Array] = field(default_factory=dict)
     """Further maps on the picture, by name: H×W or H×W×C."""
     fields: Mapping[str, Any] = field(default_factory=dict)
-    """The record's other values, such as an id, by name."""
+    """The record's other values, such as an id, by name: numbers, text or bytes, alone or in an array."""
     box_fields: Mapping[str, Array] = field(default_factory=dict)
     """Each box's other values, such as `is_crowd`, by name: N values, or N rows of them."""
 

@@ -1,5 +1,6 @@
 """Opening a source: listing its files, finding its format's reader, and choosing its split."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from augment.core.errors import AugscopeError, explain
@@ -8,7 +9,7 @@ from augment.core.remedies import SetOption
 from augment.datasets.record_set import RecordSet
 from augment.formats.contents import Contents
 from augment.formats.identify import why_unreadable
-from augment.formats.manifest import MANIFEST, UNFINISHED, manifest_of
+from augment.formats.manifest import MANIFEST, UNFINISHED, Manifest, manifest_of, output_of
 from augment.formats.parts import in_split
 from augment.formats.registry import readers
 from augment.storage.listing import Listing, list_source
@@ -28,6 +29,8 @@ def _open(source: Source) -> RecordSet:
     if contents is None:
         *titles, last = (reader.TITLE for reader in readers())
         raise AugscopeError(f"{why_unreadable(source.path, listing)} Augscope opens {', '.join(titles)} and {last}.")
+    if contents.roles is None and (source.map or source.shape):
+        raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
     contents = _with_manifest(contents, listing)
     return RecordSet(source, replace(contents, parts=in_split(contents.parts, source)))
 
@@ -38,10 +41,22 @@ def _with_manifest(contents: Contents, listing: Listing) -> Contents:
     if not shards:
         return contents
     if manifest := manifest_of(shards, listing):
-        return replace(contents, manifest=manifest.file, side_files=[manifest.file, *contents.side_files])
+        findings = [*contents.findings, *_missing_shards(contents, manifest, listing)]
+        side_files = [manifest.file, *contents.side_files]
+        return replace(contents, manifest=manifest.file, side_files=side_files, findings=findings)
     beside = {file.name for file in listing.beside}
     if UNFINISHED in beside and MANIFEST not in beside:
         remedy = SetOption("When you export it again", "resume")
         finding = Finding("unfinished_export", listing.root, None, "this export did not finish.", remedies=(remedy,))
         return replace(contents, findings=[*contents.findings, finding])
     return contents
+
+
+def _missing_shards(contents: Contents, manifest: Manifest, listing: Listing) -> Iterator[Finding]:
+    """Those that the reader did not miss by itself. A whole split may have been moved away on purpose."""
+    outputs, present = {output_of(part.name) for part in contents.parts}, {file.name for file in listing.beside}
+    known = {finding.file for finding in contents.findings}
+    for name in (shard["name"] for shard in manifest.entries["shards"]) if listing.whole_folder else ():
+        if name not in present and output_of(name) in outputs and f"{listing.root}/{name}" not in known:
+            reason = "this shard is in the export's manifest, and is missing. Fetch it again."
+            yield Finding("missing_shard", f"{listing.root}/{name}", None, reason)

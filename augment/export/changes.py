@@ -11,8 +11,8 @@ from augment.formats.record import Shape
 from augment.formats.split_names import is_held_out
 from augment.formats.writer import Options, Writer
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.sizes import output_size, possible_sizes
-from augment.pipeline.steps import Step, rescaling_step, walk
+from augment.pipeline.sizes import output_size
+from augment.pipeline.steps import rescaling_step
 
 _IN_WORDS: dict[Content, str] = {
     "image": "pictures",
@@ -46,7 +46,7 @@ def list_changes(
 def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape]) -> Iterator[str]:
     sizes = {shape[:2] for shape in shapes}
     size = output_size(pipeline.steps, next(iter(sizes)) if len(shapes) == 1 else None)
-    if any(map(_resizes, walk(pipeline.steps, active=True))) and {size} != sizes:
+    if any(output_size(pipeline.steps, before) != before for before in sizes):
         after = f"{size[1]} wide and {size[0]} high" if size else "of varying size"
         yield f"{writer.moved_title} will be {after}." + (" Originals keep their size." if job.originals else "")
     if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
@@ -54,10 +54,6 @@ def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape
     if (step := rescaling_step(pipeline.steps)) is not None:
         outcome = "they are stored as they are" if writer.keeps_floats else "they will be cut to it"
         yield f"{step.where.capitalize()} leaves values outside 0..1, and {outcome}."
-
-
-def _resizes(step: Step) -> bool:
-    return possible_sizes((step,), {(2, 3)}) != {(2, 3)}
 
 
 def _of_no_pipeline(job: Job) -> Iterator[str]:

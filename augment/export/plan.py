@@ -134,12 +134,14 @@ def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list
     for name, default in Options()._asdict().items():
         if getattr(options, name) != default and name not in kind.obeys:
             raise AugscopeError(f'The option "{name}" does not apply to the format {job.format}. Leave it as it was.')
-    if "image" not in dataset.holds and (pipelines or job.encoding != "auto"):
+    if "image" not in dataset.holds and (pipelines or job.encoding != "auto" or kind.needs_picture):
         reason = f"No picture was found in {dataset.source.path}."
-        advice = "Without a pipeline and an encoding, its records can be resharded as they are."
+        advice = "Without a pipeline and an encoding, its records can be resharded as TFRecord."
         raise RemediableError(f"{reason} {advice}", MapRole("To name the picture's feature", "image"))
     rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
     moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
+    if moves and "fields" in kind.holds:
+        _require_a_fate_for_other_pictures(job, dataset, kind)
     augmentation = Augmentation(moves, bool(rescaling), partial(_keeps_shape, pipelines)) if pipelines else None
     writer = kind(Setup(job.source, dataset.contents, options, augmentation, tried))
     if rescaling and not writer.keeps_floats and job.encoding == "auto":
@@ -147,6 +149,18 @@ def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list
         remedies = [SetOption("To keep them", "encoding", "float32")] if "encoding" in kind.obeys else []
         raise RemediableError(f"{reason} A clip at the end of the pipeline cuts them off.", *remedies)
     return writer
+
+
+def _require_a_fate_for_other_pictures(job: Job, dataset: RecordSet, kind: type[Writer]) -> None:
+    """They are among the fields, which stay as they are."""
+    for key in dataset.contents.other_pictures:
+        if key not in (*job.keep, *job.drop):
+            options = SetOption("To leave it out", "drop", key), SetOption("To leave it as it is", "keep", key)
+            raise RemediableError(
+                f'"{key}" is a picture too, and would no longer line up with the image.',
+                MapRole("To move it along", "mask", key),
+                *(remedy for remedy in options if remedy.option in kind.obeys),
+            )
 
 
 def _keeps_shape(pipelines: list[Pipeline], shape: Shape) -> bool:

@@ -1,7 +1,6 @@
 """From an exported record back to its source record and its draw."""
 
 import json
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from augment.core.errors import AugscopeError
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job, make_job
 from augment.export.plan import pipeline_for
+from augment.formats.manifest import output_of
 from augment.pipeline.pipeline import Pipeline
 
 
@@ -43,7 +43,7 @@ def origin_of(exported: RecordSet, address: Address) -> Origin | None:
     file, record = exported.contents.manifest, exported.record(address)
     if file is None or (stamp := record.stamp()) is None:
         return None
-    manifest, output = json.loads(file.text()), re.split(r"[.-]", exported.parts[address.part].name)[0]
+    manifest, output = json.loads(file.text()), output_of(exported.parts[address.part].name)
     job = make_job(manifest.get("job"), file.shown)
     job = job.model_copy(update={"source": replace(job.source, within=exported.source.within)})
     pipeline = pipeline_for(job, output in manifest.get("held_out", ())) if stamp.copy >= 0 else None

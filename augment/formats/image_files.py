@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from augment.core.errors import AugscopeError, record_errors
+from augment.core.errors import record_errors
 from augment.core.findings import Finding
 from augment.core.sample import Content
 from augment.formats.annotated_image import AnnotatedImage
@@ -44,8 +44,6 @@ def gather(
     side_files: Sequence[File] = (),
 ) -> Contents:
     """Sorts images into splits, and numbers their classes: those of images from 0, and those of boxes from 1."""
-    if source.map or source.shape:
-        raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
     ordered = sorted(images, key=lambda image: image.file.name.encode(errors="surrogateescape"))
     boxes = [box for image in ordered for box in image.boxes or []]
     box_ids = dict(box_ids or {})

@@ -1,7 +1,7 @@
 """The record of every format that stores an image file and annotations for it."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,6 +49,9 @@ class ImageRecord(Record):
             return self.annotated.mask
         ids = codecs.decode(self.mask_data, ids=True)
         return ids[..., 0] if ids.shape[2] == 1 else ids
+
+    def layers(self, size: Size) -> Mapping[str, Array]:
+        return self.annotated.layers
 
     def labels(self) -> Labels:
         sample = self._with()

@@ -1,6 +1,7 @@
 """Knowing an export by its manifest."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -34,6 +35,12 @@ def manifest_of(shard_names: Iterable[str], listing: Listing) -> Manifest | None
         return None
     check_version(entries, file.shown)
     with suppress(KeyError, TypeError):
-        if "job" in entries and set(shard_names) <= {shard["name"] for shard in entries["shards"]}:
+        listed = {shard["name"] for shard in entries["shards"]}
+        if "job" in entries and set(shard_names) <= listed and all(isinstance(name, str) for name in listed):
             return Manifest(file, entries)
     return None
+
+
+def output_of(shard_name: str) -> str:
+    """The split that an export's shard belongs to, such as "train"."""
+    return re.split(r"[.-]", shard_name)[0]

@@ -1,7 +1,7 @@
 """What every format's reader gives: records, which decode to samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from augment.core.arrays import Array, Size
@@ -75,6 +75,10 @@ class Record(ABC):
     @abstractmethod
     def mask(self, size: Size) -> Array | None:
         """The mask alone, for a picture of this size."""
+
+    @abstractmethod
+    def layers(self, size: Size) -> Mapping[str, Array]:
+        """The layers alone, of whatever size they are."""
 
     @abstractmethod
     def labels(self) -> Labels: ...

@@ -76,6 +76,7 @@ class Writer(ABC):
     """The names of the `Options` that it follows. A job that sets another is refused."""
     shard_pattern: ClassVar[str]
     """A regular expression for the names of its shards, so that an export can replace an earlier one."""
+    needs_picture: ClassVar[bool] = True
     decodes_originals = True
     keeps_floats = False
     image_title = "The image"

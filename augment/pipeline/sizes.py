@@ -93,13 +93,15 @@ def _telling_values(step: OpStep) -> Iterator[dict[str, Any]]:
 def _telling(step: OpStep, name: str) -> list[Any]:
     """Values that show whether a draw changes the size: each end with its neighbour, so both odd and even ones.
 
-    The first leaves the picture the most room: it is the largest of an amount, and the least of a place.
+    The first leaves the picture the most room: it is the nearest to doing nothing, or else the largest of an amount.
     """
     value, parameter = step.drawn[name], step.declared.parameters[name]
     if isinstance(value, Between):
         values = {value.low, min(value.low + 1, value.high), max(value.high - 1, value.low), value.high}
     else:
         values = set(value.options)
+    if isinstance(parameter, Number) and (neutral := parameter.neutral) is not None:
+        return sorted(values, key=lambda value: (abs(value - neutral), value))
     return sorted(values, reverse=isinstance(parameter, Number) and parameter.amount)
 
 

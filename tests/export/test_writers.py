@@ -8,7 +8,7 @@ import pytest
 from augment import AugscopeError
 from augment.formats import registry
 from augment.formats.writer import Writer
-from tests.making import detection_record, pipeline_of, write_records
+from tests.making import detection_record, open_records, pipeline_of, write_records
 
 
 class BoxLines(Writer):
@@ -46,7 +46,7 @@ def test_a_writer_gets_samples_with_copies_originals_and_shards(source, export):
 
 def test_what_a_format_cannot_hold_is_listed(source, export):
     assert json.loads((export(source, format="lines") / "manifest.json").read_text())["changes"] == [
-        "The format lines cannot hold these, which are left out: boxes' class names, other fields, pictures."
+        "The format lines cannot hold these, which are left out: boxes' class names, pictures."
     ]
 
 
@@ -63,3 +63,21 @@ def test_overwriting_removes_the_shards_of_another_format(source, export):
 def test_a_misspelt_format_is_refused(source, export):
     with pytest.raises(AugscopeError, match='Did you mean "tfrecord"'):
         export(source, format="tfrecords")
+
+
+def test_records_with_no_picture_are_refused_in_words(source, export):
+    with pytest.raises(AugscopeError, match="No picture was found"):
+        export("sample:iris", format="lines")
+
+
+def test_a_size_that_changes_by_a_share_is_listed(source, export):
+    out = export(source, pipeline_of({"op": "central_crop", "fraction": 0.75}))
+    assert '"image/encoded" will be 48 wide and 36 high.' in json.loads((out / "manifest.json").read_text())["changes"]
+
+
+def test_a_shard_that_only_the_manifest_misses_is_a_fault(source, export):
+    out = export(source)
+    manifest = json.loads((out / "manifest.json").read_text())
+    manifest["shards"] += [{"name": "data-more.tar"}, {"name": "test-moved-away.tar"}]
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    assert [(f.kind, f.file) for f in open_records(out).findings] == [("missing_shard", f"{out}/data-more.tar")]

@@ -19,7 +19,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "COCO"
-PRIORITY = 1
+PRIORITY = 10
 _MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 
 

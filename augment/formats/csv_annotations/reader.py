@@ -15,7 +15,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "CSV annotations"
-PRIORITY = 4
+PRIORITY = 40
 Columns = dict[str, int]
 _BOX = "(?:bbox|bbx|box|bb)?"
 _HEADINGS = {

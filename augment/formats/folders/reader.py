@@ -15,7 +15,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "images"
-PRIORITY = 5
+PRIORITY = 50
 _MASK_FOLDER = r"(.*[_-])?(masks?|trimaps|labels|annotations|segmentations?(class)?)"
 _NEVER_IMAGES = (".txt", ".json", ".xml", ".csv", ".md", ".yaml", ".py", ".npy")
 

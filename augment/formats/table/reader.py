@@ -16,7 +16,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "CSV tables"
-PRIORITY = 6
+PRIORITY = 60
 _MISSING = ("", "na", "n/a", "null", "none", "?", "-")
 
 

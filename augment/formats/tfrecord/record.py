@@ -1,7 +1,7 @@
 """An `Example` and its schema, as a record."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -59,7 +59,9 @@ class ExampleRecord(Record):
         known = _annotations(example, keys, schema, size)
         if "instance_masks" in known:  # Now, so that a faulty one is told with the record's place.
             known["instance_masks"] = np.asarray(known["instance_masks"])
-        layers = masks.read_layers(example, masks.layer_features(keys, schema), size)
+        # One that does not lie on this picture cannot move with it, and stays among the fields.
+        stored = masks.read_layers(example, masks.layer_features(keys, schema), size)
+        layers = {name: layer for name, layer in stored.items() if layer.shape[:2] == size}
         known["fields"] = {key: value for key, value in known["fields"].items() if key not in layers}
         return Sample(image, mask=masks.read_map(example, schema.mask, size), layers=layers, **known)
 
@@ -79,6 +81,10 @@ class ExampleRecord(Record):
 
     def mask(self, size: Size) -> Array | None:
         return masks.read_map(self._flat(), self.schema.mask, size)
+
+    def layers(self, size: Size) -> Mapping[str, Array]:
+        example = self._flat()
+        return masks.read_layers(example, masks.layer_features(list(example), self.schema), size)
 
     def labels(self) -> Labels:
         return read_labels(self._flat(), self.schema)

@@ -88,7 +88,7 @@ class Schema:
         keys = {self.label, self.label_text, self.name, self.box_label, self.box_text, self.instance_masks}
         keys |= {*self.keypoints, *(self.boxes.keys if self.boxes else ())}
         for pixels in filter(None, (self.image, self.mask)):
-            keys |= {pixels.key, pixels.shape_key, pixels.channels_key, *(pixels.size_keys or ())}
+            keys |= {"image/format", pixels.key, pixels.shape_key, pixels.channels_key, *(pixels.size_keys or ())}
         return frozenset(filter(None, keys))
 
     def with_boxes(self) -> "Schema":

@@ -32,6 +32,7 @@ _SOURCE_ID = "image/source_id"
 
 class TFRecordWriter(Writer):
     holds = frozenset(get_args(Content))
+    needs_picture = False
     obeys = Options._fields
     shard_pattern = r"\w+\.tfrecords-\d{5}-of-\d{5}"
 

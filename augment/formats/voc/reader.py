@@ -12,7 +12,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "Pascal VOC"
-PRIORITY = 2
+PRIORITY = 20
 
 
 def read(listing: Listing, source: Source) -> Contents | None:

@@ -19,7 +19,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "YOLO"
-PRIORITY = 3
+PRIORITY = 30
 _NAME_LIST = re.compile(r"classes\.txt|labels\.txt|.*\.names|.*\.labels", re.IGNORECASE)
 _NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes?|train|val|valid|test|requirements)(\..*)?\.txt", re.IGNORECASE)
 _SETTINGS = {"names", "kpt_shape"}

@@ -113,6 +113,7 @@ def test_a_layer_of_another_size_can_be_read_past_but_is_never_exported_misalign
     source = with_depth(tmp_path, *[photo(channels=1)] * 3, photo(8, 8, channels=1))
     odd = pipeline_of(FLIP)(open_dataset(source)[3])
     assert (odd.layers, list(odd.fields)) == ({}, ["depth"])
+    assert [(f.kind, f.record) for f in check(open_records(source)).faults] == [("size_mismatch", 3)]
     with pytest.raises(AugscopeError, match='record 3: "depth" does not lie on this picture'):
         export(source, pipeline_of(FLIP))
 

@@ -36,11 +36,11 @@ def layer_features(keys: list[str], schema: Schema) -> dict[str, Pixels]:
 
 
 def read_layers(example: Example, features: dict[str, Pixels], size: Size) -> dict[str, Array]:
-    """One that does not lie on this record's picture is no layer here, and stays among the fields."""
+    """Those that decode."""
     layers = {}
     for name, pixels in features.items():
         with suppress(RecordError):
-            if (values := read_map(example, pixels, size)) is not None and values.shape[:2] == size:
+            if (values := read_map(example, pixels, size)) is not None:
                 layers[name] = values
     return layers
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from augment.core import codecs
+from augment.core.errors import RecordError
 from augment.core.sample import Content, Sample, changed
 from augment.formats.image_record import ImageRecord
 from augment.formats.record import Record
@@ -68,7 +69,12 @@ def _image_record(record: Record) -> ImageRecord:
 
 def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Example:
     """All of a sample but its pixels, for which `image_file` stands."""
-    example = Example(sample.fields)
+    example = Example()
+    for name, value in sample.fields.items():
+        try:
+            example[name] = value
+        except (TypeError, ValueError):
+            raise RecordError(f'its field "{name}" is neither numbers nor text, so no feature can hold it.') from None
     example[API_IMAGE.key], example["image/format"] = image_file, codecs.image_format(image_file) or ""
     scalars = {"image/filename": sample.name, "image/class/label": sample.label, "image/class/text": sample.label_name}
     for key, value in scalars.items():
@@ -80,7 +86,8 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
         write_map(example, API_MASK, sample.mask)
     for name, layer in sample.layers.items():
         example[LAYER_PREFIX + name] = serialize_tensor(layer)
-    if len(sample.boxes) or sample.box_labels is not None:
+    columns = sample.box_labels, sample.polygons, sample.oriented_boxes
+    if len(sample.boxes) or sample.box_fields or any(column is not None for column in columns):
         _write_objects(example, sample, mask_effort)
     return example
 

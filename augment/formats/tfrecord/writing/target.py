@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, RemediableError
-from augment.core.remedies import MapRole, Message, SetOption
+from augment.core.errors import AugscopeError
+from augment.core.remedies import Message
 from augment.core.wording import suggestion
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.schema import OWN_PREFIX, Pixels, Schema
@@ -25,14 +25,6 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     if source.image.key in options.drop:
         raise AugscopeError(f'"{source.image.key}" is the image, so it cannot be dropped.')
     moves = bool(augmentation and augmentation.moves_pixels)
-    for key in source.other_pictures if moves else ():
-        if key not in (*options.keep, *options.drop):
-            raise RemediableError(
-                f'"{key}" is a picture too, and would no longer line up with "{source.image.key}".',
-                MapRole("To move it along", "mask", key),
-                SetOption("To leave it out", "drop", key),
-                SetOption("To leave it as it is", "keep", key),
-            )
     image = _encoded_as(source.image, options.encoding)
     if augmentation and augmentation.rescales and image.dtype.startswith("float"):
         image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
@@ -81,6 +73,8 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
     options, lines = setup.options, []
     if not isinstance(setup.contents, ExampleContents):
         lines.append("The records get the keys of the TensorFlow Object Detection API.")
+        if "fields" in setup.contents.holds:
+            lines.append("Each field becomes a flat list of bytes, int64 or float32.")
         if setup.augmentation is None and options.encoding == "auto":
             lines.append(
                 "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
