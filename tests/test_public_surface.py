@@ -17,7 +17,7 @@ from tests.making import augscope, detection_record, encoded, load_module, photo
 
 PYTHON = {
     augment: {
-        "Augmented": "(dataset, pipeline) set_epoch(epoch)",
+        "Augmented": "(dataset, pipeline, *, include=()) set_epoch(epoch)",
         "AugscopeError": "",
         "Dataset": "box_classes classes splits",
         "Pipeline": "for_eval() from_config(config, name='') load(config) save(path) to_config() "

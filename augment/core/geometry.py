@@ -75,10 +75,24 @@ def _move_rows(rows: Array, matrix: Matrix, before: Size, after: Size) -> None:
             row[2:] = 0
 
 
-def move_polygon(vertices: Array, matrix: Matrix, before: Size, after: Size) -> Array:
-    """Moves K×2 vertices, and cuts the polygon to the picture. With under three left, it has none."""
-    cut = _cut_polygon(move_points(vertices, matrix, before, after))
-    return cut if len(cut) > 2 else cut[:0]
+@kernel
+def move_polygons(vertices: Array, ends: Array, matrix: Matrix, before: Size, after: Size) -> tuple[Array, Array]:
+    """Moves polygons and cuts them to the picture. One with under three vertices left has none.
+
+    `vertices` is K×2 float32 for them all, and `ends` says where each one's rows end.
+    """
+    moved = vertices.copy()
+    _move_rows(moved, matrix, before, after)
+    # Each of the four edges adds at most one vertex for every two.
+    kept, kept_ends = np.empty((6 * len(moved), 2), np.float32), np.empty_like(ends)
+    start = count = 0
+    for number, end in enumerate(ends):
+        cut = _cut_polygon(moved[start:end])
+        for row in range(len(cut) if len(cut) > 2 else 0):
+            kept[count, 0], kept[count, 1] = cut[row, 0], cut[row, 1]
+            count += 1
+        kept_ends[number], start = count, end
+    return kept[:count].copy(), kept_ends
 
 
 @kernel

@@ -1,5 +1,6 @@
 """One picture and what is known about it."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, overload
@@ -100,18 +101,50 @@ class Sample:
         for name in ("image", "box_labels", "mask", "keypoints"):
             if values[name] is not None and not isinstance(values[name], np.ndarray):
                 values[name] = np.asarray(values[name])
-        for name in ("layers", "box_fields"):
-            values[name] = {key: np.asarray(value) for key, value in values[name].items()} if values[name] else {}
         if self.fields is None:
             values["fields"] = {}
         if self.label_vector is not None:
             values["label_vector"] = np.asarray(self.label_vector, np.float32)
         if self.oriented_boxes is not None:
             values["oriented_boxes"] = _corners(self.oriented_boxes)
+        if self.polygons is not None or self.oriented_boxes is not None or self.box_fields or self.layers:
+            _leave_out_what_no_longer_fits(self)
+        values["layers"], values["box_fields"] = _arrays(self.layers), _arrays(self.box_fields)
         if self.polygons is not None:
-            values["polygons"] = tuple(tuple(map(_vertices, pieces)) for pieces in self.polygons)
+            values["polygons"] = _AcceptedTuple(tuple(map(_vertices, pieces)) for pieces in self.polygons)
         if self.polygons is not None or self.oriented_boxes is not None or self.box_fields:
             _require_one_for_each_box(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the newer fields."""
+        vars(self).update(vars(Sample(state["image"])), **state)
+
+
+class _AcceptedTuple(tuple[Polygons, ...]):
+    """A value that a sample has held before. In a new one, it was carried over, as `dataclasses.replace` does."""
+
+
+class _AcceptedDict(dict[str, Array]):
+    """Likewise."""
+
+
+def _leave_out_what_no_longer_fits(sample: Sample) -> None:
+    """A program that replaces the boxes or the image need not know every field, and is told of those it loses."""
+    count, size, unfit = len(sample.boxes), sample.image.shape[:2], dict[str, Any]()
+    if isinstance(sample.polygons, _AcceptedTuple) and len(sample.polygons) != count:
+        unfit["polygons"] = None
+    if isinstance(sample.box_fields, _AcceptedDict) and any(len(rows) != count for rows in sample.box_fields.values()):
+        unfit["box_fields"] = {}
+    if isinstance(sample.layers, _AcceptedDict) and any(layer.shape[:2] != size for layer in sample.layers.values()):
+        unfit["layers"] = {}
+    if unfit:
+        vars(sample).update(unfit)
+        lost = " and ".join(unfit)
+        warnings.warn(f"The sample's {lost} no longer fit it, and are left out. Replace them too.", stacklevel=5)
+
+
+def _arrays(by_name: Mapping[str, Any] | None) -> dict[str, Array]:
+    return _AcceptedDict({name: np.asarray(values) for name, values in by_name.items()}) if by_name else {}
 
 
 def _corners(oriented_boxes: Array) -> Array:
@@ -164,11 +197,13 @@ def with_objects(sample: Sample, objects: Objects, **changes: Any) -> Sample:
         "box_labels": objects.labels,
         "box_names": objects.names,
         "oriented_boxes": objects.oriented_boxes,
-        "polygons": objects.polygons,
+        "polygons": None if objects.polygons is None else _AcceptedTuple(objects.polygons),
         "instance_masks": objects.masks,
         "keypoints": sample.keypoints if objects.keypoints is None else objects.keypoints,
-        "box_fields": objects.fields,
+        "box_fields": _arrays(objects.fields),
     }
+    if "layers" in changes:
+        changes["layers"] = _arrays(changes["layers"])
     return changed(sample, **columns | changes)
 
 

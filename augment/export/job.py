@@ -49,6 +49,8 @@ class Job(BaseModel):
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     skip_bad: bool = False
+    polygons: bool = True
+    """False in a job of release 1.0, which stored only their masks, so that it still writes the same bytes."""
 
     def description(self) -> dict[str, Any]:
         """What a manifest records: the same wherever the export is written."""
@@ -66,6 +68,12 @@ def make_job(fields: Any, name: str = "") -> Job:
         raise AugscopeError(f"{where}: {problem['msg']}.{hint}") from None
 
 
+def stored_job(fields: Any, name: str) -> Job:
+    """From a job file, a manifest or an unfinished export. Only those of release 1.0 name no format."""
+    is_first_release = isinstance(fields, dict) and "format" not in fields
+    return make_job({"polygons": False} | fields if is_first_release else fields, name)
+
+
 def load_job(path: str) -> Job:
     """Reads a job file, or the job in a manifest."""
     try:
@@ -77,4 +85,4 @@ def load_job(path: str) -> Job:
     except (ValueError, RecursionError) as error:
         raise AugscopeError(f"{path} is not JSON ({error}). Download the job from the Export page.") from None
     check_version(fields, path)
-    return make_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)
+    return stored_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)

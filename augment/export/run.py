@@ -12,8 +12,8 @@ from augment.core.parallel import Progress, default_workers
 from augment.core.remedies import Message, SetOption
 from augment.datasets.overlap import require_outside
 from augment.export.cluster import write_on_cluster
-from augment.export.job import make_job
-from augment.export.plan import ExportPlan, Task, pipeline_for
+from augment.export.job import stored_job
+from augment.export.plan import ExportPlan, Task, pipeline_for, plan_export
 from augment.export.shards import Receipt, receipt_name, write_shard
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import FORMAT, MANIFEST, UNFINISHED, VERSION
@@ -42,7 +42,9 @@ def run_export(
     folder = destination(plan.job.out)
     require_outside(plan.dataset, plan.job.out)
     try:
-        _earlier_export(folder)  # Before the lock, which would leave a trace in someone else's folder.
+        earlier = _earlier_export(folder)  # Before the lock, which would leave a trace in someone else's folder.
+        if resume and earlier and plan.job.polygons and not stored_job(earlier.get("job"), folder.name).polygons:
+            plan = plan_export(plan.job.model_copy(update={"polygons": False}), plan.dataset)  # As it was begun.
         with folder.locked():
             if finished := _claim(plan, folder, resume, overwrite):
                 return finished
@@ -76,7 +78,7 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
     note: Manifest = _header(plan)
     if earlier and resume:
         # Whether bad records are skipped changes no shard that was finished.
-        before = make_job(earlier.get("job"), folder.name).description()  # With the defaults of newer options.
+        before = stored_job(earlier.get("job"), folder.name).description()  # With the defaults of newer options.
         changed = [key for key, value in note["job"].items() if before[key] != value and key != "skip_bad"]
         changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != note[key]]
         if changed:

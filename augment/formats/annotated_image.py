@@ -50,7 +50,8 @@ class AnnotatedImage:
     label: int = 0
     mask: File | None = None
 
-    def load(self, value_range: tuple[float, float] | None) -> ImageRecord:
+    def load(self, value_range: tuple[float, float] | None, with_polygons: bool) -> ImageRecord:
+        """`with_polygons` is for the whole dataset, so that all its records have the same columns."""
         data = self.file.read()
         if codecs.image_format(data) is None:
             raise RecordError(f"it is {describe_file(self.file)}")
@@ -68,6 +69,8 @@ class AnnotatedImage:
         if self.boxes is not None:
             surface = _Surface(drawn_on, header.orientation if sideways else 1, header.upright_size, self.fractions)
             known |= _columns(self.boxes, surface)
+            if with_polygons:
+                known["polygons"] = [map(surface.place_points, box.polygons) for box in self.boxes]
         mask_data = self.mask.read() if self.mask else None
         stated_size = header.upright_size if sideways else drawn_on
         return ImageRecord(data, Sample(_NO_IMAGE, **known), mask_data, stated_size, value_range)
@@ -90,7 +93,7 @@ class _Surface:
     fractions: bool
 
     def place_points(self, points: Array) -> Array:
-        points = np.divide(points, (1, 1) if self.fractions else self.size)
+        points = points if self.fractions else np.divide(points, self.size)
         if self.orientation == 1:
             return points
         points = points[..., ::-1] if self.orientation > 4 else points
@@ -121,8 +124,6 @@ def _columns(boxes: list[Box], surface: _Surface) -> dict[str, Any]:
             "keypoints": _keypoints(boxes, surface),
             "instance_masks": _masks(boxes, surface),
         }
-    if any(box.polygons for box in boxes):
-        columns["polygons"] = [map(surface.place_points, box.polygons) for box in boxes]
     return columns
 
 

@@ -24,7 +24,8 @@ class Contents:
     findings: Sequence[Finding] = ()
     """What was noticed on opening, without reading every record."""
     side_files: Sequence[File] = ()
-    """The annotations and label maps that were read. With the parts' files, they are all that was used."""
+    """The annotations and label maps that were read."""
+    mask_files: Sequence[File] = ()
     manifest: File | None = None
     """Set if it is a finished export. Opening finds it, for any format."""
     reasons: Sequence[str] = ()
@@ -38,6 +39,10 @@ class Contents:
     obeys_exif: bool = False
     rounds_boxes: bool = False
     """Its boxes were rounded to whole pixels, so they may stick out by half of one."""
+
+    def used_files(self) -> list[File]:
+        """All that the reader made use of."""
+        return [*self.side_files, *self.mask_files, *(file for part in self.parts for file in part.files())]
 
     def odd_layouts(self, rows_of: Mapping[Layout, Sequence[int]]) -> Iterator[tuple[int, Problem]]:
         """Given the numbers of the records with each layout, those whose layout is a problem in this format."""

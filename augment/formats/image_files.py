@@ -17,9 +17,11 @@ from augment.storage.source import Source
 class ImageFiles(Part):
     """The pictures of one split."""
 
-    def __init__(self, name: str, images: list[AnnotatedImage], split: str | None, source: Source) -> None:
+    def __init__(
+        self, name: str, images: list[AnnotatedImage], split: str | None, source: Source, with_polygons: bool
+    ) -> None:
         self.name, self.split = name, split
-        self._images, self._range = images, source.range
+        self._images, self._range, self._with_polygons = images, source.range, with_polygons
 
     def __len__(self) -> int:
         return len(self._images)
@@ -32,7 +34,7 @@ class ImageFiles(Part):
 
     def read(self, position: int) -> Record:
         with record_errors(*self.place(position)):
-            return self._images[position].load(self._range)
+            return self._images[position].load(self._range, self._with_polygons)
 
 
 def gather(
@@ -58,14 +60,16 @@ def gather(
     for image, split in zip(ordered, splits, strict=True):
         image.label = class_ids.get(image.class_name or "", 0)
         groups.setdefault(split, []).append(image)
+    holds = _holds(ordered)
     return Contents(
         format,
-        [ImageFiles(split or format, members, split, source) for split, members in groups.items()],
-        _holds(ordered),
+        [ImageFiles(split or format, members, split, source, "polygons" in holds) for split, members in groups.items()],
+        holds,
         classes=dict(enumerate(class_names)),
         box_classes={number: name for name, number in box_ids.items()},
         findings=findings,
         side_files=side_files,
+        mask_files=[image.mask for image in ordered if image.mask],
         obeys_exif=True,
         rounds_boxes=True,
     )

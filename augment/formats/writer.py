@@ -26,6 +26,7 @@ class Options(NamedTuple):
     compression: Compression = "none"
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    polygons: bool = True
 
 
 class Augmentation(NamedTuple):

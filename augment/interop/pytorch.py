@@ -3,25 +3,33 @@
 import ctypes
 import importlib
 import multiprocessing
+from collections.abc import Collection
 from multiprocessing.context import get_spawning_popen
 from typing import Any
 
 import numpy as np
 
 from augment.core.errors import AugscopeError
+from augment.core.wording import suggestion
 from augment.datasets.dataset import Dataset
 from augment.pipeline.pipeline import Pipeline
 
-_PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes", "polygons")
+_PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
+_ON_REQUEST = ("polygons", "layers")
+"""These are nested, which a loop that moves every tensor of a batch to a device does not expect."""
 
 
 class Augmented:
     """Item `i` is a dict of arrays: `image` (C×H×W float32), `index`, and whichever annotations there are.
 
     The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
+    `include` adds "polygons" or "layers".
     """
 
-    def __init__(self, dataset: Dataset, pipeline: Pipeline) -> None:
+    def __init__(self, dataset: Dataset, pipeline: Pipeline, *, include: Collection[str] = ()) -> None:
+        self._include = (include,) if isinstance(include, str) else tuple(include)
+        if unknown := [name for name in self._include if name not in _ON_REQUEST]:
+            raise AugscopeError(f'"{unknown[0]}" cannot be included. {suggestion(unknown[0], _ON_REQUEST)}')
         self._dataset, self._pipeline = dataset, pipeline
         len(dataset)  # Index once, here, and not in each worker.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
@@ -37,9 +45,8 @@ class Augmented:
         sample = self._pipeline(self._dataset[number], copy=self._epoch.value)
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
         per_box = _PER_BOX if "boxes" in self._dataset._records.holds else ("keypoints",)
-        values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box)}
-        item |= {key: value for key, value in values.items() if value is not None}
-        return item | {"layers": dict(sample.layers)} if sample.layers else item
+        values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box, *self._include)}
+        return item | {key: value for key, value in values.items() if value is not None}
 
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.
@@ -57,7 +64,7 @@ def collate(items: list[dict[str, Any]]) -> dict[str, Any]:
         raise AugscopeError(
             'The images of a batch differ in shape. End the pipeline with a resize, and set "channels".'
         )
-    return _batch(importlib.import_module("torch"), items, _PER_BOX)
+    return _batch(importlib.import_module("torch"), items, (*_PER_BOX, "polygons"))
 
 
 def _batch(torch: Any, items: list[dict[str, Any]], unstacked: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -23,8 +23,8 @@ from augment.storage.source import Source
 Items = Generator[Any, None, None]
 _END = object()
 _ROWS_TRIED = 64
-_UNSTACKED = ("box_names", "polygons", "fields", "box_fields")
-"""Of a sample: these differ in form from record to record."""
+_UNSTACKED = ("box_names", "polygons", "layers", "fields", "box_fields")
+"""Of a sample: these differ in form from record to record. The layers that all of a batch have are stacked."""
 
 
 class Stream:
@@ -183,8 +183,9 @@ def _stack(group: list[Any], fill: float | None, field: object = "") -> Any:
     if isinstance(first, Sample):
         columns = {key: [getattr(sample, key) for sample in group] for key in vars(first) if key not in _UNSTACKED}
         present = {key: values for key, values in columns.items() if all(value is not None for value in values)}
-        stacked = {key: _stack(values, fill, key) for key, values in present.items()}
-        return {key: value for key, value in stacked.items() if key != "layers" or value}
+        if names := [name for name in first.layers if all(name in sample.layers for sample in group)]:
+            present["layers"] = [{name: sample.layers[name] for name in names} for sample in group]
+        return {key: _stack(values, fill, key) for key, values in present.items()}
     if isinstance(first, Mapping | tuple):
         keys = _fields(first)
         if any(type(item) is not type(first) or _fields(item) != keys for item in group):

@@ -79,6 +79,13 @@ class Pipeline:
         result = apply(plan_of(self, sample, copy), sample)
         return changed(result, image=np.ascontiguousarray(result.image))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 1.0 had one type for all steps, so those of its pickles are read again."""
+        vars(self).update(state)
+        for name, label in (("steps", "step"), ("eval_steps", "eval step")):
+            if any(type(step) is Step for step in state[name] or ()):
+                vars(self)[name] = read_steps(list(map(_pickled_entry, state[name])), label)
+
     def for_eval(self) -> Self:
         """What held-out data gets: `eval_steps`, or else a resize to the training size and the same scaling."""
         if self.eval_steps is not None:
@@ -104,3 +111,8 @@ def _value_steps(steps: tuple[Step, ...]) -> list[Step]:
 def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0) -> Plan:
     """Every draw and each step's effect. No pixel is read."""
     return make_plan(pipeline.steps, pipeline.settings, sample, pipeline.seed, copy)
+
+
+def _pickled_entry(step: Step) -> dict[str, Any]:
+    branches = [list(map(_pickled_entry, branch)) for branch in vars(step)["branches"]]
+    return step.entry() | {"branches": branches} if branches else step.entry()

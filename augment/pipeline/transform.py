@@ -1,19 +1,22 @@
 """Making everything that lies on a picture follow the moves of a plan."""
 
 from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
-from augment.core.geometry import affine, is_mirror, move_points, move_polygon
+from augment.core.geometry import affine, is_mirror, move_points, move_polygons
 from augment.core.objects import DeferredMasks, Objects, Polygons
 from augment.core.sample import Sample, objects_of, with_objects
 from augment.ops.effects import Move
 from augment.pipeline.plan import Plan
 
 Moves = list[tuple[Move, Size]]
+_ID_TYPES = (np.uint8, np.int32, np.int64)
+"""A layer of another type gets no mask's fill: 16 bits are usually depth, in which 255 would be a distance."""
 
 
 def transform(plan: Plan, sample: Sample, image: Array) -> Sample:
@@ -36,7 +39,7 @@ def transform_objects(objects: Objects, plan: Plan) -> Objects:
         for move, before in moves:
             corners = move_points(corners, move.matrix, before, move.size)
     if polygons is not None:
-        polygons = tuple(_move_polygons(pieces, moves) for pieces in polygons)
+        polygons = _move_polygons(polygons, moves)
     if isinstance(masks, DeferredMasks):
         masks = DeferredMasks(partial(_draw_and_move, masks, moves), np.arange(len(kept.boxes)))
     elif masks is not None:
@@ -48,12 +51,17 @@ def transform_objects(objects: Objects, plan: Plan) -> Objects:
     return kept._replace(boxes=boxes, oriented_boxes=corners, polygons=polygons, masks=masks, keypoints=keypoints)
 
 
-def _move_polygons(pieces: Polygons, moves: Moves) -> Polygons:
+def _move_polygons(polygons: tuple[Polygons, ...], moves: Moves) -> tuple[Polygons, ...]:
     """Cut after every move, as boxes are: what a crop took away does not come back with a later pad."""
-    moved = [move_polygon(piece, affine(), (1, 1), (1, 1)) for piece in pieces]
+    pieces = [piece for own in polygons for piece in own]
+    if not pieces:
+        return polygons
+    vertices, ends = np.ascontiguousarray(np.concatenate(pieces)), np.cumsum([len(piece) for piece in pieces])
+    vertices, ends = move_polygons(vertices, ends, affine(), (1, 1), (1, 1))
     for move, before in moves:
-        moved = [move_polygon(piece, move.matrix, before, move.size) for piece in moved]
-    return tuple(piece for piece in moved if len(piece))
+        vertices, ends = move_polygons(vertices, ends, move.matrix, before, move.size)
+    moved = (vertices[start:end] for start, end in pairwise([0, *ends.tolist()]))
+    return tuple(tuple(piece for piece in islice(moved, len(own)) if len(piece)) for own in polygons)
 
 
 def _move_keypoints(points: Array, moves: Moves, plan: Plan) -> Array:
@@ -70,11 +78,11 @@ def _move_keypoints(points: Array, moves: Moves, plan: Plan) -> Array:
 
 
 def _move_layer(name: str, layer: Array, plan: Plan) -> Array:
-    """Unless the settings say otherwise, floats are measurements and blend, and whole numbers move as the mask does."""
+    """Unless the settings say otherwise, floats are measurements and blend, and ids move as the mask does."""
     what, floats, chosen = f'The layer "{name}"', layer.dtype.kind == "f", plan.settings.layers.get(name, {})
     if layer.dtype.kind not in "biuf" or layer.ndim not in (2, 3):
         raise AugscopeError(f"{what} is {layer.dtype} of shape {layer.shape}. Give H×W or H×W×C numbers.")
-    fill = chosen.get("fill", 0 if floats else plan.settings.mask_fill)
+    fill = chosen.get("fill", plan.settings.mask_fill if layer.dtype in _ID_TYPES else 0)
     low, high = _limits(layer.dtype)
     if not (low <= fill <= high and (floats or fill == int(fill))):
         raise AugscopeError(

@@ -4,10 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from augment import AugscopeError, Sample, open_dataset
-from augment.core.geometry import affine, move_polygon
+from augment import AugscopeError, Pipeline, Sample, open_dataset
+from augment.core.geometry import affine, move_polygons
 from augment.core.objects import NEW, DeferredMasks
 from augment.core.sample import objects_of, with_objects
+from augment.pipeline.steps import Step
 from tests.making import TUTORIAL_BOXES, coco, encoded, folder_of, photo, pipeline_of
 
 TRIANGLE = [[0.1, 0.1], [0.1, 0.6], [0.8, 0.3]]
@@ -81,4 +82,29 @@ def test_a_column_that_does_not_fit_the_boxes_is_refused(columns, words):
     ids=["a corner sticks out", "it holds the picture", "it lies outside"],
 )
 def test_a_polygon_is_cut_to_the_picture(vertices, expected):
-    assert sorted(move_polygon(np.float32(vertices), affine(), (1, 1), (1, 1)).tolist()) == sorted(expected)
+    cut, ends = move_polygons(np.float32(vertices), np.array([len(vertices)]), affine(), (1, 1), (1, 1))
+    assert (sorted(cut.tolist()), ends.tolist()) == (sorted(expected), [len(expected)])
+
+
+def test_a_program_that_replaces_the_boxes_or_the_image_is_told_what_it_loses():
+    sample = Sample(
+        photo(), TUTORIAL_BOXES, polygons=[[TRIANGLE]] * 2, box_fields={"crowd": [0, 1]}, layers={"depth": photo()}
+    )
+    for held in (sample, pipeline_of({"op": "flip_left_right"})(sample)):
+        with pytest.warns(UserWarning, match="polygons and box_fields no longer fit"):
+            fewer = replace(held, boxes=held.boxes[:1])
+        assert (fewer.polygons, fewer.box_fields, list(fewer.layers)) == (None, {}, ["depth"])
+        with pytest.warns(UserWarning, match="layers no longer fit"):
+            smaller = replace(held, image=held.image[::2])
+        assert (smaller.layers, len(smaller.polygons)) == ({}, 2)
+
+
+def test_what_release_1_0_pickled_still_works():
+    """It had none of the later fields, and one type for all steps."""
+    old_sample = object.__new__(Sample)
+    vars(old_sample).update(image=photo(), boxes=TUTORIAL_BOXES, instance_masks=None, index=0)
+    resize = Step("resize", "resize", {"height": 5, "width": 7})
+    choice = Step("one_of", "one_of", {})
+    vars(resize)["branches"], vars(choice)["branches"] = (), ((resize,),)
+    sample, pipeline = pickle.loads(pickle.dumps((old_sample, Pipeline((choice,)))))
+    assert pipeline(sample).image.shape == (5, 7, 3)

@@ -254,6 +254,7 @@ def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, mon
         dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), open_records(path))
     )
 
+    module["INCLUDE"] = ["polygons", "layers"]
     _, last = module["samples"]()
     assert last["polygons"].to_list() == [[[[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]]] * 2
     assert (last["fields"]["name"].numpy(), last["box_fields"]["area"].numpy().tolist()) == (b"2", [0, 1])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from augment import AugscopeError, Stream, open_dataset
+from augment import AugscopeError, Sample, Stream, open_dataset
 from tests.making import write_records
 
 
@@ -114,3 +114,13 @@ def test_lists_of_one_and_bytes_keep_their_form_in_a_batch(tmp_path):
     assert next(iter(Stream([[1], []]).padded_batch(2))).dtype == np.int64
     with pytest.raises(AugscopeError, match="different fields"):
         list(Stream([{"a": 1}, {"b": 1}]).batch(2))
+
+
+def test_a_batch_has_the_layers_that_all_its_samples_have():
+    picture, plane = np.zeros((2, 2, 3)), np.ones((2, 2))
+    samples = [Sample(picture, layers={"a": plane, "b": plane}), Sample(picture, layers={"a": plane}), Sample(picture)]
+    (two, _), (three,) = Stream(samples).batch(2), Stream(samples).batch(3)
+    assert ({name: layer.shape for name, layer in two["layers"].items()}, "layers" in three) == (
+        {"a": (2, 2, 2)},
+        False,
+    )

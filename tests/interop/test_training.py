@@ -23,6 +23,7 @@ SMALL = pipeline_of(
 
 def assert_reads_as_we_do(dataset, pipeline):
     module = load_module(generate_with_source(pipeline, dataset))
+    module["INCLUDE"] = ["polygons", "layers"]
     found = list(module["samples"](epoch=3, shuffle=True))
     assert sorted(int(theirs["index"]) for theirs in found) == list(range(len(dataset)))
     for theirs in found[:20]:
@@ -66,12 +67,22 @@ def test_the_generated_reader_has_polygons_oriented_boxes_layers_and_a_label_vec
     assert sorted(targets) == ["box_labels", "boxes", "label", "label_vector", "oriented_boxes"]
 
 
+def test_the_generated_reader_is_not_held_up_by_polygons_or_layers_that_were_not_asked_for(tf, tmp_path):
+    depths = [{"depth": encoded(photo(channels=1), "PNG")}] * 70 + [{"depth": encoded(photo(8, 8, 0, 1), "PNG")}, {}]
+    source = write_records(tmp_path / "depth.record", [{"image": encoded(photo()), **depth} for depth in depths])
+    for dataset in (open_records(source), open_records(full_source(tmp_path))):
+        batches = load_module(generate_with_source(SMALL, dataset))["samples"]().padded_batch(100)
+        assert [len(batch["image"]) for batch in batches] == [len(dataset)]
+
+
 def test_pytorch_batches_polygons_oriented_boxes_layers_and_label_vectors(tmp_path):
     pytest.importorskip("torch")
     # In a process of its own, as the other test of PyTorch is.
     script = f"""
 import augment
-data = augment.Augmented(augment.open_dataset({str(full_source(tmp_path))!r}), augment.Pipeline.load("eval"))
+dataset, pipeline = augment.open_dataset({str(full_source(tmp_path))!r}), augment.Pipeline.load("eval")
+assert not augment.Augmented(dataset, pipeline)[0].keys() & {{"polygons", "layers"}}
+data = augment.Augmented(dataset, pipeline, include=("polygons", "layers"))
 batch = augment.collate([data[0], data[0]])
 assert (batch["layers"]["depth"].shape, batch["label_vector"].shape) == ((2, 299, 299), (2, 3))
 assert [tuple(piece.shape) for piece in batch["polygons"][1][1]] == [(3, 2), (4, 2)]

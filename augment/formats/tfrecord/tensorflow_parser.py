@@ -12,7 +12,6 @@ from augment.formats.contents import Contents
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.pixels import stored_bytes
-from augment.formats.tfrecord.features.points import VERTEX_BYTES
 from augment.formats.tfrecord.parts import Shard
 from augment.formats.tfrecord.schema import (
     LABEL_VECTOR_KEY,
@@ -71,6 +70,8 @@ class _Parser:
         self.specs: dict[str, str] = {}
         self.statements: list[str] = []
         self.palettes: dict[str, dict[int, int]] = {}
+        self.allows_missing = False
+        """For the layers, so that a record without one stops nobody who has not asked for them."""
         self.common_keys: set[str] | None = None
         self.kinds: dict[str, str] = {}
         self.tensor_dtypes: dict[str, str] = {}
@@ -90,7 +91,9 @@ class _Parser:
                     self.tensor_dtypes[key] = tensor.dtype.name
 
     def one(self, key: str) -> str:
-        self.specs[key] = f"tf.io.FixedLenFeature([], tf.{self.kinds.get(key, 'int64')})"
+        kind = self.kinds.get(key, "int64")
+        default = f", {'' if kind == 'string' else 0!r}" if self.allows_missing else ""
+        self.specs.setdefault(key, f"tf.io.FixedLenFeature([], tf.{kind}{default})")
         return f"features[{key!a}]"
 
     def many(self, key: str, absent_kind: str = "float32") -> str:
@@ -139,8 +142,10 @@ class _Parser:
         if schema.boxes and ORIENTED_BOXES_KEY in keys:
             fields["oriented_boxes"] = f"tf.reshape({self.many(ORIENTED_BOXES_KEY)}, [-1, 4, 2])"
         if schema.boxes and POLYGONS_KEY in self.kinds:
-            fields["polygons"] = self.polygons()
+            self.tensor_dtypes.pop(POLYGONS_KEY, None)
+            fields["polygons"] = f"unpack_polygons({self.many(POLYGONS_KEY)}, tf.shape(boxes)[0])"
         if layers := {name: pixels for name, pixels in layer_features(keys, schema).items() if pixels.key in keys}:
+            self.allows_missing = True
             fields["layers"] = {name: self.map(pixels) for name, pixels in layers.items()}
         return fields
 
@@ -150,17 +155,6 @@ class _Parser:
             return f"as_picture({stored}, channels_first=False)"
         values = self.pixels(pixels, is_mask=True)
         return f"palette_ids({values}, {palette})" if (palette := self.palettes.get(pixels.key)) else values
-
-    def polygons(self) -> str:
-        self.tensor_dtypes.pop(POLYGONS_KEY, None)
-        self.statements += [
-            f"packed = {self.many(POLYGONS_KEY)}",
-            "vertices = tf.reshape(tf.io.decode_raw(tf.strings.reduce_join(packed), tf.float32), [-1, 3])",
-            f"owners = tf.repeat(tf.range(tf.size(packed, tf.int64)), tf.strings.length(packed) // {VERTEX_BYTES})",
-            "starts = tf.where(vertices[:, 2] > 0)[:, 0]",
-            "pieces = tf.RaggedTensor.from_row_starts(vertices[:, :2], starts)",
-        ]
-        return "tf.RaggedTensor.from_value_rowids(pieces, tf.gather(owners, starts), tf.shape(boxes, tf.int64)[0])"
 
     def label(self, key: str, one_hot: str | None) -> str:
         if one_hot:

@@ -87,9 +87,8 @@ def varying_features(schema: Schema, rows_of: Mapping[Layout, Sequence[int]]) ->
         kinds = dict(layout)
         has_boxes = bool(schema.boxes and kinds.get(schema.boxes.keys[0]))
         odd = [key for key in sorted(usual) if kinds.get(key, "") not in (usual[key], None)]
-        # A picture with no objects may leave their lists out, and an export adds its own only where they are needed.
+        # A picture with no objects may leave their lists out.
         odd = [key for key in odd if kinds.get(key) or not _is_about_boxes(key, schema) or has_boxes]
-        odd = [key for key in odd if kinds.get(key) or not key.startswith(OWN_OBJECT_PREFIX)]
         if words := [f'"{k}" is {kinds[k]}, not {usual[k]}' if kinds.get(k) else f'"{k}" is missing' for k in odd]:
             problem = Problem("features_vary", f"unlike in most records, {' and '.join(words[:5])}.", "drop-unusable")
             yield from ((row, problem) for row in rows)

@@ -14,7 +14,7 @@ from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
-from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, Pixels, Schema
+from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, POLYGONS_KEY, Pixels, Schema
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
 from augment.formats.tfrecord.writing.conversion import (
     as_example,
@@ -45,6 +45,7 @@ class TFRecordWriter(Writer):
         if setup.augmentation and setup.augmentation.moves_pixels:
             staying = (*self.options.keep, *self.options.drop)
             self._layers = {n: p for n, p in layer_features(sorted(keys), target).items() if p.key not in staying}
+        self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_source_id = _SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
         self._image: ImageWriter | None = None
@@ -84,7 +85,7 @@ class TFRecordWriter(Writer):
             example = as_example(copy.source) if is_original else augmented_example(copy.source, copy.sample)
             image.write(example, copy.sample.image)
         example[INDEX_KEY], example[COPY_KEY] = copy.record_index, copy.number
-        for key in self.options.drop:
+        for key in self._dropped:
             example.pop(key, None)
             if key in example.lists:
                 example.set_steps(key, None)

@@ -89,7 +89,7 @@ def _box(cells: list[str], names: dict[int, str], points: tuple[int, int] | None
         if max(values) >= 2:  # No fraction, but a pose's visibility or a tracker's id.
             raise ValueError
         xs, ys = values[::2], values[1::2]
-        return Box((min(ys), min(xs), max(ys), max(xs)), name, polygons=[np.column_stack([ys, xs])])
+        return Box((min(ys), min(xs), max(ys), max(xs)), name, polygons=[np.array([ys, xs], np.float32).T.copy()])
     x, y, width, height = values[:4] if posed or len(values) == 5 else values  # A fifth is a confidence.
     box = Box((y - height / 2, x - width / 2, y + height / 2, x + width / 2), name)
     if points and posed:

@@ -47,7 +47,7 @@ def changes_since(job: BackgroundJob[Any], now: Request[Any]) -> list[str]:
 def stamp_of(dataset: RecordSet) -> str:
     """Changes when the dataset's files do. Of very many files, only an even sample is watched."""
     if dataset not in _watched:
-        files = [*dataset.contents.side_files, *(file for part in dataset.parts for file in part.files())]
+        files = dataset.contents.used_files()
         _watched[dataset] = files[:: math.ceil(len(files) / _MOST_WATCHED_FILES) or 1]
     try:
         stamps = "\n".join(file.stamp() for file in _watched[dataset])

@@ -6,11 +6,21 @@ import os
 import numpy as np
 import pytest
 
-from augment import AugscopeError, Sample, open_dataset
+from augment import AugscopeError, Sample, Stream, open_dataset
 from augment.checks.scan import check
 from augment.datasets.edits import Edit, EditedBox
 from augment.formats.tfrecord.writing.conversion import new_example
-from tests.making import coco, detection_record, encoded, folder_of, open_records, photo, pipeline_of, write_records
+from tests.making import (
+    augscope,
+    coco,
+    detection_record,
+    encoded,
+    folder_of,
+    open_records,
+    photo,
+    pipeline_of,
+    write_records,
+)
 from tfrecord_io import Example, read_records
 
 FLIP = {"op": "flip_left_right"}
@@ -149,3 +159,24 @@ def test_a_file_name_that_is_no_text_keeps_its_bytes_in_an_export(tmp_path, expo
         "caf\ufffd.jpg",
         b"caf\xe9.jpg",
     )
+
+
+def test_a_job_or_an_export_of_release_1_0_goes_on_without_polygons(tmp_path, export):
+    source = folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.txt": "0 0.125 0.25 0.5 0.25 0.5 0.75"})
+    (tmp_path / "job.json").write_text(json.dumps({"version": 1, "source": {"path": str(source)}}))
+    augscope("export", "--job", tmp_path / "job.json", out := tmp_path / "out")
+    assert open_dataset(out)[0].polygons is None
+    manifest, shard = json.loads((out / "manifest.json").read_text()), next(out.glob("data*"))
+    del manifest["job"]["format"], manifest["job"]["polygons"]
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    written = shard.read_bytes()
+    shard.unlink()
+    export(source, running={"resume": True})
+    assert shard.read_bytes() == written
+
+
+def test_rows_of_a_set_in_which_only_some_pictures_have_polygons_go_in_one_batch(tmp_path):
+    labels = {"a.txt": "0 0.1 0.1 0.5 0.1 0.5 0.7", "b.txt": "0 0.5 0.5 0.2 0.2"}
+    source = folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.jpg": encoded(photo()), **labels})
+    (batch,) = Stream.rows(source).padded_batch(2)
+    assert batch["image/filename"].tolist() == [b"a.jpg", b"b.jpg"]

@@ -9,7 +9,7 @@ from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.schema import ORIENTED_BOXES_KEY, POLYGONS_KEY
 from tfrecord_io import Example
 
-VERTEX_BYTES = 12
+_VERTEX_BYTES = 12
 """A vertex is three little-endian float32: y, x, and 1 if it begins a polygon or else 0."""
 
 
@@ -35,7 +35,7 @@ def write_keypoints(example: Example, keys: tuple[str, ...], keypoints: Array) -
 
 def read_polygons(example: Example, box_count: int) -> tuple[Polygons, ...]:
     stored = example[POLYGONS_KEY]
-    if stored.dtype != object or len(stored) != box_count or any(len(data) % VERTEX_BYTES for data in stored):
+    if stored.dtype != object or len(stored) != box_count or any(len(data) % _VERTEX_BYTES for data in stored):
         raise RecordError(f'"{POLYGONS_KEY}" does not hold the polygons of each box.', "box_lists")
     tables = (np.frombuffer(data, "<f4").reshape(-1, 3) for data in stored)
     return tuple(tuple(np.split(table[:, :2].copy(), np.flatnonzero(table[:, 2]))[1:]) for table in tables)

@@ -39,3 +39,12 @@ def palette_ids(colours: Tensor, palette: dict[int, int]) -> Tensor:
     known = sorted(palette)
     places = tf.reshape(tf.searchsorted(tf.constant(known), tf.reshape(codes, [-1])), tf.shape(codes))
     return tf.gather(tf.constant([palette[code] for code in known], tf.uint8), places)
+
+
+def unpack_polygons(packed: Tensor, box_count: Tensor) -> Tensor:
+    """From a string for each box, in which a vertex is three floats: y, x, and whether it begins a polygon."""
+    vertices = tf.reshape(tf.io.decode_raw(tf.strings.reduce_join(packed), tf.float32), [-1, 3])
+    owners = tf.repeat(tf.range(tf.size(packed, tf.int64)), tf.strings.length(packed) // 12)
+    starts = tf.where(vertices[:, 2] > 0)[:, 0]
+    pieces = tf.RaggedTensor.from_row_starts(vertices[:, :2], starts)
+    return tf.RaggedTensor.from_value_rowids(pieces, tf.gather(owners, starts), tf.cast(box_count, tf.int64))

@@ -58,7 +58,8 @@ def sort_layers(layers: Tensors, image: Tensor) -> Tensors:
     for name, layer in layers.items():
         tf.debugging.assert_equal(size_of(layer), size_of(image), f'The layer "{name}" is not the size of the picture.')
         floats, chosen = layer.dtype.is_floating, LAYERS.get(name, {})
-        fill, (low, high) = chosen.get("fill", 0 if floats else MASK_FILL), limits_of(layer.dtype)
+        holds_ids = layer.dtype in (tf.uint8, tf.int32, tf.int64)
+        fill, (low, high) = chosen.get("fill", MASK_FILL if holds_ids else 0), limits_of(layer.dtype)
         if not (low <= fill <= high and (floats or fill == int(fill))):
             raise ValueError(
                 f'The layer "{name}" is {layer.dtype.name}, which cannot hold {fill}. Set its fill in LAYERS.'
