@@ -12,9 +12,9 @@ def as_flag(remedy: Remedy) -> str:
     match remedy:
         case SetOption():
             value = remedy.value or _PLACEHOLDERS.get(remedy.option, "")
-            return f"pass {_flag(remedy.option)} {value}".rstrip()
+            return f"pass {flag_of(remedy.option)} {value}".rstrip()
         case ClearOption():
-            return f"leave {_flag(remedy.option)} out"
+            return f"leave {flag_of(remedy.option)} out"
         case MapRole():
             return f"pass --map {remedy.role}={remedy.key or 'KEY'}"
         case RunCommand():
@@ -29,13 +29,13 @@ def source_flags(source: Source) -> list[str]:
     flags = []
     for option, value in source.options().items():
         if isinstance(value, dict):
-            flags += [f"{_flag(option)}={role}={key}" for role, key in value.items()]
+            flags += [f"{flag_of(option)}={role}={key}" for role, key in value.items()]
         elif isinstance(value, tuple):
-            flags.append(f"{_flag(option)}={','.join(map(str, value))}")
+            flags.append(f"{flag_of(option)}={','.join(map(str, value))}")
         else:
-            flags.append(f"{_flag(option)}={value}")
+            flags.append(f"{flag_of(option)}={value}")
     return flags
 
 
-def _flag(option: str) -> str:
+def flag_of(option: str) -> str:
     return "--" + option.replace("_", "-")

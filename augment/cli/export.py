@@ -12,7 +12,7 @@ from augment.cli.output import progress_bar, say, warn, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size, counted, duration
-from augment.flags import as_flag
+from augment.flags import as_flag, flag_of
 from augment.formats.registry import DEFAULT_FORMAT, WRITABLE
 from augment.storage.remote import is_url
 
@@ -100,9 +100,8 @@ def export(
         "drop": drop,
         "skip_bad": skip_bad,
     }
-    plan = plan_export(
-        make_job(fields | {key: value for key, value in given.items() if value is not None and value is not False})
-    )
+    fields |= {key: value for key, value in given.items() if value is not None and value is not False}
+    plan = plan_export(make_job(fields, title_of=flag_of))
     warn_of_findings(plan.dataset, warn_of)
     for change in plan.changes:
         warn(change.worded(as_flag))

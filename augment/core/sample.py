@@ -101,17 +101,22 @@ class Sample:
         for name in ("image", "box_labels", "mask", "keypoints"):
             if values[name] is not None and not isinstance(values[name], np.ndarray):
                 values[name] = np.asarray(values[name])
-        if self.fields is None:
-            values["fields"] = {}
+        for name in ("layers", "fields", "box_fields"):
+            if values[name] is None:
+                values[name] = {}
+            elif not hasattr(values[name], "items"):
+                raise AugscopeError(f"{name} is a dict, by name, and not {type(values[name]).__name__}.")
         if self.label_vector is not None:
-            values["label_vector"] = np.asarray(self.label_vector, np.float32)
+            values["label_vector"] = _floats(self.label_vector, "label_vector")
         if self.oriented_boxes is not None:
             values["oriented_boxes"] = _corners(self.oriented_boxes)
         if self.polygons is not None or self.oriented_boxes is not None or self.box_fields or self.layers:
             _leave_out_what_no_longer_fits(self)
         values["layers"], values["box_fields"] = _arrays(self.layers), _arrays(self.box_fields)
         if self.polygons is not None:
-            values["polygons"] = _AcceptedTuple(tuple(map(_vertices, pieces)) for pieces in self.polygons)
+            values["polygons"] = _AcceptedTuple(
+                tuple(map(_vertices, () if pieces is None else pieces)) for pieces in self.polygons
+            )
         if self.polygons is not None or self.oriented_boxes is not None or self.box_fields:
             _require_one_for_each_box(self)
 
@@ -143,19 +148,26 @@ def _leave_out_what_no_longer_fits(sample: Sample) -> None:
         warnings.warn(f"The sample's {lost} no longer fit it, and are left out. Replace them too.", stacklevel=5)
 
 
-def _arrays(by_name: Mapping[str, Any] | None) -> dict[str, Array]:
+def _arrays(by_name: Mapping[str, Any]) -> dict[str, Array]:
     return _AcceptedDict({name: np.asarray(values) for name, values in by_name.items()}) if by_name else {}
 
 
+def _floats(values: Any, name: str) -> Array:
+    try:
+        return np.asarray(values, np.float32)
+    except (TypeError, ValueError):
+        raise AugscopeError(f"{name} is no array of numbers. Give numbers, in rows of equal length.") from None
+
+
 def _corners(oriented_boxes: Array) -> Array:
-    corners = np.asarray(oriented_boxes, np.float32)
+    corners = _floats(oriented_boxes, "oriented_boxes")
     if corners.size and corners.shape[1:] != (4, 2):
         raise AugscopeError(f"oriented_boxes has the shape {corners.shape}. Give N×4×2: four corners of y and x.")
     return corners.reshape(-1, 4, 2)
 
 
 def _vertices(polygon: Array) -> Array:
-    vertices = np.asarray(polygon, np.float32)
+    vertices = _floats(polygon, "A polygon")
     if vertices.ndim != 2 or vertices.shape[1] != 2:
         raise AugscopeError(f"A polygon has the shape {vertices.shape}. Give each box a tuple of K×2 arrays.")
     return vertices

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import SupportsIndex
 
+from augment.core.errors import AugscopeError
 from augment.core.remedies import Message, RunCommand
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
@@ -62,6 +63,8 @@ def open_dataset(
     `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected. What is
     plainly wrong on opening, such as a missing shard, gives a warning.
     """
+    if map and not hasattr(map, "items"):
+        raise AugscopeError(f'map is a dict, such as {{"image": "pic"}}, not {map!r}.')
     roles = {role.strip(): key for role, key in (map or {}).items()}
     records = open_source(Source(os.fspath(source), split, as_shape(shape), as_range(range), roles))
     if faults := [finding for finding in records.findings if finding.severity == "fault"]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -57,13 +58,14 @@ class Job(BaseModel):
         return self.model_dump(mode="json", exclude={"out": True, "source": {"within"}})
 
 
-def make_job(fields: Any, name: str = "") -> Job:
+def make_job(fields: Any, name: str = "", title_of: Callable[[str], str] = 'The option "{}"'.format) -> Job:
+    """A bad value is named by its place in the file `name`, or else by `title_of` its option."""
     try:
         return Job.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
-        where = f'{name}, "{field}"' if name else f'The option "{field}"'
+        where = f'{name}, "{field}"' if name else title_of(field)
         hint = _HINTS.get(field, "")
         raise AugscopeError(f"{where}: {problem['msg']}.{hint}") from None
 

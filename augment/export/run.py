@@ -89,7 +89,7 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
             return earlier
     elif earlier and not overwrite:
         if "shards" in earlier:
-            raise RemediableError(f"{folder.name} already holds an export. Give another folder.", _OVERWRITE)
+            raise RemediableError(f"{folder.name} already holds an export.", SetOption("To export anyway", "overwrite"))
         raise RemediableError(f"{folder.name} already holds an export, unfinished.", _RESUME, _OVERWRITE)
     if not (earlier and resume):
         if earlier:  # From here on it must not look whole, nor resumable, but must stay known as ours.

@@ -101,3 +101,8 @@ def test_the_flags_shown_for_a_source_open_that_source(tmp_path):
     source = Source(str(path), "train", (4, 6, 1), (-1, 1), {"image": "a=b"})
     augscope("export", path, tmp_path / "out", *source_flags(source))
     assert load_job(str(tmp_path / "out/manifest.json")).source == source
+
+
+def test_a_bad_value_is_named_by_its_flag(tmp_path):
+    refusal = augscope("export", "sample:photos", tmp_path / "out", "--shard-megabytes", 0, status=2).stderr
+    assert refusal.startswith("Error: --shard-megabytes: ")

@@ -63,6 +63,8 @@ def test_a_sample_with_undrawn_masks_survives_pickle_and_replace(tmp_path):
     [
         ({"polygons": [[TRIANGLE]]}, "polygons has 1 entries for 2 boxes"),
         ({"polygons": [TRIANGLE, TRIANGLE]}, "a tuple of K×2 arrays"),
+        ({"layers": np.ones((48, 64))}, "layers is a dict"),
+        ({"label_vector": "ab"}, "label_vector is no array of numbers"),
         ({"oriented_boxes": np.zeros((2, 5))}, "N×4×2"),
         ({"box_fields": {"crowd": [1, 0, 1]}}, r'box_fields\["crowd"\] has 3 entries'),
     ],

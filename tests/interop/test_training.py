@@ -11,7 +11,17 @@ from augment import Pipeline
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from tests.formats.tfrecord.test_detection import LAYOUTS
 from tests.formats.tfrecord.test_samples import full_source
-from tests.making import coco, encoded, folder_of, load_module, open_records, photo, pipeline_of, write_records
+from tests.making import (
+    coco,
+    detection_record,
+    encoded,
+    folder_of,
+    load_module,
+    open_records,
+    photo,
+    pipeline_of,
+    write_records,
+)
 
 SMALL = pipeline_of(
     {"op": "distorted_crop"},
@@ -73,6 +83,15 @@ def test_the_generated_reader_is_not_held_up_by_polygons_or_layers_that_were_not
     for dataset in (open_records(source), open_records(full_source(tmp_path))):
         batches = load_module(generate_with_source(SMALL, dataset))["samples"]().padded_batch(100)
         assert [len(batch["image"]) for batch in batches] == [len(dataset)]
+
+
+def test_the_generated_reader_takes_records_with_no_masks_or_no_objects_among_others(tf, tmp_path):
+    masks = {"image/object/mask": [encoded(np.ones((48, 64), np.uint8), "PNG")] * 2}
+    records = [detection_record(0, **masks), detection_record(1), detection_record(2, boxes=[])]
+    dataset = open_records(write_records(tmp_path / "a.record", records))
+    samples = load_module(generate_with_source(pipeline_of({"op": "transpose"}), dataset))["samples"]()
+    found = [sample["instance_masks"].numpy() for sample in samples]
+    assert [(masks.shape, masks.any()) for masks in found] == [((2, 64, 48), 1), ((2, 64, 48), 0), ((0, 64, 48), 0)]
 
 
 def test_pytorch_batches_polygons_oriented_boxes_layers_and_label_vectors(tmp_path):

@@ -12,7 +12,7 @@ from augment.core.wording import byte_size
 from augment.formats.contents import Contents
 from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
-from augment.formats.tfrecord.schema import API_BOXES
+from augment.formats.tfrecord.schema import API_BOXES, POLYGONS_KEY
 from augment.formats.tfrecord.writing.conversion import as_example
 from tfrecord_io import Example, RecordFile, find_shards
 from tfrecord_io.example import kind_of
@@ -51,6 +51,8 @@ def describe_features(record: Record) -> dict[str, dict[str, Any]]:
         key: {"kind": example.kind(key), "length": len(example[key]), "preview": _preview(example[key])}
         for key in example
     }
+    if polygons := features.pop(POLYGONS_KEY, None):  # Last, and not as the bytes that would mean nothing to a reader.
+        features[POLYGONS_KEY] = polygons | {"preview": "The vertices of each box's polygons"}
     for key in example.lists:
         steps = example.steps(key)
         first = f", the first {_preview(steps[0])}" if steps else ""

@@ -125,7 +125,7 @@ class _Parser:
         if schema.boxes and (key := schema.instance_masks):
             masks = self.many(key, "string")
             if self.kinds.get(key, "string") == "string":
-                masks = f"tf.map_fn(lambda png: tf.io.decode_png(png, 1), {masks}, fn_output_signature=tf.uint8)"
+                masks = f"decode_masks({masks}, tf.shape(boxes)[0], image)"
             fields["instance_masks"] = f"tf.reshape({masks}, [-1, *size_of(image)])"
         if schema.keypoints:
             y, x, *seen = (self.many(key) for key in schema.keypoints)

@@ -136,7 +136,7 @@ def _what_to_expect(space: Workspace, plan: ExportPlan) -> None:
 
 
 def _start(space: Workspace) -> None:
-    output.folder_field(space, space.settings.export.folder)
+    output.folder_field(space, space.source_settings.export_folder)
     with st.container(horizontal=True):
         hint = "Write the shards, the config and a manifest."
         fields.button("Export", partial(jobs.start_export, space), hint, type="primary")

@@ -20,7 +20,7 @@ _SETTING: dict[Option, str] = {
     "drop": "choose Drop",
     "skip_bad": f'tick "{SKIP_BAD}"',
     "resume": f"press {RESUME}",
-    "overwrite": "export to a new folder",
+    "overwrite": "type a new Folder",
 }
 _PLACES: dict[Command, str] = {
     "check": "open Browse's Check tab",

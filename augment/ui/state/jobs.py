@@ -29,7 +29,7 @@ def start(space: Workspace, request: Request[Any]) -> None:
 
 def start_export(space: Workspace) -> None:
     request = requests.export_request(space)
-    _start_writing(space, request, space.settings.export.folder, requests.export_plan(space, request.job).bytes)
+    _start_writing(space, request, space.source_settings.export_folder, requests.export_plan(space, request.job).bytes)
 
 
 def resume_export(space: Workspace, stopped: ExportRequest) -> None:
@@ -39,7 +39,7 @@ def resume_export(space: Workspace, stopped: ExportRequest) -> None:
 
 
 def start_repair(space: Workspace) -> None:
-    _start_writing(space, requests.repair_request(space), space.settings.browse.repair_folder, 0)
+    _start_writing(space, requests.repair_request(space), space.source_settings.repair_folder, 0)
 
 
 def start_model_test(space: Workspace) -> None:

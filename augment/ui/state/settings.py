@@ -33,7 +33,7 @@ class Settings:
 
 
 class SourceSettings:
-    """Those that name one source's classes, splits or findings, and would make no sense for another."""
+    """Those that would make no sense for another source, such as its classes, or the folder that it was exported to."""
 
     def __init__(self) -> None:
         self.filters = FilterSettings()
@@ -44,6 +44,8 @@ class SourceSettings:
         """None stands for the splits whose names say that they are held out."""
         self.other_pictures = Setting[str | None](None)
         """Whether an export is to "keep" them or "drop" them."""
+        self.export_folder, self.repair_folder = OutputFolder("augmented"), OutputFolder("repaired")
+        self.sweep_statistic = Setting("")
 
 
 class OutputFolder(Setting[str]):
@@ -75,7 +77,6 @@ class BrowseSettings:
         self.tab = Setting("Records")
         self.file = Setting(0)
         """Follows the current record."""
-        self.repair_folder = OutputFolder("repaired")
         self.reading: ReadingForm | None = None
 
 
@@ -140,7 +141,6 @@ class SweepSettings:
     def __init__(self) -> None:
         self.across = Setting("")
         self.down = Setting[str | None](None)
-        self.statistic = Setting("")
         self.spans: dict[str, tuple[Setting[float], Setting[float]]] = {}
         """The first and last value of each parameter."""
 
@@ -177,7 +177,6 @@ class ExportSettings:
         self.quality = Setting(95)
         self.shards = Setting[int | None](None)
         self.compression = Setting("none")
-        self.folder = OutputFolder("augmented")
 
 
 class LearnSettings:

@@ -17,7 +17,7 @@ def space(tmp_path):
     """With an export just started."""
     write_records(tmp_path / "in/a.record", [detection_record()])
     space = Workspace(Visitor(), read_link({"source": str(tmp_path / "in")}))
-    space.settings.export.folder.value = str(tmp_path / "out")
+    space.source_settings.export_folder.value = str(tmp_path / "out")
     jobs.start_export(space)
     yield space
     for job in space.visitor.jobs:
@@ -32,7 +32,7 @@ def test_a_result_names_each_input_that_has_changed(space, tmp_path):
     def changes():
         return changes_since(last_export(space), requests.export_request(space))
 
-    space.settings.export.folder.value = "elsewhere"
+    space.source_settings.export_folder.value = "elsewhere"
     assert changes() == []
     space.settings.export.copies.value = 2
     assert changes() == ["the options"]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from augment.ops.tensorflow.tensors import Tensor
+from augment.ops.tensorflow.tensors import Tensor, size_of
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -48,3 +48,12 @@ def unpack_polygons(packed: Tensor, box_count: Tensor) -> Tensor:
     starts = tf.where(vertices[:, 2] > 0)[:, 0]
     pieces = tf.RaggedTensor.from_row_starts(vertices[:, :2], starts)
     return tf.RaggedTensor.from_value_rowids(pieces, tf.gather(owners, starts), tf.cast(box_count, tf.int64))
+
+
+def decode_masks(files: Tensor, box_count: Tensor, image: Tensor) -> Tensor:
+    """A record with boxes and no masks gets blank ones, since a tensor cannot be absent."""
+    return tf.cond(
+        tf.size(files) > 0,
+        lambda: tf.map_fn(lambda png: tf.io.decode_png(png, 1), files, fn_output_signature=tf.uint8),
+        lambda: tf.zeros([box_count, *size_of(image), 1], tf.uint8),
+    )

@@ -38,7 +38,7 @@ def show(space: Workspace, report: Report) -> None:
     if job := space.visitor.running(RepairRequest):
         progress.show_bar(job, "Repairing", total=len(report.survey))
         return
-    output.folder_field(space, space.settings.browse.repair_folder)
+    output.folder_field(space, space.source_settings.repair_folder)
     hint = "With the fixes ticked above."
     fields.button("Write repaired copies", partial(jobs.start_repair, space), hint, type="primary")
     if job := progress.show_ending(space, request):

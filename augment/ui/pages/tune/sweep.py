@@ -27,7 +27,7 @@ def show(space: Workspace) -> None:
         text.notice("No step has a number to sweep. Add one on the left.")
         return
     axes = _axes(space, choices)
-    swept, statistic = sweep_pipelines(state.pipeline, axes), space.settings.tune.sweep.statistic.value
+    swept, statistic = sweep_pipelines(state.pipeline, axes), space.source_settings.sweep_statistic.value
     draws = [
         Draw(", ".join(f"{value:g}" for value in values), pipeline, state.address, state.copy)
         for values, pipeline in swept.items()
@@ -57,7 +57,11 @@ def _axes(space: Workspace, choices: dict[str, SweepParameter]) -> list[Axis]:
     with third:
         usual = 0 if "boxes" in space.stored.holds else -1
         fields.select(
-            "Statistic", options.statistic, STATISTICS, "Measured over the dataset at each value.", usual=usual
+            "Statistic",
+            space.source_settings.sweep_statistic,
+            STATISTICS,
+            "Measured over the dataset at each value.",
+            usual=usual,
         )
     return axes
 
