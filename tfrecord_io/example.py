@@ -16,6 +16,8 @@ Values = NDArray[Any]
 """One dimension, of dtype int64, float32, or object for bytes."""
 
 _DTYPES = {"bytes": object, "float": np.float32, "int64": np.int64}
+# Tuples, since a union would be built anew for each feature that is written.
+_SCALARS, _SEQUENCES, _STRINGS = (bytes, str, int, float), (list, tuple), (bytes, str)
 _KINDS: dict[str, Kind] = {"b": "int64", "i": "int64", "u": "int64", "f": "float", "O": "bytes"}
 
 
@@ -131,9 +133,9 @@ def _read(feature: Any) -> Values:
 
 def _write(feature: Any, values: Any) -> None:
     kind: Kind
-    if isinstance(values, bytes | str | int | float):
+    if isinstance(values, _SCALARS):
         values = [values]
-    if isinstance(values, list | tuple) and values and isinstance(values[0], bytes | str):
+    if isinstance(values, _SEQUENCES) and values and isinstance(values[0], _STRINGS):
         kind = "bytes"
     elif isinstance(values, list) and len(values) == 1 and type(values[0]) is int:
         kind = "int64"

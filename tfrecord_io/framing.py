@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import google_crc32c
 import numpy as np
@@ -32,6 +32,7 @@ def frame(data: bytes) -> bytes:
     return b"".join((length, FOOTER.pack(checksum(length)), data, FOOTER.pack(checksum(data))))
 
 
+@lru_cache(maxsize=8)  # Each header is read twice: to find its record, and to read it.
 def stated_length(header: bytes) -> int | None:
     """The length in a header, or None if the header is short or fails its checksum."""
     if len(header) < HEADER.size:

@@ -34,7 +34,7 @@ class Tally:
             self.rows_of_layout.setdefault(facts.layout, array("q")).append(row)
         for named_id in sorted(facts.named_ids):
             self.rows_of_named_id.setdefault(named_id, array("q")).append(row)
-        if any(problem.kind == "truncated" for problem in facts.problems):
+        if not facts.readable and any(problem.kind == "truncated" for problem in facts.problems):
             self.cut_parts.add(facts.address.part)
         self.digests.append(facts.digest)
         self.is_exported.append(facts.is_exported)

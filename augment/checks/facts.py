@@ -60,7 +60,9 @@ def _examine_frame(dataset: RecordSet, address: Address, record: Record) -> Fact
         _note_classes(facts, dataset, sample)
         size = picture.shape[:2]
         layers = record.layers(size) if "layers" in dataset.holds else {}
-        subject = Subject(changed(sample, mask=record.mask(size), layers=layers), picture, dataset.contents)
+        if (mask := record.mask(size)) is not None or layers:
+            sample = changed(sample, mask=mask, layers=layers)
+        subject = Subject(sample, picture, dataset.contents)
         for check in RECORD_CHECKS:
             facts.problems += check(subject)
     except RecordError as error:
@@ -72,7 +74,7 @@ def _examine_frame(dataset: RecordSet, address: Address, record: Record) -> Fact
 
 
 def _note_classes(facts: Facts, dataset: RecordSet, stored: Sample) -> None:
-    sample = dataset.named(stored)
+    sample = dataset.named(stored) if dataset.classes or dataset.box_classes else stored
     facts.name, facts.classes = sample.name or "", _label_caption(sample.label, sample.label_name)
     if not len(sample.boxes):
         return

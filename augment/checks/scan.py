@@ -16,7 +16,8 @@ def check(dataset: RecordSet, progress: Progress | None = None, workers: int | N
     batch = max(1, min(64, _BATCH_BYTES // size))
     threads = 1 if size < TINY_BYTES else workers or default_workers()
     for facts in ordered_map(lambda found: examine(dataset, *found), dataset.scan(), threads, batch):
-        findings += [problem.at(*dataset.place(facts.address), facts.address.part) for problem in facts.problems]
+        for problem in facts.problems:
+            findings.append(problem.at(*dataset.place(facts.address), facts.address.part))
         readable += facts.readable
         tally.add(facts)
         if progress:

@@ -1,5 +1,6 @@
 """The objects on a picture, as one table with a row for each."""
 
+import operator
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -47,16 +48,20 @@ class Objects(NamedTuple):
 
     def select(self, rows: Array) -> "Objects":
         """These rows of every column, in this order."""
-        masks = self.masks.select(rows) if isinstance(self.masks, DeferredMasks) else _take_any(self.masks, rows)
+        listed = rows.tolist()
+        take: Callable[[Array, Array], Array] = take_rows if NEW in listed else operator.getitem
+        boxes, labels, names, corners, polygons, masks, keypoints, fields = self
+        if masks is not None:
+            masks = masks.select(rows) if isinstance(masks, DeferredMasks) else take(masks, rows)
         return Objects(
-            boxes=take_rows(self.boxes, rows),
-            labels=_take_any(self.labels, rows),
-            names=_pick(self.names, rows, ""),
-            oriented_boxes=_take_any(self.oriented_boxes, rows),
-            polygons=_pick(self.polygons, rows, ()),
-            masks=masks,
-            keypoints=_take_any(self.keypoints, rows),
-            fields={name: take_rows(column, rows) for name, column in self.fields.items()},
+            take(boxes, rows),
+            None if labels is None else take(labels, rows),
+            None if names is None else _pick(names, listed, ""),
+            None if corners is None else take(corners, rows),
+            None if polygons is None else _pick(polygons, listed, ()),
+            masks,
+            None if keypoints is None else take(keypoints, rows),
+            {name: take(column, rows) for name, column in fields.items()},
         )
 
 
@@ -74,9 +79,5 @@ def take_rows(column: Array, rows: Array) -> Array:
     return column[rows]
 
 
-def _take_any(column: Array | None, rows: Array) -> Array | None:
-    return None if column is None else take_rows(column, rows)
-
-
-def _pick(column: tuple[Cell, ...] | None, rows: Array, blank: Cell) -> tuple[Cell, ...] | None:
-    return None if column is None else tuple(blank if row == NEW else column[row] for row in rows.tolist())
+def _pick(column: tuple[Cell, ...], rows: list[int], blank: Cell) -> tuple[Cell, ...]:
+    return tuple([blank if row == NEW else column[row] for row in rows])

@@ -35,7 +35,8 @@ def as_uint8(image: Array) -> Array:
         return np.ascontiguousarray(image)
     planes = image.transpose(2, 0, 1)
     if len(planes) != 3 or not planes.flags.c_contiguous:
-        return np.clip(np.nan_to_num(image * np.float32(255.5)), 0, 255).astype(np.uint8, order="C")
+        levels: Array = np.fmin(np.fmax(image * np.float32(255.5), 0), 255)  # These two take NaN to 0.
+        return levels.astype(np.uint8, order="C")
     out = np.empty(image.shape, np.uint8)
     _merge(planes.reshape(3, -1), out.reshape(-1))
     return out

@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from augment.core.arrays import Array
+from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError
 from augment.core.objects import DeferredMasks, Objects, Polygons
 
@@ -183,9 +183,27 @@ def _require_one_for_each_box(sample: Sample) -> None:
 
 def changed(sample: Sample, **changes: Any) -> Sample:
     """As `dataclasses.replace`, for values that need no conversion. It is quick, and draws no deferred mask."""
-    twin = object.__new__(Sample)
-    vars(twin).update(vars(sample), **changes)
-    return twin
+    return _holding(vars(sample), changes)
+
+
+def assembled(**values: Any) -> Sample:
+    """As `Sample(...)`, for a reader whose values need no conversion. Tiny records are read much faster so."""
+    return _holding(_DEFAULTS | {"layers": {}, "fields": {}, "box_fields": {}}, values)
+
+
+def _holding(values: dict[str, Any], changes: dict[str, Any]) -> Sample:
+    if changes.get("polygons") is not None:
+        changes["polygons"] = _AcceptedTuple(changes["polygons"])
+    if changes.get("layers"):
+        changes["layers"] = _AcceptedDict(changes["layers"])
+    if changes.get("box_fields"):
+        changes["box_fields"] = _AcceptedDict(changes["box_fields"])
+    sample = object.__new__(Sample)
+    object.__setattr__(sample, "__dict__", values | changes)
+    return sample
+
+
+_DEFAULTS = vars(Sample(blank((0, 0, 0))))
 
 
 def objects_of(sample: Sample) -> Objects:
@@ -197,7 +215,7 @@ def objects_of(sample: Sample) -> Objects:
         names=sample.box_names,
         oriented_boxes=sample.oriented_boxes,
         polygons=sample.polygons,
-        masks=masks if isinstance(masks, DeferredMasks) else sample.instance_masks,
+        masks=masks if masks is None or isinstance(masks, DeferredMasks) else sample.instance_masks,
         keypoints=keypoints if keypoints is not None and keypoints.ndim == 3 else None,
         fields=sample.box_fields,
     )
@@ -209,14 +227,12 @@ def with_objects(sample: Sample, objects: Objects, **changes: Any) -> Sample:
         "box_labels": objects.labels,
         "box_names": objects.names,
         "oriented_boxes": objects.oriented_boxes,
-        "polygons": None if objects.polygons is None else _AcceptedTuple(objects.polygons),
+        "polygons": objects.polygons,
         "instance_masks": objects.masks,
         "keypoints": sample.keypoints if objects.keypoints is None else objects.keypoints,
-        "box_fields": _arrays(objects.fields),
+        "box_fields": objects.fields,
     }
-    if "layers" in changes:
-        changes["layers"] = _arrays(changes["layers"])
-    return changed(sample, **columns | changes)
+    return _holding(vars(sample), columns | changes)
 
 
 def caption(sample: Sample) -> str:

@@ -13,7 +13,7 @@ from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
-from augment.formats.record import Record
+from augment.formats.record import Record, labels_of
 from augment.formats.writer import ORIGINAL, Copy, Frame, Writer
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
@@ -48,7 +48,7 @@ class CopyEncoder:
         samples: list[Sample] = []
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
             samples = [self.dataset.decode(frame, address, index) for frame in record.frames()]
-        self._note_classes(record, encoded)
+        self._note_classes(record, samples, encoded)
         warnings = list(filter(None, map(_box_warning, samples))) if pipeline else []
         if warnings and 0 in copies:  # A record's copies may come in several batches, and one counts them.
             encoded.warnings.update(warnings)
@@ -61,12 +61,12 @@ class CopyEncoder:
             encoded.records.append(self.writer.encode(copy))
         return encoded
 
-    def _note_classes(self, record: Record, encoded: Encoded) -> None:
+    def _note_classes(self, record: Record, samples: list[Sample], encoded: Encoded) -> None:
         """The names that records hold themselves make the export's label map."""
         holds = self.dataset.holds
         names_boxes = "box_names" in holds and not self.dataset.box_classes
         if "label_name" in holds or names_boxes:
-            labels = record.labels()
+            labels = labels_of(samples[0]) if samples else record.labels()
             if isinstance(labels.label, int) and labels.label_name:
                 encoded.classes = {labels.label: labels.label_name}
             if names_boxes and len(labels.box_labels) == len(labels.box_names):

@@ -10,7 +10,7 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.sample import Sample, changed, objects_of, with_objects
-from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification
+from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
 from augment.formats.value_ranges import scale_to_unit
 
 
@@ -54,9 +54,7 @@ class ImageRecord(Record):
         return self.annotated.layers
 
     def labels(self) -> Labels:
-        sample = self._with()
-        box_labels = [] if sample.box_labels is None else sample.box_labels.tolist()
-        return Labels(sample.name, sample.label, sample.label_name, box_labels, list(sample.box_names or ()))
+        return labels_of(self._with())
 
     def image_file(self) -> bytes:
         return self.data

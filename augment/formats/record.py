@@ -25,6 +25,11 @@ class Labels(NamedTuple):
     box_names: list[str]
 
 
+def labels_of(sample: Sample) -> Labels:
+    box_labels = [] if sample.box_labels is None else sample.box_labels.tolist()
+    return Labels(sample.name, sample.label, sample.label_name, box_labels, list(sample.box_names or ()))
+
+
 class Stamp(NamedTuple):
     """What an export wrote into a record: the source record's place in its split, and the copy number."""
 

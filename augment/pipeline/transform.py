@@ -21,19 +21,20 @@ _ID_TYPES = (np.uint8, np.int32, np.int64)
 
 def transform(plan: Plan, sample: Sample, image: Array) -> Sample:
     """The sample with this image, and with its annotations moved onto it."""
-    moves, changes = plan.moves(), dict[str, Any](image=image)
+    moves = plan.moves()
+    changes: dict[str, Any] = {"image": image}
     if sample.mask is not None:
         changes["mask"] = _move_map(sample.mask, "A mask", plan, plan.settings.mask_fill)
     if sample.layers:
         changes["layers"] = {name: _move_layer(name, layer, plan) for name, layer in sample.layers.items()}
     if sample.keypoints is not None and sample.keypoints.ndim != 3:
         changes["keypoints"] = _move_keypoints(sample.keypoints, moves, plan)
-    return with_objects(sample, transform_objects(objects_of(sample), plan), **changes)
+    return with_objects(sample, _transform_objects(objects_of(sample), plan, moves), **changes)
 
 
-def transform_objects(objects: Objects, plan: Plan) -> Objects:
+def _transform_objects(objects: Objects, plan: Plan, moves: Moves) -> Objects:
     """The plan has moved the boxes already, and decided which objects stay."""
-    kept, moves = objects.select(plan.kept), plan.moves()
+    kept = objects.select(plan.kept)
     corners, polygons, masks, keypoints = kept.oriented_boxes, kept.polygons, kept.masks, kept.keypoints
     if corners is not None:
         for move, before in moves:
@@ -48,7 +49,7 @@ def transform_objects(objects: Objects, plan: Plan) -> Objects:
     if keypoints is not None:
         keypoints = _move_keypoints(keypoints, moves, plan)
     boxes = plan.end.boxes[:, :4].astype(np.float32)
-    return kept._replace(boxes=boxes, oriented_boxes=corners, polygons=polygons, masks=masks, keypoints=keypoints)
+    return Objects(boxes, kept.labels, kept.names, corners, polygons, masks, keypoints, kept.fields)
 
 
 def _move_polygons(polygons: tuple[Polygons, ...], moves: Moves) -> tuple[Polygons, ...]:

@@ -11,10 +11,17 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.objects import NEW, DeferredMasks
-from augment.core.sample import Sample
+from augment.core.sample import Sample, assembled
 from augment.formats.record import Labels, Layout, Record, Revision, Shape, Stamp, Verification
 from augment.formats.tfrecord.features import masks, points
-from augment.formats.tfrecord.features.boxes import keep_boxes, numbers, read_boxes, write_boxes, write_numbers
+from augment.formats.tfrecord.features.boxes import (
+    count_boxes,
+    keep_boxes,
+    numbers,
+    read_boxes,
+    write_boxes,
+    write_numbers,
+)
 from augment.formats.tfrecord.features.fields import read_fields
 from augment.formats.tfrecord.features.labels import read_labels
 from augment.formats.tfrecord.features.pixels import (
@@ -59,16 +66,17 @@ class ExampleRecord(Record):
         known = _annotations(example, keys, schema, size)
         if "instance_masks" in known:  # Now, so that a faulty one is told with the record's place.
             known["instance_masks"] = np.asarray(known["instance_masks"])
-        # One that does not lie on this picture cannot move with it, and stays among the fields.
-        stored = masks.read_layers(example, masks.layer_features(keys, schema), size)
-        layers = {name: layer for name, layer in stored.items() if layer.shape[:2] == size}
-        known["fields"] = {key: value for key, value in known["fields"].items() if key not in layers}
-        return Sample(image, mask=masks.read_map(example, schema.mask, size), layers=layers, **known)
+        if features := masks.layer_features(keys, schema):
+            # One that does not lie on this picture cannot move with it, and stays among the fields.
+            stored = masks.read_layers(example, features, size)
+            known["layers"] = {name: layer for name, layer in stored.items() if layer.shape[:2] == size}
+            known["fields"] = {key: value for key, value in known["fields"].items() if key not in known["layers"]}
+        return assembled(image=image, mask=masks.read_map(example, schema.mask, size), **known)
 
     def annotations(self, shape: Shape | None = None) -> Sample:
         example = self._flat()
         shape = shape or self._shape()
-        return Sample(blank(shape), **_annotations(example, list(example), self.schema, shape[:2]))
+        return assembled(image=blank(shape), **_annotations(example, list(example), self.schema, shape[:2]))
 
     def _shape(self) -> Shape:
         if not self.schema.image:
@@ -119,7 +127,7 @@ class ExampleRecord(Record):
         return [ExampleRecord(frame, flat) for frame in frames(self.example)]
 
     def stamp(self) -> Stamp | None:
-        if INDEX_KEY not in self.example:
+        if self.example.kind(INDEX_KEY) is None:
             return None
         index, copy = whole_number(self.example, INDEX_KEY), whole_number(self.example, COPY_KEY)
         return None if index is None or copy is None else Stamp(index, copy)
@@ -136,7 +144,7 @@ def _annotations(example: Example, keys: list[str], schema: Schema, size: Size) 
     known["label_name"] = labels.label_name
     known["fields"], known["box_fields"] = read_fields(example, keys, schema, count)
     if LABEL_VECTOR_KEY in keys:
-        known["label_vector"] = numbers(example, LABEL_VECTOR_KEY)
+        known["label_vector"] = numbers(example, LABEL_VECTOR_KEY).astype(np.float32)
     if not schema.boxes:
         return known
     if schema.box_label and len(labels.box_labels) == count:
@@ -158,7 +166,7 @@ def _write(revision: Revision, frame: ExampleRecord) -> None:
     if schema.boxes and revision.boxes is not None:
         size = frame._shape()[:2] if schema.boxes.in_pixels and schema.image else (1, 1)
         if revision.rows is not None:
-            keep_boxes(example, schema, revision.rows, len(read_boxes(example, schema.boxes, size)))
+            keep_boxes(example, schema, revision.rows, count_boxes(example, schema.boxes))
             if schema.instance_masks and NEW in revision.rows:
                 masks.fill_empty_masks(example, schema.instance_masks, frame._shape()[:2])
         write_boxes(example, schema.boxes, revision.boxes, size)

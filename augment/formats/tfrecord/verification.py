@@ -10,7 +10,7 @@ from augment.core.arrays import Size
 from augment.core.findings import Problem
 from augment.core.remedies import SetOption
 from augment.formats.record import Layout, Verification
-from augment.formats.tfrecord.features.boxes import numbers, per_box_keys, read_boxes
+from augment.formats.tfrecord.features.boxes import count_boxes, count_values, numbers, per_box_keys
 from augment.formats.tfrecord.features.masks import has_instance_masks, read_instance_masks
 from augment.formats.tfrecord.features.pixels import read_stored, stored_bytes, whole_number
 from augment.formats.tfrecord.schema import DETECTION_API, INDEX_KEY, OBJECT_PREFIX, OWN_OBJECT_PREFIX, Pixels, Schema
@@ -62,9 +62,9 @@ def _verify_values(example: Example, image: Pixels) -> Verification:
 
 
 def _box_problems(example: Example, schema: Schema, size: Size) -> Iterator[Problem]:
-    count = len(read_boxes(example, schema.boxes, size))
+    count = count_boxes(example, schema.boxes)
     for key in per_box_keys(example, schema):
-        length = len(numbers(example, key)) or len(example[key])
+        length = count_values(example[key])
         one_each = key in (schema.box_label, schema.box_text) or not count
         if length and (length != count if one_each else length % count):
             yield Problem("box_lists", f'"{key}" has {length} values for {count} boxes.', "drop-unusable")

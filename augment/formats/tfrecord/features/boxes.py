@@ -39,13 +39,22 @@ def read_boxes(example: Example, boxes: Boxes | None, size: Size) -> Array:
     """As stored, valid or not."""
     if boxes is None:
         return no_boxes()
+    columns = _columns(example, boxes)
+    corners = to_corners(np.array(columns, np.float32).T.reshape(-1, 4), boxes.layout)
+    return np.ascontiguousarray(corners / np.array(size * 2) if boxes.in_pixels and min(size) else corners, np.float32)
+
+
+def count_boxes(example: Example, boxes: Boxes | None) -> int:
+    return sum(map(len, _columns(example, boxes))) // 4 if boxes else 0
+
+
+def _columns(example: Example, boxes: Boxes) -> list[Array]:
     columns = [numbers(example, key) for key in boxes.keys]
     lengths = [len(column) for column in columns]
     if len(set(lengths)) > 1 or sum(lengths) % 4:
         listed = ", ".join(f'"{key}" has {length}' for key, length in zip(boxes.keys, lengths, strict=True))
         raise RecordError(f"the boxes' numbers do not come in fours: {listed}.", "box_lists")
-    corners = to_corners(np.array(columns, np.float32).T.reshape(-1, 4), boxes.layout)
-    return np.ascontiguousarray(corners / np.array(size * 2) if boxes.in_pixels and min(size) else corners, np.float32)
+    return columns
 
 
 def write_boxes(example: Example, boxes: Boxes, corners: Array, size: Size) -> None:
@@ -63,7 +72,7 @@ def write_numbers(example: Example, key: str, values: Array) -> None:
     elif kind == "int64" and values.dtype.kind == "f":
         example[key] = np.rint(values).astype(np.int64)
     else:
-        example[key] = values.astype(np.float64) if kind == "float" else values
+        example[key] = values.astype(np.float64) if kind == "float" and values.dtype.kind != "f" else values
 
 
 def is_per_box(key: str, schema: Schema) -> bool:
@@ -94,6 +103,11 @@ def keep_boxes(example: Example, schema: Schema, kept: Array, count: int) -> Non
         if (rows := per_box_values(values, count)) is not None:
             chosen, tensor = take_rows(rows, kept), _tensor_in(values)
             example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *tensor.shape[1:]))
+
+
+def count_values(values: Array) -> int:
+    """Those inside it, if the feature is a serialised tensor."""
+    return len(values) if (tensor := _tensor_in(values)) is None else tensor.size
 
 
 def _tensor_in(values: Array) -> Array | None:

@@ -12,9 +12,9 @@ def read_fields(
     example: Example, keys: list[str], schema: Schema, box_count: int
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """A record's single value is a scalar. A box's field goes by its name under the API's prefix, as `difficult`."""
-    fields, box_fields = {}, {}
+    fields, box_fields, role_keys = {}, {}, schema.role_keys
     for key in keys:
-        if key in schema.role_keys or key.startswith(OWN_PREFIX):
+        if key in role_keys or key.startswith(OWN_PREFIX):
             continue
         values = example[key]
         if is_per_box(key, schema) and (rows := per_box_values(values, box_count)) is not None:

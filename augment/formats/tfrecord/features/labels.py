@@ -17,6 +17,10 @@ def texts(example: Example, key: str | None) -> list[str]:
     return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in example.get(key, ())]
 
 
+def _first_text(example: Example, key: str | None) -> str | None:
+    return next(iter(texts(example, key)), None) if key else None
+
+
 def one_hot_values(example: Example, key: str, storage: str) -> Array:
     if storage == "list":
         return numbers(example, key)
@@ -31,10 +35,5 @@ def read_labels(example: Example, schema: Schema) -> Labels:
     ids = numbers(example, schema.box_label) if schema.box_label else None
     if ids is not None and ids.dtype.kind == "f":
         ids = np.nan_to_num(ids, posinf=0, neginf=0).astype(np.int64)
-    return Labels(
-        name=next(iter(texts(example, schema.name)), None),
-        label=label,
-        label_name=next(iter(texts(example, schema.label_text)), None) or None,
-        box_labels=[] if ids is None else ids.tolist(),
-        box_names=texts(example, schema.box_text),
-    )
+    name, label_name = _first_text(example, schema.name), _first_text(example, schema.label_text)
+    return Labels(name, label, label_name or None, [] if ids is None else ids.tolist(), texts(example, schema.box_text))
