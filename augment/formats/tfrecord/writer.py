@@ -41,10 +41,7 @@ class TFRecordWriter(Writer):
         source, keys = _source_schema(setup), _keys_seen(setup)
         self._target = target = target_schema(source, setup, keys)
         self._changes = describe_changes(source, target, setup, keys)
-        self._layers: dict[str, Pixels] = {}
-        if setup.augmentation and setup.augmentation.moves_pixels:
-            staying = (*self.options.keep, *self.options.drop)
-            self._layers = {n: p for n, p in layer_features(sorted(keys), target).items() if p.key not in staying}
+        self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_source_id = _SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
@@ -101,11 +98,16 @@ class TFRecordWriter(Writer):
             if copy.number != ORIGINAL:
                 if self._looks_for_boxes and not source.schema.boxes:
                     _refuse_unread_boxes(part)
-                overwrite_annotations(part, self._target, frame, self._layers)
+                overwrite_annotations(part, self._target, frame, self._moving_layers(part))
                 if self._has_source_id:
                     _number_source_id(part, copy.number)
             image.write(part, frame.sample.image)
         return join_frames(example, parts) if source.schema.sequence else example
+
+    def _moving_layers(self, example: Example) -> dict[str, Pixels]:
+        layers = layer_features(list(example), self._target) if self._moves_pixels else {}
+        staying = self.options.keep + self.options.drop
+        return {name: pixels for name, pixels in layers.items() if pixels.key not in staying}
 
 
 WRITER = TFRecordWriter

@@ -22,6 +22,7 @@ from tests.making import (
     write_records,
 )
 from tfrecord_io import Example, read_records
+from tfrecord_io.tensor import serialize_tensor
 
 FLIP = {"op": "flip_left_right"}
 LEFT_HALF = {"op": "crop", "height": 48, "width": 32}
@@ -180,3 +181,9 @@ def test_rows_of_a_set_in_which_only_some_pictures_have_polygons_go_in_one_batch
     source = folder_of(tmp_path, {"a.jpg": encoded(photo()), "b.jpg": encoded(photo()), **labels})
     (batch,) = Stream.rows(source).padded_batch(2)
     assert batch["image/filename"].tolist() == [b"a.jpg", b"b.jpg"]
+
+
+def test_a_layer_that_only_one_late_record_has_moves_too(tmp_path, export):
+    records = [detection_record()] * 99 + [detection_record(**{"augscope/layer/depth": serialize_tensor(DEPTH)})]
+    out = export(write_records(tmp_path / "a.record", records), pipeline_of(FLIP))
+    np.testing.assert_array_equal(open_dataset(out)[99].layers["depth"], DEPTH[:, ::-1])
