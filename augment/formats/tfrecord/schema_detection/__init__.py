@@ -8,8 +8,8 @@ from augment.formats.tfrecord.features.sequences import frames
 from augment.formats.tfrecord.schema import Schema
 from augment.formats.tfrecord.schema_detection.boxes import find_boxes
 from augment.formats.tfrecord.schema_detection.evidence import Evidence
+from augment.formats.tfrecord.schema_detection.image_and_mask import find_pictures
 from augment.formats.tfrecord.schema_detection.labels import find_label, find_name
-from augment.formats.tfrecord.schema_detection.pictures import find_pictures
 from augment.storage.source import Source
 from tfrecord_io import Example
 
