@@ -40,7 +40,9 @@ def first_thumbnails(source: Path) -> dict[str, float]:
 
         def open_and_wait() -> None:
             page.keyboard.press("Enter")
-            page.wait_for_selector('button.card[data-number="23"] img')
+            # wait_for_selector backs off to two looks a second, which is as long as the thing measured.
+            while not page.locator('button.card[data-number="23"] img').count():
+                page.wait_for_timeout(20)
 
         return timed(open_and_wait) | {"memory": peak_megabytes(server.process.pid)}
 
