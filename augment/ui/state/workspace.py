@@ -119,7 +119,7 @@ class Workspace:
 
     @property
     def source_settings(self) -> SourceSettings:
-        return self._source_settings[self.state.source.path, self.state.source.split]
+        return self._source_settings[_split_key(self.state.source)]
 
     def record_key(self, address: Address | None = None) -> caches.RecordKey:
         address = address or self.state.address
@@ -167,7 +167,7 @@ class Workspace:
 
     def _become(self, state: State) -> None:
         self.state = state
-        self.visitor.edits[state.source.path, state.source.split] = state.edits
+        self.visitor.edits[_split_key(state.source)] = state.edits
 
     def open(self, source: Source, asked: bool = True) -> None:
         """`asked` is False where a link or a file, and not the visitor, named the source."""
@@ -175,9 +175,9 @@ class Workspace:
         source = self.visitor.confined(source)
         dataset = caches.dataset_for(source, again=asked)
         self._opened = None
-        same = (source.path, source.split) == (self.state.source.path, self.state.source.split)
+        same = _split_key(source) == _split_key(self.state.source)
         address = self.state.address if same and _holds(dataset, self.state.address) else dataset.moved(FIRST, 0)
-        edits = self.visitor.edits.get((source.path, source.split), ())
+        edits = self.visitor.edits.get(_split_key(source), ())
         kept = tuple(edit for edit in edits if _still_fits(edit, dataset))
         self.change(source=source, address=address, copy=0, edits=kept)
         if len(kept) < len(edits):
@@ -221,6 +221,11 @@ class Workspace:
         shared = link._replace(source=None).query() if self.is_upload else own
         shared = f"token={SERVER.token}&{shared}" if SERVER.token else shared
         return {"canUndo": bool(self.past), "canRedo": bool(self.future), "query": own, "shared": shared}
+
+
+def _split_key(source: Source) -> tuple[str, str | None]:
+    """The same records, however they are read. Edits and settings are kept under it."""
+    return source.path, source.split
 
 
 def _holds(dataset: RecordSet, address: Address) -> bool:
