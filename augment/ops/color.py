@@ -23,7 +23,7 @@ def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
     return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
 
 
-@op(Family.COLOR, probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
+@op(Family.COLOR, aliases=("lighten", "darken"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
 def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
     """Lighten or darken every value by the same amount."""
     return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
@@ -47,7 +47,7 @@ def tf_contrast(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_contrast(image, factor)
 
 
-@op(Family.COLOR, probe=Probe("factor", (0, 0.5, 1, 2, 4)))
+@op(Family.COLOR, aliases=("vibrance",), probe=Probe("factor", (0, 0.5, 1, 2, 4)))
 def saturation(
     canvas: Canvas,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
@@ -65,7 +65,7 @@ def tf_saturation(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
 
 
-@op(Family.COLOR, probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
+@op(Family.COLOR, aliases=("tint",), probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
 def hue(
     canvas: Canvas,
     delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],
@@ -80,7 +80,7 @@ def tf_hue(image: Tensor, delta: Tensor) -> Tensor:
     return tf.image.adjust_hue(image, delta)
 
 
-@op(Family.COLOR)
+@op(Family.COLOR, aliases=("gamma correction",))
 def gamma(
     gamma: Annotated[float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))],
 ) -> Recolor:
@@ -93,7 +93,7 @@ def tf_gamma(image: Tensor, gamma: Tensor) -> Tensor:
     return tf.pow(tf.maximum(image, 0.0), gamma)
 
 
-@op(Family.COLOR, aliases=("ToGray", "rgb_to_grayscale"))
+@op(Family.COLOR, aliases=("ToGray", "rgb_to_grayscale", "black and white", "monochrome"))
 def grayscale(canvas: Canvas) -> Recolor:
     """Give every channel the pixel's grey value, so that the shape stays the same."""
     canvas.require_channels(1, 3)
@@ -111,7 +111,7 @@ def tf_grayscale(image: Tensor) -> Tensor:
     return tf.reduce_sum(image * weights, axis=2, keepdims=True) + tf.zeros_like(image)
 
 
-@op(Family.COLOR, aliases=("InvertImg", "negative"))
+@op(Family.COLOR, aliases=("InvertImg", "negative", "inversion"))
 def invert() -> Recolor:
     """Make the negative: 1 minus each value."""
     return Recolor(lambda planes: np.subtract(1, planes, out=planes))
@@ -122,7 +122,7 @@ def tf_invert(image: Tensor) -> Tensor:
     return 1.0 - image
 
 
-@op(Family.COLOR, discontinuous=True)
+@op(Family.COLOR, aliases=("solarization",), discontinuous=True)
 def solarize(
     threshold: Annotated[float, Number("Values from here up are inverted.", (0, 1))] = 0.5,
 ) -> Recolor:
@@ -135,7 +135,7 @@ def tf_solarize(image: Tensor, threshold: Tensor) -> Tensor:
     return tf.where(image < threshold, image, 1.0 - image)
 
 
-@op(Family.COLOR, discontinuous=True)
+@op(Family.COLOR, aliases=("posterization",), discontinuous=True)
 def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (1, 8), whole=True)]) -> Recolor:
     """Keep only the highest bits of each 8-bit value."""
     return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
@@ -147,7 +147,7 @@ def tf_posterize(image: Tensor, bits: Tensor) -> Tensor:
     return to_float(to_uint8(image) // step * step)
 
 
-@op(Family.COLOR, discontinuous=True)
+@op(Family.COLOR, aliases=("histogram equalization",), discontinuous=True)
 def equalize() -> Recolor:
     """Spread each channel's 8-bit histogram evenly, as Pillow does."""
     return per_pixel(kernels.equalize)
@@ -186,7 +186,7 @@ def tf_autocontrast(image: Tensor) -> Tensor:
     return tf.where(spread > 1e-3, (image - low) / spread, image)
 
 
-@op(Family.COLOR, aliases=("Sharpen", "RandomAdjustSharpness"))
+@op(Family.COLOR, aliases=("Sharpen", "RandomAdjustSharpness", "sharpening"))
 def sharpness(
     factor: Annotated[float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)],
 ) -> Recolor:

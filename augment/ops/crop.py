@@ -32,7 +32,7 @@ def _sized(share: float) -> Callable[[Size, int], Entry]:
 
 @op(
     Family.CROP,
-    aliases=("sample_distorted_bounding_box", "inception_crop"),
+    aliases=("sample_distorted_bounding_box", "inception_crop", "random resized crop"),
     sampler=CropSampler(area="area_range", coverage="min_object_covered"),
 )
 def distorted_crop(
@@ -103,7 +103,7 @@ def tf_random_crop(s: Tensors, seed: Tensor, height: Tensor, width: Tensor) -> T
     return tf_crop(s, start[0], start[1], height, width)
 
 
-@op(Family.CROP, aliases=("CenterCrop",))
+@op(Family.CROP, aliases=("CenterCrop", "centre crop"))
 def central_crop(
     canvas: Canvas, fraction: Annotated[float, Number("Share of each side kept.", (0.01, 1), 0.6, 1, (1e-4, 1))]
 ) -> Window:
@@ -150,7 +150,7 @@ def tf_crop(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor
     return window(s, top, left, height, width)
 
 
-@op(Family.CROP, aliases=("pad_to_bounding_box",), suit=_sized(1.25))
+@op(Family.CROP, aliases=("pad_to_bounding_box", "padding", "border"), suit=_sized(1.25))
 def pad(
     canvas: Canvas,
     *,

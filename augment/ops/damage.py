@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @op(
     Family.DAMAGE,
-    aliases=("ImageCompression", "JPEG"),
+    aliases=("ImageCompression", "JPEG", "compression"),
     weakest={"quality": 100},
     probe=Probe("quality", (5, 15, 30, 60, 100)),
     discontinuous=True,
@@ -46,7 +46,7 @@ def tf_jpeg_quality(image: Tensor, quality: Tensor) -> Tensor:
     return tf.ensure_shape(rough, image.shape)
 
 
-@op(Family.DAMAGE, aliases=("Blur",), probe=Probe("sigma", (0, 1, 2, 4, 8)))
+@op(Family.DAMAGE, aliases=("Blur", "smoothing"), probe=Probe("sigma", (0, 1, 2, 4, 8)))
 def gaussian_blur(
     canvas: Canvas,
     sigma: Annotated[float, Number("Radius of the blur, in pixels.", (0, 20), [1, 4], 0, (0, 200), curved=True)],
@@ -70,7 +70,7 @@ def tf_gaussian_blur(image: Tensor, sigma: Tensor) -> Tensor:
     return convolve(image, tf.cast(weights / tf.reduce_sum(weights), tf.float32))
 
 
-@op(Family.DAMAGE, aliases=("GaussNoise",), probe=Probe("stddev", (0, 0.05, 0.1, 0.2, 0.4)))
+@op(Family.DAMAGE, aliases=("GaussNoise", "noise", "grain"), probe=Probe("stddev", (0, 0.05, 0.1, 0.2, 0.4)))
 def gaussian_noise(
     seed: Seed,
     stddev: Annotated[float, Number("Strength of the noise.", (0, 0.5), [0.05, 0.15], 0, (0, 100))],
@@ -90,7 +90,9 @@ def tf_gaussian_noise(image: Tensor, seed: Tensor, stddev: Tensor) -> Tensor:
     return image + tf.random.stateless_normal(tf.shape(image), seed, stddev=stddev)
 
 
-@op(Family.DAMAGE, aliases=("CoarseDropout",), probe=Probe("size", (0, 0.2, 0.4, 0.6, 0.8)))
+@op(
+    Family.DAMAGE, aliases=("CoarseDropout", "RandomErasing", "occlusion"), probe=Probe("size", (0, 0.2, 0.4, 0.6, 0.8))
+)
 def cutout(
     canvas: Canvas,
     seed: Seed,

@@ -82,7 +82,7 @@ class Op:
 
     # The traits, which `op` takes by keyword.
     aliases: tuple[str, ...]
-    """What other libraries call it, or their nearest op."""
+    """What people and other libraries call it, or their nearest op."""
     check: Callable[[dict[str, Any]], None] | None
     """Refuses combinations of values when a config is loaded."""
     discontinuous: bool

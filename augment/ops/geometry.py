@@ -26,7 +26,7 @@ def _half_the_time(size: Size, channels: int) -> Entry:
     return {"p": 0.5}
 
 
-@op(Family.GEOMETRY, aliases=("HorizontalFlip", "hflip", "fliplr"), suit=_half_the_time)
+@op(Family.GEOMETRY, aliases=("HorizontalFlip", "hflip", "fliplr", "mirror", "flip horizontally"), suit=_half_the_time)
 def flip_left_right(canvas: Canvas) -> Mirror:
     """Mirror left and right."""
     return Mirror(canvas.size, "vertical")
@@ -38,7 +38,7 @@ def tf_flip_left_right(s: Tensors) -> Tensors:
     return move(s, tf.image.flip_left_right(s["image"]), matrix, tf.image.flip_left_right, mirrors=True)
 
 
-@op(Family.GEOMETRY, aliases=("VerticalFlip", "vflip", "flipud"), suit=_half_the_time)
+@op(Family.GEOMETRY, aliases=("VerticalFlip", "vflip", "flipud", "upside down", "flip vertically"), suit=_half_the_time)
 def flip_up_down(canvas: Canvas) -> Mirror:
     """Mirror top and bottom."""
     return Mirror(canvas.size, "horizontal")
@@ -62,7 +62,7 @@ def tf_transpose(s: Tensors) -> Tensors:
     return move(s, tf.image.transpose(s["image"]), matrix, tf.image.transpose, mirrors=True)
 
 
-@op(Family.GEOMETRY, aliases=("rot90", "RandomRotate90"), weakest={})
+@op(Family.GEOMETRY, aliases=("rot90", "RandomRotate90", "rotate 90"), weakest={})
 def quarter_turn(
     canvas: Canvas, turns: Annotated[int, Number("Quarters, anticlockwise.", (0, 3), [1, 3], 0, whole=True)] = 1
 ) -> tuple[Mirror, ...]:
@@ -90,7 +90,7 @@ def _about_centre(canvas: Canvas, rows: list[list[float]], fill: float, border: 
     return Warp(canvas.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
 
 
-@op(Family.GEOMETRY, aliases=("RandomRotation",), probe=Probe("degrees", (-60, -30, -10, 0, 10, 30, 60)))
+@op(Family.GEOMETRY, aliases=("RandomRotation", "rotation"), probe=Probe("degrees", (-60, -30, -10, 0, 10, 30, 60)))
 def rotate(
     canvas: Canvas,
     degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-25, 25], 0)],
@@ -109,7 +109,11 @@ def tf_rotate(s: Tensors, degrees: Tensor, fill: Tensor = 0.0, border: str = "co
     return warp(s, [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], fill, border)
 
 
-@op(Family.GEOMETRY, aliases=("RandomTranslation", "shift"), probe=Probe("x", (-0.3, -0.1, 0, 0.1, 0.3)))
+@op(
+    Family.GEOMETRY,
+    aliases=("RandomTranslation", "shift", "translation", "move"),
+    probe=Probe("x", (-0.3, -0.1, 0, 0.1, 0.3)),
+)
 def translate(
     canvas: Canvas,
     x: Annotated[float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
@@ -127,7 +131,7 @@ def tf_translate(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.
     return warp(s, [[1, 0, to_double(x) * width], [0, 1, to_double(y) * height], [0, 0, 1]], fill, border)
 
 
-@op(Family.GEOMETRY, aliases=("RandomZoom",), probe=Probe("factor", (0.5, 0.75, 1, 1.5, 2)))
+@op(Family.GEOMETRY, aliases=("RandomZoom", "zoom"), probe=Probe("factor", (0.5, 0.75, 1, 1.5, 2)))
 def scale(
     canvas: Canvas,
     factor: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.6, 1.4], 1, (0.01, 100), curved=True)],
@@ -143,7 +147,7 @@ def tf_scale(s: Tensors, factor: Tensor, fill: Tensor = 0.0, border: str = "cons
     return warp(s, [[factor, 0, 0], [0, factor, 0], [0, 0, 1]], fill, border)
 
 
-@op(Family.GEOMETRY, probe=Probe("x", (-0.6, -0.3, 0, 0.3, 0.6)))
+@op(Family.GEOMETRY, aliases=("skew",), probe=Probe("x", (-0.6, -0.3, 0, 0.3, 0.6)))
 def shear(
     canvas: Canvas,
     x: Annotated[float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))] = 0,
@@ -162,7 +166,7 @@ def tf_shear(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.0, b
     return warp(s, [[1, x, 0], [y, 1, 0], [0, 0, 1]], fill, border)
 
 
-@op(Family.GEOMETRY)
+@op(Family.GEOMETRY, aliases=("keystone",))
 def perspective(
     canvas: Canvas,
     x: Annotated[float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,

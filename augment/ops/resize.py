@@ -26,7 +26,7 @@ def _existed_in_tensorflow_1(values: dict[str, Any]) -> None:
         )
 
 
-@op(Family.RESIZE, aliases=("Resizing", "resize_images"), check=_existed_in_tensorflow_1)
+@op(Family.RESIZE, aliases=("Resizing", "resize_images", "stretch"), check=_existed_in_tensorflow_1)
 def resize(
     canvas: Canvas,
     height: Height,
@@ -55,7 +55,7 @@ def tf_resize(
     return move(s, resample(s["image"], method), [[across, 0, 0], [0, down, 0], [0, 0, 1]], resample, blend)
 
 
-@op(Family.RESIZE, aliases=("LetterBox",))
+@op(Family.RESIZE, aliases=("LetterBox", "letterboxing"))
 def resize_with_pad(
     canvas: Canvas, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
 ) -> tuple[Resample, Window]:
@@ -80,7 +80,7 @@ def tf_resize_with_pad(
     return window(tf_resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
 
 
-@op(Family.RESIZE, aliases=("SmallestMaxSize",))
+@op(Family.RESIZE, aliases=("SmallestMaxSize", "resize smaller edge"))
 def resize_shorter(
     canvas: Canvas,
     size: Annotated[int, side("The shorter side of the result, in pixels.", 256)],

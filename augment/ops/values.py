@@ -37,7 +37,7 @@ def tf_clip(image: Tensor, low: Tensor, high: Tensor) -> Tensor:
     return tf.clip_by_value(image, low, high)
 
 
-@op(Family.VALUES, aliases=("per_image_standardization",), rescales=True)
+@op(Family.VALUES, aliases=("per_image_standardization", "standardization", "whitening"), rescales=True)
 def standardize() -> Recolor:
     """Shift and scale this picture to mean 0 and variance 1."""
 

@@ -1,19 +1,19 @@
 """Checking one step's entry in a config: the name of its op, its keys and their values."""
 
-import re
 from functools import cache
 from typing import Any
 
 from pydantic_core import core_schema
 
 from augment.core.errors import AugscopeError
-from augment.core.wording import suggestion
 from augment.ops import OPS
 from augment.ops.declaration import Entry
+from augment.ops.names import suggest_op
 from augment.ops.parameters import Flag, Number, shown
 from augment.pipeline.validation import Keys, parsed_as
 
 ONE_OF = "one_of"
+ONE_OF_ALIASES = ("RandomChoice", "either")
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 _COMMON = {
     "op": core_schema.any_schema(),
@@ -53,12 +53,4 @@ def _keys_of(name: str) -> Keys:
 
 
 def _suggest_op(name: str) -> str:
-    """Knows the ops' other names, and what other libraries put before a name."""
-    known = {_letters(other): op.name for op in OPS.values() for other in (op.name, *op.aliases)}
-    plain = re.sub(r"^(stateless_?)?(random_?)?(adjust_?)?", "", name.lower())
-    meant = known.get(_letters(name)) or known.get(_letters(plain)) or plain
-    return suggestion(meant, [*OPS, ONE_OF])
-
-
-def _letters(name: str) -> str:
-    return name.lower().replace("_", "")
+    return suggest_op(name, {op.name: op.aliases for op in OPS.values()} | {ONE_OF: ONE_OF_ALIASES})

@@ -7,7 +7,7 @@ from typing import Any
 from augment.ops.declaration import Family, catalogue
 from augment.ops.entries import EXAMPLE_BRANCHES
 from augment.ops.parameters import Parameter, written
-from augment.pipeline.entries import ONE_OF
+from augment.pipeline.entries import ONE_OF, ONE_OF_ALIASES
 
 
 def describe_parameter(parameter: Parameter) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def describe_ops() -> list[dict[str, Any]]:
         "title": "One of",
         "family": str(Family.POLICY),
         "summary": summary,
-        "aliases": [],
+        "aliases": list(ONE_OF_ALIASES),
         "parameters": {},
     }
     return [*described, one_of | {"example": {"op": ONE_OF, "branches": EXAMPLE_BRANCHES}}]
