@@ -96,7 +96,9 @@ def test_the_commands_and_flags():
 
 
 def test_the_words_that_flags_take():
-    assert " ".join(PRESETS) == "cifar detection digits eval inception rand_augment segmentation trivial_augment"
+    assert " ".join(PRESETS) == (
+        "cifar detection digits eval inception rand_augment segmentation starter trivial_augment"
+    )
     assert (
         " ".join(ROLES) == "image mask label label_text name height width boxes ymin xmin ymax xmax box_label box_text"
     )
