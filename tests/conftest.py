@@ -1,6 +1,7 @@
 import importlib
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ from augment.export.plan import plan_export
 from augment.export.run import run_export
 from augment.storage.source import Source
 
+# Servers and visitors that tests make keep nothing in the user's own folder.
+_state = tempfile.TemporaryDirectory(prefix="augscope-state-", ignore_cleanup_errors=True)
+os.environ["AUGSCOPE_STATE"] = _state.name
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 

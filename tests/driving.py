@@ -7,7 +7,6 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
@@ -17,22 +16,34 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-class Server(NamedTuple):
-    url: str
-    process: subprocess.Popen
-    folder: str
+class Server:
+    """The app in a process of its own. It can be started again on the same port."""
+
+    def __init__(self, folder, arguments, variables):
+        self.folder = folder
+        self._words = command("open", *arguments, "--port", free_port(), "--no-browser")
+        self._variables = os.environ | variables
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(
+            self._words, stdout=subprocess.PIPE, text=True, cwd=self.folder, env=self._variables
+        )
+        self.url = self.process.stdout.readline().split()[-1]
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate()
 
 
 @contextmanager
 def serving(*arguments, **variables):
-    with tempfile.TemporaryDirectory() as folder:
-        words = command("open", *arguments, "--port", free_port(), "--no-browser")
-        process = subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=folder, env=os.environ | variables)
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as state:
+        server = Server(folder, arguments, {"AUGSCOPE_STATE": state} | variables)
         try:
-            yield Server(process.stdout.readline().split()[-1], process, folder)
+            yield server
         finally:
-            process.terminate()
-            process.communicate()
+            server.stop()
 
 
 @contextmanager

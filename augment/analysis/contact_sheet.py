@@ -1,14 +1,16 @@
-"""Several draws with their boxes, as one picture."""
+"""Several draws with their annotations, as one picture."""
 
 import io
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image, ImageDraw
 
+from augment.analysis.overlays import OPACITY, box_colours, overlays_of, paint, seen_points
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.pixels import visible
+from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import rescaling_step, walk
@@ -44,11 +46,30 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
         except AugscopeError:
             pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
             continue
-        picture = codecs.to_pillow(visible(result.image, rescaling_step(draw.pipeline.steps) is not None))
-        width, height = (max(1, round(n * _SIDE / max(picture.size))) for n in picture.size)
-        method = Image.Resampling.NEAREST if max(picture.size) < _SIDE else Image.Resampling.BICUBIC
-        sheet.paste(picture.resize((width, height), method), (left, top))
-        for box in result.boxes[:, [1, 0, 3, 2]] * np.tile((width, height), 2) + (left, top, left, top):
-            pen.rectangle(box.tolist(), outline="#56b4e9", width=2)
+        sheet.paste(_annotated(result, stretch=rescaling_step(draw.pipeline.steps) is not None), (left, top))
     sheet.save(buffer := io.BytesIO(), format, quality=85)
     return buffer.getvalue()
+
+
+def _annotated(sample: Sample, stretch: bool) -> Image.Image:
+    picture = codecs.to_pillow(visible(sample.image, stretch)).convert("RGB")
+    width, height = (max(1, round(n * _SIDE / max(picture.size))) for n in picture.size)
+    method = Image.Resampling.NEAREST if max(picture.size) < _SIDE else Image.Resampling.BICUBIC
+    picture = picture.resize((width, height), method)
+    for overlay in overlays_of(sample, _SIDE):
+        painted = Image.fromarray(paint(overlay, sample).pixels).resize(picture.size, Image.Resampling.NEAREST)
+        picture.paste(painted, mask=painted.getchannel("A").point(lambda alpha: round(alpha * OPACITY)))
+
+    def in_pixels(vertices: Array) -> list[float]:
+        return list(map(float, (vertices[:, ::-1] * (width, height)).ravel()))
+
+    pen = ImageDraw.Draw(picture, "RGBA")
+    for row, colour in enumerate(tuple(colour.tolist()) for colour in box_colours(sample)):
+        for polygon in sample.polygons[row] if sample.polygons else ():
+            pen.polygon(in_pixels(polygon), fill=(*colour, round(255 * OPACITY)))
+        if sample.oriented_boxes is not None:
+            pen.polygon(in_pixels(sample.oriented_boxes[row]), outline=colour)
+        pen.rectangle(in_pixels(sample.boxes[row].reshape(2, 2)), outline=colour, width=2)
+    for y, x in () if sample.keypoints is None else seen_points(sample.keypoints).tolist():
+        pen.circle((x * width, y * height), 3, fill="white", outline="black")
+    return picture

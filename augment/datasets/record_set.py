@@ -107,6 +107,9 @@ class RecordSet:
             f"{self.source.path} has {counted(len(self), 'record')}, counted from 0, so there is no record {number}."
         )
 
+    def has(self, address: Address) -> bool:
+        return address.part < len(self.parts) and self.parts[address.part].has(address.position)
+
     def number(self, address: Address) -> int:
         return self.starts(address.part)[address.part] + address.position
 

@@ -50,11 +50,11 @@ class Output:
 
     def work(self, slots: range, most_copies: int) -> Iterator[tuple[int, list[int]]]:
         """Each source record with the copies to make of it, so that it is decoded once for them all."""
-        pairs = map(self._record_and_copy, slots)
+        pairs = map(self.record_and_copy, slots)
         for (number, _), group in groupby(pairs, lambda pair: (pair[0], (pair[1] - self.first_copy) // most_copies)):
             yield number, [copy for _, copy in group]
 
-    def _record_and_copy(self, slot: int) -> tuple[int, int]:
+    def record_and_copy(self, slot: int) -> tuple[int, int]:
         if self.shuffle_seed is not None:
             slot = shuffled(slot, len(self), self.shuffle_seed)
         if self.ends is None:

@@ -58,6 +58,20 @@ def run_export(
         raise JobError(reason, *cause.remedies, _RESUME) from None
 
 
+def files_beside_the_shards(plan: ExportPlan) -> list[str]:
+    """The other files that the export will write."""
+    dataset, names = plan.dataset, list[str]()
+    if dataset.box_classes or "box_names" in dataset.holds:
+        names.append(BOX_CLASS_MAP)
+    if dataset.classes or "label_name" in dataset.holds:
+        names.append(_class_map_name(plan))
+    return [*dict.fromkeys(names), PIPELINE, MANIFEST]
+
+
+def _class_map_name(plan: ExportPlan) -> str:
+    return CLASS_MAP if "box_labels" in plan.dataset.holds else BOX_CLASS_MAP
+
+
 def _earlier_export(folder: Folder) -> Manifest | None:
     """Its manifest, or its note of unfinished work. Raises if the folder holds anything else."""
     names = [name for name in folder.names() if name not in (LOCK, ".DS_Store") and not _SCRATCH.fullmatch(name)]
@@ -163,10 +177,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         | getattr(plan.dataset, key)
         for key in ("classes", "box_classes")
     )
-    for name, names in (
-        (BOX_CLASS_MAP, box_classes),
-        (CLASS_MAP if "box_labels" in plan.dataset.holds else BOX_CLASS_MAP, classes),
-    ):
+    for name, names in ((BOX_CLASS_MAP, box_classes), (_class_map_name(plan), classes)):
         if names:
             folder.write(name, format_label_map(names))
     folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))

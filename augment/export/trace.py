@@ -4,12 +4,21 @@ import json
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
+from augment.core.pixels import as_uint8
+from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job, make_job
 from augment.export.plan import pipeline_for
 from augment.formats.manifest import output_of
 from augment.pipeline.pipeline import Pipeline
+
+# An exported picture may differ from its draw by a little more than what JPEG loses here, in levels of 255.
+_SLACK_FACTOR, _SLACK_LEVELS = 1.5, 1
 
 
 class Origin(NamedTuple):
@@ -36,6 +45,26 @@ class Origin(NamedTuple):
                     break
                 position -= len(part) if part.split == split else 0
         raise AugscopeError(f"{source.source.path} no longer holds this record. It has changed since the export.")
+
+    def made(self, exported: Sample, source: Sample) -> bool:
+        """Whether this draw of `source` is what was exported. If not, the source has changed since."""
+        again = self.pipeline(source, max(self.copy, 0))
+        if self.copy >= 0 and self.job.pipeline and len(again.boxes) != len(exported.boxes):
+            return False
+        return again.label == exported.label and _is_stored_as(again.image, exported.image, self.job.quality)
+
+
+def _is_stored_as(image: Array, stored: Array, quality: int) -> bool:
+    if image.shape[:2] != stored.shape[:2]:
+        return False
+    channels = 1 if min(image.shape[2], stored.shape[2]) < 3 else 3  # JPEG keeps no alpha.
+    ours, theirs = (np.ascontiguousarray(as_uint8(picture)[..., :channels]) for picture in (image, stored))
+    jpeg_loss = _mean_difference(ours, codecs.decode(codecs.encode_jpeg(ours, quality)))
+    return _mean_difference(ours, theirs) <= _SLACK_FACTOR * jpeg_loss + _SLACK_LEVELS
+
+
+def _mean_difference(first: Array, second: Array) -> float:
+    return float(np.abs(first.astype(np.int16) - second).mean())
 
 
 def origin_of(exported: RecordSet, address: Address) -> Origin | None:

@@ -7,29 +7,33 @@ import secrets
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Generic, cast
+from typing import IO, Any, Generic, Self, cast
 
 from augment.core.remedies import Message
-from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, parse_event
-from augment.jobs.request import Request, Result
+from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, format_event, parse_event
+from augment.jobs.request import Request, Result, read_request
 
-_LOWEST_PRIORITY = 19
+# The sliders come first. Yet beside any one busy program a job still gets a quarter of a core, where 19 would give 1%.
+NICENESS = 5
 _SECONDS_BETWEEN_QUOTA_CHECKS, _SECONDS_TO_STOP = 0.25, 5
 
 
 class BackgroundJob(Generic[Result]):
-    """Starts at once. When it is no longer `running`, it has either a `result` or a `failure`."""
+    """When it has started and is no longer `running`, it has either a `result` or a `failure`."""
 
-    def __init__(self, request: Request[Result], has_room: Callable[[], bool] | None = None) -> None:
-        self.id, self.request = secrets.token_urlsafe(8), request
+    def __init__(self, request: Request[Result]) -> None:
+        self.id, self.request, self.started = secrets.token_hex(12), request, time.time()
         self.progress = Progressed(0, None)
         self.warnings: list[Message] = []
         self.result: Result | None = None
         self.failure: Message | None = None
         self._why_cancelled: Message | None = None
         self._ended = threading.Event()
+
+    def start(self, has_room: Callable[[], bool] | None = None, on_end: Callable[[Self], None] | None = None) -> Self:
         # Not `multiprocessing`: under Streamlit, a spawned process runs the page's script again.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "augment.jobs.child"],
@@ -40,11 +44,37 @@ class BackgroundJob(Generic[Result]):
         )
         if hasattr(os, "setpriority"):
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, NICENESS)
         atexit.register(self._process.terminate)
-        threading.Thread(target=self._follow, daemon=True).start()
+        threading.Thread(target=self._follow, args=(on_end,), daemon=True).start()
         if has_room:
             threading.Thread(target=self._keep_to_quota, args=(has_room,), daemon=True).start()
+        return self
+
+    def stored(self) -> dict[str, Any]:
+        """As plain values, for JSON."""
+        events: list[Event] = list(map(Warned, self.warnings))
+        if self.result is not None:
+            events.append(Finished(self.request.dump_result(self.result)))
+        elif self.failure:
+            events.append(Failed(self.failure))
+        facts = {"id": self.id, "started": self.started, "cancelled": self.cancelled}
+        return facts | {"request": self.request.model_dump(), "events": list(map(format_event, events))}
+
+    @staticmethod
+    def restored(stored: Any) -> "BackgroundJob[Any] | None":
+        """One that was running counts as cancelled. None for what this release cannot read."""
+        try:
+            job = BackgroundJob(read_request(stored["request"]))
+            job.id, job.started = stored["id"], stored["started"]
+            for line in stored["events"]:
+                job._hear(parse_event(line))
+        except (KeyError, TypeError, ValueError):
+            return None
+        if job.result is None and (stored["cancelled"] or not job.failure):
+            job.failure = job._why_cancelled = job.failure or Message("The server stopped before this job was done.")
+        job._ended.set()
+        return job
 
     @property
     def running(self) -> bool:
@@ -64,7 +94,7 @@ class BackgroundJob(Generic[Result]):
             self._process.terminate()
             self.wait(_SECONDS_TO_STOP)
 
-    def _follow(self) -> None:
+    def _follow(self, on_end: Callable[[Self], None] | None) -> None:
         try:
             # A child that is stopped closes its pipes, perhaps in the middle of a line.
             with suppress(OSError, json.JSONDecodeError), self._process as process:
@@ -76,6 +106,9 @@ class BackgroundJob(Generic[Result]):
             if self.result is None:
                 self.failure = self._why_cancelled or self.failure or Message("The job ended early. Try again.")
             atexit.unregister(self._process.terminate)
+            if on_end:
+                with suppress(OSError):
+                    on_end(self)
             self._ended.set()
 
     def _hear(self, event: Event) -> None:

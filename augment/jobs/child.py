@@ -3,25 +3,15 @@
 import json
 import math
 import os
-import pkgutil
 import signal
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 from augment.core.errors import explain
 from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, format_event
-from augment.jobs.request import Request
+from augment.jobs.request import read_request
 
-# By name, so that a check does not wait for the ops to be imported.
-_REQUESTS = {
-    "check": "augment.jobs.check:CheckRequest",
-    "export": "augment.jobs.export:ExportRequest",
-    "model_test": "augment.jobs.model_test:ModelTestRequest",
-    "repair": "augment.jobs.repair:RepairRequest",
-    "trial": "augment.jobs.trial:TrialRequest",
-}
 _SECONDS_BETWEEN_UPDATES = 0.1
 
 
@@ -35,8 +25,7 @@ def _answer(text: str, send: Callable[[Event], None]) -> None:
             send(Progressed(done, total))
 
     try:
-        fields = json.loads(text)
-        request: Request[Any] = pkgutil.resolve_name(_REQUESTS[fields["kind"]]).model_validate(fields)
+        request = read_request(json.loads(text))
         result = request.run(progress, lambda message: send(Warned(message)))
         send(Finished(request.dump_result(result)))
     except Exception as error:

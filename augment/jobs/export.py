@@ -22,7 +22,19 @@ class ExportRequest(WritingRequest):
     def inputs(self) -> dict[str, Any]:
         return dict(self.job) | {"source": self.source, "stamp": self.stamp}
 
-    def run(self, progress: Progress, warn: Warn) -> Written:
+    def options_in_words(self) -> list[str]:
+        job = self.job
+        words = [f"{counted(job.copies, 'copy', 'copies')} of each record"]
+        if job.selection is not None:
+            words.append(f"only {counted(len(job.selection), 'filtered record')}")
+        flags = {"the originals": job.originals, "balanced classes": job.balance, "shuffling": job.shuffle}
+        words += [text for text, is_set in flags.items() if is_set]
+        words += [f"{job.validation * 100:g}% for validation"] * bool(job.validation)
+        words += [f"{' and '.join(job.held_out)} held out"] * bool(job.held_out)
+        stored = job.model_dump(include={"format", "encoding", "quality", "compression"}, exclude_defaults=True)
+        return words + [f"{name} {value}" for name, value in stored.items()]
+
+    def write(self, progress: Progress, warn: Warn) -> Written:
         plan = plan_export(self.job.model_copy(update={"source": self.source, "out": self.out}))
         warn_of_findings(plan.dataset, warn)
         return report_export(run_export(plan, resume=self.resume, progress=progress), warn)

@@ -16,9 +16,14 @@ class ModelTestRequest(Request[Fragility]):
     """A config."""
     model: str
     """The path of an ONNX file."""
+    model_stamp: str = ""
+    """Changes when that file does."""
     layout: str
     scaling: str
     records: int
+
+    def options_in_words(self) -> list[str]:
+        return [f"the model {self.model}", f"layout {self.layout}", f"scaling {self.scaling}"]
 
     def run(self, progress: Progress, warn: Warn) -> Fragility:
         dataset, pipeline = open_and_warn(self.source, warn), Pipeline.from_config(self.pipeline)

@@ -15,7 +15,10 @@ class RepairRequest(WritingRequest):
     kind: Literal["repair"] = "repair"
     fixes: list[str]
 
-    def run(self, progress: Progress, warn: Warn) -> Written:
+    def options_in_words(self) -> list[str]:
+        return [f"the fix {name}" for name in self.fixes]
+
+    def write(self, progress: Progress, warn: Warn) -> Written:
         written, counts = repair(open_and_warn(self.source, warn), self.out, self.fixes, progress)
         details = [f"Left out {counted(counts[DAMAGED], 'damaged record')}."] if counts[DAMAGED] else []
         details += [f"{FIXES[name].summary[:-1]}: {counted(counts[name], 'record')}." for name in self.fixes]

@@ -1,5 +1,6 @@
 """What every kind of job has in common."""
 
+import pkgutil
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -12,10 +13,18 @@ from augment.storage.source import Source
 
 Result = TypeVar("Result")
 Warn = Callable[[Message], None]
+# By name, so that a check does not wait for the ops to be imported.
+_REQUESTS = {
+    "check": "augment.jobs.check:CheckRequest",
+    "export": "augment.jobs.export:ExportRequest",
+    "model_test": "augment.jobs.model_test:ModelTestRequest",
+    "repair": "augment.jobs.repair:RepairRequest",
+    "trial": "augment.jobs.trial:TrialRequest",
+}
 
 
 class Request(BaseModel, Generic[Result]):
-    """Everything that decides a job's result. Subclasses add a `kind`, and are listed in `child.py`."""
+    """Everything that decides a job's result. Subclasses add a `kind`, and are listed above."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -27,6 +36,10 @@ class Request(BaseModel, Generic[Result]):
         """By name. Where the result is written is not one of them."""
         return {name: value for name, value in self if name != "out"}
 
+    def options_in_words(self) -> list[str]:
+        """What a result is labelled with, beside its source and pipeline."""
+        return []
+
     @abstractmethod
     def run(self, progress: Progress, warn: Warn) -> Result: ...
 
@@ -36,3 +49,8 @@ class Request(BaseModel, Generic[Result]):
 
     @abstractmethod
     def load_result(self, values: Any) -> Result: ...
+
+
+def read_request(fields: dict[str, Any]) -> Request[Any]:
+    request: Request[Any] = pkgutil.resolve_name(_REQUESTS[fields["kind"]]).model_validate(fields)
+    return request

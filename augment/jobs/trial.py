@@ -6,7 +6,9 @@ import numpy as np
 
 from augment.analysis.trial import RECORDS, SEEDS, STRENGTHS, Arm, Trial, run_trial
 from augment.core.parallel import Progress
-from augment.datasets.opening import open_source
+from augment.core.wording import counted
+from augment.datasets.edits import Edit, with_edits
+from augment.jobs.opening import open_and_warn
 from augment.jobs.request import Request, Warn
 from augment.pipeline.pipeline import Pipeline
 
@@ -15,14 +17,22 @@ class TrialRequest(Request[Trial]):
     kind: Literal["trial"] = "trial"
     pipeline: dict[str, Any]
     """A config."""
+    edits: tuple[Edit, ...] = ()
     records: int = RECORDS
     seeds: int = SEEDS
     epochs: int | None = None
     other_strengths: bool = False
     recipe: str = "adam"
 
+    def options_in_words(self) -> list[str]:
+        words = [f"at most {counted(self.records, 'record')}", counted(self.seeds, "seed")]
+        return words + ([counted(self.epochs, "epoch")] if self.epochs else [])
+
     def run(self, progress: Progress, warn: Warn) -> Trial:
-        dataset, pipeline = open_source(self.source), Pipeline.from_config(self.pipeline)
+        dataset, pipeline = (
+            with_edits(open_and_warn(self.source, warn), self.edits),
+            Pipeline.from_config(self.pipeline),
+        )
         strengths = STRENGTHS if self.other_strengths else (1,)
         return run_trial(dataset, pipeline, progress, self.records, self.seeds, self.epochs, strengths, self.recipe)
 

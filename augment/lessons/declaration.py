@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Any, NamedTuple, TypeVar, get_args
 
+from augment.analysis.overlays import Overlay
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
@@ -20,6 +21,8 @@ class Panel(NamedTuple):
     note: str = ""
     outlines: Sequence[Sequence[Sequence[float]]] = ()
     """Each is a list of (y, x) corners."""
+    overlays: Sequence[Overlay] = ()
+    """For a quick look, which has no masks of its own."""
 
 
 class Table(NamedTuple):
@@ -70,10 +73,9 @@ class Lesson:
     defaults: dict[str, Any]
     offers_trial: bool
     needs_colour: bool
+    uses_picture: bool
 
-    def values(self, raw: Any) -> dict[str, Any]:
-        if not isinstance(raw, dict):
-            raise AugscopeError("A lesson takes a value for each of its controls.")
+    def values(self, raw: dict[str, Any]) -> dict[str, Any]:
         values = {}
         for name, control in self.controls.items():
             try:
@@ -99,6 +101,7 @@ def lesson(
     tf: str,
     offers_trial: bool = False,
     needs_colour: bool = False,
+    uses_picture: bool = True,
 ) -> Callable[[Function], Function]:
     """The function takes the reader's picture (RGB bytes, with its boxes) and its controls. Its docstring is the title.
 
@@ -126,6 +129,7 @@ def lesson(
             defaults,
             offers_trial,
             needs_colour,
+            uses_picture,
         )
         return function
 

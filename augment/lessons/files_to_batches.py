@@ -70,6 +70,7 @@ def _listed(stream: Stream) -> str:
     ragged = tf.data.Dataset.range(1, 4).map(lambda n: tf.range(1, n + 1))
     result = next(iter(ragged.padded_batch(3)))
     """,
+    uses_picture=False,
 )
 def files_to_batches(
     picture: Sample,

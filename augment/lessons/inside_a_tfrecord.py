@@ -38,6 +38,7 @@ def _explained(data: bytes) -> list[tuple[str, int]]:
         label = tf.io.parse_single_example(record, {{"label": tf.io.FixedLenFeature([], tf.int64)}})["label"]
     result = list(open("one.tfrecord", "rb").read())
     """,
+    uses_picture=False,
 )
 def inside_a_tfrecord(
     picture: Sample,

@@ -76,6 +76,7 @@ def iris_accuracies() -> list[float]:
     softmax.fit(train.shuffle(150).batch(8).repeat({iris_epochs}), verbose=0)
     result = softmax.evaluate(test.batch(150), verbose=0)[1]
     """,
+    uses_picture=False,
 )
 def train_from_records(
     picture: Sample,

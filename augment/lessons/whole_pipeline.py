@@ -1,14 +1,18 @@
 from functools import cache
 from typing import Annotated
 
+from augment.analysis.overlays import after_steps, overlays_of
 from augment.analysis.strength import at_strength
-from augment.core.sample import Sample
+from augment.core.sample import Sample, changed
 from augment.lessons.declaration import Panel, Shown, Table, lesson
 from augment.ops.parameters import Number
 from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.plan import Plan
 from augment.pipeline.preview import PreviewRenderer, drew
 
 _preset = cache(Pipeline.load)
+
+_SIDE = 150
 
 
 @lesson(
@@ -45,7 +49,7 @@ def whole_pipeline(
     strength: Annotated[float, Number("1 is the classic recipe.", (0, 2), None, 1, (0, 4), drawn=False)] = 1,
 ) -> Shown:
     """The whole training pipeline."""
-    pipeline, renderer = at_strength(_preset("inception"), strength), PreviewRenderer(picture, picture, 150)
+    pipeline, renderer = at_strength(_preset("inception"), strength), PreviewRenderer(picture, picture, _SIDE)
     plans = [plan_of(pipeline, picture, copy) for copy in range(epoch, epoch + 6)]
     held_out = pipeline.for_eval()(picture)
     stages = [stage for stage in plans[0].stages if drew(stage)]
@@ -54,7 +58,7 @@ def whole_pipeline(
             "In each epoch the model meets another version of this picture, "
             "so it cannot learn the pixels by heart. It has "
             "to learn what stays the same.",
-            [Panel(f"Epoch {epoch + n}", renderer.thumbnail(plan, 150)) for n, plan in enumerate(plans)],
+            [_quick_look(f"Epoch {epoch + n}", renderer, plan) for n, plan in enumerate(plans)],
             "A test measures how the model does on pictures as they really come, "
             "and must give the same score twice. So "
             "test data is only resized, and is split off before any copies are made.",
@@ -64,3 +68,8 @@ def whole_pipeline(
         held_out.image,
         [step.entry() for step in pipeline.steps],
     )
+
+
+def _quick_look(title: str, renderer: PreviewRenderer, plan: Plan) -> Panel:
+    moved, overlays = after_steps(plan, renderer.sample, overlays_of(renderer.sample, _SIDE), _SIDE)
+    return Panel(title, changed(moved, image=renderer.thumbnail(plan, _SIDE)), overlays=overlays)

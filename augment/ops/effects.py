@@ -35,6 +35,11 @@ class Window(NamedTuple):
     def matrix(self) -> Matrix:
         return affine(x=-self.left, y=-self.top)
 
+    def cuts(self, before: Size) -> bool:
+        """Whether it leaves out any of a picture of this size, and does not only pad it."""
+        bottom, right = self.top + self.size[0], self.left + self.size[1]
+        return self.top > 0 or self.left > 0 or bottom < before[0] or right < before[1]
+
     def pixels(self, planes: Array) -> Array:
         return self.ids(planes, 0)
 
@@ -133,7 +138,8 @@ class Warp(NamedTuple):
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
         zoom = np.diag([scale[1], scale[0], 1])
-        return self._replace(matrix=tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat))
+        matrix = tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
+        return self._replace(size=(round(self.size[0] * scale[0]), round(self.size[1] * scale[1])), matrix=matrix)
 
     def _coefficients(self) -> Array:
         """TensorFlow maps from the result back to the source, between the centres of pixels."""

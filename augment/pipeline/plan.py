@@ -28,7 +28,7 @@ class Stage(NamedTuple):
     before: Canvas
     after: Canvas
     ran: bool = True
-    """False if the draw for `p` passed it over."""
+    """False if the draw for `p` skipped it."""
 
 
 class Plan(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from augment.core import codecs
 from augment.core.arrays import Array
-from augment.core.geometry import move_points
+from augment.core.geometry import move_polygons
 from augment.core.sample import Sample
 from augment.ops import OPS, resampling
 from augment.ops.effects import Recolor, Window, fitted
@@ -18,6 +18,8 @@ from augment.pipeline.editing import with_step
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.steps import ChoiceStep, PolicyStep, clips, walk
+
+_WHOLE_AREA = 0.9999
 
 
 def reduced(image: Array, longest: int) -> Array:
@@ -69,13 +71,24 @@ def without_colour(plan: Plan) -> Plan:
 
 
 def outline(plan: Plan) -> Array | None:
-    """The result's corners on the source picture, as (y, x). None if it shows just the whole picture."""
-    corners = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
+    """The part of the source picture that reaches the result, as (y, x) vertices. None if that is all, or nothing."""
+    vertices = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
+    # Cut after every move: what a crop took away does not come back when a later step zooms out.
     for move, before in reversed(plan.moves()):
-        corners = move_points(
-            corners, tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist()), move.size, before
-        )
-    return None if np.isin(corners.round(4), (0, 1)).all() else corners
+        backwards = tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist())
+        vertices, _ = move_polygons(vertices, np.array([len(vertices)]), backwards, move.size, before)
+    y, x = vertices.T.astype(float)
+    area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    return vertices if 0 < area < _WHOLE_AREA else None
+
+
+def moved_reduced(ids: Array, plan: Plan, longest: int, fill: float) -> Array:
+    """Moves a reduced H×W copy of a mask as `PreviewRenderer` moves the picture."""
+    planes = ids[None]
+    for move, before in plan.moves():
+        scale = planes.shape[1] / before[0], planes.shape[2] / before[1]
+        planes = move.reduced(scale, longest).ids(planes, fill)
+    return np.asarray(planes[0])
 
 
 def fell_back(plan: Plan) -> bool:
@@ -107,7 +120,7 @@ def drew_by_step(plan: Plan) -> dict[str, str]:
 def drew(stage: Stage) -> str:
     """What a step drew, in words."""
     if not stage.ran:
-        return "passed over"
+        return "skipped this time"
     if isinstance(stage.step, ChoiceStep):
         return f"branch {stage.values['branch']}"
     words = [

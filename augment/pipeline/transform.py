@@ -13,6 +13,7 @@ from augment.core.objects import DeferredMasks, Objects, Polygons
 from augment.core.sample import Sample, objects_of, with_objects
 from augment.ops.effects import Move
 from augment.pipeline.plan import Plan
+from augment.pipeline.settings import Settings
 
 Moves = list[tuple[Move, Size]]
 _ID_TYPES = (np.uint8, np.int32, np.int64)
@@ -83,7 +84,7 @@ def _move_layer(name: str, layer: Array, plan: Plan) -> Array:
     what, floats, chosen = f'The layer "{name}"', layer.dtype.kind == "f", plan.settings.layers.get(name, {})
     if layer.dtype.kind not in "biuf" or layer.ndim not in (2, 3):
         raise AugscopeError(f"{what} is {layer.dtype} of shape {layer.shape}. Give H×W or H×W×C numbers.")
-    fill = chosen.get("fill", plan.settings.mask_fill if layer.dtype in _ID_TYPES else 0)
+    fill = layer_fill(name, layer.dtype, plan.settings)
     low, high = _limits(layer.dtype)
     if not (low <= fill <= high and (floats or fill == int(fill))):
         raise AugscopeError(
@@ -92,6 +93,12 @@ def _move_layer(name: str, layer: Array, plan: Plan) -> Array:
         )
     smooth = chosen.get("interpolation", "smooth" if floats else "nearest") == "smooth"
     return _move_map(layer, what, plan, fill, smooth)
+
+
+def layer_fill(name: str, dtype: np.dtype[Any], settings: Settings) -> float:
+    usual = settings.mask_fill if dtype in _ID_TYPES else 0
+    fill: float = settings.layers.get(name, {}).get("fill", usual)
+    return fill
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float]:

@@ -38,6 +38,10 @@ class Source:
         path = os.path.expanduser(self.path)  # noqa: PTH111 - Path raises for an unknown user
         return replace(self, path=str(Path(*self.within[:1], path).absolute()))
 
+    def records_key(self) -> str:
+        """Equal for sources with the same records, however those are read."""
+        return repr((self.anchored().path, self.split))
+
     def options(self) -> dict[str, Any]:
         """What the user said about how to read it, by the names of `open_dataset`'s arguments."""
         return {name: value for name, value in asdict(self).items() if value and name not in ("path", "within")}

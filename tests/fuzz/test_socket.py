@@ -8,11 +8,11 @@ from augment import Pipeline
 from augment.lessons import LESSONS
 from augment.ui.components.figure.draws import Draws
 from augment.ui.components.lesson.lesson import readers_picture, view
+from augment.ui.pages.build import live
 from augment.ui.pages.crops import crops_for
 from augment.ui.server.socket import respond
 from augment.ui.server.visitors import Visitor
-from augment.ui.state.links import read_link
-from augment.ui.state.workspace import Workspace
+from augment.ui.state.arrival import workspace_for
 from tests.fuzz.configs import steps
 from tests.fuzz.fuzzing import ODD_WORDS, changed, damaged, fuzzed
 
@@ -43,22 +43,22 @@ def messages(draw):
 
 @cache
 def workspace():
-    return Workspace(Visitor(), read_link({}))
+    return workspace_for(Visitor(), {})
 
 
 def handlers_of(page, space):
     if page == "build":
-        return Draws(space, space.sample()).handlers()
+        return live.handlers(space, Draws(space))
     if page == "crops":
         return {"crops": lambda entries: (crops_for(space, space.sample(), entries), b"")}
     show = partial(view, LESSONS[page], readers_picture(space, True)[0])
-    return {"lesson": lambda raw: (show(raw), b"")}
+    return {"lesson": lambda raw: (show(raw, LESSONS[page].defaults), b"")}
 
 
 def answer_to(page, message):
     space = workspace()
     space.change(pipeline=Pipeline.load("inception"))
-    space.settings.build.wipe = True
+    space.settings.build.wipe, space.serials["steps"] = True, 0
     space.scene.handlers = handlers_of(page, space)
     reply = respond(message.replace("SCENE", space.scene.id))
     return json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")], parse_constant=pytest.fail)

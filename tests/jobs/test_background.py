@@ -22,7 +22,7 @@ FLIP = pipeline_of({"op": "flip_left_right"}).to_config()
 
 
 def ended(request, has_room=None):
-    job = BackgroundJob(request, has_room)
+    job = BackgroundJob(request).start(has_room)
     assert job.wait(300)
     return job
 

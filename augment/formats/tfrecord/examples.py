@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
 from augment.core import codecs
@@ -61,6 +61,32 @@ def describe_features(record: Record) -> dict[str, dict[str, Any]]:
     return features
 
 
+def feature_bytes(record: Record, key: str) -> list[bytes]:
+    """The values of a feature that holds bytes, over all its steps if it has any."""
+    return [value for values in _lists_of(record, key) if values.dtype == object for value in values]
+
+
+def feature_in_full(record: Record, key: str) -> Iterator[str]:
+    """Every value, as pieces of one text. A sequence has a line for each step."""
+    for values in _lists_of(record, key):
+        for number, value in enumerate(values):
+            separator = "" if number == len(values) - 1 else "\n" if isinstance(value, bytes) else ", "
+            if isinstance(value, bytes):
+                yield (text if _is_text(text := value.decode(errors="replace")) else value.hex(" ")) + separator
+            else:
+                yield f"{value!s}{separator}"
+        yield "\n"
+
+
+def _lists_of(record: Record, key: str) -> list[Array]:
+    example = as_example(record)
+    return list(example.steps(key)) if key in example.lists else [example[key]] if key in example else []
+
+
+def _is_text(decoded: str) -> bool:
+    return "\ufffd" not in decoded and "".join(decoded.split()).isprintable()
+
+
 def _preview(values: Array) -> str:
     shown = [
         _bytes(v) if isinstance(v, bytes) else f"{v:.6g}" if isinstance(v, float) else str(v)
@@ -73,6 +99,6 @@ def _bytes(value: bytes) -> str:
     if name := codecs.image_format(value):
         return f"{name.upper()}, {byte_size(len(value))}"
     text = value[: 4 * _SHOWN_CHARACTERS].decode(errors="replace")[:_SHOWN_CHARACTERS]
-    if "\ufffd" in text or not "".join(text.split()).isprintable():
+    if not _is_text(text):
         return f"{len(value):,} bytes: {value[:12].hex(' ')}{' …' if len(value) > 12 else ''}"
     return f'"{text}"' if len(text) < _SHOWN_CHARACTERS else f'"{text}…" ({byte_size(len(value))})'

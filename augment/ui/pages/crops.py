@@ -1,14 +1,14 @@
 """Crops: many draws of the distorted crop at once."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
-from augment.pipeline.crop_samples import crop_step, sample_crops, with_crop_step
-from augment.pipeline.editing import with_entries
-from augment.pipeline.steps import read_steps, walk
-from augment.ui.components.base.component import Event
+from augment.pipeline.crop_samples import crop_step, sample_crops
+from augment.pipeline.refusals import read_edited
+from augment.pipeline.steps import walk
 from augment.ui.components.layout import layout
 from augment.ui.components.steps import steps
 from augment.ui.components.text import text
@@ -34,7 +34,7 @@ def show(space: Workspace) -> None:
                 notes = describe_error(error)
                 text.error(error)
     with left:
-        steps.show(space, [step.entry()], notes, partial(_accept, space), "crop-step", alone=True)
+        steps.show(space, notes, partial(steps.accept, space, alone=True), "crop-step", alone=True)
         if step not in walk(pipeline.steps):
             text.notice("Your pipeline has no distorted crop. Moving a slider here adds one as its first step.")
         elif step != pipeline.steps[0]:
@@ -46,16 +46,14 @@ def show(space: Workspace) -> None:
 
 
 def crops_for(space: Workspace, sample: Sample, entries: Any) -> dict[str, Any]:
-    found = sample_crops(with_entries(space.state.pipeline, entries), sample, _SHOWN)
+    pipeline = space.state.pipeline
+    edited, refusals = read_edited((crop_step(pipeline),), entries)
+    found = sample_crops(replace(pipeline, steps=edited), sample, _SHOWN)
     facts = (
         f"Of {found['draws']} draws, {found['fellBack']:.0%} fell back to the whole picture and "
         f"{found['lostABox']:.0%} lost a box. The median crop has {found['medianArea']:.0%} of the area."
     )
     falls_back_often = found["fellBack"] > _RARELY
     advice = "Lower the coverage or the lowest area, or widen the aspect range." if falls_back_often else ""
-    return {"crops": {"shown": found["shown"], "facts": facts, "advice": advice}}
-
-
-def _accept(space: Workspace, event: Event) -> None:
-    if event["kind"] == "edit":
-        steps.accept(space, event, lambda entries: with_crop_step(space.state.pipeline, read_steps(entries)[0]), True)
+    crops = {"shown": found["shown"], "facts": facts, "advice": advice}
+    return {"crops": crops, "refused": steps.describe_refusals(refusals)}

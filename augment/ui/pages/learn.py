@@ -1,5 +1,6 @@
 """Learn: a question, a guess, and then controls that show the answer."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -13,29 +14,34 @@ from augment.storage.source import Source
 from augment.ui.components.base.component import Event
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import plots
-from augment.ui.components.jobs import progress
-from augment.ui.components.layout import compiling
+from augment.ui.components.jobs import status
 from augment.ui.components.lesson import lesson as lesson_view
+from augment.ui.components.progress import progress
 from augment.ui.components.text import text
+from augment.ui.components.toolbar.toolbar import Part
+from augment.ui.server import warmup
 from augment.ui.state import jobs
-from augment.ui.state.caches import dataset_for
-from augment.ui.state.results import stamp_of
+from augment.ui.state.sources import dataset_for, stamp_of
 from augment.ui.state.workspace import Workspace
 
 
 def show(space: Workspace) -> None:
-    if compiling.still_compiling():
-        text.notice(compiling.COMPILING)
-        compiling.rerun_when_compiled()
+    if not warmup.is_ready():
+        progress.of_compiling()
         return
     lesson = LESSONS.get(space.settings.learn.lesson, lesson_view.ORDERED[0])
     picture, is_own = lesson_view.readers_picture(space, lesson.needs_colour)
     lesson_view.show(space, lesson, picture, partial(_handle, space, lesson))
-    if not is_own:
+    if lesson.uses_picture and not is_own:
         text.line("The open record does not suit this lesson, so a sample photo stands in for it.")
     if lesson.offers_trial and lesson.slug in space.settings.learn.guesses:
         with st.container(border=True):
             _trial(space, lesson)
+
+
+def toolbar_parts(space: Workspace) -> list[Part]:
+    lesson = LESSONS.get(space.settings.learn.lesson, lesson_view.ORDERED[0])
+    return ["record"] if lesson.uses_picture else []
 
 
 def _handle(space: Workspace, lesson: Lesson, event: Event) -> None:
@@ -45,11 +51,12 @@ def _handle(space: Workspace, lesson: Lesson, event: Event) -> None:
             settings.lesson = str(event["slug"])
         case "guess":
             settings.guesses[lesson.slug] = event["guess"]
-        case "values":
-            settings.values[lesson.slug] = lesson.values(event["values"])
-        case "build":
-            settings.values[lesson.slug] = lesson.values(event["values"])
-            _continue_on_build(space, _shown(space, lesson))
+        case "values" | "build":
+            kept = lesson_view.values_of(space, lesson)
+            settings.values[lesson.slug], _ = lesson_view.accepted(lesson, event["values"], kept)
+            settings.typed[lesson.slug] = event["values"]
+            if event["kind"] == "build":
+                _continue_on_build(space, lesson)
 
 
 def _shown(space: Workspace, lesson: Lesson) -> Shown:
@@ -61,10 +68,19 @@ def _pipeline(shown: Shown) -> Pipeline:
     return Pipeline.from_config({"steps": shown.steps} | ({} if shown.source else {"channels": 3}))
 
 
-def _continue_on_build(space: Workspace, shown: Shown) -> None:
-    if shown.source:
-        space.open(Source(shown.source))
-    space.change(pipeline=_pipeline(shown) if shown.steps else Pipeline.load("digits"))
+def _continue_on_build(space: Workspace, lesson: Lesson) -> None:
+    shown, before = _shown(space, lesson), space.state
+    pipeline = replace(_pipeline(shown) if shown.steps else Pipeline.load("digits"), seed=before.pipeline.seed)
+    name = f"lesson {lesson.number}"
+    if shown.source and shown.source != before.source.path:
+        space.open(Source(shown.source), pipeline=pipeline, loaded=name, refusals=())
+        space.tell(
+            f"This lesson goes on with {shown.source}, in place of {before.source.path}. "
+            "Undo brings your own pictures and steps back."
+        )
+    else:
+        space.load(pipeline, name)
+        space.tell("These are the lesson's steps. Undo brings your own back.")
     space.next_page = "Build"
 
 
@@ -75,9 +91,9 @@ def _trial(space: Workspace, lesson: Lesson) -> None:
         stamp = stamp_of(dataset_for(source))
         return TrialRequest(source=source, stamp=stamp, pipeline=_pipeline(shown).to_config(), seeds=2)
 
-    if not progress.has_extra("sklearn", "Training on the digits", "trial"):
+    if not status.has_extra("sklearn", "Training on the digits", "trial"):
         return
-    if progress.show_if_running(space, TrialRequest, "Training", "epochs"):
+    if status.show_if_running(space, TrialRequest, "Training", "epochs"):
         return
     fields.button(
         "Train on the digits, with and without these shifts",
@@ -85,6 +101,6 @@ def _trial(space: Workspace, lesson: Lesson) -> None:
         "It runs in the background, for about half a minute.",
         type="primary",
     )
-    if (job := progress.show_ending(space, request())) and job.result:
+    if (job := status.show_ending(space, TrialRequest, request, request().source)) and job.result:
         text.notice(f"{job.result.verdict()} {PROXY}")
         plots.show(job.result.plots(), job.id, "trial", size=380)

@@ -20,7 +20,7 @@ from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
-from augment.ui.server import downloads, modules, warmup
+from augment.ui.server import downloads, modules, progress, state_folder, uploads, warmup
 from augment.ui.server.guard import Guard, is_loopback
 from augment.ui.server.settings import SERVER
 from augment.ui.server.socket import serve_socket
@@ -35,6 +35,7 @@ def app_arguments() -> dict[str, Any]:
     # A picture passes the interpreter lock back and forth many times, and waits this long at each.
     sys.setswitchinterval(0.0005)
     warmup.start()
+    threading.Thread(target=state_folder.delete_what_is_long_unused, daemon=True).start()
     return {
         "script_path": Path(__file__).parents[1] / "pages" / "navigation.py",
         "routes": [
@@ -42,6 +43,8 @@ def app_arguments() -> dict[str, Any]:
             Route(f"{modules.ROUTE}/{{path:path}}", modules.serve_module),
             Route("/augscope/offer/{secret}", downloads.serve_offer),
             Route("/augscope/download/{name}", downloads.serve_download),
+            Route(uploads.ROUTE, uploads.serve_upload, methods=["POST"]),
+            Route(f"{progress.ROUTE}/{{id}}", progress.serve_progress),
         ],
         "middleware": [Middleware(Guard, settings=SERVER), Middleware(modules.preloading)],
     }
@@ -68,6 +71,8 @@ def serve(
     link = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={SERVER.token}" if root else "")
     app = st.App(**app_arguments())
     print(f"Augscope is at {link}\nPress Ctrl-C to stop it.", flush=True)
+    if not state_folder.outlasts_the_server():
+        print(state_folder.NOT_KEPT, file=sys.stderr)
     if browser:
         threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
     options = uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=2)

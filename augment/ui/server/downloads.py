@@ -54,8 +54,9 @@ def serve_download(request: Request) -> Response:
     visitor, name = known_visitor(request.cookies.get(VISITOR_COOKIE, "")), request.path_params["name"]
     jobs = visitor.jobs_of(RepairRequest if name == _REPAIR_ZIP else ExportRequest) if visitor else []
     job = next((job for job in jobs if request.query_params.get("job") in (None, job.id)), None)
-    if job is None or job.result is None or not (folder := Path(cast(WritingRequest, job.request).out)).is_dir():
-        return PlainTextResponse("There is nothing to download. Run the export again.", 404)
+    if job is None or job.result is None or not (asked := cast(WritingRequest, job.request)).still_holds(job.result):
+        return PlainTextResponse("What was written has gone, or has changed since. Run the export again.", 404)
+    folder = Path(asked.out)
     files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     if name in (_EXPORT_ZIP, _REPAIR_ZIP):
         return StreamingResponse(_zipped(files), media_type="application/zip", headers=_saved_as(name))

@@ -7,7 +7,7 @@ import ipaddress
 import os
 import secrets
 import socket
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -15,8 +15,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from augment.ui.server.settings import ServerSettings
+from augment.ui.server.state_folder import DAYS_KEPT
 
 VISITOR_COOKIE = "augscope-visitor"
+_COOKIE_SECONDS = DAYS_KEPT * 86_400
 
 
 def is_loopback(host: str) -> bool:
@@ -45,16 +47,21 @@ class Guard:
             else:
                 await PlainTextResponse(refusal, 403)(scope, receive, send)
             return
-        cookies = {} if request.cookies.get(VISITOR_COOKIE) else {VISITOR_COOKIE: secrets.token_urlsafe(24)}
+        cookies = []
         if self.settings.token and offered[1] != self.settings.token:
-            cookies[token_cookie] = self.settings.token
+            cookies.append(f"{token_cookie}={self.settings.token}")
+        identity = request.cookies.get(VISITOR_COOKIE, "")
+        if not identity or "text/html" in request.headers.get("accept", ""):  # To renew it.
+            cookies.append(
+                f"{VISITOR_COOKIE}={quote(identity) or secrets.token_urlsafe(24)}; Max-Age={_COOKIE_SECONDS}"
+            )
 
         async def send_with_cookies(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["X-Frame-Options"], headers["Referrer-Policy"] = "SAMEORIGIN", "same-origin"
-                for name, value in cookies.items():
-                    headers.append("Set-Cookie", f"{name}={value}; Path=/; HttpOnly; SameSite=Lax")
+                for cookie in cookies:
+                    headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
         await self.app(scope, receive, send_with_cookies)

@@ -1,11 +1,11 @@
-"""Messages as a page shows them: each remedy as its control, and no word of the server's scratch folder."""
+"""Messages as a page shows them: each remedy as its control, and no word of the server's state folder."""
 
 from typing import assert_never
 
 from augment.core.errors import RecordError, explain
 from augment.core.remedies import ClearOption, Command, MapRole, Message, Option, Remedy, RunCommand, SetOption
 from augment.core.wording import sentence
-from augment.ui.server.scratch import without_scratch
+from augment.ui.server.state_folder import without_state_folder
 
 SKIP_BAD, HELD_OUT, RESUME = "Skip bad records", "Held-out splits", "Resume"
 """The labels of the controls that a remedy quotes."""
@@ -45,7 +45,7 @@ def as_control(remedy: Remedy) -> str:
 
 
 def for_page(message: Message) -> str:
-    return without_scratch(message.worded(as_control))
+    return without_state_folder(message.worded(as_control))
 
 
 def error_for_page(error: BaseException) -> str:

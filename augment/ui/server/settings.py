@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from augment.storage.source import Source
 
+FIRST_PRESET = "starter"
+
 
 @dataclass
 class ServerSettings:

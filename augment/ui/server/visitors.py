@@ -1,14 +1,15 @@
-"""What the server keeps for each browser: uploads, edited boxes and jobs."""
+"""What the server keeps for each browser: its tabs' settings, edited boxes, jobs and uploads."""
 
-import io
+import hashlib
 import os
-import re
+import secrets
 import threading
-import zipfile
-from collections import deque
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
@@ -19,26 +20,82 @@ from augment.jobs.request import Request, Result
 from augment.storage.listing import is_inside
 from augment.storage.remote import is_network_path
 from augment.storage.source import Source
-from augment.ui.server.scratch import new_folder, new_visitor_folder
+from augment.ui.server import state_folder
 from augment.ui.server.settings import SERVER
 
-_MOST_JOBS = 50
+_MOST_JOBS, _MOST_TABS = 50, 100
+_EDITS = TypeAdapter(tuple[Edit, ...])
 
 
-@dataclass
 class Visitor:
-    """One browser. What is kept here outlasts a reload."""
+    """One browser. What is kept here outlasts a reload, and a restart of the server."""
 
-    folder: Path = field(default_factory=new_visitor_folder)
-    edits: dict[tuple[str, str | None], tuple[Edit, ...]] = field(default_factory=dict)
-    jobs: deque[BackgroundJob[Any]] = field(default_factory=lambda: deque(maxlen=_MOST_JOBS))
-    """The latest first."""
-    urls: set[str] = field(default_factory=set)
-    """Remote sources that they opened themselves. A link alone cannot make the server fetch one."""
+    def __init__(self, identity: str = "") -> None:
+        self._home = state_folder.visitor_folder(identity or secrets.token_urlsafe())
+        self.folder = state_folder.files_folder(self._home)
+        """Of its uploads and results."""
+        self.lock = threading.RLock()
+        """Its tabs run at the same time."""
+        self._edits: dict[str, tuple[Edit, ...]] = {}
+        self._urls: list[str] = state_folder.read_json(self._home / "urls.json") or []
+        stored = map(state_folder.read_json, state_folder.latest_first(self._home / "jobs", _MOST_JOBS))
+        self._jobs = sorted(filter(None, map(BackgroundJob.restored, stored)), key=lambda job: -job.started)
+
+    def tab_settings(self, tab: str) -> Any:
+        """As that tab left them, or else as the tab that was used last did."""
+        state_folder.mark_as_used(self._home)
+        paths = state_folder.latest_first(self._home / "tabs", _MOST_TABS)
+        chosen = [path for path in paths if path.stem == tab] or paths
+        return state_folder.read_json(chosen[0]) if chosen else None
+
+    def keep_tab_settings(self, tab: str, settings: Any) -> None:
+        state_folder.write_json(self._home / "tabs" / f"{tab}.json", settings)
+
+    def edits_of(self, source: Source) -> tuple[Edit, ...]:
+        with self.lock:
+            if (key := source.records_key()) not in self._edits:
+                self._edits[key] = _EDITS.validate_python(state_folder.read_json(self._edits_file(key)) or ())
+            return self._edits[key]
+
+    def keep_edits(self, source: Source, edits: tuple[Edit, ...]) -> None:
+        with self.lock:
+            self._edits[key := source.records_key()] = edits
+            state_folder.write_json(self._edits_file(key), list(map(asdict, edits)))
+
+    def _edits_file(self, key: str) -> Path:
+        return self._home / "edits" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+
+    def has_asked_for(self, url: str) -> bool:
+        """A link alone cannot make the server fetch a remote source."""
+        return url in self._urls
+
+    def note_asking_for(self, url: str) -> None:
+        with self.lock:
+            if url not in self._urls:
+                self._urls.append(url)
+                state_folder.write_json(self._home / "urls.json", self._urls)
+
+    def start(self, request: Request[Result], has_room: Callable[[], bool] | None) -> BackgroundJob[Result]:
+        job = BackgroundJob(request)
+        with self.lock:
+            self._keep_job(job)
+            self._jobs = [job.start(has_room, on_end=self._keep_job), *self._jobs][:_MOST_JOBS]
+        return job
+
+    def _keep_job(self, job: BackgroundJob[Any]) -> None:
+        state_folder.write_json(self._job_file(job), job.stored())
+
+    def forget(self, job: BackgroundJob[Any]) -> None:
+        with self.lock:
+            self._jobs = [other for other in self._jobs if other is not job]
+            self._job_file(job).unlink(missing_ok=True)
+
+    def _job_file(self, job: BackgroundJob[Any]) -> Path:
+        return self._home / "jobs" / f"{job.id}.json"
 
     def jobs_of(self, kind: type[Request[Result]]) -> list[BackgroundJob[Result]]:
-        # Copied in one step, since another tab may start a job meanwhile.
-        return [job for job in tuple(self.jobs) if isinstance(job.request, kind)]
+        """The latest first."""
+        return [job for job in self._jobs if isinstance(job.request, kind)]
 
     def running(self, kind: type[Request[Result]]) -> BackgroundJob[Result] | None:
         return next((job for job in self.jobs_of(kind) if job.running), None)
@@ -57,51 +114,36 @@ class Visitor:
         if not is_inside(self.path_of(typed), allowed):
             raise _outside(typed)
 
+    def folder_holding(self, path: str) -> Path | None:
+        """The upload or result of which `path` is part."""
+        inside = Path(path).relative_to(self.folder).parts if Path(path).is_relative_to(self.folder) else ()
+        return self.folder / inside[0] if inside and inside[0] != ".." else None
+
     def room(self) -> float:
         """Bytes left of the quota. On one's own machine there is none."""
-        if not SERVER.data_root:
-            return float("inf")
-        used = 0
-        for path in self.folder.rglob("*"):
-            try:
-                used += path.stat().st_size
-            except OSError:
-                continue  # A running export has just renamed it.
-        return limits.VISITOR_BYTES.value - used
+        return limits.VISITOR_BYTES.value - bytes_in(self.folder) if SERVER.data_root else float("inf")
 
     def require_room(self, size: float, what: str, freed: int = 0) -> None:
         if size > (room := self.room() + freed):
             raise AugscopeError(
                 f"{what} would take {byte_size(size)}, and you have {byte_size(max(room, 0))} left on this server. "
-                f"Make it smaller, or ask the host to raise {limits.VISITOR_BYTES.variable}."
+                "Make it smaller, delete your earlier uploads under Open, or ask the host to raise "
+                f"{limits.VISITOR_BYTES.variable}."
             )
 
-    def store(self, files: list[tuple[str, bytes]]) -> Path:
-        """Writes uploads under harmless names. Returns the file if it is alone, or else their folder."""
-        self.require_room(sum(_unpacked_size(data) for _, data in files), "This upload")
-        folder = target = new_folder(self.folder, "upload")
-        for name, data in files:
-            parts = [
-                re.sub(r'[\x00-\x1f:*?"|<>]', "_", part)[-120:] for part in re.split(r"[/\\]", name) if part.strip(". ")
-            ]
-            target = folder.joinpath(*parts or ["file"])
-            while target.exists():
-                target = target.with_stem(f"{target.stem}_")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(data)
-        inside = list(folder.iterdir())
-        return target if len(files) == 1 else inside[0] if len(inside) == 1 else folder
+
+def bytes_in(folder: Path) -> int:
+    used = 0
+    for path in folder.rglob("*"):
+        try:
+            used += path.stat().st_size
+        except OSError:
+            continue  # A running export has just renamed it.
+    return used
 
 
 def _outside(path: str) -> AugscopeError:
     return AugscopeError(f"{path} is outside this server's data folder. Choose a file inside it.")
-
-
-def _unpacked_size(data: bytes) -> int:
-    try:
-        return max(len(data), sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-        return len(data)
 
 
 _visitors: dict[str, Visitor] = {}
@@ -121,5 +163,5 @@ def visitor_for(identity: str) -> Visitor:
                 raise AugscopeError(
                     f"This server is full. Its host can restart it, or raise {limits.VISITORS.variable}."
                 )
-            _visitors[identity] = Visitor()
+            _visitors[identity] = Visitor(identity)
         return _visitors[identity]

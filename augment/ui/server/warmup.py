@@ -15,20 +15,27 @@ from augment.core.kernel import is_cached
 from augment.core.pixels import as_uint8, share_outside
 from augment.core.sample import Sample
 from augment.ops import OPS
-from augment.ops.kernels import color as color_kernels
+from augment.ops.kernels import warp as warp_kernels
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.preview import outline
+from augment.ui.server.settings import FIRST_PRESET
 
 READY = threading.Event()
 """Set once the first screen's pipeline runs without delay."""
-FIRST_TIME = not is_cached(color_kernels.hue)
+FIRST_TIME = not is_cached(warp_kernels.bilinear)
+_COPIES_THAT_USE_EVERY_STEP = 16
 _SAMPLE = Sample(np.zeros((230, 230, 3), np.uint8), np.array([[0.1, 0.1, 0.9, 0.9]], np.float32))
 
 
 @cache
 def start() -> None:
     threading.Thread(target=_warm, daemon=True).start()
+
+
+def is_ready() -> bool:
+    """Waits only as long as loading compiled kernels takes."""
+    return READY.wait(0 if FIRST_TIME else 3)
 
 
 def _warm() -> None:
@@ -47,9 +54,9 @@ def _warm() -> None:
 
 
 def _run_first_screen() -> None:
-    inception = Pipeline.load("inception")
-    for copy in range(16):
-        plan = plan_of(inception, _SAMPLE, copy)
+    pipeline = Pipeline.load(FIRST_PRESET)
+    for copy in range(_COPIES_THAT_USE_EVERY_STEP):
+        plan = plan_of(pipeline, _SAMPLE, copy)
         result = apply(plan, _SAMPLE).image
     outline(plan)
     as_uint8(result)

@@ -1,22 +1,16 @@
-"""What all visitors share: opened datasets and decoded pictures, each within a limit."""
+"""What all visitors share: decoded pictures and what is made of them, each within a limit."""
 
-import os
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from cachetools import LRUCache, cached
 from cachetools.keys import hashkey
 
-from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, with_edits
-from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.preview import reduced
-from augment.storage.source import Source
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -32,8 +26,7 @@ def remembered(
 
 
 def bytes_of(sample: Sample) -> int:
-    """Its masks are drawn for this, as they will be for the page."""
-    values = [*(getattr(sample, name) for name in vars(sample)), *sample.layers.values(), *sample.fields.values()]
+    values = [*vars(sample).values(), *sample.layers.values(), *sample.fields.values()]
     return sum(len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 200) for value in values)
 
 
@@ -43,6 +36,11 @@ class RecordKey(NamedTuple):
     stored: RecordSet
     address: Address
     edit: Edit | None
+
+    @property
+    def id(self) -> str:
+        """By which the browser knows the record, whatever its boxes are."""
+        return str(hash((self.stored, self.address)))
 
     @property
     def dataset(self) -> RecordSet:
@@ -57,39 +55,3 @@ def sample_of(record: RecordKey) -> Sample:
 @remembered(50 * MEGABYTE, bytes_of)
 def reduced_sample(record: RecordKey, longest: int) -> Sample:
     return Sample(reduced(sample_of(record).image, longest))
-
-
-_datasets = LRUCache[Hashable, RecordSet](48)
-_datasets_lock = threading.Lock()
-
-
-def dataset_for(source: Source, again: bool = False) -> RecordSet:
-    """`again` opens it anew, as does a change to the file or folder that it names."""
-    # Outside a visitor's own folder, all visitors see the same.
-    private = len(source.within) > 1 and source.path.startswith(source.within[1])
-    source = source if private else replace(source, within=source.within[:1])
-    if again:
-        with _datasets_lock:
-            _datasets.pop(_dataset_key(source), None)
-    return _opened(source)
-
-
-def _dataset_key(source: Source) -> Hashable:
-    modified = 0
-    with suppress(OSError, ValueError):
-        modified = os.stat(source.anchored().path).st_mtime_ns  # noqa: PTH116
-    return repr(source), modified
-
-
-@cached(_datasets, _dataset_key, _datasets_lock)
-def _opened(source: Source) -> RecordSet:
-    dataset = open_source(source)
-
-    def count() -> None:
-        with suppress(OSError, AugscopeError):  # Whoever reads that file will be told.
-            len(dataset)
-
-    counting = threading.Thread(target=count, daemon=True)
-    counting.start()
-    counting.join(0.05)
-    return dataset

@@ -11,7 +11,6 @@ from augment.core.arrays import Array
 from augment.datasets.record_set import RecordSet
 from augment.jobs.background import BackgroundJob
 from augment.jobs.check import CheckRequest
-from augment.ui.state.results import stamp_of
 from augment.ui.state.workspace import Workspace
 
 _SMALL_BYTES, _SMALL_FILES = 300_000_000, 3000
@@ -20,15 +19,10 @@ _lock = threading.RLock()
 _too_large: WeakSet[RecordSet] = WeakSet()
 
 
-def request_for(dataset: RecordSet) -> CheckRequest:
-    return CheckRequest(source=dataset.source, stamp=stamp_of(dataset))
-
-
 def start(dataset: RecordSet) -> None:
-    request = request_for(dataset)
     with _lock:
         if not ((job := job_of(dataset)) and job.running):
-            _jobs[dataset] = BackgroundJob(request)
+            _jobs[dataset] = BackgroundJob(CheckRequest(source=dataset.source)).start()
 
 
 def start_if_small(dataset: RecordSet) -> None:
@@ -48,7 +42,7 @@ def _is_small(dataset: RecordSet) -> bool:
 
 
 def start_again(space: Workspace) -> None:
-    """For files that have changed, which must be opened anew."""
+    """For a change that could not be seen, such as one behind a URL."""
     space.open(space.state.source)
     start(space.stored)
 
@@ -64,16 +58,20 @@ def report_of(dataset: RecordSet) -> Report | None:
 
 
 def filtered_records(space: Workspace) -> Array | None:
-    """The numbers of the records that pass Browse's filters, or None if no filter is set."""
+    """The numbers of the records that pass Browse's filters, or None if none is set or there is no check to go by."""
     report, filters = report_of(space.stored), space.source_settings.filters
-    if not report:
+    if not (report and filters.any_is_set()):
         return None
     wanted = Filter(
         classes=tuple(filters.classes.value),
         parts=tuple(number for number, part in enumerate(space.stored.parts) if part.split in filters.splits.value),
-        boxes=filters.boxes.value,
-        longer_side=filters.longer_side.value,
+        boxes=_ends(filters.boxes.value),
+        longer_side=_ends(filters.longer_side.value),
         name=filters.name.value,
         kinds=tuple(filters.findings.value),
     )
-    return None if wanted == Filter() else report.survey.select(wanted, report.findings)
+    return report.survey.select(wanted, report.findings)
+
+
+def _ends(chosen: list[int] | None) -> tuple[int, int] | None:
+    return (chosen[0], chosen[1]) if chosen else None

@@ -7,24 +7,33 @@ from pathlib import Path
 from typing import Any, cast
 
 from augment.core.errors import AugscopeError
-from augment.jobs.background import BackgroundJob
 from augment.jobs.export import ExportRequest
 from augment.jobs.request import Request
 from augment.jobs.written import WritingRequest
 from augment.storage.remote import is_url
-from augment.ui.server.scratch import new_folder
 from augment.ui.server.settings import SERVER
+from augment.ui.server.state_folder import new_folder
+from augment.ui.server.visitors import bytes_in
 from augment.ui.state import requests
 from augment.ui.state.settings import OutputFolder
 from augment.ui.state.workspace import Workspace
 
+_MOST_REMEMBERED = 50
+
 
 def start(space: Workspace, request: Request[Any]) -> None:
     """One of each kind runs at a time, so a double click starts one."""
-    visitor = space.visitor
-    if not visitor.running(type(request)):
-        has_room = (lambda: visitor.room() > 0) if isinstance(request, WritingRequest) else None
-        visitor.jobs.appendleft(BackgroundJob(request, has_room))
+    with (visitor := space.visitor).lock:
+        if _is_free(space, request):
+            has_room = (lambda: visitor.room() > 0) if isinstance(request, WritingRequest) else None
+            space.settings.jobs = [visitor.start(request, has_room).id, *space.settings.jobs][:_MOST_REMEMBERED]
+
+
+def _is_free(space: Workspace, request: Request[Any]) -> bool:
+    running = space.visitor.running(type(request))
+    if running and running.id not in space.settings.jobs:
+        raise AugscopeError("Another of your tabs is running such a job. Wait for it to end, or cancel it.")
+    return running is None
 
 
 def start_export(space: Workspace) -> None:
@@ -55,18 +64,18 @@ def start_trial(space: Workspace) -> None:
     start(space, requests.trial_request(space))
 
 
-def suggest_folder(space: Workspace, folder: OutputFolder) -> None:
+def suggest_folder(space: Workspace, folder: OutputFolder, stem: str) -> None:
     """Unless the visitor has chosen one: the next that is free, outside the source."""
-    if folder.value == folder.suggested:
+    if folder.path.value == folder.suggested:
         parent, source = Path.cwd(), Path(space.state.source.path).expanduser().resolve()
         parent = source.parent if parent.is_relative_to(source) else parent
-        numbered = (parent / "exports" / f"{folder.stem}-{number}" for number in count(1))
-        folder.value = folder.suggested = str(next(path for path in numbered if not path.exists()))
+        numbered = (parent / "exports" / f"{stem}-{number}" for number in count(1))
+        folder.path.value = folder.suggested = str(next(path for path in numbered if not path.exists()))
 
 
 def _start_writing(space: Workspace, request: WritingRequest, folder: OutputFolder, size: int) -> None:
-    if not space.visitor.running(type(request)):
-        out = _scratch_folder(space, request, size) if SERVER.data_root else _typed_folder(folder.value.strip())
+    if _is_free(space, request):
+        out = _private_folder(space, request, size) if SERVER.data_root else _typed_folder(folder.path.value.strip())
         start(space, request.model_copy(update={"out": out}))
 
 
@@ -76,14 +85,14 @@ def _typed_folder(typed: str) -> str:
     return typed if is_url(typed) else str(Path(os.path.expanduser(typed)).absolute())  # noqa: PTH111 - Path raises for an unknown user
 
 
-def _scratch_folder(space: Workspace, request: WritingRequest, size: int) -> str:
+def _private_folder(space: Workspace, request: WritingRequest, size: int) -> str:
     """On a shared server, a visitor's new result replaces their earlier ones, except what they have open."""
     visitor = space.visitor
     earlier = {job: cast(WritingRequest, job.request).out for job in visitor.jobs_of(type(request))}
     replaced = {job: out for job, out in earlier.items() if not space.state.source.path.startswith(out)}
-    freed = sum(path.stat().st_size for out in set(replaced.values()) for path in Path(out).rglob("*"))
+    freed = sum(bytes_in(Path(out)) for out in set(replaced.values()))
     visitor.require_room(size, "The result", freed)
     for job, out in replaced.items():
         shutil.rmtree(out, ignore_errors=True)
-        visitor.jobs.remove(job)
+        visitor.forget(job)
     return str(new_folder(visitor.folder, "result"))

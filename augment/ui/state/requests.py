@@ -3,6 +3,7 @@
 from typing import Any
 
 from augment.checks.fixes import FIXES
+from augment.core.errors import AugscopeError
 from augment.export.job import Job, make_job
 from augment.export.plan import ExportPlan, plan_export
 from augment.formats.registry import writer_for
@@ -13,7 +14,8 @@ from augment.jobs.repair import RepairRequest
 from augment.jobs.trial import TrialRequest
 from augment.ui.state import checks
 from augment.ui.state.caches import remembered
-from augment.ui.state.results import stamp_of
+from augment.ui.state.settings import ExportSettings
+from augment.ui.state.sources import size_and_time, stamp_of
 from augment.ui.state.workspace import Workspace
 
 
@@ -31,25 +33,37 @@ def export_job(space: Workspace) -> Job:
         "source": state.source,
         "edits": state.edits,
         "seed": state.pipeline.seed,
-        "copies": options.copies.value,
-        "validation": options.validation_percent.value / 100,
+        "copies": options.copies.number(),
+        "validation": options.validation_percent.number() / 100,
         "originals": options.originals.value,
         "balance": options.balance.value,
         "shuffle": options.shuffle.value,
         "skip_bad": options.skip_bad.value,
         "format": options.format.value,
-        "shards": options.shards.value,
+        "shards": options.shards.number(),
     }
     obeyed = writer_for(options.format.value).obeys
-    fields |= {name: getattr(options, name).value for name in ("encoding", "quality", "compression") if name in obeyed}
+    fields |= {name: getattr(options, name).value for name in ("encoding", "compression") if name in obeyed}
+    if quality_matters(options):
+        fields["quality"] = options.quality.number()
     if applies_pipeline(space):
         fields["pipeline"] = state.pipeline.to_config()
         fields["held_out"] = held_out_splits(space)
-    if space.source_settings.only_filtered.value and (numbers := checks.filtered_records(space)) is not None:
+    if exports_only_filtered(space):
+        if (numbers := checks.filtered_records(space)) is None:
+            raise AugscopeError("Browse's filters need every record to be checked first. Wait for that check to end.")
         fields["selection"] = numbers.tolist()
     if (fate := space.source_settings.other_pictures.value) and fate in obeyed:
         fields[fate] = space.stored.contents.other_pictures
     return make_job(fields)
+
+
+def quality_matters(options: ExportSettings) -> bool:
+    return "quality" in writer_for(options.format.value).obeys and options.encoding.value in ("auto", "jpeg")
+
+
+def exports_only_filtered(space: Workspace) -> bool:
+    return space.source_settings.only_filtered.value and space.source_settings.filters.any_is_set()
 
 
 def applies_pipeline(space: Workspace) -> bool:
@@ -81,9 +95,10 @@ def model_test_request(space: Workspace) -> ModelTestRequest:
         **_source(space),
         pipeline=space.state.pipeline.to_config(),
         model=str(file),
+        model_stamp=str(size_and_time(str(file))),
         layout=options.layout.value,
         scaling=options.scaling.value,
-        records=options.records.value,
+        records=options.records.number(),
     )
 
 
@@ -92,8 +107,9 @@ def trial_request(space: Workspace) -> TrialRequest:
     return TrialRequest(
         **_source(space),
         pipeline=space.state.pipeline.to_config(),
-        records=options.records.value,
-        epochs=options.epochs.value,
-        seeds=options.seeds.value,
+        edits=space.state.edits,
+        records=options.records.number(),
+        epochs=options.epochs.number(),
+        seeds=options.seeds.number(),
         other_strengths=options.other_strengths.value,
     )

@@ -1,19 +1,16 @@
-"""Whether a result still holds. A job keeps its request, which is compared with what would be asked now."""
+"""What made a result, and whether it still holds. A job keeps its request, to be compared with what is asked now."""
 
-import hashlib
-import math
+from datetime import datetime
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from augment.datasets.record_set import RecordSet
+from augment.core.wording import counted
 from augment.jobs.background import BackgroundJob
 from augment.jobs.request import Request, Result
-from augment.storage.files import File
+from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
-from augment.ui.server.visitors import Visitor
+from augment.ui.server.state_folder import without_state_folder
+from augment.ui.state.workspace import Workspace
 
-# Each is looked at in every run of a page that shows a result.
-_MOST_WATCHED_FILES = 500
 _INPUTS_IN_WORDS = {
     "stamp": "the source's files",
     "source": "how the source is read",
@@ -22,19 +19,15 @@ _INPUTS_IN_WORDS = {
     "edits": "your boxes",
     "selection": "the chosen records",
     "model": "the model",
+    "model_stamp": "the model",
     "fixes": "the fixes",
 }
-_watched: WeakKeyDictionary[RecordSet, list[File]] = WeakKeyDictionary()
 
 
-def result_for(visitor: Visitor, kind: type[Request[Result]], source: Source) -> BackgroundJob[Result] | None:
-    """The visitor's latest such job on this source. Those on other sources wait until theirs is open again."""
-    on_this_source = (job for job in visitor.jobs_of(kind) if _are_same_records(job.request.source, source))
-    return next(on_this_source, None)
-
-
-def _are_same_records(first: Source, second: Source) -> bool:
-    return (first.path, first.split) == (second.path, second.split)
+def result_for(space: Workspace, kind: type[Request[Result]], source: Source) -> BackgroundJob[Result] | None:
+    """This tab's latest such job on this source. Those on other sources wait until theirs is open again."""
+    own = (job for job in space.visitor.jobs_of(kind) if job.id in space.settings.jobs)
+    return next((job for job in own if job.request.source.records_key() == source.records_key()), None)
 
 
 def changes_since(job: BackgroundJob[Any], now: Request[Any]) -> list[str]:
@@ -44,13 +37,16 @@ def changes_since(job: BackgroundJob[Any], now: Request[Any]) -> list[str]:
     return list(dict.fromkeys(_INPUTS_IN_WORDS.get(name, "the options") for name in changed))
 
 
-def stamp_of(dataset: RecordSet) -> str:
-    """Changes when the dataset's files do. Of very many files, only an even sample is watched."""
-    if dataset not in _watched:
-        files = dataset.contents.used_files()
-        _watched[dataset] = files[:: math.ceil(len(files) / _MOST_WATCHED_FILES) or 1]
-    try:
-        stamps = "\n".join(file.stamp() for file in _watched[dataset])
-    except OSError:
-        return "a file has gone"
-    return hashlib.sha256(stamps.encode(errors="replace")).hexdigest()
+def made_by(job: BackgroundJob[Any]) -> str:
+    inputs, source = job.request.inputs(), job.request.source
+    when = datetime.fromtimestamp(job.started).strftime("%d %b, %H:%M").lstrip("0")
+    words = [f"Made on {when}, from {source.path}{f' ({source.split})' if source.split else ''}."]
+    if config := inputs.get("pipeline"):
+        pipeline = Pipeline.from_config(config)
+        steps = ", ".join(step.title.lower() for step in pipeline.steps if step.enabled)
+        words.append(f"Steps: {steps or 'none'}; seed {pipeline.seed}.")
+    if edits := inputs.get("edits"):
+        words.append(f"Your boxes on {counted(len(edits), 'record')}.")
+    if options := job.request.options_in_words():
+        words.append(f"With {', '.join(options)}.")
+    return without_state_folder(" ".join(words))

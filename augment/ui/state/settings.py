@@ -1,17 +1,20 @@
-"""What has been set on each page. A field shows one `Setting` and changes it, and nothing else holds its value."""
+"""What has been set on each page. A field shows one `Setting` and changes it, and nothing else holds its value.
+
+All of it is saved, so every value is plain JSON: a list and not a tuple, a config and not a pipeline.
+"""
 
 import shlex
 from collections import defaultdict
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from augment.analysis import statistics, trial
 from augment.core.errors import AugscopeError
 from augment.formats.registry import DEFAULT_FORMAT
-from augment.pipeline.pipeline import Pipeline
+from augment.ops.parameters import Number
 from augment.storage.source import Source, parse_range, parse_roles, parse_shape
 
 Value = TypeVar("Value")
+_LARGEST = 1e9
 
 
 class Setting(Generic[Value]):
@@ -19,24 +22,58 @@ class Setting(Generic[Value]):
         self.value = value
 
 
-class Settings:
-    """Those that hold whichever source is open."""
+class NumberSetting(Setting[float | None]):
+    """It holds what was typed, even if that is refused. So whoever needs the number asks for it, and is told."""
 
+    def __init__(
+        self, label: str, value: float | None, limits: tuple[float, float], whole: bool = True, optional: bool = False
+    ) -> None:
+        super().__init__(value)
+        self.label, self.optional = label, optional
+        self.rule = Number("", limits, limits=limits, whole=whole)
+
+    def problem(self) -> str:
+        if self.value is None:
+            return "" if self.optional else f"{self.label} is empty. Type a number."
+        try:
+            self.rule.number(self.value)
+        except AugscopeError as error:
+            return f"{self.label} {error}"
+        return ""
+
+    def number(self) -> Any:
+        if problem := self.problem():
+            raise AugscopeError(problem)
+        return None if self.value is None else self.rule.number(self.value)
+
+
+class Group:
+    """Settings that belong together."""
+
+
+class Settings(Group):
     def __init__(self) -> None:
         self.open_dialog = OpenSettings()
-        self.config_text = Setting("")
+        self.config_dialog = ConfigSettings()
         self.build = BuildSettings()
         self.browse = BrowseSettings()
         self.tune = TuneSettings()
         self.export = ExportSettings()
         self.learn = LearnSettings()
+        self.sources: defaultdict[str, SourceSettings] = defaultdict(SourceSettings)
+        self.jobs: list[str] = []
+        """The ids of those that this tab started."""
+        self.loaded = ""
+        """The state's, which no link holds."""
 
 
-class SourceSettings:
+class SourceSettings(Group):
     """Those that would make no sense for another source, such as its classes, or the folder that it was exported to."""
 
     def __init__(self) -> None:
         self.filters = FilterSettings()
+        self.reading = ReadingForm()
+        self.open_features: list[str] = []
         self.finding_kind = Setting[str | None](None)
         self.fixes: defaultdict[str, Setting[bool]] = defaultdict(lambda: Setting(False))
         self.only_filtered = Setting(False)
@@ -44,26 +81,32 @@ class SourceSettings:
         """None stands for the splits whose names say that they are held out."""
         self.other_pictures = Setting[str | None](None)
         """Whether an export is to "keep" them or "drop" them."""
-        self.export_folder, self.repair_folder = OutputFolder("augmented"), OutputFolder("repaired")
+        self.export_folder, self.repair_folder = OutputFolder(), OutputFolder()
         self.sweep_statistic = Setting("")
 
 
-class OutputFolder(Setting[str]):
-    def __init__(self, stem: str) -> None:
-        super().__init__("")
-        self.stem = stem
-        self.suggested = ""
-        """While this is the value, the visitor has chosen no folder, and the suggestion may move on."""
-
-
-class OpenSettings:
+class OutputFolder(Group):
     def __init__(self) -> None:
         self.path = Setting("")
-        self.folder: Path | None = None
-        """The one whose files are listed. None stands for the source's."""
+        self.suggested = ""
+        """While this is the path, the visitor has chosen no folder, and the suggestion may move on."""
 
 
-class BuildSettings:
+class OpenSettings(Group):
+    def __init__(self) -> None:
+        self.path = Setting("")
+        self.folder = ""
+        """The one whose files are listed, if not the source's."""
+
+
+class ConfigSettings(Group):
+    def __init__(self) -> None:
+        self.text = Setting("")
+        self.began_as = ""
+        """The config from which the text was edited."""
+
+
+class BuildSettings(Group):
     def __init__(self) -> None:
         self.wipe = False
         self.tab = Setting("Samples")
@@ -72,54 +115,64 @@ class BuildSettings:
         self.code_form = Setting("tf.data")
 
 
-class BrowseSettings:
+class BrowseSettings(Group):
     def __init__(self) -> None:
         self.tab = Setting("Records")
         self.file = Setting(0)
         """Follows the current record."""
-        self.reading: ReadingForm | None = None
+        self.shows_filters = False
 
 
-class FilterSettings:
+class FilterSettings(Group):
     def __init__(self) -> None:
         self.classes = Setting[list[str]]([])
         self.splits = Setting[list[str]]([])
-        self.boxes = Setting[tuple[int, int] | None](None)
-        self.longer_side = Setting[tuple[int, int] | None](None)
+        self.boxes = Setting[list[int] | None](None)
+        self.longer_side = Setting[list[int] | None](None)
         self.name = Setting("")
         self.findings = Setting[list[str]]([])
 
+    def any_is_set(self) -> bool:
+        return any(setting.value for setting in vars(self).values())
 
-class ReadingForm:
-    """Another way to read `source`, as far as it has been filled in."""
+
+class ReadingForm(Group):
+    """How the source is read, with whatever was typed there and refused."""
 
     ROLES = ("image", "label", "mask", "boxes", "box_label", "name")
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.roles = {role: Setting(source.map.get(role)) for role in self.ROLES}
+    def __init__(self) -> None:
+        self.filled_from = ""
+        self.problem = ""
+        self.roles: defaultdict[str, Setting[str | None]] = defaultdict(lambda: Setting(None))
         """None leaves a role to be detected, and "" says that no feature has it."""
-        others = [f"{role}={key}" for role, key in source.map.items() if role not in self.ROLES]
-        self.more_roles = Setting(shlex.join(others))
-        self.shape = Setting(_as_typed(source.shape))
-        self.range = Setting(_as_typed(source.range))
-        self.split = Setting(source.split)
+        self.more_roles, self.shape, self.range = Setting(""), Setting(""), Setting("")
+        self.split = Setting[str | None](None)
 
-    def filled_in(self) -> Source:
+    def follow(self, source: Source) -> None:
+        """Shows `source`, unless the form has come from it already."""
+        if self.filled_from != repr(source):
+            self.filled_from, self.problem = repr(source), ""
+            for role in self.ROLES:
+                self.roles[role].value = source.map.get(role)
+            others = [f"{role}={key}" for role, key in source.map.items() if role not in self.ROLES]
+            self.more_roles.value, self.split.value = shlex.join(others), source.split
+            self.shape.value, self.range.value = _as_typed(source.shape), _as_typed(source.range)
+
+    def as_source(self, path: str) -> Source:
         try:
             pairs = shlex.split(self.more_roles.value)
         except ValueError:
             raise AugscopeError("More roles has a quotation mark that is not closed. Close it.") from None
         roles = {role: key.value for role, key in self.roles.items() if key.value is not None} | parse_roles(pairs)
-        shape, ends = parse_shape(self.shape.value), parse_range(self.range.value)
-        return Source(self.source.path, self.split.value, shape, ends, roles)
+        return Source(path, self.split.value, parse_shape(self.shape.value), parse_range(self.range.value), roles)
 
 
 def _as_typed(numbers: tuple[float, ...] | None) -> str:
     return ",".join(str(number).removesuffix(".0") for number in numbers or ())
 
 
-class TuneSettings:
+class TuneSettings(Group):
     def __init__(self) -> None:
         self.tab = Setting("Statistics")
         self.sampled_records = Setting(statistics.RECORDS)
@@ -129,59 +182,67 @@ class TuneSettings:
         self.trial = TrialSettings()
 
 
-class CompareSettings:
+class CompareSettings(Group):
     def __init__(self) -> None:
         self.other = Setting("")
-        self.pinned: Pipeline | None = None
-        self.uploaded = Setting[tuple[str, Pipeline] | None](None)
-        """With its file's name."""
+        self.pinned: dict[str, Any] | None = None
+        self.uploaded = Setting[list[Any] | None](None)
+        """A file's name, and its config."""
 
 
-class SweepSettings:
+class SweepSettings(Group):
     def __init__(self) -> None:
         self.across = Setting("")
         self.down = Setting[str | None](None)
-        self.spans: dict[str, tuple[Setting[float], Setting[float]]] = {}
-        """The first and last value of each parameter."""
+        self.spans: defaultdict[str, Span] = defaultdict(Span)
+        """By the parameter's label."""
 
 
-class ModelSettings:
+class Span(Group):
     def __init__(self) -> None:
-        self.uploaded = Setting[tuple[str, Path] | None](None)
-        """Its name, and where it is kept."""
+        self.first = NumberSetting("From", None, (-_LARGEST, _LARGEST), whole=False)
+        self.last = NumberSetting("To", None, (-_LARGEST, _LARGEST), whole=False)
+
+
+class ModelSettings(Group):
+    def __init__(self) -> None:
+        self.uploaded = Setting[list[Any] | None](None)
+        """A file's name, and where it is kept."""
         self.path = Setting("")
         self.layout = Setting("auto")
         self.scaling = Setting("0..1")
-        self.records = Setting(100)
+        self.records = NumberSetting("Records", 100, (1, 5000))
 
 
-class TrialSettings:
+class TrialSettings(Group):
     def __init__(self) -> None:
-        self.records = Setting(trial.RECORDS)
-        self.epochs = Setting(20)
-        self.seeds = Setting(trial.SEEDS)
+        self.records = NumberSetting("Records, at most", trial.RECORDS, (50, 50_000))
+        self.epochs = NumberSetting("Epochs", 20, (1, 200))
+        self.seeds = NumberSetting("Seeds", trial.SEEDS, (2, 10))
         self.other_strengths = Setting(False)
 
 
-class ExportSettings:
+class ExportSettings(Group):
     def __init__(self) -> None:
         self.augment = Setting(True)
-        self.copies = Setting(1)
-        self.validation_percent = Setting(0)
+        self.copies = NumberSetting("Copies of each record", 1, (1, 100_000))
+        self.validation_percent = NumberSetting("Validation share, %", 0, (0, 90), whole=False)
         self.originals = Setting(False)
         self.balance = Setting(False)
         self.shuffle = Setting(False)
         self.skip_bad = Setting(False)
         self.format = Setting(DEFAULT_FORMAT)
         self.encoding = Setting("auto")
-        self.quality = Setting(95)
-        self.shards = Setting[int | None](None)
+        self.quality = NumberSetting("JPEG quality", 95, (1, 100))
+        self.shards = NumberSetting("Shards", None, (1, 99_999), optional=True)
         self.compression = Setting("none")
 
 
-class LearnSettings:
+class LearnSettings(Group):
     def __init__(self) -> None:
         self.lesson = ""
         self.guesses: dict[str, int] = {}
         self.values: dict[str, dict[str, Any]] = {}
         """Of each lesson's controls."""
+        self.typed: dict[str, dict[str, Any]] = {}
+        """The same, with any that were refused."""

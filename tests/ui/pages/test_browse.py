@@ -70,16 +70,19 @@ def test_a_box_just_over_the_edge_is_marked_and_repaired_into_the_folder_just_ty
     assert open_dataset(tmp_path / "out")[0].boxes.max() == 1
 
 
-def test_a_check_says_when_a_shard_has_been_overwritten(visit, server, tmp_path):
+def test_an_overwritten_shard_is_opened_and_checked_again(visit, server, tmp_path):
     path = write_records(tmp_path / "in/a.record", [detection_record()])
     page = visit(link_to(server, path.parent, page="browse"))
     page.get_by_role("tab", name="Check").click()
     expect(page.get_by_text("Nothing here should stop training")).to_be_visible()
     write_records(path, [detection_record(boxes=[5, 7, 30, 45])])
+    page.get_by_role("tab", name="Summary").click()
+    expect(page.get_by_text("The source's files have changed")).to_be_visible()
+    page.get_by_role("button", name="1 fault").click()
+    expect(page.get_by_text("Nothing here should stop training")).to_be_hidden()
+    write_records(path, [detection_record(), detection_record(1)])
     page.reload()
-    button(page, "Check again").click()
-    expect(page.get_by_role("button", name="1 fault")).to_be_visible()
-    expect(button(page, "Check again")).to_be_hidden()
+    expect(page.get_by_text("Nothing here should stop training")).to_contain_text("2 records")
 
 
 def test_a_card_and_a_record_word_their_remedy_as_a_control(visit, server, tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -102,6 +104,8 @@ def test_undo_reload_and_the_share_link_lose_nothing(visit, server):
     page.reload()
     button(page, "Share").click()
     other = visit(page.get_by_label("Share link").input_value())
+    expect(other.get_by_text("Of 200 draws")).to_be_visible()
+    go(other, "Build")
     assert_shows_the_librarys_result(other)
     assert state(other) == state(page) == kept
     button(page, "Next record").click()
@@ -155,8 +159,9 @@ def test_boxes_drawn_by_mouse_survive_a_reload_and_reach_the_export(visit, serve
     type_into(page.get_by_label("Box class"), "<b>*crumb*</b>")
     drag(page, at(0.1, 0.2), size * (0.05, 0.1))
     drag(page, at(0.25, 0.4), size * (0.25, 0.2))
-    edge = page.locator(".stage").nth(1).locator(".box", has_text="<b>*crumb*</b>").locator(".edge")
-    until(page, lambda: float(edge.get_attribute("width")[:-1]) > 35)
+    stage = page.locator(".stage").nth(1)
+    expect(stage.get_by_text("<b>*crumb*</b>")).to_be_visible()
+    until(page, lambda: float(stage.locator(".edge").last.get_attribute("width")[:-1]) > 35)
     page.reload()
     go(page, "Export")
     expect(page.get_by_text("Your boxes replace the stored ones in 1 record")).to_be_visible()
@@ -250,7 +255,7 @@ def test_streamlit_run_serves_the_modules_and_the_socket(visit):
         page = visit(url)
         assert_shows_the_librarys_result(page)
         page.locator(RESULT).hover(force=True)
-        expect(page.get_by_text("x 149, y 149:")).to_be_visible()
+        expect(page.get_by_text(re.compile(r"x 19\d, y 19\d:"))).to_be_visible()
 
 
 def test_a_seed_typed_just_before_a_click_is_not_lost(visit, server):
@@ -260,4 +265,4 @@ def test_a_seed_typed_just_before_a_click_is_not_lost(visit, server):
         until(page, lambda seed=seed: (state(page).pipeline.seed, state(page).address.position) == (seed, seed))
     type_and_click(page.get_by_label("Seed"), 77, button(page, "Share"))
     until(page, lambda: state(page).pipeline.seed == 77)
-    expect(page.get_by_label("Share link")).to_have_value(page.evaluate("location.href"))
+    expect(page.get_by_label("Share link")).to_have_value(re.sub(r"tab=\w+&", "", page.evaluate("location.href")))

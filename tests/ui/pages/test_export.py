@@ -99,9 +99,7 @@ def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, brows
     with serving("--data-root", tmp_path / "root", AUGSCOPE_MAX_VISITOR_BYTES="200000") as server:
         owner = visit(server.url)
         button(owner, "Open").click()
-        owner.get_by_role("tab", name="Upload files").click()
         owner.locator("input[type=file]:not([webkitdirectory])").set_input_files(tmp_path / "mine.png")
-        button(owner, "Open these").click()
         expect(owner.get_by_text("64×48 · mine.png")).to_be_visible()
         owner.reload()
         expect(owner.get_by_text("64×48 · mine.png")).to_be_visible()
@@ -114,7 +112,7 @@ def test_visitors_of_a_shared_server_cannot_see_each_others_uploads(visit, brows
         go(owner, "Export")
         button(owner, "Export").click()
         expect(owner.get_by_text("Wrote 1 record")).to_be_visible()
-        expect(owner.get_by_text("augscope-")).to_have_count(0)
+        expect(owner.get_by_text("visitor-")).to_have_count(0)
         download = server.url.partition("?")[0] + "augscope/download/export.zip"
         assert [page.request.get(download).status for page in (owner, other)] == [200, 404]
         go(other, "Export")

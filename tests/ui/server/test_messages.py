@@ -1,3 +1,4 @@
+from io import BytesIO
 from typing import get_args
 
 import pytest
@@ -6,8 +7,9 @@ from augment import AugscopeError, RecordError
 from augment.core.remedies import Command, Message, Option, RunCommand, SetOption
 from augment.storage.source import Source
 from augment.ui.server.messages import error_for_page, for_page, reason_for_page
+from augment.ui.server.uploads import contents_of, store
 from augment.ui.server.visitors import Visitor
-from augment.ui.state.caches import dataset_for
+from augment.ui.state.sources import dataset_for
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,7 @@ def test_a_card_tells_the_remedy_and_not_the_place():
 def test_an_upload_goes_by_its_own_name(names, shown):
     visitor = Visitor()
     with pytest.raises(AugscopeError) as raised:
-        dataset_for(Source(str(visitor.store([(name, b"no picture") for name in names]))))
+        dataset_for(Source(str(contents_of(store(visitor, [(name, BytesIO(b"no picture")) for name in names])))))
     assert str(visitor.folder) in str(raised.value)
     assert str(visitor.folder) not in error_for_page(raised.value)
     assert shown in error_for_page(raised.value)

@@ -6,9 +6,8 @@ from augment.jobs.export import ExportRequest
 from augment.storage.source import Source
 from augment.ui.server.visitors import Visitor
 from augment.ui.state import jobs, requests
-from augment.ui.state.links import read_link
+from augment.ui.state.arrival import workspace_for
 from augment.ui.state.results import changes_since, result_for
-from augment.ui.state.workspace import Workspace
 from tests.making import detection_record, write_records
 
 
@@ -16,28 +15,29 @@ from tests.making import detection_record, write_records
 def space(tmp_path):
     """With an export just started."""
     write_records(tmp_path / "in/a.record", [detection_record()])
-    space = Workspace(Visitor(), read_link({"source": str(tmp_path / "in")}))
-    space.source_settings.export_folder.value = str(tmp_path / "out")
+    space = workspace_for(Visitor(), {"source": str(tmp_path / "in")})
+    space.source_settings.export_folder.path.value = str(tmp_path / "out")
     jobs.start_export(space)
     yield space
-    for job in space.visitor.jobs:
+    for job in space.visitor.jobs_of(ExportRequest):
         job.cancel()
 
 
 def last_export(space):
-    return result_for(space.visitor, ExportRequest, space.state.source)
+    return result_for(space, ExportRequest, space.state.source)
 
 
 def test_a_result_names_each_input_that_has_changed(space, tmp_path):
     def changes():
         return changes_since(last_export(space), requests.export_request(space))
 
-    space.source_settings.export_folder.value = "elsewhere"
+    space.source_settings.export_folder.path.value = "elsewhere"
     assert changes() == []
     space.settings.export.copies.value = 2
     assert changes() == ["the options"]
     space.change(pipeline=replace(space.state.pipeline, seed=5))
     write_records(tmp_path / "in/a.record", [detection_record()] * 2)
+    space.follow_the_world()
     assert set(changes()) == {"the options", "the pipeline", "the source's files"}
 
 
@@ -51,4 +51,4 @@ def test_a_result_is_shown_only_with_its_own_source(space):
 
 def test_a_double_click_starts_one_job(space):
     jobs.start_export(space)
-    assert len(space.visitor.jobs) == 1
+    assert len(space.visitor.jobs_of(ExportRequest)) == 1

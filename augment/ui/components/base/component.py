@@ -63,5 +63,6 @@ def new_events() -> list[Action]:
         for event in state.get("events") or ():
             if event["order"] > listener.heard:
                 listener.heard = event["order"]
-                found.append((listener.heard, partial(listener.on_event, event)))
+                if event["kind"] != "refresh":  # That one asks only for a run.
+                    found.append((listener.heard, partial(listener.on_event, event)))
     return [action for _, action in sorted(found, key=lambda numbered: numbered[0])]

@@ -48,4 +48,6 @@ export function button(picture, text, help, onclick, more = {}) {
 
 export const percent = (share) => `${100 * share}%`;
 export const short = (number) => String(Number(number.toPrecision(4)));
+// Without the dust that sums of binary fractions leave.
+export const exact = (number) => String(Number(number.toPrecision(12)));
 export const clamp = (value, low = 0, high = 1) => Math.min(high, Math.max(low, value));

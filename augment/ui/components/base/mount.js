@@ -3,7 +3,7 @@ import { el } from "./dom.js";
 
 // Streamlit drops a trigger if a second run begins before the first has read it. So a component's latest events are
 // its state, which comes with every run, and Python acts on those that it has not heard.
-const EVENTS_KEPT = 8;
+const EVENTS_KEPT = 24;
 let eventCount = 0;
 
 // Streamlit calls a component again for each new `data`. `build(root, send)` runs once, and returns what to do then.
@@ -35,7 +35,7 @@ function keepLetters(event) {
 }
 
 // Listens for as long as `root` is in the page.
-export function whileShown(root, target, type, listener) {
-  const relay = (event) => (root.isConnected ? listener(event) : target.removeEventListener(type, relay));
-  target.addEventListener(type, relay);
+export function whileShown(root, target, type, listener, capture = false) {
+  const relay = (event) => (root.isConnected ? listener(event) : target.removeEventListener(type, relay, capture));
+  target.addEventListener(type, relay, capture);
 }

@@ -1,6 +1,6 @@
 // The control for one parameter, made from its declaration.
 // `change(value, final)` hears every move of a slider, with `final` set on release.
-import { button, clamp, el, short } from "../base/dom.js";
+import { button, clamp, el, exact, short } from "../base/dom.js";
 
 function sliderScale({ slider: [low, high], whole, curved }) {
   const step = whole ? 1 : 10 ** Math.floor(Math.log10((high - low) / 90));
@@ -26,7 +26,8 @@ function slider(name, spec, initial, change) {
 
   function set(end, value, final, typed) {
     values[end] = value;
-    if (values[0] > values[1]) values[1 - end] = value;
+    // A thumb pushes the other one along. A typed value may be refused, and must leave the other end alone.
+    if (!typed && values[0] > values[1]) values[1 - end] = value;
     draw(typed ? -1 : end);
     change(values.length > 1 ? [...values] : values[0], final);
   }
@@ -56,7 +57,7 @@ function slider(name, spec, initial, change) {
   function draw(dragged) {
     values.forEach((value, end) => {
       if (end !== dragged) thumbs[end].value = scale.place(value);
-      fields[end].value = short(value);
+      fields[end].value = exact(value);
       thumbs[end].setAttribute("aria-valuetext", short(value));
     });
     const ends = (values.length > 1 ? values : [spec.neutral ?? spec.slider[0], values[0]])
@@ -93,7 +94,7 @@ export function control(owner, key, spec, value, change) {
   const words = key === "p" ? "chance" : key.replaceAll("_", " ");
   const name = `${owner} ${words}`;
   const label = el("span.name.cut", { title: spec.help }, words);
-  const node = el("div.control");
+  const node = el("div.control", { "data-parameter": key });
   // A change of kind, such as from a number to a range, needs other elements.
   const become = (next) => {
     const focused = node.querySelector(":focus")?.title;

@@ -32,11 +32,6 @@ class Binding:
     setting_value: Any
     """These two are as they were when last in step."""
 
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """Without `persist_state`, a value typed just before a change of page is dropped before it can be read."""
-        return {"key": self.key, "persist_state": "session"}
-
 
 def _bindings() -> dict[Setting[Any], Binding]:
     bindings: dict[Setting[Any], Binding] = st.session_state.setdefault("bindings", {})
@@ -73,6 +68,13 @@ def catch_up(space: Workspace) -> None:
                 binding.widget_value, binding.setting_value = value, setting.value
         # A component's field, such as Seed, sends its value as an event, so events act before Streamlit's buttons.
         space.actions.extendleft(reversed(new_events()))
+        if space.actions:
+            space.notices.clear()
         while space.actions:
             with space.reporting():
                 space.actions.popleft()()
+            space.revision += 1
+        # Last, so that the clicks have acted on what the page showed.
+        with space.reporting():
+            space.follow_the_world()
+        space.save()

@@ -1,7 +1,7 @@
 """Fields, each of which shows one setting, and buttons. Further keywords go to Streamlit's widget."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from augment.ui.components.fields.binding import bind
 from augment.ui.components.text import text as texts
 from augment.ui.state import session
-from augment.ui.state.settings import Setting
+from augment.ui.state.settings import NumberSetting, Setting
 from augment.ui.state.workspace import Action
 
 Value = TypeVar("Value")
@@ -28,43 +28,48 @@ def submit_button(label: str, action: Action, help: str) -> None:
 
 def checkbox(label: str, setting: Setting[bool], help: str) -> None:
     binding = bind(setting, setting.value)
-    st.checkbox(label, binding.initial, help=help, **binding.arguments)
+    st.checkbox(label, binding.initial, help=help, key=binding.key)
 
 
-def text(label: str, setting: Setting[str], help: str, **more: Any) -> None:
-    binding = bind(setting, setting.value)
-    st.text_input(label, binding.initial, help=help, **binding.arguments, **more)
+def text(
+    label: str, setting: Setting[str], help: str, on_change: Callable[[str], None] | None = None, **more: Any
+) -> None:
+    def store(typed: str) -> None:
+        setting.value = typed
+        if on_change:
+            on_change(typed)
+
+    binding = bind(setting, setting.value, store=store)
+    st.text_input(label, binding.initial, help=help, key=binding.key, **more)
 
 
 def text_area(label: str, setting: Setting[str], help: str, **more: Any) -> None:
     binding = bind(setting, setting.value)
-    st.text_area(label, binding.initial, help=help, **binding.arguments, **more)
+    st.text_area(label, binding.initial, help=help, key=binding.key, **more)
 
 
-def number(label: str, setting: Setting[Any], limits: tuple[Any, Any], help: str, **more: Any) -> None:
-    binding = bind(setting, setting.value)
-    low, high = limits
-    st.number_input(label, low, high, binding.initial, help=help, **binding.arguments, **more)
-
-
-def optional_number(label: str, setting: Setting[int | None], limits: tuple[int, int], help: str, **more: Any) -> None:
-    binding = bind(setting, setting.value)
+def number(setting: NumberSetting, help: str, **more: Any) -> None:
+    binding = bind(setting, None if setting.value is None else float(setting.value))
     # Streamlit lets a field be emptied only if its default is None, so its value has to come the other way.
     st.session_state.setdefault(binding.key, binding.initial)
-    low, high = limits
-    st.number_input(label, low, high, None, help=help, **binding.arguments, **more)
+    problem = "" if more.get("disabled") else setting.problem()
+    with st.container(key=f"number-{binding.key}", width=more.pop("width", "stretch")):
+        # With limits or for whole numbers, Streamlit would show what was typed, and go on with another value.
+        st.number_input(setting.label, value=None, step=1.0, format="%g", help=help, key=binding.key, **more)
+        if problem:
+            texts.refusal(problem)
 
 
-def between(label: str, setting: Setting[tuple[int, int] | None], ends: tuple[int, int], help: str) -> None:
+def between(label: str, setting: Setting[list[int] | None], ends: tuple[int, int], help: str) -> None:
     """A slider with two thumbs. The setting is None while they are at its ends."""
 
     def store(chosen: tuple[int, int]) -> None:
-        setting.value = None if chosen == ends else chosen
+        setting.value = None if chosen == ends else list(chosen)
 
     if setting.value and not ends[0] <= setting.value[0] <= setting.value[1] <= ends[1]:
         setting.value = None
-    binding = bind(setting, setting.value or ends, ends, store)
-    st.slider(label, *ends, binding.initial, help=help, **binding.arguments)
+    binding = bind(setting, tuple(setting.value or ends), ends, store)
+    st.slider(label, *ends, binding.initial, help=help, key=binding.key)
 
 
 def select(
@@ -74,7 +79,7 @@ def select(
     help: str,
     words: Callable[[Value], str] = str,
     usual: int = 0,
-    on_choice: Callable[[Value], None] | None = None,
+    on_change: Callable[[Value], None] | None = None,
     **more: Any,
 ) -> None:
     """A setting that is none of the options becomes the `usual` one."""
@@ -84,13 +89,13 @@ def select(
 
     def store_option(place: int) -> None:
         setting.value = listed[place]
-        if on_choice:
-            on_choice(setting.value)
+        if on_change:
+            on_change(setting.value)
 
     # By place, since Streamlit takes an option that is None for an emptied field.
     binding = bind(setting, listed.index(setting.value), listed, store_option)
     places = range(len(listed))
-    st.selectbox(label, places, binding.initial, lambda n: words(listed[n]), help=help, **binding.arguments, **more)
+    st.selectbox(label, places, binding.initial, lambda n: words(listed[n]), help=help, key=binding.key, **more)
 
 
 def multiselect(
@@ -106,18 +111,20 @@ def multiselect(
         setting.value = [chosen for chosen in setting.value if chosen in options]
     if options:
         binding = bind(setting, list(usual if setting.value is None else setting.value), options)
-        st.multiselect(label, options, binding.initial, words, help=help, **binding.arguments)
+        st.multiselect(label, options, binding.initial, words, help=help, key=binding.key)
 
 
 def segments(label: str, setting: Setting[Value], options: list[Value], help: str) -> None:
     """One of a few, which speak for themselves."""
+    if setting.value not in options:
+        setting.value = options[0]
     binding = bind(setting, setting.value)
     st.segmented_control(
         label,
         options,
         default=binding.initial,
         help=help,
-        **binding.arguments,
+        key=binding.key,
         required=True,
         label_visibility="collapsed",
     )
@@ -130,28 +137,28 @@ def pills(
     if setting.value not in options:
         setting.value = None
     binding = bind(setting, setting.value, list(map(words, options)))
-    st.pills(
-        label, options, default=binding.initial, format_func=words, help=help, **binding.arguments, wrap=True, **more
-    )
+    st.pills(label, options, default=binding.initial, format_func=words, help=help, key=binding.key, wrap=True, **more)
 
 
 def tabs(setting: Setting[str], names: Iterable[str]) -> DeltaGenerator:
     """Returns the open one, which the setting names."""
-    listed, binding = list(names), bind(setting, setting.value)
+    if setting.value not in (listed := list(names)):
+        setting.value = listed[0]
+    binding = bind(setting, setting.value)
     return st.tabs(listed, default=binding.initial, key=binding.key, on_change="rerun")[listed.index(setting.value)]
 
 
 def upload(
     label: str,
-    setting: Setting[tuple[str, Value] | None],
+    setting: Setting[list[Any] | None],
     types: list[str],
     help: str,
-    read: Callable[[bytes, str], Value],
+    read: Callable[[IO[bytes], str], Any],
 ) -> None:
     """The setting keeps the file's name and what `read` made of it. An uploader would forget both with its page."""
 
     def store(file: Any) -> None:
-        setting.value = file and (file.name, read(file.getvalue(), file.name))
+        setting.value = file and [file.name, read(file, file.name)]
 
     if setting.value:
         with st.container(horizontal=True, vertical_alignment="center"):

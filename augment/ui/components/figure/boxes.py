@@ -1,17 +1,18 @@
 """Boxes as the browser draws them. Where each goes, its colour and its faults are all decided here."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from augment.analysis.colours import as_hex
+from augment.analysis.overlays import box_colours, seen_points
 from augment.checks.boxes import faults_of_box
 from augment.core.arrays import Array, Size
-from augment.core.sample import Sample, box_captions
+from augment.core.sample import Sample, box_captions, objects_of
 from augment.datasets.description import finite
 
 Box = dict[str, Any]
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#3d9be0")
 _FAULTS_IN_WORDS = {
     "box_nan": "NaN",
     "box_in_pixels": "in pixels",
@@ -21,25 +22,35 @@ _FAULTS_IN_WORDS = {
 }
 
 
-def boxes_of(sample: Sample, rows: Array, origins: Iterable[int], size: Size, slack: float = math.inf) -> list[Box]:
-    """`origins` say which of the sample's boxes each row is. Only stored boxes have a `slack` to be held to."""
-    names, labels = box_captions(sample), sample.box_labels
+def boxes_of(sample: Sample, size: Size, slack: float = math.inf) -> list[Box]:
+    """Each with its polygons, oriented box and keypoints. Only stored boxes have a `slack` to be held to."""
+    names, colours, objects = box_captions(sample), box_colours(sample), objects_of(sample)
     boxes = []
-    for box, origin in zip(rows[:, :4].tolist(), map(int, origins), strict=True):
+    for row, box in enumerate(sample.boxes.tolist()):
         faults = faults_of_box(box, slack)
-        label = None if labels is None else int(labels[origin])
-        boxes.append(
-            {
-                "box": list(map(finite, box)),
-                "corners": _corners(box, faults, size),
-                "faults": [_FAULTS_IN_WORDS[kind] for kind in faults],
-                "name": names[origin],
-                "label": label,
-                "colour": _colour(label, names[origin]),
-                "origin": origin,
-            }
-        )
+        entry = {
+            "box": list(map(finite, box)),
+            "corners": _corners(box, faults, size),
+            "faults": [_FAULTS_IN_WORDS[kind] for kind in faults],
+            "name": names[row],
+            "label": None if objects.labels is None else int(objects.labels[row]),
+            "colour": as_hex(colours[row]),
+            "origin": row,
+        }
+        if objects.polygons is not None:
+            entry["polygons"] = list(map(as_vertices, objects.polygons[row]))
+        if objects.oriented_boxes is not None:
+            entry["oriented"] = as_vertices(objects.oriented_boxes[row])
+        if objects.keypoints is not None and len(objects.keypoints) == len(sample.boxes):
+            entry["points"] = as_vertices(seen_points(objects.keypoints[row]))
+        boxes.append(entry)
     return boxes
+
+
+def as_vertices(points: Array) -> list[list[float]]:
+    """Rounded to less than a pixel of any picture that is shown, since long numbers would double a message."""
+    listed: list[list[float]] = points[np.isfinite(points).all(axis=1)].astype(float).round(4).tolist()
+    return listed
 
 
 def _corners(box: list[float], faults: list[str], size: Size) -> list[float]:
@@ -50,11 +61,6 @@ def _corners(box: list[float], faults: list[str], size: Size) -> list[float]:
         box = [side / length for side, length in zip(box, size * 2, strict=True)]
     (top, bottom), (left, right) = sorted(box[0::2]), sorted(box[1::2])
     return [min(max(side, 0), 1) for side in (top, left, bottom, right)]
-
-
-def _colour(label: int | None, name: str) -> str:
-    number = sum(map(ord, name)) if label is None else abs(label)
-    return PALETTE[number % len(PALETTE)]
 
 
 def about_faults(boxes: list[Box]) -> str:

@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from augment.analysis.colours import as_hex
+from augment.analysis.overlays import Overlay, after_steps, overlays_of, paint, seen_points
 from augment.checks.boxes import slack_for
 from augment.core import codecs
-from augment.core.arrays import Array
+from augment.core.arrays import Array, Size
 from augment.core.pixels import visible
 from augment.core.sample import Sample, caption
 from augment.datasets.record_set import RecordSet
-from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
-from augment.ui.components.figure.boxes import PALETTE, about_faults, boxes_of
-from augment.ui.state.caches import MEGABYTE, RecordKey, remembered
+from augment.ui.components.figure.boxes import about_faults, as_vertices, boxes_of
+from augment.ui.state.caches import MEGABYTE, RecordKey, remembered, sample_of
 
 Card = dict[str, Any]
 THUMBNAIL, LARGEST = 224, 2048
 _MOST_LOSSLESS_PIXELS = 1_100_000
 _BINS = 48
-_RGB = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE], np.uint8)
+_LARGEST_OVERLAY = 1024
 
 
 def encode(pixels: Array, exact: bool = False) -> bytes:
@@ -40,7 +41,7 @@ def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, 
     height, width, channels = image.shape
     # A 16-bit scan often uses a sliver of its range, and would look black.
     stretch = stretch or (image.dtype != np.uint8 and not exact and 0 < float(image[::4, ::4].max()) < 0.05)
-    notes = ["shown stretched to fit"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
+    notes = ["contrast adjusted for display"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
     source = codecs.data_url(encode(visible(reduced(image, longest), stretch), exact))
     return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
 
@@ -49,14 +50,30 @@ def sample_card(
     sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False, slack: float = math.inf
 ) -> Card:
     card = picture_card(sample.image, longest, stretch, exact)
-    size = card["height"], card["width"]
-    card["boxes"] = boxes_of(sample, sample.boxes, range(len(sample.boxes)), size, slack)
-    if overlay := _mask_overlay(sample, min(longest, 768)):
-        card["mask"] = overlay
-    if sample.keypoints is not None:
-        points = sample.keypoints.reshape(-1, sample.keypoints.shape[-1])
-        card["points"] = points[np.isfinite(points).all(axis=1) & (points[:, 2:] > 0).all(axis=1), :2].tolist()
-    return card
+    overlays = overlays_of(sample, min(longest, _LARGEST_OVERLAY))
+    return card | annotations(sample, overlays, (card["height"], card["width"]), slack)
+
+
+def annotations(sample: Sample, overlays: list[Overlay], size: Size, slack: float = math.inf) -> Card:
+    """All that is drawn over a picture of this full size."""
+    boxes = boxes_of(sample, size, slack)
+    have_no_box = not any("points" in box for box in boxes)
+    points = as_vertices(seen_points(sample.keypoints)) if sample.keypoints is not None and have_no_box else []
+    return {"boxes": boxes, "points": points, "maps": [_map(overlay, sample) for overlay in overlays]}
+
+
+def _map(overlay: Overlay, sample: Sample) -> dict[str, Any]:
+    name, pixels, legend = paint(overlay, sample)
+    return {
+        "name": name,
+        "src": codecs.data_url(codecs.encode_png(pixels, effort=1)),
+        "isRamp": overlay.kind == "measurements",
+        "legend": [[text, _background(colours)] for text, colours in legend],
+    }
+
+
+def _background(colours: Array) -> str:
+    return as_hex(colours) if colours.ndim == 1 else f"linear-gradient(90deg,{','.join(map(as_hex, colours))})"
 
 
 def stored_card(dataset: RecordSet, sample: Sample, longest: int = THUMBNAIL) -> Card:
@@ -66,7 +83,7 @@ def stored_card(dataset: RecordSet, sample: Sample, longest: int = THUMBNAIL) ->
 
 
 def weight_of(card: Card) -> int:
-    return len(card.get("src", "")) + len(card.get("mask", "")) + 2000
+    return len(card.get("src", "")) + len(str(card.get("maps"))) + len(str(card.get("boxes"))) + 2000
 
 
 @remembered(25 * MEGABYTE, weight_of, key=lambda record, decode: record)
@@ -79,38 +96,21 @@ def original_card(record: RecordKey, decode: Callable[[], Sample]) -> Card:
             box["origin"] = edited.origin
     return card | {
         "title": " · ".join(filter(None, (sample.name, caption(sample)))),
-        "id": str(hash((record.stored, record.address))),
+        "id": record.id,
         "faults": about_faults(card["boxes"]),
     }
 
 
-def planned(plan: Plan, sample: Sample) -> Card:
-    """What a plan alone says of the result."""
+def planned(plan: Plan, sample: Sample, overlays: list[Overlay], longest: int) -> Card:
+    """All of a plan's result but its pixels. `overlays` are the sample's, reduced."""
     end = plan.end
-    return {
-        "height": end.height,
-        "width": end.width,
-        "channels": end.channels,
-        "boxes": boxes_of(sample, end.boxes, plan.kept, end.size),
-    }
+    moved, overlays = after_steps(plan, sample, overlays, longest)
+    return {"height": end.height, "width": end.width, "channels": end.channels} | annotations(moved, overlays, end.size)
 
 
-def _mask_overlay(sample: Sample, longest: int) -> str | None:
-    if sample.mask is None and sample.instance_masks is None:
-        return None
-    full = sample.mask.shape[:2] if sample.mask is not None else sample.image.shape[:2]
-    rows, columns = ((np.arange(new) + 0.5) * old // new for old, new in zip(full, fitted(full, longest), strict=True))
-    places = np.ix_(rows.astype(int), columns.astype(int))
-    overlay = np.zeros((len(rows), len(columns), 4), np.uint8)
-    if sample.mask is not None:
-        values = np.nan_to_num(np.atleast_3d(sample.mask[places]).sum(axis=2, dtype=np.float64))
-        is_map = bool((values % 1).any())
-        overlay[..., :3] = _RGB[1 if is_map else values.astype(np.int64) % len(_RGB)]
-        overlay[..., 3] = np.clip(values / max(values.max(), 1e-9), 0, 1) * 190 if is_map else (values != 0) * 120
-    if sample.instance_masks is not None and sample.instance_masks.shape[1:] == full:
-        for number, mask in enumerate(sample.instance_masks):
-            overlay[mask[places] > 0] = *_RGB[number % len(_RGB)], 120
-    return codecs.data_url(codecs.encode_png(overlay, effort=1))
+@remembered(40 * MEGABYTE, lambda overlays: sum(overlay.values.nbytes for overlay in overlays) + 1000)
+def stored_overlays(record: RecordKey, longest: int) -> list[Overlay]:
+    return overlays_of(sample_of(record), longest)
 
 
 def histogram(image: Array) -> dict[str, Any]:

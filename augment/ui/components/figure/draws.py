@@ -1,54 +1,52 @@
 """The draws of the current pipeline, as Build shows them."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
-
-import numpy as np
 
 from augment.analysis.contact_sheet import Draw
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.core.geometry import ORIGIN
 from augment.core.pixels import visible
 from augment.core.sample import Sample
-from augment.datasets.description import finite
 from augment.interop.tensorflow.codegen import code_of
 from augment.ops.declaration import Entry
+from augment.ops.effects import Window
+from augment.ops.names import spellings_of
 from augment.ops.parameters import Between
 from augment.pipeline import preview
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
-from augment.pipeline.editing import suited, with_entries
+from augment.pipeline.editing import suited
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import read_steps, rescales, rescaling_step
 from augment.ui.components.figure import cards
-from augment.ui.components.figure.boxes import boxes_of
+from augment.ui.components.figure.boxes import as_vertices
 from augment.ui.server.messages import error_for_page
-from augment.ui.server.socket import Answer, seconds_until_refresh
+from augment.ui.server.socket import Answer, describe_error
 from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, reduced_sample, remembered, sample_of
 from augment.ui.state.workspace import Workspace
 
-_LIVE_SIDE, _SAMPLE_SIDE = 900, 140
+_LIVE_SIDE, _LIVE_OVERLAY_SIDE, _SAMPLE_SIDE = 900, 320, 140
 
 
 class Draws:
-    """One sample under one pipeline and copy number."""
+    """The current record under the pipeline and copy number, as they are at this moment."""
 
-    def __init__(self, space: Workspace, sample: Sample) -> None:
-        self.space, self.sample, self.record = space, sample, space.record_key()
-        self.pipeline, self.copy = space.state.pipeline, space.state.copy
-        self.renderer = _renderer(self.record, _LIVE_SIDE)
+    def __init__(self, space: Workspace) -> None:
+        with space.lock:
+            self.space, self.state, self.record, self.revision = space, space.state, space.record_key(), space.revision
+        self.sample, self.pipeline, self.copy = sample_of(self.record), self.state.pipeline, self.state.copy
 
     @property
     def stretch(self) -> bool:
         return rescaling_step(self.pipeline.steps) is not None
 
-    def _result(self) -> Sample:
+    def result(self) -> Sample:
         return _result_of(self.record, self.pipeline, self.copy)
 
     def plan(self) -> Plan:
@@ -56,65 +54,44 @@ class Draws:
 
     def exact(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """For the viewer, and for the list of steps."""
-        plan = self.plan()
+        try:
+            plan, result = self.plan(), self.result()
+        except AugscopeError as error:
+            notes = describe_error(error)
+            return {"revision": self.revision, "error": error_for_page(error)}, notes
         shown = {
-            "result": cards.sample_card(self._result(), cards.LARGEST, self.stretch, exact=True),
+            "revision": self.revision,
+            "result": cards.sample_card(result, cards.LARGEST, self.stretch, exact=True),
             "outline": _outline(plan),
         }
         if self.space.settings.build.wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
         warned = cautions(self.pipeline.steps, _renderer(self.record, _SAMPLE_SIDE).stages(plan))
-        warnings = {"warnings": [caution._asdict() for caution in warned]}
-        return shown | warnings, {"drew": preview.drew_by_step(plan)} | warnings
+        return shown, {"drew": preview.drew_by_step(plan), "warnings": [caution._asdict() for caution in warned]}
 
-    def handlers(self) -> dict[str, Callable[[Any], Answer]]:
-        """For the socket."""
-        return {"frame": self._frame, "release": self._release, "pixel": self._pixel}
+    @cached_property
+    def _live_renderer(self) -> preview.PreviewRenderer:
+        return _renderer(self.record, _LIVE_SIDE)
 
-    def _frame(self, entries: Any) -> Answer:
-        pipeline = with_entries(self.pipeline, entries)
+    def quick(self, pipeline: Pipeline) -> Answer:
+        """What another pipeline makes of this record, fast enough to follow a slider."""
         plan = plan_of(pipeline, self.sample, self.copy)
-        picture = cards.encode(visible(self.renderer.render(plan), rescaling_step(pipeline.steps) is not None))
-        return {
-            "result": cards.planned(plan, self.sample),
-            "outline": _outline(plan),
-            "drew": preview.drew_by_step(plan),
-        }, picture
-
-    def _release(self, value: Any) -> Answer:
-        if not (isinstance(value, dict) and isinstance(value.get("serial"), int)):
-            raise AugscopeError('A release has "steps" and a "serial".')
-        space = self.space
-        space.change(pipeline=with_entries(space.state.pipeline, value.get("steps")))
-        space.serials["steps"], space.draft, self.pipeline = value["serial"], None, space.state.pipeline
-        shown, notes = self.exact()
-        answer = {"shown": shown, "notes": notes, "refreshIn": seconds_until_refresh()}
-        return answer | {"serial": value["serial"], "toolbar": space.history_and_links()}, b""
-
-    def _pixel(self, value: Any) -> Answer:
-        match value:
-            case {"picture": picture, "y": int(y), "x": int(x)}:
-                image = self.sample.image if picture == "original" else self._result().image
-                if 0 <= y < image.shape[0] and 0 <= x < image.shape[1]:
-                    return {"values": list(map(finite, image[int(y), int(x)].tolist())), "y": y, "x": x}, b""
-        raise AugscopeError("That pixel is not in the picture.")
+        picture = cards.encode(visible(self._live_renderer.render(plan), rescaling_step(pipeline.steps) is not None))
+        overlays = cards.stored_overlays(self.record, _LIVE_OVERLAY_SIDE)
+        result = cards.planned(plan, self.sample, overlays, _LIVE_OVERLAY_SIDE)
+        return {"result": result, "outline": _outline(plan), "drew": preview.drew_by_step(plan)}, picture
 
     def step_cards(self) -> list[cards.Card]:
         plan = self.plan()
-        found, rescaled = [self._measured(self.sample.image, "Original", "", False)], False
-        for stage, planes in each_stage(plan, self.sample):
+        overlays = cards.stored_overlays(self.record, cards.THUMBNAIL)
+        first = self._measured(self.sample.image, "Original", "", False)
+        found, rescaled = [cards.stored_card(self.record.stored, self.sample) | first], False
+        for done, (stage, planes) in enumerate(each_stage(plan, self.sample), 1):
             if stage.effects:
                 rescaled = rescaled or rescales(stage.step)
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
-                boxes = stage.after.boxes
-                found.append(
-                    card
-                    | {
-                        "code": code_of(stage),
-                        "boxes": boxes_of(self.sample, boxes, boxes[:, ORIGIN], stage.after.size),
-                    }
-                )
-        found[0]["boxes"] = cards.original_card(self.record, lambda: self.sample)["boxes"]
+                so_far = cards.planned(plan._replace(stages=plan.stages[:done]), self.sample, overlays, cards.THUMBNAIL)
+                found.append(card | so_far | {"code": code_of(stage)})
         return found
 
     @staticmethod
@@ -128,7 +105,7 @@ class Draws:
         }
 
     def histogram_cards(self) -> list[cards.Card]:
-        images = {"Original": self.sample.image, "Result": self._result().image}
+        images = {"Original": self.sample.image, "Result": self.result().image}
         return [
             {
                 "title": title,
@@ -163,11 +140,16 @@ class Draws:
             strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
             alone = replace(self.pipeline, steps=(replace(step, values=step.values | strong, p=1),))
             card = draw_card(self.space, Draw(op["title"], alone, self.space.state.address, self.copy))
-            shown.append(card | {"boxes": [], "note": op["summary"], "group": op["family"]})
+            shown.append(card | {"note": op["summary"], "group": op["family"], "names": _names_of(op)})
         return entries, shown
 
     def _suited(self, entry: Entry, size: tuple[int, int]) -> Entry:
         return suited(entry, size, self.pipeline.settings.channels or self.sample.image.shape[2])
+
+
+def _names_of(op: dict[str, Any]) -> list[str]:
+    """What Add step's search knows it by, its own name first."""
+    return [spelling for name in (op["name"], *op["aliases"]) for spelling in spellings_of(name)]
 
 
 @remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), copy))
@@ -184,16 +166,19 @@ def _renderer(record: RecordKey, longest: int) -> preview.PreviewRenderer:
 
 
 def draw_card(space: Workspace, draw: Draw) -> cards.Card:
+    record = space.record_key(draw.address)
     try:
-        renderer = _renderer(space.record_key(draw.address), 2 * _SAMPLE_SIDE)
+        renderer = _renderer(record, 2 * _SAMPLE_SIDE)
         plan = plan_of(draw.pipeline, renderer.sample, draw.copy)
+        planned = cards.planned(plan, renderer.sample, cards.stored_overlays(record, 2 * _SAMPLE_SIDE), _SAMPLE_SIDE)
     except AugscopeError as error:
         return {"title": draw.caption, "problem": error_for_page(error)}
     card = cards.picture_card(renderer.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
-    flag = "fell back" * preview.fell_back(plan)
-    return card | cards.planned(plan, renderer.sample) | {"title": draw.caption, "flag": flag}
+    return card | planned | {"title": draw.caption, "flag": "fell back" * preview.fell_back(plan)}
 
 
-def _outline(plan: Plan) -> list[list[float]] | None:
-    corners = preview.outline(plan)
-    return None if corners is None or not np.isfinite(corners).all() else corners.tolist()
+def _outline(plan: Plan) -> dict[str, Any] | None:
+    if (vertices := preview.outline(plan)) is None:
+        return None
+    is_cropped = any(isinstance(move, Window) and move.cuts(before) for move, before in plan.moves())
+    return {"vertices": as_vertices(vertices), "name": "crop" if is_cropped else "kept in the result"}

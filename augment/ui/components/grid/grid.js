@@ -1,21 +1,25 @@
 // Cards as tiles, a list, a table, or one alone.
-// Options: `layout`, `size` and `height` in pixels, `columns`, `wrap` for long titles, and `search` (its prompt).
+// Options: `layout`, `size` and `height` in pixels, `columns`, `wrap` for long titles, `search` (its prompt),
+// `labels` (the most names on one picture), and `legend`, which is false where one nearby serves.
 import { el } from "../base/dom.js";
 import { mount } from "../base/mount.js";
 import { Figure } from "../figure/figure.js";
+import { Legend } from "../figure/legend.js";
 import { histogram } from "./histogram.js";
+import { matching } from "./search.js";
 
 export default mount((root, send) => {
   let data, drawn;
   const area = el("div");
   const search = el("input.search", { type: "search", hidden: true, oninput: () => draw() });
   search.addEventListener("keydown", (event) => event.key === "Enter" && area.querySelector("button")?.click());
-  root.append(search, area);
+  const legend = new Legend();
+  root.append(search, area, legend.node);
 
   function tile(card, number) {
     const flag = card.flag && el(card.mild ? "span.flag.mild" : "span.flag", {}, card.flag);
     const picture = card.src
-      ? new Figure(card.title || "Picture").show(card, data.layout === "single" ? 12 : 3).node
+      ? new Figure(card.title || "Picture").show(card, data.labels ?? 3).node
       : card.problem && el("div.problem", {}, card.problem);
     const parts = [
       picture && el("div.picture", {}, picture, flag),
@@ -77,15 +81,9 @@ export default mount((root, send) => {
 
   function draw() {
     const focused = area.querySelector(":focus")?.dataset.number;
-    const words = search.value.toLowerCase().replaceAll("color", "colour").replaceAll("_", " ").split(/\s+/);
-    const matches = (card) =>
-      words.every((word) => `${card.title} ${card.note} ${card.group}`.toLowerCase().includes(word));
-    const named = (card) => (search.value ? words.every((word) => card.title.toLowerCase().includes(word)) : 0);
-    const shown = data.cards
-      .map((card, number) => [card, number])
-      .filter(([card]) => matches(card))
-      .sort(([a], [b]) => named(b) - named(a));
-    area.className = `area ${data.layout ?? "tiles"}`;
+    const shown = matching(data.cards, search.value).map((number) => [data.cards[number], number]);
+    legend.show(data.legend === false ? [] : data.cards, { evenForBoxes: false });
+    area.className = `area ${data.layout ?? "tiles"}${data.columns ? " fixed" : ""}`;
     area.style.cssText = `--size:max(${data.size ?? 120}px, ${data.columns || data.size > 200 ? 0 : (data.size ?? 120) / 14}vw);--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
     area.replaceChildren(
       ...(data.layout === "table"
@@ -99,6 +97,9 @@ export default mount((root, send) => {
     );
     if (!shown.length && search.value) area.append(el("p.faint", {}, "Nothing matches."));
     area.querySelector(`[data-number="${focused}"]`)?.focus();
+    // On a phone, a strip scrolls sideways.
+    const current = area.querySelector('[aria-current="true"]');
+    if (current) area.scrollLeft = current.offsetLeft - (area.clientWidth - current.offsetWidth) / 2;
   }
 
   return (next) => {

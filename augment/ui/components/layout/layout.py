@@ -29,32 +29,31 @@ def steps_and_pictures() -> list[DeltaGenerator]:
     return list(st.container(key="bench").columns([1, 2.3], gap="medium"))
 
 
-def show_outcome(space: Workspace, key: str) -> None:
-    """What the last click left for the visitor: a file, or a problem."""
-    download.hand_over(space, key)
-    if space.problem:
-        text.notice(space.problem, "error")
-        space.problem = ""
+def show_notices(space: Workspace) -> None:
+    """For a dialog, which covers the toolbar's."""
+    with st.container():
+        for notice in space.notices:
+            text.notice(notice.text, "error" if notice.is_error else "info")
 
 
 def dialog(title: Dialog, width: Literal["medium", "large"]) -> Callable[[Show], Show]:
     """The decorated function shows a dialog for as long as the workspace names it."""
 
     def close() -> None:
-        session.current().dialog = None
+        space = session.current()
+        space.dialog = None
+        space.notices.clear()
 
     def decorate(contents: Show) -> Show:
         @st.dialog(title, width=width, on_dismiss=close)
         @wraps(contents)
         def fragment(space: Workspace) -> None:
             # A click in a dialog runs only this function, and not the page.
-            with st.container():
-                with st.spinner("Working"):
-                    catch_up(space)
-                if space.dialog != title:
-                    st.rerun()
-                show_outcome(space, "dialog")
+            catch_up(space)
+            if space.dialog != title:
+                st.rerun()
             contents(space)
+            download.hand_over(space, "dialog")
 
         return lambda space: fragment(space) if space.dialog == title else None
 

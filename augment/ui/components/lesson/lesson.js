@@ -3,6 +3,7 @@ import { button, el } from "../base/dom.js";
 import { mount } from "../base/mount.js";
 import { announcePainted, live } from "../base/socket.js";
 import { control } from "../controls/controls.js";
+import { Legend } from "../figure/legend.js";
 import { DRAW } from "./blocks.js";
 
 export default mount((root, send) => {
@@ -14,9 +15,16 @@ export default mount((root, send) => {
   const blocks = el("div.blocks");
   const problem = el("div.message.error", { role: "alert", hidden: true });
   const code = el("pre");
-  const answer = el("div", {}, blocks, el("h3", {}, "The same in TensorFlow"), code);
+  const legend = new Legend();
+  const toBuild = button(null, " ", "Open these steps on the Build page, in place of those there.", () =>
+    send("build", { values }),
+  );
+  const answer = el("div", {}, blocks, legend.node, el("h3", {}, "The same in TensorFlow"), code);
   const onward = el("div.row.onward");
-  root.append(el("aside", {}, contents, controls, problem), el("article", {}, question, answer, onward));
+  root.append(
+    el("aside", {}, contents, el("div.dock", {}, controls, problem)),
+    el("article", {}, question, answer, onward),
+  );
 
   function show(view) {
     for (const [n, block] of view.blocks.entries()) {
@@ -27,11 +35,24 @@ export default mount((root, send) => {
     }
     while (blocks.children.length > view.blocks.length) blocks.lastChild.remove();
     code.textContent = view.code;
+    legend.show(
+      view.blocks.flatMap((block) => block.panels ?? []),
+      { evenForBoxes: false },
+    );
+    toBuild.lastChild.data = view.sample ? `Continue on Build with the sample ${view.sample}` : "Continue on Build";
+    showProblem(Object.values(view.refused).join(" "));
+    for (const field of controls.querySelectorAll("input[type=number]")) {
+      field.ariaInvalid = String(field.closest(".control").dataset.parameter in view.refused);
+    }
+  }
+
+  function showProblem(text) {
+    Object.assign(problem, { hidden: !text, textContent: text });
   }
 
   live.onAnswer(root, "lesson", (reply) => {
-    Object.assign(problem, { hidden: reply.kind !== "error", textContent: reply.error ?? "" });
     if (reply.kind === "lesson") show(reply);
+    else showProblem(reply.error);
     announcePainted();
   });
 
@@ -90,16 +111,13 @@ export default mount((root, send) => {
         }),
       ),
     );
-    onward.replaceChildren(
-      button(null, "Continue on Build", "Open these steps on the Build page.", () => send("build", { values })),
-      next ? button("on", next.title, "The next lesson.", open(next)) : "",
-    );
+    onward.replaceChildren(toBuild, next ? button("on", next.title, "The next lesson.", open(next)) : "");
     ask();
   }
 
   return (next) => {
     data = next;
     if (data.slug !== slug) begin();
-    if (!moved && JSON.stringify(data.values) === JSON.stringify(values)) show(data.view);
+    if (!moved && Object.entries(values).every(([key, value]) => data.values[key] === value)) show(data.view);
   };
 });

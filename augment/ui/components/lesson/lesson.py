@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from augment.analysis.colours import as_hex, class_colour
+from augment.analysis.overlays import nearest_places
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.pixels import as_uint8, with_channels
-from augment.core.sample import Sample
+from augment.core.sample import Sample, changed
 from augment.datasets.record_set import FIRST
 from augment.lessons import LESSONS
 from augment.lessons.declaration import Block, Curve, Lesson, Panel, Table
@@ -16,18 +20,21 @@ from augment.pipeline.reference import describe_parameter
 from augment.storage.source import Source
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.figure import cards
-from augment.ui.components.figure.boxes import PALETTE
-from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, dataset_for, remembered, sample_of
+from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, remembered, sample_of
+from augment.ui.state.sources import dataset_for
 from augment.ui.state.workspace import Workspace
 
 ORDERED = sorted(LESSONS.values(), key=lambda lesson: lesson.number)
 _LESSON = Component("lesson", ("controls/controls.css", "figure/figure.css", "lesson/lesson.css"))
 _SIDE = 320
+# The first of the palette, on which black text can be read.
+_LIGHT_COLOURS = 6
 
 
 def show(space: Workspace, lesson: Lesson, picture: Sample, on_event: Callable[[Event], None]) -> None:
-    space.scene.handlers = {"lesson": lambda raw: (view(lesson, picture, raw), b"")}
     values = values_of(space, lesson)
+    typed = space.settings.learn.typed.get(lesson.slug, values)
+    space.scene.handlers = {"lesson": lambda raw: (view(lesson, picture, raw, values), b"")}
     data = {
         "lessons": [{"slug": each.slug, "title": f"{each.number}. {each.title}"} for each in ORDERED],
         "slug": lesson.slug,
@@ -38,16 +45,16 @@ def show(space: Workspace, lesson: Lesson, picture: Sample, on_event: Callable[[
             name: describe_parameter(control) | {"default": lesson.defaults[name], "single": True}
             for name, control in lesson.controls.items()
         },
-        "values": values,
+        "values": typed,
         "guess": space.settings.learn.guesses.get(lesson.slug),
         "scene": space.scene.described(),
-        "view": view(lesson, picture, values),
+        "view": view(lesson, picture, typed, values),
     }
     _LESSON.show(data, on_event)
 
 
 def values_of(space: Workspace, lesson: Lesson) -> dict[str, Any]:
-    return space.settings.learn.values.get(lesson.slug, lesson.defaults)
+    return accepted(lesson, space.settings.learn.values.get(lesson.slug, {}), lesson.defaults)[0]
 
 
 def readers_picture(space: Workspace, needs_colour: bool) -> tuple[Sample, bool]:
@@ -64,14 +71,42 @@ def readers_picture(space: Workspace, needs_colour: bool) -> tuple[Sample, bool]
 def _small(record: RecordKey) -> Sample:
     sample = sample_of(record)
     image = with_channels(as_uint8(reduced(sample.image, _SIDE)), 3)
-    return replace(sample, image=image, mask=None, instance_masks=None, keypoints=None)
+    masks = None if sample.polygons else sample.instance_masks
+    return changed(
+        sample,
+        image=image,
+        mask=None if sample.mask is None else _on(image, sample.mask),
+        instance_masks=None if masks is None else _on(image, masks.transpose(1, 2, 0)).transpose(2, 0, 1),
+        layers={name: _on(image, layer) for name, layer in sample.layers.items()},
+    )
 
 
-def view(lesson: Lesson, picture: Sample, raw: Any) -> dict[str, Any]:
-    values = lesson.values(raw)
+def _on(image: Array, values: Array) -> Array:
+    """An H×W or H×W×C map at the size of `image`."""
+    return np.asarray(values[nearest_places(values.shape[:2], image.shape[:2])])
+
+
+def accepted(lesson: Lesson, raw: Any, kept: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values to use, and why each of the others was refused. For those, the ones in `kept` stay."""
+    if not isinstance(raw, dict):
+        raise AugscopeError("A lesson takes a value for each of its controls.")
+    values, refused = dict(kept), {}
+    for name in lesson.controls:
+        try:
+            values = lesson.values(values | {name: raw.get(name, kept[name])})
+        except AugscopeError as error:
+            refused[name] = f"{error} It is still {kept[name]}."
+    return values, refused
+
+
+def view(lesson: Lesson, picture: Sample, raw: Any, kept: dict[str, Any]) -> dict[str, Any]:
+    values, refused = accepted(lesson, raw, kept)
+    shown = lesson.function(picture, **values)
     return {
-        "blocks": [_block(block) for block in lesson.function(picture, **values).blocks],
+        "blocks": list(map(_block, shown.blocks)),
         "code": lesson.code(values),
+        "refused": refused,
+        "sample": (shown.source or "").removeprefix("sample:"),
     }
 
 
@@ -85,7 +120,7 @@ def _block(block: Block) -> dict[str, Any]:
     if isinstance(block, Curve):
         return {"kind": "curve", **block._asdict()}
     # A token of a negative group is a broken one, and gets no colour.
-    items = [(text, None if group < 0 else PALETTE[group % len(PALETTE)]) for text, group in block.items]
+    items = [(text, None if group < 0 else as_hex(class_colour(group % _LIGHT_COLOURS))) for text, group in block.items]
     return {"kind": "tokens", "title": block.title, "items": items}
 
 
@@ -93,4 +128,6 @@ def _panel(panel: Panel) -> cards.Card:
     sample = panel.picture if isinstance(panel.picture, Sample) else Sample(panel.picture)
     # Small pictures are enlarged, and a JPEG's own blemishes would pass for the lesson's.
     card = cards.sample_card(sample, 600, exact=max(sample.image.shape) <= 128)
+    if panel.overlays:
+        card |= cards.annotations(sample, list(panel.overlays), (card["height"], card["width"]))
     return card | {"title": panel.title, "note": panel.note, "outlines": panel.outlines}

@@ -1,6 +1,7 @@
 // The list of steps. It edits its own copy of the config, and Python echoes the serial of the last edit it saw.
 import { button, el, icon } from "../base/dom.js";
 import { mount, whileShown } from "../base/mount.js";
+import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
 import { control } from "../controls/controls.js";
 import { belongsTo, canonical, everyStep, twinsOf } from "./entries.js";
@@ -10,7 +11,7 @@ const MILLISECONDS_TO_WAIT_FOR_THE_SOCKET = 3000;
 const opened = new Map();
 
 export default mount((root, send) => {
-  let data, steps, fallback, refresh;
+  let data, steps, unanswered, fallback, refresh, presets;
   let dragging = false;
   let known = null;
   const list = el("div.list");
@@ -29,10 +30,21 @@ export default mount((root, send) => {
     live.drop(preview);
     clearTimeout(fallback);
     live.serial += 1;
-    const edit = { steps, serial: live.serial };
-    if (data.notes.drew && live.ask(data.scene, "release", edit)) {
-      fallback = setTimeout(() => send("edit", edit), MILLISECONDS_TO_WAIT_FOR_THE_SOCKET);
-    } else send("edit", edit);
+    unanswered = { steps, serial: live.serial };
+    if (live.ask(data.scene, "release", unanswered)) {
+      fallback = setTimeout(sendWithARun, MILLISECONDS_TO_WAIT_FOR_THE_SOCKET);
+    } else sendWithARun();
+  }
+
+  function sendWithARun() {
+    clearTimeout(fallback);
+    if (unanswered) send("edit", unanswered);
+    unanswered = null;
+  }
+  // A click travels with a run, and could overtake an edit that is on the socket. So the edit goes with it.
+  for (const type of ["click", "keydown", "drop"]) {
+    const isOnASlider = (event) => event.composedPath()[0].type === "range" && !event.ctrlKey && !event.metaKey;
+    whileShown(root, window, type, (event) => isOnASlider(event) || sendWithARun(), true);
   }
 
   // For a change to which steps there are, and not to their values.
@@ -42,15 +54,16 @@ export default mount((root, send) => {
   };
 
   live.onAnswer(root, "release", (answer) => {
-    if (answer.serial < live.serial) return;
-    clearTimeout(fallback);
     if (answer.kind === "error") {
-      send("edit", { steps, serial: live.serial });
+      sendWithARun();
       return;
     }
-    if (!dragging) {
-      data.notes = answer.notes;
-      annotate(data.notes);
+    if (answer.serial < live.serial) return;
+    clearTimeout(fallback);
+    unanswered = null;
+    if (!dragging && answer.shown.revision >= data.revision) {
+      data = { ...data, notes: answer.notes, revision: answer.shown.revision };
+      afterAnyClick(showNotes);
     }
     if (refresh) return;
     refresh = setTimeout(() => {
@@ -155,7 +168,15 @@ export default mount((root, send) => {
       body,
     );
     setOpen(Boolean(data.alone) || (opened.get(step.id) ?? false));
-    cards.set(step.id, { node, drew, messages, step, redraw: () => node.replaceWith(card(step, siblings, elsewhere)) });
+    cards.set(step.id, {
+      node,
+      body,
+      drew,
+      messages,
+      step,
+      setOpen,
+      redraw: () => node.replaceWith(card(step, siblings, elsewhere)),
+    });
     return node;
   }
 
@@ -204,11 +225,13 @@ export default mount((root, send) => {
     if (!steps.length) list.append(el("p.faint", {}, "There are no steps yet. Add one, or start from a preset."));
     list.scrollTop = scrolled;
     [...list.querySelectorAll("[data-key]")].find((node) => node.dataset.key === focused)?.focus();
-    annotate(data.notes);
+    showNotes();
   }
 
+  const showNotes = () => dragging || annotate(data.notes);
+
   function annotate(notes, whileMoving) {
-    for (const { node, drew, messages, step } of cards.values()) {
+    for (const { node, body, drew, messages, step, setOpen } of cards.values()) {
       if (notes.drew) {
         drew.textContent = notes.drew[step.id] ?? "";
         drew.title = drew.textContent;
@@ -216,20 +239,27 @@ export default mount((root, send) => {
           part.classList.toggle("idle", part.dataset.branch !== drew.textContent);
         }
       }
-      const error =
-        notes.error && belongsTo(notes.step, step) && el("div.message.error", { role: "alert" }, notes.error);
+      const refused = (notes.refused ?? []).filter((refusal) => refusal.step === step.id);
+      const errors = [
+        notes.error && belongsTo(notes.step, step) && notes.error,
+        ...refused.map(({ message }) => message),
+      ]
+        .filter(Boolean)
+        .map((text) => el("div.message.error", { role: "alert" }, text));
       // Below the controls while they move, so that the slider stays under the hand.
       node.querySelector(":scope > .moving")?.remove();
       if (whileMoving) {
-        if (error && !messages.querySelector(".error")) node.append(el("div.moving", {}, error));
+        if (errors.length && !messages.querySelector(".error")) node.append(el("div.moving", {}, errors));
         continue;
       }
+      for (const field of body.querySelectorAll(":scope > .control :is(input[type=number], input[type=text])")) {
+        field.ariaInvalid = String(refused.some(({ key }) => key === field.closest(".control").dataset.parameter));
+      }
+      if (refused.length && opened.get(step.id) !== false) setOpen(true);
       const warnings = (notes.warnings ?? []).filter((warning) => belongsTo(warning.step_id, step));
       messages.replaceChildren(
-        ...[
-          error,
-          ...warnings.map(({ message, remedy }) => el("div.message", {}, `${message} `, el("span.faint", {}, remedy))),
-        ].filter(Boolean),
+        ...errors,
+        ...warnings.map(({ message, remedy }) => el("div.message", {}, `${message} `, el("span.faint", {}, remedy))),
       );
       node.append(messages);
     }
@@ -263,41 +293,51 @@ export default mount((root, send) => {
     return featured;
   }
 
-  function actions() {
+  function actions(first) {
     const choose = () => {
       apart.clear();
       send("preset", { name: presets.value });
-      presets.value = "";
     };
-    const presets = el(
+    presets = el(
       "select.grow",
       { "aria-label": "Preset", title: "Replace the pipeline with a ready-made one.", onchange: choose },
-      el("option", { value: "", hidden: true }, "Presets"),
-      data.presets.map((name) => el("option", {}, name)),
+      el("option", { value: "", hidden: true }),
+      el(
+        "optgroup",
+        { label: "Presets" },
+        first.presets.map((name) => el("option", {}, name)),
+      ),
     );
     return el(
       "div.row.actions",
       {},
       button("plus", "Add step", "Choose from a gallery.", () => send("add", { branch: null }), { class: "primary" }),
-      presets,
+      el("label.row.grow.faint", {}, el("span", {}, "Preset"), presets),
       button(null, "Edit config", "Load, edit or download the config.", () => send("configure")),
     );
   }
 
-  return (next) => {
-    const first = !data;
-    data = next;
-    if (first) {
-      live.serial = data.serial;
-      if (!data.alone) root.append(actions());
-      root.append(list);
-    }
+  function show() {
     if (dragging || data.serial < live.serial) return;
-    const differs = first || canonical(data.steps) !== canonical(steps);
+    if (presets) {
+      presets.firstChild.textContent = data.loaded;
+      presets.value = data.presets.includes(data.loaded) ? data.loaded : "";
+    }
+    const isNew = !steps;
+    const differs = isNew || canonical(data.steps) !== canonical(steps);
     if (differs) steps = structuredClone(data.steps);
     const featured = openNewSteps();
     if (differs || featured) draw();
-    else annotate(data.notes);
-    if (featured && !first) cards.get(featured.id).node.scrollIntoView({ block: "nearest" });
+    else showNotes();
+    if (featured && !isNew) cards.get(featured.id).node.scrollIntoView({ block: "nearest" });
+  }
+
+  return (next) => {
+    if (!data) root.append(next.alone ? "" : actions(next), list);
+    // A run that began before an edit knows nothing of it.
+    else if (next.serial < live.serial || next.revision < data.revision) return;
+    live.serial = Math.max(live.serial, next.serial);
+    data = next;
+    afterAnyClick(show);
   };
 });

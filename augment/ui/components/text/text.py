@@ -23,6 +23,15 @@ def error(problem: BaseException) -> None:
     notice(error_for_page(problem), "error")
 
 
+def refusal(text: str) -> None:
+    """Goes under the field that it is about."""
+    st.html(f'<div class="augscope-refusal" role="alert">{_escaped(text)}</div>')
+
+
+def heading(text: str) -> None:
+    st.html(f'<h3 class="augscope-heading">{_escaped(text)}</h3>')
+
+
 def line(text: str, width: Literal["stretch", "content"] = "stretch") -> None:
     st.html(f'<div class="augscope-line">{_escaped(text)}</div>', width=width)
 

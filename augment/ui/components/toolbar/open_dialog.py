@@ -1,22 +1,25 @@
 """The dialog that opens a source: by its path, by walking folders, or by upload."""
 
 import os
+import shutil
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import streamlit as st
 
-from augment.core.limits import UPLOAD_BYTES
+from augment.core.wording import byte_size
 from augment.storage.files import is_hidden
 from augment.storage.listing import SAMPLES, is_inside
 from augment.storage.remote import is_url
 from augment.storage.source import Source
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import grid
-from augment.ui.components.layout.layout import dialog
+from augment.ui.components.layout.layout import dialog, show_notices
 from augment.ui.components.text import text
+from augment.ui.components.upload import upload
 from augment.ui.server.settings import SERVER
+from augment.ui.server.uploads import uploads_of
+from augment.ui.server.visitors import bytes_in
 from augment.ui.state.workspace import Workspace
 
 _MOST_ENTRIES = 400
@@ -29,18 +32,15 @@ def show(space: Workspace) -> None:
         hint = "An image, a folder, a zip, a TFRecord file, a glob, name@N, an annotation file or a URL."
         fields.text("Path", path, hint, placeholder="data/train-*.tfrecord")
         fields.submit_button("Open", lambda: _open(space, path.value.strip().strip('"')), "Open this path.")
+    show_notices(space)
     with st.container(horizontal=True):
         for name in SAMPLES:
             label = f"Sample {name.removeprefix('sample:')}"
             fields.button(label, partial(_open, space, name), "A dataset that comes with Augscope.")
-    where = "Files on the server" if SERVER.data_root else "Files on this machine"
-    folders, files, folder = st.tabs([where, "Upload files", "Upload a folder"])
-    with folders:
-        _folder_listing(space)
-    with files:
-        _uploader(space, "Images, TFRecord files, annotations or a zip", True)
-    with folder:
-        _uploader(space, "A folder", "directory")
+        _delete_uploads_button(space)
+    upload.show(space)
+    text.heading("Files on the server" if SERVER.data_root else "Files on this machine")
+    _folder_listing(space)
 
 
 def _open(space: Workspace, path: str | Path) -> None:
@@ -48,15 +48,18 @@ def _open(space: Workspace, path: str | Path) -> None:
     space.dialog = None
 
 
-def _uploader(space: Workspace, label: str, mode: Literal[True, "directory"]) -> None:
-    hint = f"Only you can see what you upload. For a larger file, give its path, or raise {UPLOAD_BYTES.variable}."
-    files = st.file_uploader(label, accept_multiple_files=mode, help=hint)
+def _delete_uploads_button(space: Workspace) -> None:
+    def others() -> list[Path]:
+        in_use = space.visitor.folder_holding(space.state.source.path)
+        return [folder for folder in uploads_of(space.visitor) if folder != in_use]
 
-    def open_them() -> None:
-        _open(space, space.visitor.store([(file.name, file.getvalue()) for file in files]))
+    def delete() -> None:
+        for folder in others():
+            shutil.rmtree(folder, ignore_errors=True)
 
-    if files:
-        fields.button("Open these", open_them, "Open them as one dataset.", key=f"open-{mode}", type="primary")
+    if size := sum(map(bytes_in, others())):
+        hint = "The server's copies, also those that other tabs have open. What is open here stays."
+        fields.button(f"Delete earlier uploads ({byte_size(size)})", delete, hint)
 
 
 def _folder_listing(space: Workspace) -> None:
@@ -72,7 +75,7 @@ def _folder_listing(space: Workspace) -> None:
 
     def enter(number: int) -> None:
         if entries[number].is_dir():
-            space.settings.open_dialog.folder = entries[number]
+            space.settings.open_dialog.folder = str(entries[number])
         else:
             _open(space, entries[number])
 
@@ -85,8 +88,8 @@ def _is_allowed(path: str | Path) -> bool:
 
 
 def _listed_folder(space: Workspace) -> Path:
-    folder = space.settings.open_dialog.folder
-    if folder is None:
+    folder = Path(space.settings.open_dialog.folder)
+    if not space.settings.open_dialog.folder:
         path = space.state.source.anchored().path
         is_on_disk = not is_url(path) and Path(path).is_absolute() and not space.is_upload
         folder = Path(path).parent if is_on_disk else Path(SERVER.data_root or Path.cwd())

@@ -1,39 +1,41 @@
-// The source, the record, the seed, undo and sharing. It also keeps the link in the address bar.
+// The source, the record, the seed, undo and sharing. It also shows notices, and opens what is dropped on the page.
 import { button, el } from "../base/dom.js";
+import { numberField } from "../base/field.js";
+import { follower } from "../base/follow.js";
 import { mount, whileShown } from "../base/mount.js";
+import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
+import { acceptDrops } from "../upload/files.js";
+import { keepAddress } from "./address.js";
+
+// The workspace that this page was drawn from.
+let tab;
 
 export default mount((root, send) => {
-  let data;
-  const field = (label, help, action, width) =>
-    el("input", {
-      type: "text",
-      inputmode: "numeric",
-      "aria-label": label,
-      title: help,
-      style: `width:${width}px;text-align:right`,
-      onchange: ({ target }) =>
-        /^-?\d+$/.test(target.value.trim()) ? send(action, { to: target.value.trim() }) : fill(true),
-    });
+  let data, links, dismissed;
   const name = el("bdi");
-  const record = field("Record", "Type a record's number. They count from 0.", "jump", 66);
-  const total = el("span.faint");
-  const seed = field("Seed", "Every draw follows from the seed.", "seed", 74);
-  const copy = field("Copy", "Each copy of a record has its own draws. In training, it is the epoch.", "copy", 44);
+  const record = numberField("Record", "Type a record's number. They count from 0.", (text) => send("jump", { text }));
+  const total = el("span.faint.total");
+  const seed = numberField("Seed", "Every random value follows from the seed.", (text) => send("seed", { text }));
   const back = button("back", "", "Previous record", () => send("move", { by: -1 }));
   const on = button("on", "", "Next record", () => send("move", { by: 1 }));
   const undo = button("undo", "", "Undo", () => send("undo"));
   const redo = button("redo", "", "Redo", () => send("redo"));
-  const link = el("input.grow", { type: "text", readonly: true, hidden: true, "aria-label": "Share link" });
-  link.onblur = () => {
-    link.hidden = true;
-  };
-  const share = button("link", "Share", "Copy a link to this pipeline, seed and record.", copyLink);
+  const link = el("input", { type: "text", readonly: true, "aria-label": "Share link" });
+  const unshared = el("div.message", { role: "status" });
+  const sharing = el("div.sharing", { hidden: true }, link, unshared);
+  const share = button("link", "Share", "Copy a link to this page, pipeline, seed and record.", copyLink);
+  link.onblur = () =>
+    afterAnyClick(() => {
+      sharing.hidden = !link.matches(":focus");
+    });
 
   async function copyLink() {
-    const page = location.pathname === "/learn" ? "learn" : "";
-    Object.assign(link, { value: `${location.origin}/${page}?${data.shared}`, hidden: false }).select();
+    link.value = `${location.origin}${location.pathname}?${links.shared}`;
+    Object.assign(unshared, { hidden: !links.unshared, textContent: links.unshared });
+    sharing.hidden = false;
     link.focus();
+    link.select();
     // The clipboard is closed to pages that are not on localhost or HTTPS; the link is selected for them.
     const copied = await navigator.clipboard?.writeText(link.value).then(
       () => true,
@@ -43,77 +45,105 @@ export default mount((root, send) => {
     setTimeout(() => {
       share.lastChild.data = "Share";
     }, 2500);
-    unshared.hidden = !data.uploaded;
   }
 
-  const unshared = el(
-    "div.message",
-    { role: "status", hidden: true },
-    "The link holds your steps and not your upload, so others see them on the server's first picture. A contact sheet shows yours.",
-  );
   const faults = button(null, " ", "List them on Browse.", () => send("faults"), { class: "faults" });
   const open = button("folder", "Open", "Open other pictures or records.", () => send("open"));
   const source = el("span.cut.source", {}, name);
+  const about = el("span.faint.grow.about");
+  const groups = {
+    record: el("div.row.group.record", {}, el("span.word", {}, "Record"), back, record, on, total),
+    seed: el(
+      "div.row.group.seed",
+      {},
+      el("label.row", {}, "Seed", seed),
+      button("dice", el("span.word", {}, "Re-roll"), "Draw a new seed.", () => send("reroll"), {
+        "aria-label": "Re-roll",
+      }),
+    ),
+    undo: el("div.row.group", {}, undo, redo),
+  };
+  const refused = el("div");
+  const notices = el("div.notices");
   root.append(
-    el(
-      "div.row.bar",
-      { role: "toolbar", "aria-label": "Source and history" },
+    el("div.row.bar", { role: "toolbar", "aria-label": "Source and history" }, [
       open,
       source,
-      el("div.row.group", {}, "Record", back, record, on, total),
+      groups.record,
       faults,
-      el("span.grow"),
-      link,
-      el("label.row.group", {}, "Seed", seed),
-      button("dice", "Re-roll", "Draw a new seed.", () => send("reroll")),
-      el("label.row.group", {}, "Copy", copy),
-      el("div.row.group", {}, undo, redo),
+      about,
+      groups.seed,
+      groups.undo,
       share,
-    ),
-    unshared,
+      sharing,
+    ]),
+    refused,
+    notices,
   );
+  acceptDrops(root, send);
+  const followCheck = follower(root, send);
 
   whileShown(root, window, "keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
-    const key = (event.ctrlKey || event.metaKey) && !typing && event.key.toLowerCase();
+    const key = (event.ctrlKey || event.metaKey) && !typing && !groups.undo.hidden && event.key.toLowerCase();
     if (key !== "z" && key !== "y") return;
     event.preventDefault();
     send(key === "y" || event.shiftKey ? "redo" : "undo");
   });
 
-  function fill(always) {
-    for (const [input, value] of [
-      [record, data.record ?? ""],
-      [seed, data.seed],
-      [copy, data.copy],
-    ]) {
-      if (always || !input.matches(":focus")) input.value = value;
-    }
+  live.onAnswer(root, "release", (answer) => answer.kind === "release" && showLinks(answer.links));
+
+  function showLinks(next) {
+    if (next.revision < links?.revision) return;
+    links = next;
+    // A value typed just before Share reaches the link only now.
+    if (!sharing.hidden && !link.value.endsWith(links.shared)) copyLink();
+    undo.disabled = !links.canUndo;
+    redo.disabled = !links.canRedo;
+    keepAddress(links.query);
   }
 
-  live.onAnswer(root, "release", (answer) => answer.kind === "release" && update({ ...data, ...answer.toolbar }));
+  function showMessages() {
+    const problems = data.uses.map((part) => data[part]?.problem).filter(Boolean);
+    refused.replaceChildren(...problems.map((text) => el("div.message.error", { role: "alert" }, text)));
+    const told = JSON.stringify([data.links.revision, data.notices]);
+    const dismiss = () => {
+      dismissed = told;
+      notices.hidden = true;
+    };
+    notices.hidden = !data.notices.length || told === dismissed;
+    notices.replaceChildren(
+      el(
+        "div.grow",
+        {},
+        data.notices.map(([text, isError]) =>
+          el(isError ? "div.message.error" : "div.message.info", { role: isError ? "alert" : "status" }, text),
+        ),
+      ),
+      button("close", "", "Close this notice", dismiss),
+    );
+  }
 
-  function update(next) {
+  return (next) => {
+    tab ??= next.tab;
+    // The server has restarted or forgotten this page. The address has all that is needed to begin again.
+    if (next.tab !== tab) {
+      location.reload();
+      return;
+    }
     data = next;
-    name.textContent = data.source + (data.split ? ` (${data.split})` : "");
-    source.title = name.textContent;
+    name.textContent = data.source;
+    source.title = data.source;
+    about.textContent = data.about;
+    for (const [part, group] of Object.entries(groups)) group.hidden = !data.uses.includes(part);
     total.textContent = data.total == null ? "counting…" : `${data.total.toLocaleString("en")} in all`;
     Object.assign(faults, { hidden: !data.faults, textContent: `⚠ ${data.faults}` });
-    unshared.hidden ||= !data.uploaded;
-    // A value typed just before Share reaches the link only now.
-    if (!link.hidden && !link.value.endsWith(data.shared)) copyLink();
-    fill(false);
-    back.disabled = data.record === 0;
-    on.disabled = data.total != null && data.record + 1 >= data.total;
-    undo.disabled = !data.canUndo;
-    redo.disabled = !data.canRedo;
-    keepAddress();
-  }
-
-  // Replaced and not pushed, so that Back leaves the page and does not replay every slider.
-  const keepAddress = () =>
-    location.search === `?${data.query}` || history.replaceState(history.state, "", `?${data.query}`);
-  // Streamlit empties the query at every change of page, at a moment of its own choosing.
-  const keeper = setInterval(() => (root.isConnected ? keepAddress() : clearInterval(keeper)), 200);
-  return update;
+    record.show(data.record);
+    seed.show(data.seed);
+    back.disabled = data.number === 0;
+    on.disabled = data.total != null && data.number + 1 >= data.total;
+    showLinks(data.links);
+    afterAnyClick(showMessages);
+    followCheck(data.checking);
+  };
 });

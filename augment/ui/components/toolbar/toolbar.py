@@ -1,73 +1,85 @@
 """The row that every page starts with: source, record, seed, undo and sharing."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
-from augment.core.errors import AugscopeError
 from augment.core.wording import counted
-from augment.pipeline.pipeline import Pipeline
 from augment.ui.components.base.component import Component, Event
-from augment.ui.components.layout import layout
+from augment.ui.components.download import download
+from augment.ui.components.fields import typed
 from augment.ui.components.toolbar import open_dialog
-from augment.ui.server.messages import error_for_page
-from augment.ui.server.scratch import without_scratch
+from augment.ui.components.upload import upload
+from augment.ui.server import progress
+from augment.ui.server.state_folder import without_state_folder
 from augment.ui.state import checks
+from augment.ui.state.arrival import history_and_links
 from augment.ui.state.workspace import Workspace
 
-_TOOLBAR = Component("toolbar", ("toolbar/toolbar.css",))
-_LAST_COPY = 2**40
+Part = Literal["record", "seed", "undo"]
+_TOOLBAR = Component("toolbar", ("toolbar/toolbar.css", "upload/upload.css"))
+_LARGEST = 2**63 - 1
 
 
-def show(space: Workspace) -> None:
-    state = space.state
-    data = space.history_and_links() | {
-        "source": without_scratch(state.source.path),
-        "split": state.source.split,
-        "seed": str(state.pipeline.seed),
-        "copy": state.copy,
-        "uploaded": space.is_upload,
+def show(space: Workspace, uses: Sequence[Part], about: str) -> None:
+    """`uses` are the parts that the page has a use for, and `about` is its one sentence."""
+    state, facts = space.state, dict[str, Any]()
+    with space.reporting():  # If the source has gone, Open must still be there.
+        facts = {"number": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
+        facts |= _faults(space)
+    data = facts | {
+        "tab": space.tab,
+        "links": history_and_links(space),
+        "uses": list(uses),
+        "about": about,
+        "source": without_state_folder(state.source.path) + (f" ({state.source.split})" if state.source.split else ""),
+        "record": typed.describe(space, "Record", facts.get("number")),
+        "seed": typed.describe(space, "Seed", state.pipeline.seed),
+        "notices": [] if space.dialog else list(map(list, space.notices)),
     }
-    try:
-        data |= {"record": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
-        data |= _faults(space)
-    except (AugscopeError, OSError) as error:  # The source has gone; Open must still be there.
-        space.problem = space.problem or error_for_page(error)
     _TOOLBAR.show(data, partial(_handle, space))
     # Always there, so that what follows keeps its place and is not built anew.
-    with st.container(key="notices"):
+    with st.container(key="unseen"):
         open_dialog.show(space)
-        layout.show_outcome(space, "page")
+        download.hand_over(space, "page")
 
 
 def _faults(space: Workspace) -> dict[str, Any]:
     if not space.state.source.path.startswith("sample:"):
         checks.start_if_small(space.stored)
-    faults = report.faults if (report := checks.report_of(space.stored)) else []
-    return {"faults": counted(len(faults), "fault") if faults else ""}
+    job = checks.job_of(space.stored)
+    checking = progress.link_to(job) if job and job.running else None
+    faults = job.result.faults if job and job.result else []
+    return {"faults": counted(len(faults), "fault") if faults else "", "checking": checking}
 
 
 def _handle(space: Workspace, event: Event) -> None:
     state = space.state
+
+    def use_seed(seed: int) -> None:
+        space.change(pipeline=replace(state.pipeline, seed=seed))
+
     match event["kind"]:
         case "open":
-            space.dialog, space.settings.open_dialog.folder = "Open", None
+            space.dialog, space.settings.open_dialog.folder = "Open", ""
+        case "uploaded":
+            upload.use(space, event)
         case "faults":
             space.turn_to_browse("Check")
         case "move":
             space.go(space.stored.moved(state.address, int(event["by"])))
         case "jump":
-            space.go(space.stored.address(int(event["to"])))
-        case "copy":
-            space.go(state.address, min(max(int(event["to"]), 0), _LAST_COPY))
+            number, total = space.stored.number_if_known(state.address), space.stored.length_if_known()
+            limits = 0, total - 1 if total else _LARGEST
+            typed.take(space, "Record", number, event["text"], limits, lambda to: space.go(space.stored.address(to)))
         case "seed":
-            checked = Pipeline.from_config({"seed": event["to"], "steps": []}).seed
-            space.change(pipeline=replace(state.pipeline, seed=checked))
+            typed.take(space, "Seed", state.pipeline.seed, event["text"], (-_LARGEST - 1, _LARGEST), use_seed)
         case "reroll":
-            space.change(pipeline=replace(state.pipeline, seed=secrets.randbelow(1_000_000)))
+            use_seed(secrets.randbelow(1_000_000))
         case "undo":
             space.undo()
         case "redo":

@@ -68,8 +68,14 @@ export class BoxEditor {
         el("circle.handle", { cx: percent(corners[x]), cy: percent(corners[y]), r: 6, "data-corner": corner }),
       ),
     );
-    fillUnlessTyping(this.name, entry.name);
-    for (const [n, side] of entry.box.entries()) fillUnlessTyping(this.sides[n], side === null ? "" : short(side));
+    if (!this.name.matches(":focus")) this.name.value = entry.name;
+    this.#fillSides(false);
+  }
+
+  #fillSides(evenIfTyping) {
+    for (const [n, side] of this.boxes[this.selected].box.entries()) {
+      if (evenIfTyping || !this.sides[n].matches(":focus")) this.sides[n].value = side === null ? "" : short(side);
+    }
   }
 
   change(fields) {
@@ -81,6 +87,7 @@ export class BoxEditor {
   typed() {
     const box = this.sides.map((input) => input.valueAsNumber);
     if (box.every(Number.isFinite)) this.change(at(box));
+    else if (!this.boxes[this.selected].box.includes(null)) this.#fillSides(true);
   }
 
   add(box) {
@@ -160,10 +167,6 @@ export class BoxEditor {
       this.draw();
     };
   }
-}
-
-function fillUnlessTyping(input, value) {
-  if (!input.matches(":focus")) input.value = value;
 }
 
 // A box that has just been moved. Until Python answers, it is drawn as it is, with no fault.

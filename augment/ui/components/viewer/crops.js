@@ -1,51 +1,49 @@
-// Many crops of the original, each cut from the one picture by CSS.
+// Many crops of the original. Each is the whole figure, with its annotations, behind a window.
 import { el, percent } from "../base/dom.js";
+import { Figure } from "../figure/figure.js";
 
 export class Crops {
   node = el("div.crops");
+  tiles = [];
 
   constructor(original) {
     this.original = original;
   }
 
-  show(shown) {
+  show(shown, card) {
     const { original } = this;
-    const { src, width: fullWidth, height: fullHeight } = original.card;
     const corners = shown.map(({ window: [top, left, height, width] }) => [
       [top, left],
       [top, left + width],
       [top + height, left + width],
       [top + height, left],
     ]);
-    const outlineAll = () => original.outline(corners, (n) => (shown[n].fellBack ? "fallen" : "thin"));
+    const outlineAll = () => original.outline(corners, { kind: (n) => (shown[n].fellBack ? "fallen" : "thin") });
     outlineAll();
     shown.forEach(({ window: [top, left, height, width], fellBack, lost }, n) => {
-      const tile = this.node.children[n] ?? this.node.appendChild(newTile(n));
-      const sheet = tile.querySelector(".sheet");
-      const image = sheet.firstChild;
-      if (tile.source !== src) {
-        tile.source = src;
-        image.src = src;
-      }
-      tile.firstChild.classList.toggle("small", original.node.classList.contains("small"));
-      sheet.style.setProperty("--aspect", (width * fullWidth) / (height * fullHeight));
-      Object.assign(image.style, {
+      this.tiles[n] ??= this.#newTile(n);
+      const { tile, window, figure, flag } = this.tiles[n];
+      if (figure.card !== card) figure.show(card, 0);
+      window.style.setProperty("--aspect", (width * card.width) / (height * card.height));
+      Object.assign(figure.node.style, {
         inset: `${percent(-top / height)} auto auto ${percent(-left / width)}`,
         width: percent(1 / width),
         height: percent(1 / height),
       });
-      Object.assign(tile.lastChild, {
+      Object.assign(flag, {
         hidden: !fellBack && !lost,
         textContent: fellBack ? "fell back" : `${lost} lost`,
         className: fellBack ? "flag" : "flag mild",
       });
-      tile.onpointerenter = () => original.outline([corners[n]]);
+      tile.onpointerenter = () => original.outline([corners[n]], { name: `Crop of copy ${n}` });
       tile.onpointerleave = outlineAll;
     });
   }
-}
 
-function newTile(number) {
-  const figure = el("div.figure", {}, el("div.sheet", {}, el("img", { alt: `Crop ${number}` })));
-  return el("div.crop", {}, figure, el("span.flag"));
+  #newTile(number) {
+    const [figure, flag] = [new Figure(`Crop ${number}`), el("span.flag")];
+    const window = el("div.sheet", {}, figure.node);
+    const tile = this.node.appendChild(el("div.crop", {}, el("div.figure", {}, window), flag));
+    return { tile, window, figure, flag };
+  }
 }

@@ -1,21 +1,25 @@
 // The original beside the result, or beside many crops of it.
-import { button, clamp, el, short } from "../base/dom.js";
+import { button, el, short } from "../base/dom.js";
+import { numberField } from "../base/field.js";
 import { mount } from "../base/mount.js";
 import { announcePainted, live } from "../base/socket.js";
 import { Figure } from "../figure/figure.js";
+import { Legend } from "../figure/legend.js";
+import { zoomButtons } from "../figure/zoom.js";
 import { BoxEditor } from "./box_editor.js";
 import { Crops } from "./crops.js";
 
-const MOST_ZOOM = 32;
-
 export default mount((root, send) => {
   let data;
-  let zoom = 1;
   let frames = 0;
   let serial = 0;
   const original = new Figure("Original");
   const result = new Figure("Result");
-  const editor = new BoxEditor(original, (boxes) => send("edit", { boxes, serial: ++serial }));
+  const legend = new Legend();
+  const editor = new BoxEditor(original, (edited) => {
+    const boxes = edited.map(({ box, name, label, origin }) => ({ box, name, label, origin }));
+    send("edit", { boxes, address: data.address, record: data.original.id, serial: ++serial });
+  });
   // Quick pictures go to a canvas over the exact one, which spares the browser a URL for each.
   const quick = el("canvas", { hidden: true, role: "img", "aria-label": "Result while dragging" });
   const before = el("img.before", { alt: "Before the colour steps", hidden: true, draggable: "false" });
@@ -45,42 +49,27 @@ export default mount((root, send) => {
     editor.name.select();
   });
   const restore = button("reset", "Stored boxes", "Discard your edits to this record's boxes.", () => send("restore"));
-  const zoomOut = button("minus", "", "Zoom out", () => setZoom(zoom / 2));
-  const zoomIn = button("plus", "", "Zoom in", () => setZoom(zoom * 2));
+  const copyHelp = "Each copy of a record gets other random values. In training, it is the epoch.";
+  const copy = numberField("Copy", copyHelp, (text) => send("copy", { text }));
+  const earlier = button("back", "", "Previous copy", () => send("next copy", { by: -1 }));
+  const later = button("on", "", "Next copy", () => send("next copy", { by: 1 }));
+  const copies = el("div.row.copies", { title: copyHelp }, el("span.faint.word", {}, "copy"), earlier, copy, later);
   const stages = [el("div.stage", {}, original.node), el("div.stage", {}, result.node, crops.node, waiting)];
   root.append(
     el(
       "div.pair",
       {},
-      el("div.row.caption", {}, el("b", {}, "Original"), captions[0], zoomOut, zoomIn),
-      el("div.row.caption", {}, heading, captions[1], wipeButton),
+      el("div.row.caption", {}, el("b", {}, "Original"), captions[0], zoomButtons([original, result])),
+      el("div.row.caption", {}, heading, copies, captions[1], wipeButton),
       stages,
     ),
     el("div.row.tools", {}, addBox, editor.form, hint, restore),
+    legend.node,
     messages,
   );
   editor.onselect = (entry) => {
     hint.hidden = Boolean(entry);
   };
-
-  function setZoom(next) {
-    const figures = [original, result];
-    const centres = figures.map(({ node }) => [
-      (node.scrollLeft + node.clientWidth / 2) / node.scrollWidth,
-      (node.scrollTop + node.clientHeight / 2) / node.scrollHeight,
-    ]);
-    zoom = clamp(next, 1, MOST_ZOOM);
-    zoomOut.disabled = zoom === 1;
-    figures.forEach(({ node }, n) => {
-      node.style.setProperty("--zoom", zoom);
-      node.classList.toggle("zoomed", zoom > 1);
-      node.scrollTo(
-        centres[n][0] * node.scrollWidth - node.clientWidth / 2,
-        centres[n][1] * node.scrollHeight - node.clientHeight / 2,
-      );
-    });
-  }
-  setZoom(1);
 
   const size = (card) =>
     [`${card.width}×${card.height}`, card.channels !== 3 && `${card.channels} ch`, card.title, card.shown]
@@ -117,25 +106,23 @@ export default mount((root, send) => {
   const errorMessage = (text) => (text ? el("div.message.error", {}, text) : "");
 
   function showCrops({ shown, facts, advice }) {
-    crops.show(shown);
+    crops.show(shown, data.original);
     captions[1].textContent = `The first ${shown.length} copies`;
     const summary = el(advice ? "div.message" : "div.facts", { role: "status" }, `${facts} ${advice}`);
     messages.replaceChildren(summary, errorMessage(data.original.faults));
   }
 
-  function showMessage({ error, warnings, original: { faults } }) {
-    if (error || faults || !warnings?.length) {
-      messages.replaceChildren(errorMessage(error || faults));
-      return;
-    }
-    const more = warnings.length > 1 ? ` The steps show ${warnings.length - 1} more.` : "";
-    messages.replaceChildren(el("div.message.cut", {}, warnings[0].message + more));
+  // Warnings are at their steps, and are not said twice.
+  function showMessage({ error, copy: field, original: { faults } }) {
+    const refused = field?.problem ? el("div.message.error", { role: "alert" }, field.problem) : "";
+    const stale = result.node.hidden ? "" : " The picture is from before that change.";
+    messages.replaceChildren(refused, errorMessage(error ? error + stale : faults));
   }
 
   function showResult(card, outline) {
     result.show(card);
     captions[1].textContent = size(card);
-    original.outline(outline ? [outline] : []);
+    original.outline(outline ? [outline.vertices] : [], { name: outline?.name });
   }
 
   live.onAnswer(root, "crops", (answer) => answer.kind === "crops" && data.crops && showCrops(answer.crops));
@@ -155,13 +142,15 @@ export default mount((root, send) => {
   });
 
   live.onAnswer(root, "release", (answer) => {
-    if (answer.kind === "error" || answer.serial !== live.serial) return;
-    update({ ...data, error: null, ...answer.shown, serials: { ...data.serials, steps: answer.serial } });
+    if (answer.kind === "error" || answer.serial !== live.serial || answer.record !== data.original.id) return;
+    const serials = { ...data.serials, steps: answer.serial };
+    update({ ...data, error: null, result: null, before: null, ...answer.shown, serials });
   });
 
   function update(next) {
     const sameRecord = data?.original.id === next.original.id;
-    if (sameRecord && next.serials.steps < live.serial) return;
+    // An edit of the steps is answered over the socket, and a run that began before it knows nothing of it.
+    if (sameRecord && (next.serials.steps < live.serial || next.revision < data.revision)) return;
     data = next;
     editor.enabled = data.editable;
     // An answer to an earlier edit must not undo a later one.
@@ -178,7 +167,11 @@ export default mount((root, send) => {
     // After an error the last good picture stays, as long as it is of this record.
     result.node.hidden = !data.result && !(data.error && sameRecord && result.card);
     result.node.classList.toggle("stale", Boolean(data.error));
-    waiting.textContent = data.waiting ?? (result.node.hidden && !data.crops ? "There is no result." : "");
+    waiting.textContent = result.node.hidden && !data.crops && !data.waiting ? "There is no result." : "";
+    copies.hidden = !data.copy;
+    if (data.copy) copy.show(data.copy);
+    earlier.disabled = data.copy?.text === "0";
+    legend.show([data.original, data.result ?? {}]);
     before.hidden = !data.before;
     wipe.hidden = !data.before;
     wipeButton.ariaPressed = String(Boolean(data.before));

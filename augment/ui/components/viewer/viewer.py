@@ -3,18 +3,21 @@
 from functools import partial
 from typing import Any
 
-from augment.core.errors import RecordError
+from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Sample
-from augment.datasets.edits import is_editable
+from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, is_editable, label_for
+from augment.datasets.record_set import Address
 from augment.ui.components.base.component import Component, Event
+from augment.ui.components.fields import typed
 from augment.ui.components.figure import cards
-from augment.ui.components.layout import compiling
+from augment.ui.components.progress import progress
 from augment.ui.components.text import text
+from augment.ui.server import warmup
 from augment.ui.server.messages import error_for_page
 from augment.ui.state.workspace import Workspace
 
 _VIEWER = Component("viewer", ("figure/figure.css", "viewer/viewer.css"))
-_MOST_CLASSES = 200
+_MOST_CLASSES, _LAST_COPY = 200, 2**40
 
 
 def picture_or_notice(space: Workspace) -> Sample | None:
@@ -34,12 +37,11 @@ def picture_or_notice(space: Workspace) -> Sample | None:
 def picture_when_ready(space: Workspace) -> Sample | None:
     """The current picture, if steps can run on it. If not, this shows why, and no slider is answered."""
     sample = picture_or_notice(space)
-    if sample and not compiling.still_compiling():
+    if sample and warmup.is_ready():
         return sample
-    space.scene.handlers = {}
     if sample:
-        show(space, sample, waiting=compiling.COMPILING)
-        compiling.rerun_when_compiled()
+        show(space, sample, waiting=True)
+        progress.of_compiling()
     return None
 
 
@@ -47,6 +49,8 @@ def show(space: Workspace, sample: Sample, **data: Any) -> None:
     record = space.record_key()
     shared = {
         "original": cards.original_card(record, lambda: sample),
+        "address": list(record.address),
+        "revision": space.revision,
         "serials": dict(space.serials),
         "editable": is_editable(space.stored),
         "edited": record.edit is not None,
@@ -57,11 +61,35 @@ def show(space: Workspace, sample: Sample, **data: Any) -> None:
 
 
 def _handle(space: Workspace, event: Event) -> None:
+    state = space.state
     match event["kind"]:
         case "wipe":
             space.settings.build.wipe = bool(event["on"])
+        case "copy":
+            typed.take(space, "Copy", state.copy, event["text"], (0, _LAST_COPY), partial(space.go, state.address))
+        case "next copy":
+            space.go(state.address, min(max(state.copy + int(event["by"]), 0), _LAST_COPY))
         case "edit":
             space.serials["boxes"] = event["serial"]
-            space.edit_boxes(event["boxes"])
+            # The record that was drawn on, which an earlier click may have left by now.
+            address = Address(*event["address"])
+            if space.record_key(address).id != event["record"]:
+                raise AugscopeError("The source changed while you were editing a box, so that edit was not kept.")
+            space.set_boxes(address, _edit_of(space, address, event["boxes"]))
         case "restore":
-            space.restore_boxes()
+            space.set_boxes(state.address, None)
+
+
+def _edit_of(space: Workspace, address: Address, boxes: list[dict[str, Any]]) -> Edit:
+    names = box_classes_in_use(space.dataset)
+    edited = tuple(
+        EditedBox(
+            tuple(map(float, box["box"])),  # type: ignore[arg-type]
+            name := str(box["name"])[:200],
+            int(box["label"]) if box.get("label") is not None else label_for(name, names),
+            int(box["origin"]),
+        )
+        for box in boxes
+        if None not in box["box"]  # NaN, which no export would keep.
+    )
+    return Edit(*address, edited, space.stored.record(address).image_checksum())

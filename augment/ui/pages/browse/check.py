@@ -18,19 +18,23 @@ from augment.ui.components.grid import grid
 from augment.ui.components.text import text
 from augment.ui.pages.browse import repair
 from augment.ui.server.messages import for_page
-from augment.ui.server.scratch import without_scratch
+from augment.ui.server.state_folder import without_state_folder
+from augment.ui.state import checks, results
 from augment.ui.state.workspace import Workspace
 
 _MOST_LISTED = 300
 
 
-def show(space: Workspace, report: Report, is_stale: bool) -> None:
-    if is_stale:
-        text.notice(f"Before the change: {report.summary()}")
-    elif report.faults:
+def show(space: Workspace, report: Report) -> None:
+    if report.faults:
         text.notice(report.summary(), "warning")
     else:
         text.notice(f"{report.summary()} Nothing here should stop training.", "success")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if job := checks.job_of(space.stored):
+            unchecked = " The boxes that you edited are not checked or repaired." * bool(space.state.edits)
+            text.line(results.made_by(job) + unchecked, width="content")
+        fields.button("Check again", partial(checks.start_again, space), "Open the files anew, and read every record.")
     if report.findings:
         left, right = st.columns([1.3, 1], gap="medium")
         with left:
@@ -66,7 +70,7 @@ def _findings(space: Workspace, report: Report) -> None:
 def _row(space: Workspace, finding: Finding) -> Card:
     address = address_of(finding)
     return {
-        "title": space.record_title(address) if address else Path(without_scratch(finding.file)).name,
+        "title": space.record_title(address) if address else Path(without_state_folder(finding.file)).name,
         "note": sentence(for_page(finding.message)),
         "flag": finding.severity,
         "mild": finding.severity == "note",
@@ -76,5 +80,5 @@ def _row(space: Workspace, finding: Finding) -> Card:
 def _as_json(report: Report) -> str:
     found = report.as_json(as_flag)
     for finding in found["findings"]:
-        finding.update(file=without_scratch(finding["file"]), message=without_scratch(finding["message"]))
+        finding.update(file=without_state_folder(finding["file"]), message=without_state_folder(finding["message"]))
     return json.dumps(found, indent=1) + "\n"

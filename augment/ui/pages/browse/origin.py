@@ -12,7 +12,8 @@ from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
 from augment.ui.components.text import text
 from augment.ui.server.messages import error_for_page
-from augment.ui.state.caches import dataset_for
+from augment.ui.state.shared_edits import by_address
+from augment.ui.state.sources import dataset_for
 from augment.ui.state.workspace import Workspace
 
 
@@ -30,11 +31,21 @@ def _source_record(space: Workspace, origin: Origin) -> None:
     dataset = with_edits(dataset_for(source), origin.job.edits)
     address, copy = origin.address_in(dataset), max(origin.copy, 0)
     sample = dataset.sample(address)
+    if sample.image.size and not origin.made(space.stored.sample(space.state.address), sample):
+        raise AugscopeError(
+            f"Record {dataset.number(address)} of {source.path} no longer gives this picture, "
+            "so the source has changed since the export."
+        )
     stages = plan_of(origin.pipeline, sample, copy).stages
     drawn = [f"{stage.step.title}: {values}" for stage in stages if (values := drew(stage))]
 
     def reopen() -> None:
-        space.change(source=source, pipeline=origin.pipeline, address=address, copy=copy, edits=origin.job.edits)
+        space.open(source, asked=False, pipeline=origin.pipeline, address=address, copy=copy, loaded="", refusals=())
+        then, now = by_address(origin.job.edits).get(address), space.record_key().edit
+        if then and not now:
+            space.set_boxes(address, then)
+        elif then != now:
+            space.tell("You have edited this record's boxes since the export, so the draw may differ.")
         space.next_page = "Build"
 
     with st.container(border=True):

@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from augment.core.errors import RecordError
+from augment.core.errors import AugscopeError, RecordError
 from augment.formats.manifest import MANIFEST
 from augment.formats.tfrecord.examples import describe_features
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
 from augment.ui.components.text import text
-from augment.ui.server.messages import for_page
+from augment.ui.server.messages import error_for_page, for_page
 from augment.ui.state.settings import ReadingForm
 from augment.ui.state.workspace import Workspace
 
@@ -28,14 +28,15 @@ _MOST_FINDINGS = 5
 
 
 def show(space: Workspace) -> None:
-    settings = space.settings.browse
-    if settings.reading is None or settings.reading.source != space.state.source:
-        settings.reading = ReadingForm(space.state.source)
+    form = space.source_settings.reading
+    form.follow(space.state.source)
     left, right = st.columns([1.2, 1], gap="large")
     with left:
         _as_it_is_read(space)
-    with right, st.form("overrule"):
-        _overrule(space, settings.reading)
+    with right, st.container(border=True):
+        _overrule(space, form)
+        if form.problem:
+            text.notice(f"{form.problem} Until then, the source is read as before.", "error")
 
 
 def _as_it_is_read(space: Workspace) -> None:
@@ -50,29 +51,42 @@ def _as_it_is_read(space: Workspace) -> None:
     with suppress(RecordError):
         if space.has_pictures:
             card = cards.stored_card(dataset, space.sample(), 640)
-            grid.show([card | {"title": "The current record, as it is read now"}], "reading", layout="single")
+            grid.show(
+                [card | {"title": "The current record, as it is read now"}], "reading", layout="single", labels=12
+            )
 
 
 def _overrule(space: Workspace, form: ReadingForm) -> None:
-    keys, columns = _feature_keys(space), st.columns(2)
-    for number, (role, setting) in enumerate(form.roles.items() if keys else ()):
-        detected = None if role in form.source.map else (space.stored.contents.roles or {}).get(role, "None")
-        options = dict.fromkeys([None, "", *keys, form.source.map.get(role)])
+    """Each change is tried at once. These are the command line's --map, --shape, --range and --split."""
+    source, keys, columns = space.state.source, _feature_keys(space), st.columns(2)
+
+    def read_it_so(_: object) -> None:
+        space.actions.appendleft(partial(_read_as_the_form_says, space, form))
+
+    for number, role in enumerate(form.ROLES if keys else ()):
+        detected = None if role in source.map else (space.stored.contents.roles or {}).get(role, "None")
+        setting, label = form.roles[role], role.replace("_", " ").capitalize()
+        options = dict.fromkeys([None, "", *keys, setting.value])
         with columns[number % 2]:
-            fields.select(
-                role.replace("_", " ").capitalize(), setting, options, _HINTS[role], partial(_words, detected)
-            )
+            fields.select(label, setting, options, _HINTS[role], partial(_words, detected), on_change=read_it_so)
     with columns[0]:
         hint = "Height, width and channels of raw pixels."
-        fields.text("Shape", form.shape, hint, placeholder="28,28,1", disabled=not keys)
+        fields.text("Shape", form.shape, hint, read_it_so, placeholder="28,28,1", disabled=not keys)
     with columns[1]:
-        fields.text("Range", form.range, "The stored values of black and white.", placeholder="-1,1")
+        fields.text("Range", form.range, "The stored values of black and white.", read_it_so, placeholder="-1,1")
     hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
-    fields.text("More roles", form.more_roles, hint, disabled=not keys)
-    splits = dict.fromkeys([None, form.source.split, *space.stored.splits])
-    fields.select("Split", form.split, splits, "Use only one split.", lambda name: name or "All")
-    hint = "The same as --map, --shape, --range and --split."
-    fields.submit_button("Read it this way", lambda: space.open(form.filled_in()), hint)
+    fields.text("More roles", form.more_roles, hint, read_it_so, disabled=not keys)
+    splits = dict.fromkeys([None, source.split, *space.stored.splits])
+    fields.select("Split", form.split, splits, "Use only one split.", lambda name: name or "All", on_change=read_it_so)
+
+
+def _read_as_the_form_says(space: Workspace, form: ReadingForm) -> None:
+    try:
+        space.open(form.as_source(space.state.source.path))
+    except AugscopeError as error:
+        form.problem = error_for_page(error)
+    else:
+        form.filled_from = ""
 
 
 def _feature_keys(space: Workspace) -> list[str]:

@@ -5,9 +5,9 @@ from augment.core.errors import RecordError
 from augment.core.wording import counted, sentence
 from augment.datasets.description import orientation
 from augment.formats.record import Record
-from augment.formats.tfrecord.examples import describe_features
+from augment.ui.components.features import features
 from augment.ui.components.figure import cards
-from augment.ui.components.grid import grid
+from augment.ui.components.record import record as record_view
 from augment.ui.components.text import text
 from augment.ui.pages.browse import origin
 from augment.ui.server.messages import for_page
@@ -23,7 +23,7 @@ def show(space: Workspace, report: Report | None) -> None:
         return
     try:
         if space.has_pictures:
-            grid.show([_card(space, record)], "chosen", layout="single")
+            record_view.show(_card(space, record), space.dataset.named(record.annotations()))
     except RecordError as error:
         text.error(error)  # The findings would only say the same again.
     else:
@@ -31,11 +31,7 @@ def show(space: Workspace, report: Report | None) -> None:
             text.notice(sentence(for_page(finding.message)), "error" if finding.severity == "fault" else "info")
     origin.show(space)
     text.line(space.record_title(address))
-    features = describe_features(record).items()
-    text.table(
-        ["Feature", "Type", "Values"],
-        ((key, f"{f['kind'] or 'none'}[{f['length']}]", f["preview"]) for key, f in features),
-    )
+    features.show(space, record)
 
 
 def _card(space: Workspace, record: Record) -> cards.Card:

@@ -29,7 +29,7 @@ def show(space: Workspace, report: Report | None) -> None:
     with left:
         with st.container(horizontal=True, vertical_alignment="center"):
             pager = st.container(horizontal=True, width="content", gap="xsmall")
-            filters.show(space, report)
+            filters.button(space, report)
             _files(space)
             filtered = checks.filtered_records(space)
             if report and filtered is not None:
@@ -39,12 +39,14 @@ def show(space: Workspace, report: Report | None) -> None:
                 page = paging.page_of_all(dataset, address)
             with pager:
                 _pager(space, page)
+        with st.container():
+            filters.show(space, report)
         if page.addresses:
             _thumbnails(space, page.addresses, report)
         else:
             text.notice("There are no records here." if filtered is None else "No record passes these filters.")
     with right:
-        if dataset.parts[address.part].has(address.position):
+        if dataset.has(address):
             record.show(space, report)
 
 
@@ -66,7 +68,7 @@ def _files(space: Workspace) -> None:
             range(len(dataset.parts)),
             "Go to the start of a file or split.",
             words=lambda number: f"Go to {dataset.parts[number].name}",
-            on_choice=lambda number: space.go(dataset.moved(Address(number, 0), 0)),
+            on_change=lambda number: space.go(dataset.moved(Address(number, 0), 0)),
             label_visibility="collapsed",
             width=300,
         )
@@ -87,7 +89,7 @@ def _thumbnails(space: Workspace, addresses: list[Address], report: Report | Non
         title = f"#{f'+{address.position}' if number is None else number}  {card.get('title', '')}"
         marks = {"title": title, "selected": address == space.state.address, "flag": faults.get(address, "")}
         shown.append(card | marks)
-    layout = "tiles" if space.has_pictures else "table"
+    layout = "tiles strip" if space.has_pictures else "table"
     grid.show(shown, "records", lambda number: space.go(addresses[number]), size=118, layout=layout)
 
 

@@ -16,7 +16,7 @@ from augment.jobs.repair import RepairRequest
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
-from augment.ui.components.jobs import output, progress
+from augment.ui.components.jobs import output, status
 from augment.ui.server.messages import reason_for_page
 from augment.ui.state import jobs, requests
 from augment.ui.state.workspace import Workspace
@@ -35,13 +35,12 @@ def show(space: Workspace, report: Report) -> None:
     with st.container():
         if request.fixes:
             grid.show(_previews(space.stored, report, request.fixes), "previews", size=130, columns=2)
-    if job := space.visitor.running(RepairRequest):
-        progress.show_bar(job, "Repairing", total=len(report.survey))
+    if status.show_if_running(space, RepairRequest, "Repairing", total=len(report.survey)):
         return
-    output.folder_field(space, space.source_settings.repair_folder)
+    output.folder_field(space, space.source_settings.repair_folder, "repaired")
     hint = "With the fixes ticked above."
     fields.button("Write repaired copies", partial(jobs.start_repair, space), hint, type="primary")
-    if job := progress.show_ending(space, request):
+    if job := status.show_ending(space, RepairRequest, lambda: request):
         output.show_written(space, job, replace(job.request.source, split=None))
 
 

@@ -1,9 +1,13 @@
 """Build, last tab: the pipeline in each form that training takes."""
 
+from typing import NamedTuple
+
 import streamlit as st
 
 from augment.core.errors import AugscopeError
+from augment.core.wording import counted
 from augment.flags import source_flags
+from augment.interop.pytorch_code import training_lines
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.pipeline.config import format_config
@@ -12,18 +16,8 @@ from augment.ui.components.fields import fields
 from augment.ui.components.steps.panel import download_config
 from augment.ui.components.text import text
 from augment.ui.server.messages import error_for_page
+from augment.ui.state import requests
 from augment.ui.state.workspace import Workspace
-
-_TORCH = """import augment
-from torch.utils.data import DataLoader
-
-data = augment.Augmented(augment.open_dataset({source}), augment.Pipeline.load("pipeline.yaml"))
-loader = DataLoader(data, batch_size=32, shuffle=True, collate_fn=augment.collate)
-for epoch in range(10):
-    data.set_epoch(epoch)
-    for batch in loader:
-        images = batch["image"]  # With "label", "boxes", "box_labels" and "mask" where there are any.
-"""
 
 
 def show(space: Workspace) -> None:
@@ -33,31 +27,53 @@ def show(space: Workspace) -> None:
         fields.segments("Form", form, forms, "All give the pixels that you see here.")
         if form.value == "tf.data":
             hint = "A module that imports only TensorFlow."
-            download.button("Download code", lambda: _tf_data(space)[0], "augment_pipeline.py", hint)
+            download.button("Download code", lambda: _tf_data(space).code, "augment_pipeline.py", hint)
         else:
             download_config(space)
+    if form.value != "Config":
+        _what_is_left_out(space)
     match form.value:
         case "tf.data":
-            code, usage = _tf_data(space)
+            code, usage, _ = _tf_data(space)
             text.notice(usage)
             st.code(code, "python", height=420)
         case "PyTorch":
-            arguments = [repr(source.path), *(f"{name}={value!r}" for name, value in source.options().items())]
-            st.code(_TORCH.format(source=", ".join(arguments)), "python", wrap_lines=True)
+            st.code(
+                training_lines(source, space.stored.splits, requests.held_out_splits(space)), "python", wrap_lines=True
+            )
         case "Command line":
-            flags = source_flags(source)
+            flags, held_out = source_flags(source), requests.held_out_splits(space)
+            export = ["export", source.path, "OUT", "--pipeline", "pipeline.yaml", *flags]
+            reads_it = ["--source", source.path, *flags] if _tf_data(space).reads_the_source else []
             text.commands(
-                ["export", source.path, "OUT", "--pipeline", "pipeline.yaml", *flags],
-                ["codegen", "pipeline.yaml", "--source", source.path, *flags, "--output", "augment_pipeline.py"],
+                [*export, *(f"--held-out={split}" for split in held_out)],
+                ["codegen", "pipeline.yaml", *reads_it, "--output", "augment_pipeline.py"],
             )
         case "Config":
             st.code(format_config(space.state.pipeline.to_config()), "yaml")
 
 
-def _tf_data(space: Workspace) -> tuple[str, str]:
-    """The module, and how to use it."""
+def _what_is_left_out(space: Workspace) -> None:
+    if edits := space.state.edits:
+        text.notice(
+            f"This code reads the stored boxes, and not those that you edited on {counted(len(edits), 'record')}. "
+            "To train on yours, export first, and open the export.",
+            "warning",
+        )
+    if space.is_upload:
+        text.notice("The path is that of the server's copy of your upload. Put your own in its place.", "warning")
+
+
+class _Module(NamedTuple):
+    code: str
+    usage: str
+    reads_the_source: bool
+
+
+def _tf_data(space: Workspace) -> _Module:
     pipeline = space.state.pipeline
     try:
-        return generate_with_source(pipeline, space.stored), "Train with model.fit(augment_pipeline.dataset())."
+        code = generate_with_source(pipeline, space.stored)
     except AugscopeError as error:
-        return generate(pipeline), f"Map augment() over your own samples. {error_for_page(error)}"
+        return _Module(generate(pipeline), f"Map augment() over your own samples. {error_for_page(error)}", False)
+    return _Module(code, "Train with model.fit(augment_pipeline.dataset()).", True)

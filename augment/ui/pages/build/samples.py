@@ -28,15 +28,16 @@ def show(space: Workspace, draws: Draws) -> None:
         text.notice("No step of this draw has a range. Give a slider two ends with its ↔ button.")
     cards = [draw_card(space, draw) for draw in chosen]
     if settings.samples.value == "Extremes":
-        grid.show(cards, "samples", size=112, wrap=True)
+        grid.show(cards, "samples", size=112, wrap=True, legend=False)
         return
     for card, draw in zip(cards, chosen, strict=True):
         card["selected"] = (draw.address, draw.copy) == (state.address, state.copy)
-    grid.show(cards, "samples", lambda n: space.go(chosen[n].address, chosen[n].copy), size=112, wrap=True)
+    options = {"size": 112, "wrap": True, "legend": settings.samples.value == "Records"}
+    grid.show(cards, "samples", lambda n: space.go(chosen[n].address, chosen[n].copy), **options)
 
 
 def _sheet(space: Workspace) -> bytes:
-    chosen = Draws(space, space.sample()).many()
+    chosen = Draws(space).many()
     if space.settings.build.samples.value != "Records":
         chosen.insert(0, Draw("Original", Pipeline(), space.state.address, 0))
     return contact_sheet(space.dataset, chosen, space.state.pipeline)

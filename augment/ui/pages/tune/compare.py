@@ -3,6 +3,7 @@
 import difflib
 from dataclasses import replace
 from functools import partial
+from typing import IO, Any
 
 import numpy as np
 import streamlit as st
@@ -28,20 +29,25 @@ def show(space: Workspace) -> None:
         fields.select("Compare with", options.other, [_PINNED, _FILE, *PRESETS], hint, width=260)
         fields.button("Pin the current one", partial(_pin, space), "Then change the steps on the left.")
     if options.other.value == _PINNED:
-        options.pinned = options.pinned or current
-        title, other = "Pinned", options.pinned
+        options.pinned = options.pinned or current.to_config()
+        title, other = "Pinned", Pipeline.from_config(options.pinned)
     elif options.other.value == _FILE:
-        fields.upload("Config", options.uploaded, ["yaml", "yml", "json"], "A pipeline's YAML or JSON.", read_config)
+        fields.upload("Config", options.uploaded, ["yaml", "yml", "json"], "A pipeline's YAML or JSON.", _config_in)
         if not options.uploaded.value:
             return
-        title, other = "File", options.uploaded.value[1]
+        title, other = "File", Pipeline.from_config(options.uploaded.value[1])
     else:
         title, other = options.other.value, Pipeline.load(options.other.value)
     _comparison(space, {title: replace(other, seed=current.seed), "Current": current})
 
 
 def _pin(space: Workspace) -> None:
-    space.settings.tune.compare.pinned = space.state.pipeline
+    space.settings.tune.compare.pinned = space.state.pipeline.to_config()
+    space.settings.tune.compare.other.value = _PINNED
+
+
+def _config_in(file: IO[bytes], name: str) -> dict[str, Any]:
+    return read_config(file.read(), name).to_config()
 
 
 def _comparison(space: Workspace, pipelines: dict[str, Pipeline]) -> None:

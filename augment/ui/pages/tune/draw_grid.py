@@ -10,7 +10,9 @@ from augment.ui.state.workspace import Workspace
 
 def show(space: Workspace, draws: list[Draw], key: str, **options: Any) -> None:
     def open_on_build(number: int) -> None:
-        space.change(pipeline=draws[number].pipeline)
+        if draws[number].pipeline != space.state.pipeline:
+            space.load(draws[number].pipeline, "")
+            space.tell("These are the other pipeline's steps. Undo brings your own back.")
         space.go(draws[number].address, draws[number].copy)
         space.next_page = "Build"
 

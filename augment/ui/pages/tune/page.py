@@ -5,6 +5,7 @@ from augment.ui.components.fields import fields
 from augment.ui.components.layout import layout
 from augment.ui.components.steps import panel
 from augment.ui.components.text import text
+from augment.ui.components.toolbar.toolbar import Part
 from augment.ui.components.viewer import viewer
 from augment.ui.pages.tune import compare, model_test, statistics, sweep, trial
 from augment.ui.state.workspace import Workspace
@@ -19,7 +20,6 @@ _TABS = {
 
 
 def show(space: Workspace) -> None:
-    space.scene.handlers = {}
     left, right = layout.steps_and_pictures()
     with left:
         panel.show(space, {}, "tuned-steps")
@@ -33,3 +33,7 @@ def show(space: Workspace) -> None:
                 _TABS[tab.value](space)
             except AugscopeError as error:
                 text.error(error)
+
+
+def toolbar_parts(space: Workspace) -> list[Part]:
+    return ["record", "seed", "undo"] if space.settings.tune.tab.value == "Sweep" else ["seed", "undo"]

@@ -10,11 +10,13 @@ from augment.analysis.geometry import Case
 from augment.analysis.pixels import with_normalize
 from augment.analysis.report import report
 from augment.analysis.statistics import Statistics
+from augment.core.wording import counted
 from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import plots
 from augment.ui.components.text import text
 from augment.ui.pages.tune import draw_grid
+from augment.ui.state import checks
 from augment.ui.state.statistics import measured
 from augment.ui.state.workspace import Workspace
 
@@ -53,11 +55,18 @@ def _rates(found: Statistics) -> None:
 
 
 def _alerts(space: Workspace, found: Statistics) -> None:
-    alerts = list(found.alerts())
+    alerts, checked = list(found.alerts()), checks.report_of(space.stored)
+    faulty = {(f.part, f.record) for f in checked.faults if f.kind.startswith("box_")} if checked else set()
+    if faulty:
+        text.notice(
+            f"The check found faulty boxes in {counted(len(faulty), 'record')}. They are left out or cut before the "
+            "first step, so these figures do not count them as lost. Repair, on Browse's Check tab, mends them.",
+            "warning",
+        )
     for alert in alerts:
         text.notice(alert.message, "warning")
         _cases(space, alert.cases, f"worst-{alert.kind}")
-    if not alerts:
+    if not (alerts or faulty):
         text.notice("Nothing here calls for a warning.", "success")
     if found.geometry.worst["small"] and not any(alert.kind == "coverage" for alert in alerts):
         text.line("The smallest crops. Click any draw to open it on Build.")

@@ -13,7 +13,6 @@ from augment.ui.components.figure.draws import draw_card
 from augment.ui.components.grid import grid, plots
 from augment.ui.components.text import text
 from augment.ui.state.caches import remembered
-from augment.ui.state.settings import Setting
 from augment.ui.state.statistics import sampled_records
 from augment.ui.state.workspace import Workspace
 
@@ -27,6 +26,8 @@ def show(space: Workspace) -> None:
         text.notice("No step has a number to sweep. Add one on the left.")
         return
     axes = _axes(space, choices)
+    if not all(values for _, values in axes):
+        return
     swept, statistic = sweep_pipelines(state.pipeline, axes), space.source_settings.sweep_statistic.value
     draws = [
         Draw(", ".join(f"{value:g}" for value in values), pipeline, state.address, state.copy)
@@ -67,15 +68,16 @@ def _axes(space: Workspace, choices: dict[str, SweepParameter]) -> list[Axis]:
 
 
 def _axis(space: Workspace, parameter: SweepParameter, count: int) -> Axis:
-    spans = space.settings.tune.sweep.spans
-    if parameter.label not in spans:
-        low, high = parameter.span(space.state.pipeline)
-        spans[parameter.label] = Setting(float(low)), Setting(float(high))
-    start, end = spans[parameter.label]
+    is_new = parameter.label not in space.settings.tune.sweep.spans
+    span = space.settings.tune.sweep.spans[parameter.label]
+    if is_new:
+        span.first.value, span.last.value = map(float, parameter.span(space.state.pipeline))
     with st.container(horizontal=True, wrap=False):
-        fields.number("From", start, (None, None), "The first value.", format="%g")
-        fields.number("To", end, (None, None), "The last value.", format="%g")
-    return parameter, parameter.values(start.value, end.value, count)
+        fields.number(span.first, "The first value.")
+        fields.number(span.last, "The last value.")
+    if span.first.problem() or span.last.problem():
+        return parameter, []
+    return parameter, parameter.values(span.first.number(), span.last.number(), count)
 
 
 @remembered(64, key=lambda about, measure: about)

@@ -9,7 +9,7 @@ from augment.analysis.trial import PROXY, Trial
 from augment.jobs.trial import TrialRequest
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import plots
-from augment.ui.components.jobs import progress
+from augment.ui.components.jobs import status
 from augment.ui.components.text import text
 from augment.ui.state import jobs, requests
 from augment.ui.state.workspace import Workspace
@@ -20,20 +20,21 @@ def show(space: Workspace) -> None:
     text.line(
         f"Trains a small network with and without the pipeline, on the same split and for the same steps. {PROXY}"
     )
-    if not progress.has_extra("sklearn", "A trial", "trial"):
+    if not status.has_extra("sklearn", "A trial", "trial"):
         return
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="top"):
         hint = "A fifth is held out, unless the source has such a split."
-        fields.number("Records, at most", options.records, (50, 50_000), hint)
-        fields.number("Epochs", options.epochs, (1, 200), "Each has fresh draws.")
-        fields.number("Seeds", options.seeds, (2, 10), "Runs of each setting.")
-        hint = "Half, one and a half, and twice the current setting."
-        fields.checkbox("Other strengths too", options.other_strengths, hint)
+        fields.number(options.records, hint, width=160)
+        fields.number(options.epochs, "Each has fresh draws.", width=160)
+        fields.number(options.seeds, "Runs of each setting.", width=160)
+    with st.container(horizontal=True, vertical_alignment="center"):
         start = None if space.visitor.running(TrialRequest) else partial(jobs.start_trial, space)
         fields.button("Run the trial", start, "It runs in the background.", type="primary")
-    if progress.show_if_running(space, TrialRequest, "Training", "epochs"):
+        hint = "Half, one and a half, and twice the current setting."
+        fields.checkbox("Other strengths too", options.other_strengths, hint)
+    if status.show_if_running(space, TrialRequest, "Training", "epochs"):
         return
-    if (job := progress.show_ending(space, requests.trial_request(space))) and job.result:
+    if (job := status.show_ending(space, TrialRequest, partial(requests.trial_request, space))) and job.result:
         text.notice(job.result.verdict())
         plots.show(job.result.plots(), job.id, "trial", size=330)
         _best_strength(space, job.result)

@@ -1,0 +1,157 @@
+"""Masks and layers as colours to lay over a picture, at any size and after any steps."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from augment.analysis.colours import class_colour, palette
+from augment.core.arrays import Array, Size
+from augment.core.objects import DeferredMasks
+from augment.core.sample import Sample, box_captions, changed, objects_of
+from augment.ops.effects import fitted
+from augment.pipeline.plan import Plan
+from augment.pipeline.preview import moved_reduced
+from augment.pipeline.transform import layer_fill, transform
+
+MASK, OBJECT_MASKS = "mask", "object masks"
+OPACITY = 0.4
+# A map with more distinct values than this is a measurement, or a soft mask.
+_MOST_CLASSES = 100
+_WHITE = 0xFFFFFF
+RAMP = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]], np.uint8)
+"""Five stops of viridis, for measurements."""
+
+
+class Overlay(NamedTuple):
+    """One mask or layer, reduced. Where its value is 0, the picture shows through."""
+
+    name: str
+    kind: Literal["ids", "colours", "measurements", "objects"]
+    values: Array
+    """H×W. A colour is 0xRRGGBB, and an object is its row plus 1."""
+    span: tuple[float, float] = (0, 1)
+    """The measurements at the two ends of the ramp."""
+    layer_type: np.dtype[Any] | None = None
+    """Only a layer has one. It decides what padding is filled with."""
+
+
+class Painted(NamedTuple):
+    name: str
+    pixels: Array
+    """H×W×4 bytes."""
+    legend: list[tuple[str, Array]]
+    """What each colour stands for. Measurements have one entry, whose colour is the whole ramp."""
+
+
+def overlays_of(sample: Sample, longest: int) -> list[Overlay]:
+    """Objects that have polygons are left to those, which stay sharp and cost nothing to move."""
+    found = [_overlay(name, layer, longest, layer.dtype) for name, layer in sample.layers.items() if _is_map(layer)]
+    if sample.mask is not None and _is_map(sample.mask):
+        found.append(_overlay(MASK, sample.mask, longest, None))
+    if (rows := _object_rows(sample, longest)) is not None:
+        found.append(Overlay(OBJECT_MASKS, "objects", rows))
+    return found
+
+
+def _is_map(values: Array) -> bool:
+    return values.size > 0 and values.ndim in (2, 3) and values.dtype.kind in "biuf"
+
+
+def nearest_places(size: Size, new_size: Size) -> tuple[Array, ...]:
+    """The index that reduces an H×W array without blending."""
+    centres = ((np.arange(new) + 0.5) * old // new for old, new in zip(size, new_size, strict=True))
+    return np.ix_(*(places.astype(int) for places in centres))
+
+
+def _overlay(name: str, full: Array, longest: int, layer_type: np.dtype[Any] | None) -> Overlay:
+    size = full.shape[0], full.shape[1]
+    small = np.nan_to_num(np.atleast_3d(full[nearest_places(size, fitted(size, longest))]), posinf=0, neginf=0)
+    is_grey = small.shape[2] == 1 or (small[..., :3] == small[..., :1]).all()
+    if not is_grey and small.min() >= 0 and small.max() == 1 and not (small % 1).any():  # One channel for each class.
+        return Overlay(name, "ids", np.where(small.any(axis=2), small.argmax(axis=2) + 1, 0), layer_type=layer_type)
+    if not is_grey and small.dtype == np.uint8 and small.shape[2] in (3, 4):
+        return Overlay(name, "colours", small[..., :3].astype(np.int32) @ [0x10000, 0x100, 1], layer_type=layer_type)
+    values = (small[..., 0] if is_grey else small.mean(axis=2)).astype(np.float64)
+    if not (values % 1).any() and len(np.unique(values)) <= _MOST_CLASSES and np.abs(values).max() < 2**53:
+        return Overlay(name, "ids", values.astype(np.int64), layer_type=layer_type)
+    return Overlay(name, "measurements", values, (float(values.min()), float(values.max())), layer_type)
+
+
+def _object_rows(sample: Sample, longest: int) -> Array | None:
+    masks, count = objects_of(sample).masks, len(sample.boxes)
+    rows = np.array([row for row in range(count) if not (sample.polygons and sample.polygons[row])], int)
+    if masks is None or not len(rows):
+        return None
+    if isinstance(masks, DeferredMasks):
+        masks = np.asarray(masks.select(rows))
+    elif len(masks) == count:
+        masks = masks[rows]
+    if masks.ndim != 3 or not masks.size:
+        return None
+    size = masks.shape[1], masks.shape[2]
+    places = nearest_places(size, fitted(size, longest))
+    small = [mask[places] > 0 for mask in masks]
+    numbered = np.zeros(small[0].shape, np.int32)
+    # The largest first, so that none hides a smaller one.
+    for row, mask in sorted(zip(rows, small, strict=False), key=lambda pair: -np.count_nonzero(pair[1])):
+        numbered[mask] = row + 1
+    return numbered
+
+
+def after_steps(plan: Plan, sample: Sample, overlays: list[Overlay], longest: int) -> tuple[Sample, list[Overlay]]:
+    """For a quick look at a plan's result: its boxes, polygons and points, and its overlays. The image is not moved."""
+    without_maps = changed(sample, mask=None, instance_masks=None, layers={})
+    moved = [overlay._replace(values=_moved(overlay, plan, len(sample.boxes), longest)) for overlay in overlays]
+    return transform(plan, without_maps, sample.image), moved
+
+
+def _moved(overlay: Overlay, plan: Plan, objects: int, longest: int) -> Array:
+    if overlay.kind == "objects":
+        new_rows = np.zeros(objects + 1, np.int32)
+        new_rows[plan.kept + 1] = np.arange(len(plan.kept)) + 1
+        return np.asarray(new_rows[moved_reduced(overlay.values, plan, longest, 0)])
+    settings, layer_type = plan.settings, overlay.layer_type
+    fill = settings.mask_fill if layer_type is None else layer_fill(overlay.name, layer_type, settings)
+    return moved_reduced(overlay.values, plan, longest, int(fill) * 0x010101 if overlay.kind == "colours" else fill)
+
+
+def box_colours(sample: Sample) -> list[Array]:
+    labels = [None] * len(sample.boxes) if sample.box_labels is None else list(map(int, sample.box_labels))
+    return list(map(class_colour, labels, box_captions(sample)))
+
+
+def paint(overlay: Overlay, sample: Sample) -> Painted:
+    """Objects take the colours of the sample's boxes."""
+    values, legend = overlay.values, list[tuple[str, Array]]()
+    if overlay.kind == "objects":
+        colours = np.array([(0, 0, 0), *box_colours(sample)], np.uint8).take(values, axis=0)
+    elif overlay.kind == "ids":
+        colours = palette().take(values, axis=0, mode="wrap")
+        legend = [(str(number), class_colour(number)) for number in _present(values)]
+    elif overlay.kind == "colours":
+        colours, present = _unpacked(values), _present(values)
+        legend = [(f"#{n:06x}", _unpacked(np.array(n))) for n in present] if len(present) <= _MOST_CLASSES else []
+    else:
+        low, high = overlay.span
+        levels = np.clip((values - low) / max(high - low, 1e-12) * 255, 0, 255).astype(np.uint8)
+        stops = np.linspace(0, 255, len(RAMP))
+        ramp = np.stack([np.interp(np.arange(256), stops, channel) for channel in RAMP.T], axis=1).astype(np.uint8)
+        colours, legend = ramp.take(levels, axis=0), [(f"{low:.4g} to {high:.4g}", RAMP)]
+    return Painted(overlay.name, np.dstack([colours, (values != 0) * np.uint8(255)]), legend)
+
+
+def _present(values: Array) -> list[int]:
+    # Only where a row changes, which leaves few values to sort.
+    flat = values.ravel()
+    return [number for number in np.unique(flat[np.append(True, flat[1:] != flat[:-1])]).tolist() if number]
+
+
+def _unpacked(colours: Array) -> Array:
+    return np.asarray((colours[..., None] & _WHITE) >> np.array([16, 8, 0]) & 0xFF, np.uint8)
+
+
+def seen_points(keypoints: Array) -> Array:
+    """K×2, y and x, of those that are marked as seen and lie on the picture."""
+    points = keypoints.reshape(-1, keypoints.shape[-1])
+    on_the_picture = ((points[:, :2] >= 0) & (points[:, :2] <= 1)).all(axis=1)
+    return np.asarray(points[on_the_picture & (points[:, 2:] > 0).all(axis=1), :2])

@@ -1,0 +1,1 @@
+"""The features of a record, each of which opens in full."""

@@ -1,0 +1,1 @@
+"""One record on Browse: its picture, and its objects as a table."""

@@ -1,0 +1,1 @@
+"""Files that are dropped on the page, or chosen in the Open dialog."""

@@ -1,0 +1,67 @@
+// Sending files to the server, whether they were dropped or chosen. Python is then told the upload's name.
+import { el } from "../base/dom.js";
+import { whileShown } from "../base/mount.js";
+
+const isHidden = (name) => name.startsWith(".");
+
+// Each of `files` is a path and a File. `show` hears how far it has come, in words.
+export function upload(files, send, show) {
+  const form = new FormData();
+  for (const [path, file] of files) form.append("files", file, path);
+  const request = new XMLHttpRequest();
+  request.responseType = "json";
+  request.upload.onprogress = ({ loaded, total }) => show(`Uploading: ${Math.floor((100 * loaded) / total)}%`);
+  request.onloadend = () => {
+    show("");
+    send("uploaded", request.response ?? { error: "The upload failed. Check that the server runs, and try again." });
+  };
+  show("Uploading");
+  request.open("POST", "/augscope/upload");
+  request.send(form);
+}
+
+async function filesIn(entry) {
+  if (entry.isFile) return [[entry.fullPath, await new Promise((done, fail) => entry.file(done, fail))]];
+  const reader = entry.createReader();
+  const found = [];
+  // A folder is listed a hundred entries at a time.
+  for (;;) {
+    const batch = await new Promise((done, fail) => reader.readEntries(done, fail));
+    if (!batch.length) return found.flat();
+    found.push(...(await Promise.all(batch.filter(({ name }) => !isHidden(name)).map(filesIn))));
+  }
+}
+
+async function dropped({ items }) {
+  const each = [...items]
+    .filter((item) => item.kind === "file")
+    .map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry ? filesIn(entry) : [[file.name, file]];
+    });
+  return (await Promise.all(each)).flat();
+}
+
+export function acceptDrops(root, send) {
+  // As a popover, it lies over dialogs too.
+  const veil = root.appendChild(el("div.veil", { popover: "manual", role: "status" }));
+  const show = (text) => {
+    veil.textContent = text;
+    veil.togglePopover(Boolean(text));
+  };
+  const isOurs = ({ dataTransfer, target }) =>
+    dataTransfer?.types.includes("Files") && !target.closest?.("[data-testid=stFileUploader]");
+  whileShown(root, window, "dragover", (event) => {
+    show(isOurs(event) ? "Drop pictures, records, a folder, a zip or a config to open it" : "");
+    if (isOurs(event)) event.preventDefault();
+  });
+  whileShown(root, window, "dragleave", ({ relatedTarget }) => relatedTarget || show(""));
+  whileShown(root, window, "drop", async (event) => {
+    show("");
+    if (!isOurs(event)) return;
+    event.preventDefault();
+    const files = await dropped(event.dataTransfer).catch(() => []);
+    if (files.length) upload(files, send, show);
+    else send("uploaded", { error: "What was dropped is empty or cannot be read. Type its path in Open." });
+  });
+}
