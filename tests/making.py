@@ -57,6 +57,26 @@ def detection_record(number=0, boxes=TUTORIAL_BOXES, size=(48, 64), **changes):
     return {key: values for key, values in (features | changes).items() if values is not None}
 
 
+def annotated_record(number=0, size=(120, 160)):
+    """With every kind of annotation. The mask has id 1 in its left half, and id 8 in its top right quarter."""
+    height, width = size
+    mask = np.zeros((height, width, 1), np.uint8)
+    mask[:, : width // 2], mask[: height // 2, width // 2 :] = 1, 8
+    depth = np.zeros((height, width, 1), np.uint8)
+    depth[-height // 4 :, -width // 4 :] = 3
+    triangles = [[[0.05, 0.05, 1], [0.05, 0.7, 0], [0.9, 0.3, 0]], [[0.35, 0.47, 1], [0.35, 0.56, 0], [0.5, 0.5, 0]]]
+    diamond = [0.05, 0.3, 0.4, 0.7, 0.9, 0.4, 0.5, 0.05]
+    more = {
+        "image/segmentation/class/encoded": encoded(mask, "PNG"),
+        "depth": encoded(depth, "PNG"),
+        "augscope/object/polygons": np.array([np.array(rows, "<f4").tobytes() for rows in triangles], object),
+        "augscope/object/oriented_box": np.array([*diamond, 0.35, 0.5, 0.4, 0.56, 0.5, 0.52, 0.45, 0.47], np.float32),
+        "image/object/keypoint/y": np.array([0.3, 0.6, 0.4, 0.45], np.float32),
+        "image/object/keypoint/x": np.array([0.3, 0.35, 0.5, 0.52], np.float32),
+    }
+    return detection_record(number, size=size, **more)
+
+
 def write_records(path, records, compression="none"):
     path.parent.mkdir(parents=True, exist_ok=True)
     with RecordWriter(path, compression) as writer:

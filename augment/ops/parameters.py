@@ -69,7 +69,11 @@ class Number:
         except (ValueError, OverflowError):
             value = math.nan
         if math.isnan(value):
-            hint = " Write decimals with a point." if isinstance(raw, str) and "," in raw else ""
+            hint = (
+                " Write decimals with a point, and thousands with no comma."
+                if isinstance(raw, str) and "," in raw
+                else ""
+            )
             raise AugscopeError(f"must be a number, not {shown(raw)}.{hint}")
         if not self.limits[0] <= value <= self.limits[1]:
             raise AugscopeError(f"must be between {self.limits[0]:g} and {self.limits[1]:g}, not {value:g}.")

@@ -52,7 +52,7 @@ def handlers_of(page, space):
     if page == "crops":
         return {"crops": lambda entries: (crops_for(space, space.sample(), entries), b"")}
     show = partial(view, LESSONS[page], readers_picture(space, True)[0])
-    return {"lesson": lambda raw: (show(raw, LESSONS[page].defaults), b"")}
+    return {"lesson": lambda raw: (show(raw), b"")}
 
 
 def answer_to(page, message):

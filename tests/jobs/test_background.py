@@ -95,3 +95,25 @@ def test_a_job_over_its_quota_is_stopped(tmp_path):
     assert job.cancelled
     assert "over your quota" in job.failure.text
     assert not (out / "manifest.json").exists()
+
+
+def test_a_stored_job_comes_back_with_its_request_its_result_and_its_warnings(tmp_path):
+    job = ended(export_of(faulty(tmp_path / "in/a.record"), tmp_path / "out", skip_bad=True))
+    again = BackgroundJob.restored(json.loads(json.dumps(job.stored())))
+    assert (again.request, again.result, again.warnings) == (job.request, job.result, job.warnings)
+    assert not (again.running or again.cancelled)
+
+
+def test_a_job_that_was_stored_while_it_ran_comes_back_as_stopped(tmp_path):
+    again = BackgroundJob.restored(BackgroundJob(export_of(Source("sample:photos"), tmp_path)).stored())
+    assert (again.cancelled, again.failure.text) == (True, "The server stopped before this job was done.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The weights are Linux's.")
+def test_a_job_yields_to_the_sliders_and_does_not_starve(tmp_path):
+    """Linux gives nice 5 a weight of 335, and nice 19 one of 15, against the usual 1,024."""
+    job = BackgroundJob(export_of(Source("sample:photos"), tmp_path / "out", copies=10_000)).start()
+    try:
+        assert os.getpriority(os.PRIO_PROCESS, job._process.pid) == max(5, os.getpriority(os.PRIO_PROCESS, 0))
+    finally:
+        job.cancel()

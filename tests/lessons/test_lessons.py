@@ -41,7 +41,7 @@ def test_every_control_works_at_its_ends(slug, picture):
     lesson = LESSONS[slug]
     ends = [getattr(control, "names", None) or control.limits for control in lesson.controls.values()]
     for values in (dict(zip(lesson.controls, chosen, strict=True)) for chosen in product(*ends)):
-        assert json.dumps(view(lesson, picture, values), allow_nan=False)
+        assert json.loads(json.dumps(view(lesson, picture, values), allow_nan=False))["refused"] == {}
         pipeline_of(*lesson.function(picture, **lesson.values(values)).steps)(picture)
 
 

@@ -202,3 +202,22 @@ def test_a_value_that_yaml_cannot_build_is_told_with_its_line(tmp_path, value):
     (tmp_path / "p.yaml").write_text(f"steps: []\nseed: {value}")
     with pytest.raises(AugscopeError, match="line 2"):
         Pipeline.load(tmp_path / "p.yaml")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("rotation", "rotate"),
+        ("horizontal flip", "flip_left_right"),
+        ("RandomHorizontalFlip", "flip_left_right"),
+        ("greyscale", "grayscale"),
+        ("letterbox", "resize_with_pad"),
+        ("Normalise", "normalize"),
+        ("center_crop", "central_crop"),
+        ("RandomResizedCrop", "distorted_crop"),
+        ("rotaton", "rotate"),
+    ],
+)
+def test_another_name_or_spelling_leads_to_the_op(typed, meant):
+    with pytest.raises(AugscopeError, match=f'Did you mean "{meant}"'):
+        Pipeline.from_config({"steps": [{"op": typed}]})

@@ -76,3 +76,52 @@ def type_and_click(field, text, target):
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).first.click()
     page.get_by_role("option", name=option).click()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).locator("visible=true").click()
+    return download.value.path()
+
+
+def block_the_socket(page):
+    page.route_web_socket("**/augscope/live", lambda socket: socket.close())
+
+
+def second_tab(page, url):
+    """In the same browser, so with the same cookies."""
+    tab = page.context.new_page()
+    tab.goto(url)
+    return tab
+
+
+def restart(server, *pages):
+    """Returns when each page has begun again by itself."""
+    for page in pages:
+        page.evaluate("window.isFromBefore = true")
+    server.stop()
+    server.start()
+    for page in pages:
+        page.wait_for_function("!window.isFromBefore")
+        expect(page.get_by_role("toolbar", name="Source and history")).to_be_visible()
+
+
+def draw_a_box(page, name):
+    button(page, "Box").click()
+    type_into(page.get_by_label("Box class"), name)
+    expect(page.locator(".stage").nth(1).get_by_text(name)).to_be_visible()
+
+
+def drop(page, files):
+    """`files` maps names to their bytes."""
+    carried = page.evaluate_handle(
+        """(files) => {
+          const carried = new DataTransfer();
+          for (const [name, bytes] of files) carried.items.add(new File([new Uint8Array(bytes)], name));
+          return carried;
+        }""",
+        [[name, list(data)] for name, data in files.items()],
+    )
+    expect(page.get_by_role("toolbar", name="Source and history")).to_be_visible()
+    for kind in ("dragover", "drop"):
+        page.dispatch_event("[data-testid=stMain]", kind, {"dataTransfer": carried})

@@ -26,22 +26,24 @@ def visit(browser):
     contexts, problems = [], []
 
     def open_page(url, before=lambda page: None, **options):
-        contexts.append(browser.new_context(viewport={"width": 1280, "height": 900}, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on(
+        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options))
+        context = contexts[-1]
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: problems.append(error.error))
+        context.on(
             "request",
             lambda request: (
                 request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or problems.append(request.url)
             ),
         )
+        page = context.new_page()
         before(page)
         page.goto(url)
         return page
 
     yield open_page
     for context in contexts:
-        problems += context.pages[0].get_by_text("failed unexpectedly").all_inner_texts()
+        for page in context.pages:
+            problems += page.get_by_text("failed unexpectedly").all_inner_texts()
         context.close()
     assert problems == []

@@ -40,7 +40,8 @@ def changes_since(job: BackgroundJob[Any], now: Request[Any]) -> list[str]:
 def made_by(job: BackgroundJob[Any]) -> str:
     inputs, source = job.request.inputs(), job.request.source
     when = datetime.fromtimestamp(job.started).strftime("%d %b, %H:%M").lstrip("0")
-    words = [f"Made on {when}, from {source.path}{f' ({source.split})' if source.split else ''}."]
+    split = f" ({source.split})" if source.split else ""
+    words = [f"{'Started' if job.result is None else 'Made'} on {when}, from {source.path}{split}."]
     if config := inputs.get("pipeline"):
         pipeline = Pipeline.from_config(config)
         steps = ", ".join(step.title.lower() for step in pipeline.steps if step.enabled)

@@ -22,29 +22,30 @@ class Setting(Generic[Value]):
         self.value = value
 
 
-class NumberSetting(Setting[float | None]):
+class NumberSetting(Setting[str]):
     """It holds what was typed, even if that is refused. So whoever needs the number asks for it, and is told."""
 
-    def __init__(
-        self, label: str, value: float | None, limits: tuple[float, float], whole: bool = True, optional: bool = False
-    ) -> None:
-        super().__init__(value)
-        self.label, self.optional = label, optional
-        self.rule = Number("", limits, limits=limits, whole=whole)
-
-    def problem(self) -> str:
-        if self.value is None:
-            return "" if self.optional else f"{self.label} is empty. Type a number."
-        try:
-            self.rule.number(self.value)
-        except AugscopeError as error:
-            return f"{self.label} {error}"
-        return ""
+    def __init__(self, label: str, value: float | None, limits: tuple[float, float], whole: bool = True) -> None:
+        """One that begins as None may be left empty."""
+        super().__init__("" if value is None else str(value))
+        self.label, self._may_be_empty = label, value is None
+        self._rule = Number("", limits, limits=limits, whole=whole)
 
     def number(self) -> Any:
-        if problem := self.problem():
-            raise AugscopeError(problem)
-        return None if self.value is None else self.rule.number(self.value)
+        typed = self.value.strip().replace("−", "-")
+        if not typed and self._may_be_empty:
+            return None
+        try:
+            return self._rule.number(typed or None)
+        except AugscopeError as error:
+            raise AugscopeError(f"{self.label} {error}") from None
+
+    def problem(self) -> str:
+        try:
+            self.number()
+        except AugscopeError as error:
+            return str(error)
+        return ""
 
 
 class Group:
@@ -200,8 +201,8 @@ class SweepSettings(Group):
 
 class Span(Group):
     def __init__(self) -> None:
-        self.first = NumberSetting("From", None, (-_LARGEST, _LARGEST), whole=False)
-        self.last = NumberSetting("To", None, (-_LARGEST, _LARGEST), whole=False)
+        self.first = NumberSetting("From", 0, (-_LARGEST, _LARGEST), whole=False)
+        self.last = NumberSetting("To", 1, (-_LARGEST, _LARGEST), whole=False)
 
 
 class ModelSettings(Group):
@@ -226,7 +227,7 @@ class ExportSettings(Group):
     def __init__(self) -> None:
         self.augment = Setting(True)
         self.copies = NumberSetting("Copies of each record", 1, (1, 100_000))
-        self.validation_percent = NumberSetting("Validation share, %", 0, (0, 90), whole=False)
+        self.validation_percent = NumberSetting("Validation share in %", 0, (0, 90), whole=False)
         self.originals = Setting(False)
         self.balance = Setting(False)
         self.shuffle = Setting(False)
@@ -234,7 +235,7 @@ class ExportSettings(Group):
         self.format = Setting(DEFAULT_FORMAT)
         self.encoding = Setting("auto")
         self.quality = NumberSetting("JPEG quality", 95, (1, 100))
-        self.shards = NumberSetting("Shards", None, (1, 99_999), optional=True)
+        self.shards = NumberSetting("Shards", None, (1, 99_999))
         self.compression = Setting("none")
 
 

@@ -82,7 +82,7 @@ def test_an_overwritten_shard_is_opened_and_checked_again(visit, server, tmp_pat
     expect(page.get_by_text("Nothing here should stop training")).to_be_hidden()
     write_records(path, [detection_record(), detection_record(1)])
     page.reload()
-    expect(page.get_by_text("Nothing here should stop training")).to_contain_text("2 records")
+    expect(page.get_by_text("Nothing here should stop training")).to_contain_text("2 readable records")
 
 
 def test_a_card_and_a_record_word_their_remedy_as_a_control(visit, server, tmp_path):

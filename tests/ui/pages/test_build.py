@@ -12,6 +12,7 @@ from tests.making import load_module, pipeline_of
 from tests.ui.actions import (
     RESULT,
     assert_shows_the_librarys_result,
+    block_the_socket,
     button,
     go,
     link_to,
@@ -58,7 +59,7 @@ def test_without_the_socket_the_picture_changes_on_release(visit, server):
     page = built(
         visit,
         server,
-        before=lambda page: page.route_web_socket("**/augscope/live", lambda socket: socket.close()),
+        before=block_the_socket,
     )
     drag(
         page,

@@ -33,7 +33,7 @@ def test_a_result_names_each_input_that_has_changed(space, tmp_path):
 
     space.source_settings.export_folder.path.value = "elsewhere"
     assert changes() == []
-    space.settings.export.copies.value = 2
+    space.settings.export.copies.value = "2"
     assert changes() == ["the options"]
     space.change(pipeline=replace(space.state.pipeline, seed=5))
     write_records(tmp_path / "in/a.record", [detection_record()] * 2)

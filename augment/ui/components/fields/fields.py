@@ -1,7 +1,7 @@
 """Fields, each of which shows one setting, and buttons. Further keywords go to Streamlit's widget."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Literal, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -48,15 +48,12 @@ def text_area(label: str, setting: Setting[str], help: str, **more: Any) -> None
     st.text_area(label, binding.initial, help=help, key=binding.key, **more)
 
 
-def number(setting: NumberSetting, help: str, **more: Any) -> None:
-    binding = bind(setting, None if setting.value is None else float(setting.value))
-    # Streamlit lets a field be emptied only if its default is None, so its value has to come the other way.
-    st.session_state.setdefault(binding.key, binding.initial)
-    problem = "" if more.get("disabled") else setting.problem()
-    with st.container(key=f"number-{binding.key}", width=more.pop("width", "stretch")):
-        # With limits or for whole numbers, Streamlit would show what was typed, and go on with another value.
-        st.number_input(setting.label, value=None, step=1.0, format="%g", help=help, key=binding.key, **more)
-        if problem:
+def number(setting: NumberSetting, help: str, width: int | Literal["stretch"] = "stretch", **more: Any) -> None:
+    """A text field. Streamlit's own for numbers shows what it cannot take, and goes on with another value."""
+    binding = bind(setting, setting.value)
+    with st.container(key=f"number-{binding.key}", width=width):
+        st.text_input(setting.label, binding.initial, help=help, key=binding.key, autocomplete="off", **more)
+        if not more.get("disabled") and (problem := setting.problem()):
             texts.refusal(problem)
 
 

@@ -99,8 +99,8 @@ def accepted(lesson: Lesson, raw: Any, kept: dict[str, Any]) -> tuple[dict[str, 
     return values, refused
 
 
-def view(lesson: Lesson, picture: Sample, raw: Any, kept: dict[str, Any]) -> dict[str, Any]:
-    values, refused = accepted(lesson, raw, kept)
+def view(lesson: Lesson, picture: Sample, raw: Any, kept: dict[str, Any] | None = None) -> dict[str, Any]:
+    values, refused = accepted(lesson, raw, kept or lesson.defaults)
     shown = lesson.function(picture, **values)
     return {
         "blocks": list(map(_block, shown.blocks)),

@@ -240,12 +240,10 @@ export default mount((root, send) => {
         }
       }
       const refused = (notes.refused ?? []).filter((refusal) => refusal.step === step.id);
-      const errors = [
-        notes.error && belongsTo(notes.step, step) && notes.error,
-        ...refused.map(({ message }) => message),
-      ]
-        .filter(Boolean)
-        .map((text) => el("div.message.error", { role: "alert" }, text));
+      const failed = notes.error && belongsTo(notes.step, step) ? [{ message: notes.error }] : [];
+      const errors = (refused.length ? refused : failed).map(({ message }) =>
+        el("div.message.error", { role: "alert" }, message),
+      );
       // Below the controls while they move, so that the slider stays under the hand.
       node.querySelector(":scope > .moving")?.remove();
       if (whileMoving) {

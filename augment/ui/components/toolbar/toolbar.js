@@ -7,6 +7,7 @@ import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
 import { acceptDrops } from "../upload/files.js";
 import { keepAddress } from "./address.js";
+import { watchConnection } from "./connection.js";
 
 // The workspace that this page was drawn from.
 let tab;
@@ -81,6 +82,7 @@ export default mount((root, send) => {
     notices,
   );
   acceptDrops(root, send);
+  watchConnection(root, () => send("refresh"));
   const followCheck = follower(root, send);
 
   whileShown(root, window, "keydown", (event) => {

@@ -71,7 +71,7 @@ def _axis(space: Workspace, parameter: SweepParameter, count: int) -> Axis:
     is_new = parameter.label not in space.settings.tune.sweep.spans
     span = space.settings.tune.sweep.spans[parameter.label]
     if is_new:
-        span.first.value, span.last.value = map(float, parameter.span(space.state.pipeline))
+        span.first.value, span.last.value = (f"{end:g}" for end in parameter.span(space.state.pipeline))
     with st.container(horizontal=True, wrap=False):
         fields.number(span.first, "The first value.")
         fields.number(span.last, "The last value.")

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from augment.export.trace import origin_of
+from tests.making import detection_record, encoded, open_records, photo, pipeline_of, write_records
+
+NOISY = pipeline_of({"op": "distorted_crop"}, {"op": "gaussian_noise", "stddev": 0.05})
+SCALED = pipeline_of({"op": "standardize"})
+
+
+def verdicts(out, source):
+    exported, source = open_records(out), open_records(source)
+    origins = {address: origin_of(exported, address) for address in exported.addresses()}
+    return {
+        origin.made(exported.sample(at), source.sample(origin.address_in(source))) for at, origin in origins.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "options"),
+    [
+        (NOISY, {"copies": 2, "originals": True}),
+        (NOISY, {"encoding": "jpeg", "quality": 10}),
+        (NOISY, {"encoding": "png"}),
+        (SCALED, {"encoding": "float32"}),
+        (SCALED, {"encoding": "raw"}),
+        (None, {}),
+    ],
+)
+def test_an_export_is_known_to_come_from_its_source_and_not_from_another(export, tmp_path, pipeline, options):
+    path = write_records(tmp_path / "in/a.record", [detection_record(0)])
+    out = export(path, pipeline, **options)
+    assert verdicts(out, path) == {True}
+    write_records(path, [detection_record(0, **{"image/encoded": encoded(np.ascontiguousarray(photo()[::-1]))})])
+    assert verdicts(out, path) == {False}

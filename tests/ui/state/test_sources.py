@@ -1,0 +1,18 @@
+from augment.storage.source import Source
+from augment.ui.state.sources import dataset_for
+from tests.making import detection_record, encoded, folder_of, photo, write_records
+
+
+def test_a_picture_that_is_added_deep_in_the_source_is_noticed(tmp_path):
+    source = Source(str(folder_of(tmp_path, {"train/cat/a.jpg": encoded(photo()), "val/cat/a.jpg": encoded(photo())})))
+    assert dataset_for(source) is dataset_for(source)
+    for count, name in enumerate(["train/cat/b.jpg", "train/dog/a.jpg", "test/cat/a.jpg"], 3):
+        folder_of(tmp_path, {name: encoded(photo())})
+        assert len(dataset_for(source)) == count
+
+
+def test_a_file_beside_the_source_changes_nothing(tmp_path):
+    write_records(tmp_path / "a.record", [detection_record()])
+    before = dataset_for(source := Source(str(tmp_path / "*.record")))
+    (tmp_path / "notes.txt").write_text("")
+    assert dataset_for(source) is before
