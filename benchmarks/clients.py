@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import time
+from itertools import count
 from typing import Any
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -19,7 +20,7 @@ class Visitor:
         self.page = await connect(f"{self.address}_stcore/stream", subprotocols=["streamlit"], max_size=None)
         self.elements: dict[str, Any] = {}
         self.live: Any = None
-        self.page_hash = ""
+        self.page_hash, self.serials = "", count(1)
         self.refresh: asyncio.Task[None] | None = None
         await self.run(BackMsg(rerun_script={}), "")
         return self
@@ -52,7 +53,7 @@ class Visitor:
         self.live = self.live or await connect(f"{self.address}augscope/live", max_size=None, compression=None)
         for name, request in (
             ("picture", {"kind": "frame", "value": data["steps"]}),
-            ("exact", {"kind": "release", "value": {"steps": data["steps"], "serial": 0}}),
+            ("exact", {"kind": "release", "value": {"steps": data["steps"], "serial": next(self.serials)}}),
         ):
             start = time.perf_counter()
             await self.live.send(json.dumps({"scene": data["scene"]["id"], **request}))
@@ -75,8 +76,8 @@ class Visitor:
         await asyncio.gather(*(socket.close() for socket in (self.page, self.live) if socket))
 
 
-async def once_a_second(url: str, count: int, moves: int) -> list[dict[str, float]]:
-    visitors = [await Visitor().start(url) for _ in range(count)]
+async def once_a_second(url: str, how_many: int, moves: int) -> list[dict[str, float]]:
+    visitors = [await Visitor().start(url) for _ in range(how_many)]
     for visitor in visitors:
         await visitor.move()
 

@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 import psutil
 
+from augment.jobs.background import NICENESS
 from augment.lessons import LESSONS
 from benchmarks.clients import BackMsg, Visitor, once_a_second
 from benchmarks.harness import jpegs, report, write_source
 from tests.driving import chromium, serving
-from tests.making import command, free_port
+from tests.making import annotated_record, command, free_port, write_records
 
 RESULT = "img[alt=Result][src]"
 # An automated mouse gives too few events, so the slider is moved from the page, once in each frame.
@@ -86,7 +87,7 @@ def launch(browser: Any, **variables: str) -> list[float]:
 
 
 def our_drag(browser: Any, *arguments: object) -> tuple[float, float]:
-    with serving(*arguments) as server:
+    with serving(*arguments, "--pipeline", "inception") as server:
         page = browser.new_page()
         page.goto(server.url)
         page.wait_for_selector(RESULT)
@@ -150,6 +151,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, stock_server() as stock:
         folder = Path(name)
         (folder / "large.jpg").write_bytes(jpegs(4000, 3000, 1)[0])
+        masked = write_records(folder / "masked.record", [annotated_record(size=(400, 600))])
         with chromium() as browser:
             launch(browser)  # Fills the usual cache, if it was empty.
             rows = [
@@ -162,6 +164,7 @@ def main() -> None:
             drags = {
                 "inception": our_drag(browser),
                 "inception, 12 megapixels": our_drag(browser, folder / "large.jpg"),
+                "inception, every kind of annotation": our_drag(browser, masked),
             }
         rows = [(title, rate, lag, lag / theirs) for title, (rate, lag) in drags.items()]
         report(
@@ -171,15 +174,15 @@ def main() -> None:
         )
         rows = [("Stock page, 1 visitor", *waits(stock, 1)["picture"], "", "")]
         source = write_source(folder / "source", jpegs(500, 375), 500)
-        with serving() as server:
+        with serving("--pipeline", "inception") as server:
             time.sleep(5)
             rows.append(("1 visitor", *(ms for pair in waits(server.url, 1).values() for ms in pair)))
-            # As the page runs it: in a process of its own, at the lowest priority.
+            # As the page runs it: in a process of its own, at a lowered priority.
             export = subprocess.Popen(
                 command("export", source, folder / "out", "--pipeline", "inception", "--copies", 200),
                 stderr=subprocess.DEVNULL,
             )
-            os.setpriority(os.PRIO_PROCESS, export.pid, 19)
+            os.setpriority(os.PRIO_PROCESS, export.pid, NICENESS)
             try:
                 rows.append(
                     (
@@ -198,7 +201,7 @@ def main() -> None:
                 "90th percentile",
             ]
             report("Milliseconds of waiting, with one move a second each", header, rows)
-        with serving() as server:
+        with serving("--pipeline", "inception") as server:
             sizes = asyncio.run(memory_over_time(server.url, psutil.Process(server.process.pid)))
         report("The server's memory", ["Interactions", "500", "1,000", "1,500", "2,000"], [("MB", *sizes)])
 

@@ -4,7 +4,7 @@ version: 1
 seed: 0
 channels: 3
 steps:
-  - {op: distorted_crop, id: window, min_object_covered: 0.75, area_range: [0.6, 1]}
+  - {op: distorted_crop, id: window, min_object_covered: 0.6, area_range: [0.6, 1]}
   - {op: resize, height: 384, width: 384}
   - {op: rotate, id: tilt, degrees: [-25, 25]}
   - {op: flip_left_right, p: 0.5}

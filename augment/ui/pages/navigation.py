@@ -47,7 +47,7 @@ def _run(title: str, links: dict[str, st.Page]) -> None:
     space.next_page = None
     if st.session_state.get("page") != title:
         st.session_state.page, space.scene.handlers = title, {}
-    toolbar.show(space, page.uses(space), page.about)
+    toolbar.show(space, list(_PAGES), title, page.uses(space), page.about)
     # Each page has a place of its own, so that none inherits what another has left on the screen.
     for other in _PAGES:
         if other == title:

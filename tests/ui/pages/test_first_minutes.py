@@ -88,7 +88,7 @@ def test_export_lists_the_very_files_that_it_writes(visit, server, tmp_path):
     page = visit(link_to(server, page="export"))
     page.get_by_role("textbox", name="Validation share").fill("25")
     page.get_by_role("textbox", name="Folder").fill(str(tmp_path / "out"))
-    expect(page.locator(".card .title").last).to_have_text(re.compile(r"validation: record \d, eval steps"))
+    expect(page.locator(".card .title").last).to_have_text(re.compile(r"validation: record \d,\seval steps"))
     listed = ", ".join(page.locator(".augscope-table td:first-child").all_inner_texts()).split(", ")
     button(page, "Export").click()
     expect(page.get_by_text("Wrote 8 records")).to_be_visible()
@@ -107,7 +107,7 @@ def test_on_a_phone_trials_fields_a_lessons_controls_and_browses_record_are_in_r
     source = write_records(tmp_path / "a.record", [annotated_record(n) for n in range(30)])
     page = visit(link_to(server, source, page="browse"), **PHONE)
     expect(page.locator(".single")).to_be_in_viewport(ratio=0.7)
-    page.goto(link_to(server, source, page="tune"))
+    page.get_by_role("navigation", name="Pages").get_by_role("button", name="Tune").tap()
     page.get_by_role("tab", name="Trial").click()
     for name in ("Records, at most", "Epochs", "Seeds"):
         assert page.get_by_role("textbox", name=name).bounding_box()["width"] > 60

@@ -58,6 +58,7 @@ def test_annotations_follow_the_picture_on_every_page_and_during_a_drag(visit, s
     assert_all_is_drawn(page.locator(".crop").first)
     go(page, "Export")
     assert_is_mirrored(page.locator(".card", has_text="Record 1, copy 0"), original)
+    expect(page.get_by_role("slider", name="Opacity")).to_be_visible()
     go(page, "Browse")
     assert_all_is_drawn(page.locator(".single"))
     assert_all_is_drawn(page.locator(".card", has_text="#1"))

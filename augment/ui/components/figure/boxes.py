@@ -39,7 +39,7 @@ def boxes_of(sample: Sample, size: Size, slack: float = math.inf) -> list[Box]:
         }
         if objects.polygons is not None:
             entry["polygons"] = list(map(as_vertices, objects.polygons[row]))
-        if objects.oriented_boxes is not None:
+        if objects.oriented_boxes is not None and objects.oriented_boxes[row].any():  # A drawn box has none.
             entry["oriented"] = as_vertices(objects.oriented_boxes[row])
         if objects.keypoints is not None and len(objects.keypoints) == len(sample.boxes):
             entry["points"] = as_vertices(seen_points(objects.keypoints[row]))

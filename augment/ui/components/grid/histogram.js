@@ -42,7 +42,7 @@ export function histogram({ low, high, counts }) {
       {},
       el("span", {}, low.toFixed(2)),
       el(
-        "span.legend",
+        "span.channels",
         {},
         looks.map(([colour, , name]) => el("span", { style: `color:${colour}` }, ` ${name} `)),
       ),

@@ -79,7 +79,7 @@ def _folder_listing(space: Workspace) -> None:
         else:
             _open(space, entries[number])
 
-    titles = ["↰ Up" if path == folder.parent else f"{'📁' if path.is_dir() else '📄'} {path.name}" for path in entries]
+    titles = ["↰ Up" if path == folder.parent else path.name + "/" * path.is_dir() for path in entries]
     grid.show([{"title": title} for title in titles], "entries", enter, layout="list", height=230)
 
 

@@ -64,9 +64,11 @@ export default mount((root, send) => {
     ),
     undo: el("div.row.group", {}, undo, redo),
   };
+  const pages = el("nav.row", { "aria-label": "Pages" });
   const refused = el("div");
   const notices = el("div.notices");
   root.append(
+    pages,
     el("div.row.bar", { role: "toolbar", "aria-label": "Source and history" }, [
       open,
       source,
@@ -94,6 +96,8 @@ export default mount((root, send) => {
   });
 
   live.onAnswer(root, "release", (answer) => answer.kind === "release" && showLinks(answer.links));
+
+  const pageButton = (title) => el("button", { type: "button", onclick: () => send("page", { title }) }, title);
 
   function showLinks(next) {
     if (next.revision < links?.revision) return;
@@ -134,6 +138,8 @@ export default mount((root, send) => {
       return;
     }
     data = next;
+    if (!pages.children.length) pages.append(...data.pages.map(pageButton));
+    for (const each of pages.children) each.ariaCurrent = each.textContent === data.page ? "page" : null;
     name.textContent = data.source;
     source.title = data.source;
     about.textContent = data.about;

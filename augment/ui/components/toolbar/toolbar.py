@@ -25,7 +25,7 @@ _TOOLBAR = Component("toolbar", ("toolbar/toolbar.css", "upload/upload.css"))
 _LARGEST = 2**63 - 1
 
 
-def show(space: Workspace, uses: Sequence[Part], about: str) -> None:
+def show(space: Workspace, pages: list[str], page: str, uses: Sequence[Part], about: str) -> None:
     """`uses` are the parts that the page has a use for, and `about` is its one sentence."""
     state, facts = space.state, dict[str, Any]()
     with space.reporting():  # If the source has gone, Open must still be there.
@@ -34,6 +34,8 @@ def show(space: Workspace, uses: Sequence[Part], about: str) -> None:
     data = facts | {
         "tab": space.tab,
         "links": history_and_links(space),
+        "pages": pages,
+        "page": page,
         "uses": list(uses),
         "about": about,
         "source": without_state_folder(state.source.path) + (f" ({state.source.split})" if state.source.split else ""),
@@ -66,6 +68,8 @@ def _handle(space: Workspace, event: Event) -> None:
     match event["kind"]:
         case "open":
             space.dialog, space.settings.open_dialog.folder = "Open", ""
+        case "page":
+            space.next_page = event["title"]
         case "uploaded":
             upload.use(space, event)
         case "faults":

@@ -71,9 +71,11 @@ def _overrule(space: Workspace, form: ReadingForm) -> None:
             fields.select(label, setting, options, _HINTS[role], partial(_words, detected), on_change=read_it_so)
     with columns[0]:
         hint = "Height, width and channels of raw pixels."
-        fields.text("Shape", form.shape, hint, read_it_so, placeholder="28,28,1", disabled=not keys)
+        fields.text("Shape", form.shape, hint, read_it_so, placeholder="such as 28,28,1", disabled=not keys)
     with columns[1]:
-        fields.text("Range", form.range, "The stored values of black and white.", read_it_so, placeholder="-1,1")
+        fields.text(
+            "Range", form.range, "The stored values of black and white.", read_it_so, placeholder="such as -1,1"
+        )
     hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
     fields.text("More roles", form.more_roles, hint, read_it_so, disabled=not keys)
     splits = dict.fromkeys([None, source.split, *space.stored.splits])

@@ -75,8 +75,8 @@ def _changes(space: Workspace, plan: ExportPlan) -> None:
 
 
 def _first_draws(plan: ExportPlan) -> list[Draw]:
-    """One from each further output, and the rest from the first."""
-    first, *others = {task.output.name: task.output for task in plan.tasks}.values()
+    """One from each smaller output, and the rest from the largest."""
+    first, *others = sorted({task.output.name: task.output for task in plan.tasks}.values(), key=len, reverse=True)
     others = others[: _SHOWN // 2]
     slots = [(first, slot) for slot in range(min(_SHOWN - len(others), len(first)))]
     return [_draw(plan, output, slot, bool(others)) for output, slot in slots + [(other, 0) for other in others]]
@@ -86,7 +86,7 @@ def _draw(plan: ExportPlan, output: Output, slot: int, with_its_name: bool) -> D
     number, copy = output.record_and_copy(slot)
     pipeline = None if copy == ORIGINAL else pipeline_for(plan.job, output.held_out)
     which = "as it is" if pipeline is None else "eval steps" if output.held_out else f"copy {copy}"
-    caption = f"{output.name}: record {number}, {which}" if with_its_name else f"Record {number}, {which}"
+    caption = f"{output.name}: record {number},\n{which}" if with_its_name else f"Record {number}, {which}"
     return Draw(caption, pipeline or Pipeline(), plan.dataset.address(number), max(copy, 0))
 
 

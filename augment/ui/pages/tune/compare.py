@@ -27,7 +27,7 @@ def show(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "It gets the current seed, and so the same draws."
         fields.select("Compare with", options.other, [_PINNED, _FILE, *PRESETS], hint, width=260)
-        fields.button("Pin the current one", partial(_pin, space), "Then change the steps on the left.")
+        fields.button("Pin the current one", partial(_pin, space), "Then change the steps.")
     if options.other.value == _PINNED:
         options.pinned = options.pinned or current.to_config()
         title, other = "Pinned", Pipeline.from_config(options.pinned)
@@ -53,9 +53,9 @@ def _config_in(file: IO[bytes], name: str) -> dict[str, Any]:
 def _comparison(space: Workspace, pipelines: dict[str, Pipeline]) -> None:
     difference = _difference(pipelines)
     if not difference:
-        text.notice("The two are the same so far. Change a step on the left to see what difference it makes.")
+        text.notice("The two are the same so far. Change a step to see what difference it makes.")
     text.line("A click opens that draw on Build, with its pipeline. Undo brings the current one back.")
-    draw_grid.show(space, _draws(space, pipelines), "compared", columns=_SHOWN)
+    draw_grid.show(space, _draws(space, pipelines), "compared", columns=_SHOWN, wrap=True)
     with st.spinner("Measuring"):
         first, second = (_facts(measured(space, pipeline, RECORDS)) for pipeline in pipelines.values())
     text.table(["", *pipelines], ([key, first.get(key, "–"), second.get(key, "–")] for key in first | second))

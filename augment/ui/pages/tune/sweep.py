@@ -23,7 +23,7 @@ _ACROSS, _DOWN = 6, 3
 def show(space: Workspace) -> None:
     state, choices = space.state, {parameter.label: parameter for parameter in sweep_parameters(space.state.pipeline)}
     if not choices:
-        text.notice("No step has a number to sweep. Add one on the left.")
+        text.notice("No step has a number to sweep. Add one with Add step.")
         return
     axes = _axes(space, choices)
     if not all(values for _, values in axes):
