@@ -66,11 +66,13 @@ def nearest_places(size: Size, new_size: Size) -> tuple[Array, ...]:
 def _overlay(name: str, full: Array, longest: int, layer_type: np.dtype[Any] | None) -> Overlay:
     size = full.shape[0], full.shape[1]
     small = np.nan_to_num(np.atleast_3d(full[nearest_places(size, fitted(size, longest))]), posinf=0, neginf=0)
-    is_grey = small.shape[2] == 1 or (small[..., :3] == small[..., :1]).all()
+    has_alpha = small.shape[2] in (2, 4) and small.dtype == np.uint8 and small[..., -1].max() > 1
+    small = small[..., :-1] if has_alpha else small
+    is_grey = (small == small[..., :1]).all()
     if not is_grey and small.min() >= 0 and small.max() == 1 and not (small % 1).any():  # One channel for each class.
         return Overlay(name, "ids", np.where(small.any(axis=2), small.argmax(axis=2) + 1, 0), layer_type=layer_type)
-    if not is_grey and small.dtype == np.uint8 and small.shape[2] in (3, 4):
-        return Overlay(name, "colours", small[..., :3].astype(np.int32) @ [0x10000, 0x100, 1], layer_type=layer_type)
+    if not is_grey and small.dtype == np.uint8 and small.shape[2] == 3:
+        return Overlay(name, "colours", small.astype(np.int32) @ [0x10000, 0x100, 1], layer_type=layer_type)
     values = (small[..., 0] if is_grey else small.mean(axis=2)).astype(np.float64)
     if not (values % 1).any() and len(np.unique(values)) <= _MOST_CLASSES and np.abs(values).max() < 2**53:
         return Overlay(name, "ids", values.astype(np.int64), layer_type=layer_type)

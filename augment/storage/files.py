@@ -111,3 +111,12 @@ def is_hidden(name: str) -> bool:
         "Thumbs.db",
         "desktop.ini",
     )
+
+
+def size_and_time(path: str | Path) -> tuple[int, int] | None:
+    """None where there is no such file."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 - several times faster
+    except (OSError, ValueError):
+        return None
+    return found.st_size, found.st_mtime_ns

@@ -57,6 +57,7 @@ def test_a_quick_look_has_the_masks_of_the_real_result(steps):
         (IDS.astype(np.int16) - 1, ["-1", "1", "7"]),
         (IDS > 1, ["1"]),
         (np.dstack([IDS == 1, IDS == 8]), ["1", "2"]),
+        (np.eye(9, dtype=np.uint8)[IDS // 8 * 4 + 4], ["5", "9"]),
         (np.dstack([IDS * 16, IDS * 0, IDS]), ["#100001", "#200002", "#800008"]),
         (np.where(IDS, IDS / 16, np.nan), ["0 to 0.5"]),
     ],

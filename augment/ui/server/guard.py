@@ -52,9 +52,9 @@ class Guard:
             cookies.append(f"{token_cookie}={self.settings.token}")
         identity = request.cookies.get(VISITOR_COOKIE, "")
         if not identity or "text/html" in request.headers.get("accept", ""):  # To renew it.
-            cookies.append(
-                f"{VISITOR_COOKIE}={quote(identity) or secrets.token_urlsafe(24)}; Max-Age={_COOKIE_SECONDS}"
-            )
+            # On a classroom's computers it ends with the browser, so that the next student starts afresh.
+            lasting = "" if self.settings.token else f"; Max-Age={_COOKIE_SECONDS}"
+            cookies.append(f"{VISITOR_COOKIE}={quote(identity) or secrets.token_urlsafe(24)}{lasting}")
 
         async def send_with_cookies(message: Message) -> None:
             if message["type"] == "http.response.start":

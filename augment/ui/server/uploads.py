@@ -1,15 +1,20 @@
-"""Files that a visitor drops or chooses: the route that receives them, and where they are kept."""
+"""Files that a visitor drops or chooses: the route that receives them, and where they are kept.
 
+A request's body is one line of JSON, [[path, size], ...], and then the files' bytes. So the limits are checked before
+anything is written, and one file is open at a time. A form would hold them all open.
+"""
+
+import io
 import re
 import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
-from starlette.exceptions import HTTPException
+from anyio import from_thread
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -21,41 +26,95 @@ from augment.ui.server.state_folder import new_folder
 from augment.ui.server.visitors import Visitor, known_visitor
 
 ROUTE = "/augscope/upload"
-_MOST_FILES = 20_000
+Listing = list[tuple[str, NonNegativeInt]]
+_LISTING = TypeAdapter(Listing)
+_MOST_FILES, _MOST_LISTING_BYTES, _LONGEST_NAME_BYTES = 20_000, 20_000_000, 200
+_CUT_SHORT = "The upload was cut short. Try again."
 
 
-async def serve_upload(request: Request) -> Response:
-    """Takes a form of files, each named by its path. Answers with {"upload": name} or {"error": message}."""
+def serve_upload(request: Request) -> Response:
+    """Answers {"upload": name} or {"error": message}. With `check` in the query, it only tries the limits."""
     try:
         if not (visitor := known_visitor(request.cookies.get(VISITOR_COOKIE, ""))):
             raise AugscopeError("Uploading needs this site's cookie. Allow cookies, and reload the page.")
-        visitor.require_room(int(request.headers["content-length"]), "This upload")
-        async with request.form(max_files=_MOST_FILES) as form:
-            files = [(file.filename or "", file.file) for file in form.getlist("files") if isinstance(file, UploadFile)]
-            return JSONResponse({"upload": (await run_in_threadpool(store, visitor, files)).name})
-    except (HTTPException, ClientDisconnect, KeyError):
-        problem = f"The upload was cut short, or has over {_MOST_FILES:,} files. Zip them, or type their path in Open."
+        body = io.BufferedReader(_Body(request))
+        listing = _LISTING.validate_json(body.readline(_MOST_LISTING_BYTES))
+        if "check" in request.query_params:
+            _require_within_limits(visitor, listing)
+            return JSONResponse({})
+        return JSONResponse({"upload": store(visitor, listing, body).name})
+    except (ClientDisconnect, ValidationError):
+        return JSONResponse({"error": _CUT_SHORT}, 400)
     except (ValueError, OSError) as error:
-        problem = error_for_page(error)
-    return JSONResponse({"error": problem}, 400)
+        return JSONResponse({"error": error_for_page(error)}, 400)
 
 
-def store(visitor: Visitor, files: Sequence[tuple[str, IO[bytes]]]) -> Path:
-    """Writes them under harmless names, into a new folder."""
-    for name, stream in files:
-        limits.UPLOAD_BYTES.check(stream.seek(0, 2), name)
-    visitor.require_room(sum(_unpacked_size(stream) for _, stream in files), "This upload")
+class _Body(io.RawIOBase):
+    """A request's body as a stream, for a route that runs in a thread."""
+
+    def __init__(self, request: Request) -> None:
+        self._chunks, self._waiting = request.stream(), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._waiting = self._waiting or from_thread.run(self._next_chunk)
+        count = min(len(buffer), len(self._waiting))
+        buffer[:count], self._waiting = self._waiting[:count], self._waiting[count:]
+        return count
+
+    async def _next_chunk(self) -> bytes:
+        return await anext(self._chunks, b"")
+
+
+def _require_within_limits(visitor: Visitor, listing: Listing) -> None:
+    if len(listing) > _MOST_FILES:
+        raise AugscopeError(f"An upload takes at most {_MOST_FILES:,} files. Zip them, or type their path in Open.")
+    for name, size in listing:
+        limits.UPLOAD_BYTES.check(size, name)
+    visitor.require_room(sum(size for _, size in listing), "This upload")
+
+
+def store(visitor: Visitor, listing: Listing, contents: IO[bytes]) -> Path:
+    """Writes the files under harmless names, into a new folder. If that fails, none of them stays."""
+    _require_within_limits(visitor, listing)
     folder = new_folder(visitor.folder, "upload")
-    for name, stream in files:
-        parts = [re.sub(r'[\x00-\x1f:*?"|<>]', "_", part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
-        target = folder.joinpath(*[part[-120:] for part in parts] or ["file"])
-        while target.exists():
-            target = target.with_stem(f"{target.stem}_")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        stream.seek(0)
-        with target.open("wb") as written:
-            shutil.copyfileobj(stream, written)
+    try:
+        paths = [_write(_free_path(folder, name), size, contents) for name, size in listing]
+        visitor.require_room(_unpacked_bytes(paths), "This upload, once unpacked,")
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
     return folder
+
+
+def _free_path(folder: Path, name: str) -> Path:
+    parts = [re.sub(r'[\x00-\x1f:*?"|<>]', "_", part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
+    path = folder.joinpath(
+        *[part.encode()[-_LONGEST_NAME_BYTES:].decode(errors="ignore") for part in parts] or ["file"]
+    )
+    while path.exists():
+        path = path.with_stem(f"{path.stem}_")
+    return path
+
+
+def _write(path: Path, size: int, contents: IO[bytes]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        while left := size - file.tell():
+            if not file.write(contents.read(min(left, 1 << 20))):
+                raise AugscopeError(_CUT_SHORT)
+    return path
+
+
+def _unpacked_bytes(paths: Iterable[Path]) -> int:
+    """What zips hold beyond their own size."""
+    total = 0
+    for path in filter(zipfile.is_zipfile, paths):
+        with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
+            total += max(sum(member.file_size for member in archive.infolist()) - path.stat().st_size, 0)
+    return total
 
 
 def contents_of(upload: Path) -> Path:
@@ -66,11 +125,3 @@ def contents_of(upload: Path) -> Path:
 
 def uploads_of(visitor: Visitor) -> list[Path]:
     return list(visitor.folder.glob("upload-*"))
-
-
-def _unpacked_size(stream: IO[bytes]) -> int:
-    size = stream.seek(0, 2)
-    try:
-        return max(size, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-        return size

@@ -17,13 +17,14 @@ from augment.core.wording import byte_size
 from augment.datasets.edits import Edit
 from augment.jobs.background import BackgroundJob
 from augment.jobs.request import Request, Result
+from augment.storage.files import size_and_time
 from augment.storage.listing import is_inside
 from augment.storage.remote import is_network_path
 from augment.storage.source import Source
 from augment.ui.server import state_folder
 from augment.ui.server.settings import SERVER
 
-_MOST_JOBS, _MOST_TABS = 50, 100
+_MOST_JOBS, _MOST_TABS = 50, 1000
 _EDITS = TypeAdapter(tuple[Edit, ...])
 
 
@@ -36,7 +37,7 @@ class Visitor:
         """Of its uploads and results."""
         self.lock = threading.RLock()
         """Its tabs run at the same time."""
-        self._edits: dict[str, tuple[Edit, ...]] = {}
+        self._edits: dict[Path, tuple[object, tuple[Edit, ...]]] = {}
         self._urls: list[str] = state_folder.read_json(self._home / "urls.json") or []
         stored = map(state_folder.read_json, state_folder.latest_first(self._home / "jobs", _MOST_JOBS))
         self._jobs = sorted(filter(None, map(BackgroundJob.restored, stored)), key=lambda job: -job.started)
@@ -52,18 +53,20 @@ class Visitor:
         state_folder.write_json(self._home / "tabs" / f"{tab}.json", settings)
 
     def edits_of(self, source: Source) -> tuple[Edit, ...]:
+        """Read again when their file changes, since a second server on this machine has the same visitors."""
         with self.lock:
-            if (key := source.records_key()) not in self._edits:
-                self._edits[key] = _EDITS.validate_python(state_folder.read_json(self._edits_file(key)) or ())
-            return self._edits[key]
+            file = self._edits_file(source)
+            if file not in self._edits or self._edits[file][0] != size_and_time(file):
+                self._edits[file] = size_and_time(file), _EDITS.validate_python(state_folder.read_json(file) or ())
+            return self._edits[file][1]
 
     def keep_edits(self, source: Source, edits: tuple[Edit, ...]) -> None:
         with self.lock:
-            self._edits[key := source.records_key()] = edits
-            state_folder.write_json(self._edits_file(key), list(map(asdict, edits)))
+            state_folder.write_json(file := self._edits_file(source), list(map(asdict, edits)))
+            self._edits[file] = size_and_time(file), edits
 
-    def _edits_file(self, key: str) -> Path:
-        return self._home / "edits" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    def _edits_file(self, source: Source) -> Path:
+        return self._home / "edits" / f"{hashlib.sha256(source.records_key().encode()).hexdigest()[:24]}.json"
 
     def has_asked_for(self, url: str) -> bool:
         """A link alone cannot make the server fetch a remote source."""

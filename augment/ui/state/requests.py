@@ -12,10 +12,11 @@ from augment.jobs.export import ExportRequest
 from augment.jobs.model_test import ModelTestRequest
 from augment.jobs.repair import RepairRequest
 from augment.jobs.trial import TrialRequest
+from augment.storage.files import size_and_time
 from augment.ui.state import checks
 from augment.ui.state.caches import remembered
 from augment.ui.state.settings import ExportSettings
-from augment.ui.state.sources import size_and_time, stamp_of
+from augment.ui.state.sources import stamp_of
 from augment.ui.state.workspace import Workspace
 
 

@@ -1,14 +1,18 @@
 """Edited boxes belong to the visitor, and all their tabs share them. They are merged record by record."""
 
 from dataclasses import replace
+from weakref import ref
 
 from augment.core.errors import AugscopeError
-from augment.datasets.edits import Edit
+from augment.core.objects import NEW
+from augment.datasets.edits import Edit, EditedBox
 from augment.datasets.record_set import Address, RecordSet
 from augment.ui.server.visitors import Visitor
+from augment.ui.state.caches import remembered
 from augment.ui.state.history import History, State
 
 Edits = tuple[Edit, ...]
+Boxes = tuple[EditedBox, ...]
 Changes = dict[Address, Edit | None]
 """None stands for the stored boxes."""
 
@@ -45,11 +49,22 @@ def take(edits: Edits, history: History) -> None:
         )
 
 
+def merged(before: Boxes, ours: Boxes, theirs: Boxes) -> Boxes:
+    """Ours, with whatever another tab has changed since `before`. Where both changed one box, ours wins."""
+    if set(before) == set(theirs):
+        return ours
+    added, removed = [box for box in ours if box not in before], set(before) - set(ours)
+    replaced = {box.origin for box in added} - {NEW}
+    kept = [box for box in theirs if box not in removed and box.origin not in replaced]
+    return (*kept, *added)
+
+
 def fitting(edits: Edits, dataset: RecordSet) -> Edits:
     """Those whose record still has the picture that they were drawn on."""
     return tuple(edit for edit in edits if _fits(edit, dataset))
 
 
+@remembered(10_000, key=lambda edit, dataset: (ref(dataset), edit.part, edit.position, edit.picture))
 def _fits(edit: Edit, dataset: RecordSet) -> bool:
     try:
         return edit.fits(dataset.record(Address(edit.part, edit.position)))

@@ -15,6 +15,7 @@ from cachetools import LRUCache
 from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
+from augment.storage.files import size_and_time
 from augment.storage.remote import is_url
 from augment.storage.source import Source
 
@@ -35,7 +36,7 @@ class _Watch:
         folders |= {above for folder in folders if (above := os.path.dirname(folder)).startswith(top)}  # noqa: PTH120
         self._paths = [*_evenly(local), *_evenly(sorted(folders)), top]
         self._as_opened = self._times()
-        stamps = [str(len(files))]
+        stamps = [file.name for file in files]
         with suppress(OSError):
             stamps += [files[number].stamp() for number in _evenly(range(len(files)))]
         self.stamp = hashlib.sha256("\n".join(stamps).encode(errors="replace")).hexdigest()
@@ -49,14 +50,6 @@ class _Watch:
 
 def _evenly(items: Sequence[Item]) -> Sequence[Item]:
     return items[:: math.ceil(len(items) / _MOST_WATCHED) or 1]
-
-
-def size_and_time(path: str) -> tuple[int, int] | None:
-    try:
-        found = os.stat(path)  # noqa: PTH116 - several times faster
-    except (OSError, ValueError):
-        return None
-    return found.st_size, found.st_mtime_ns
 
 
 _datasets = LRUCache[str, RecordSet](48)

@@ -4,9 +4,9 @@ import secrets
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple
 
 from augment.core.errors import AugscopeError
@@ -120,6 +120,11 @@ class Workspace:
     def is_upload(self) -> bool:
         return self.visitor.folder_holding(self.state.source.path) is not None
 
+    def folders_in_use(self) -> list[Path]:
+        """The uploads and results that this tab needs."""
+        _, model = self.settings.tune.model.uploaded.value or ("", "")
+        return list(filter(None, map(self.visitor.folder_holding, (self.state.source.path, model))))
+
     @property
     def source_settings(self) -> SourceSettings:
         return self.settings.sources[self.state.source.records_key()]
@@ -176,6 +181,8 @@ class Workspace:
 
     @contextmanager
     def _sharing_edits(self) -> Iterator[None]:
+        with suppress(AugscopeError):  # Undo must lead away from a source that has gone.
+            self.take_shared_edits()
         before = self.state
         yield
         shared_edits.give(self.visitor, before, self.state)
@@ -193,7 +200,7 @@ class Workspace:
         place = {} if stays else {"address": dataset.moved(FIRST, 0), "copy": 0}
         edits = shared_edits.fitting(self.visitor.edits_of(source), dataset)
         self.change(**{"source": source, "edits": edits} | place | changes)
-        if folder := self.visitor.folder_holding(source.path):
+        for folder in self.folders_in_use():
             mark_as_used(folder)
 
     def permit(self, source: Source, asked: bool) -> None:
@@ -211,7 +218,10 @@ class Workspace:
         dataset = self.stored
         if not dataset.has(self.state.address):
             self.go(dataset.moved(FIRST, 0))
-        shared = self.visitor.edits_of(self.state.source)
+        self.take_shared_edits()
+
+    def take_shared_edits(self) -> None:
+        dataset, shared = self.stored, self.visitor.edits_of(self.state.source)
         if (dataset, shared, self.state.edits) != self._edits_seen:
             shared_edits.take(shared_edits.fitting(shared, dataset), self.history)
             self._edits_seen = dataset, shared, self.state.edits

@@ -191,3 +191,14 @@ def test_a_lesson_says_that_it_goes_on_with_the_digits_and_undo_brings_the_photo
     expect(page.get_by_text("goes on with sample:digits, in place of sample:photos")).to_be_visible()
     button(page, "Undo").click()
     until(page, lambda: (state(page).source.path, state(page).pipeline) == ("sample:photos", FLIP))
+
+
+def test_two_tabs_that_edit_one_record_keep_both_changes(visit, server):
+    first = visit(link_to(server, pipeline=FLIP))
+    assert_shows_the_librarys_result(first)
+    second = second_tab(first, link_to(server, pipeline=FLIP))
+    assert_shows_the_librarys_result(second)
+    draw_a_box(first, "crumb")
+    draw_a_box(second, "saucer")
+    first.reload()
+    expect(first.locator(".stage").first.locator(".label")).to_have_text(["cup", "spoon", "crumb", "saucer"])

@@ -34,7 +34,7 @@ def test_a_card_tells_the_remedy_and_not_the_place():
 def test_an_upload_goes_by_its_own_name(names, shown):
     visitor = Visitor()
     with pytest.raises(AugscopeError) as raised:
-        dataset_for(Source(str(contents_of(store(visitor, [(name, BytesIO(b"no picture")) for name in names])))))
+        dataset_for(Source(str(contents_of(store(visitor, [(name, 5) for name in names], BytesIO(b"no picture"))))))
     assert str(visitor.folder) in str(raised.value)
     assert str(visitor.folder) not in error_for_page(raised.value)
     assert shown in error_for_page(raised.value)

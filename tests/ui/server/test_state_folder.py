@@ -51,3 +51,11 @@ def test_settings_that_are_damaged_or_of_another_release_give_the_defaults(root,
     visitor.keep_tab_settings("abc", {})
     next(root.rglob("abc.json")).write_text(saved)
     assert workspace_for(visitor, {"tab": "abc"}).settings.export.copies.number() == 1
+
+
+def test_two_servers_see_each_others_boxes(root):
+    source, edits = Source("sample:photos"), (Edit(0, 1, ()),)
+    first, second = Visitor("mine"), Visitor("mine")
+    assert second.edits_of(source) == ()
+    first.keep_edits(source, edits)
+    assert second.edits_of(source) == edits

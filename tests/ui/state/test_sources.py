@@ -16,3 +16,10 @@ def test_a_file_beside_the_source_changes_nothing(tmp_path):
     before = dataset_for(source := Source(str(tmp_path / "*.record")))
     (tmp_path / "notes.txt").write_text("")
     assert dataset_for(source) is before
+
+
+def test_a_renamed_file_is_noticed_among_more_than_are_watched(tmp_path):
+    source = Source(str(folder_of(tmp_path, dict.fromkeys((f"{n:04}.jpg" for n in range(1100)), encoded(photo(4, 4))))))
+    assert dataset_for(source)[1].name == "0001.jpg"
+    (tmp_path / "0001.jpg").rename(tmp_path / "0001a.jpg")
+    assert dataset_for(source)[1].name == "0001a.jpg"

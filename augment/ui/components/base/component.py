@@ -1,6 +1,6 @@
 """Putting a component that has JavaScript on the page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from augment.ui.state import session
 from augment.ui.state.workspace import Action
 
 Event = dict[str, Any]
@@ -32,17 +33,18 @@ class Component:
     def show(self, data: dict[str, Any], on_event: Callable[[Event], None] | None = None, key: str = "") -> None:
         """`on_event` is an action like a button's: it runs before the page is drawn again."""
         key = key or self.name
-        # Streamlit keeps only the state that has a callback.
-        state = self._renderer(key=key, data=data, on_events_change=lambda: None)
+        # First, since an event can end this run as soon as the component is on the page.
         if on_event:
-            _listeners().setdefault(key, _Listener(on_event, _last_number(state))).on_event = on_event
+            _listeners().setdefault(key, _Listener(on_event)).on_event = on_event
+        # Streamlit keeps only the state that has a callback.
+        self._renderer(key=key, data=data | {"tab": session.current().tab}, on_events_change=lambda: None)
 
 
 @dataclass
 class _Listener:
     on_event: Callable[[Event], None]
-    heard: int
-    """The number of the last event that has acted. At first, any are from before a restart of the server."""
+    heard: int = 0
+    """The number of the last event that has acted."""
 
 
 def _listeners() -> dict[str, _Listener]:
@@ -50,18 +52,17 @@ def _listeners() -> dict[str, _Listener]:
     return listeners
 
 
-def _last_number(state: Mapping[str, Any]) -> int:
-    return max((event["order"] for event in state.get("events") or ()), default=0)
+def new_events(tab: str) -> list[Action]:
+    """Of all components, in the order in which they happened. Each is returned once.
 
-
-def new_events() -> list[Action]:
-    """Of all components, in the order in which they happened. Each is returned once."""
+    Those of another `tab` are from before a restart of the server.
+    """
     # Streamlit may end a run wherever its state is read, so nothing counts as heard until all has been read.
     states = [(listener, st.session_state.get(key) or {}) for key, listener in list(_listeners().items())]
     found: list[tuple[int, Action]] = []
     for listener, state in states:
         for event in state.get("events") or ():
-            if event["order"] > listener.heard:
+            if event["order"] > listener.heard and event["tab"] == tab:
                 listener.heard = event["order"]
                 if event["kind"] != "refresh":  # That one asks only for a run.
                     found.append((listener.heard, partial(listener.on_event, event)))

@@ -5,11 +5,19 @@ import { el } from "./dom.js";
 // its state, which comes with every run, and Python acts on those that it has not heard.
 const EVENTS_KEPT = 24;
 let eventCount = 0;
+// The workspace that this page was drawn from.
+let tab;
 
 // Streamlit calls a component again for each new `data`. `build(root, send)` runs once, and returns what to do then.
 // `send(kind, fields)` tells Python what the visitor did, and runs the page.
 export function mount(build) {
   return ({ parentElement, data, setStateValue }) => {
+    tab ??= data.tab;
+    // The server has restarted or forgotten this page. The address has all that is needed to begin again.
+    if (data.tab !== tab) {
+      location.reload();
+      return;
+    }
     let root = parentElement.querySelector(".root");
     if (!root) {
       root = parentElement.appendChild(el("div.root", { onkeydown: keepLetters }));
@@ -24,7 +32,7 @@ function sender(root) {
   let events = [];
   return (kind, fields) => {
     eventCount += 1;
-    events = [...events, { ...structuredClone(fields), kind, order: eventCount }].slice(-EVENTS_KEPT);
+    events = [...events, { ...structuredClone(fields), kind, tab, order: eventCount }].slice(-EVENTS_KEPT);
     root.setState("events", events);
   };
 }

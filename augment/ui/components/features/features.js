@@ -11,7 +11,11 @@ export default mount((root, send) => {
       "button.name",
       { type: "button", "aria-expanded": String(Boolean(full)), onclick },
       icon("on"),
-      key,
+      el(
+        "span",
+        {},
+        key.split(/(?<=\/)/).flatMap((part) => [part, el("wbr")]),
+      ),
     );
     const row = el("tr", {}, el("td", {}, name), el("td.faint", {}, type), el("td", {}, preview));
     if (!full) return [row];

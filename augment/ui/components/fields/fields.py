@@ -1,7 +1,7 @@
 """Fields, each of which shows one setting, and buttons. Further keywords go to Streamlit's widget."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -150,12 +150,12 @@ def upload(
     setting: Setting[list[Any] | None],
     types: list[str],
     help: str,
-    read: Callable[[IO[bytes], str], Any],
+    read: Callable[[bytes, str], Any],
 ) -> None:
     """The setting keeps the file's name and what `read` made of it. An uploader would forget both with its page."""
 
     def store(file: Any) -> None:
-        setting.value = file and [file.name, read(file, file.name)]
+        setting.value = file and [file.name, read(file.getvalue(), file.name)]
 
     if setting.value:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -45,11 +45,10 @@ def show_ending(
     show_failure(job)
     if job.result is not None:
         try:
-            changes = results.changes_since(job, asked_now())
-        except AugscopeError:  # A field is refused, and says so itself.
-            changes = ["the options"]
-        if changes:
-            text.notice(f"Changed since the result below was made: {', '.join(changes)}.", "warning")
+            if changes := results.changes_since(job, asked_now()):
+                text.notice(f"Changed since the result below was made: {', '.join(changes)}.", "warning")
+        except AugscopeError as error:
+            text.notice(f"The result below cannot be compared with the form. {error_for_page(error)}", "warning")
     text.line(results.made_by(job))
     for warning in job.warnings:
         text.notice(sentence(for_page(warning)), "warning")

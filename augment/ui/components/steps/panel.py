@@ -34,9 +34,11 @@ def loaded_name(space: Workspace) -> str:
     """The preset that the pipeline is, whatever its seed, or else what it began as."""
     state = space.state
     unseeded = replace(state.pipeline, seed=0)
-    if same := next((name for name in PRESETS if _preset(name) == unseeded), None):
+    same = next((name for name in PRESETS if _preset(name) == unseeded), None)
+    if same and not state.refusals:
         return same
-    return f"{state.loaded}, edited" if state.loaded in PRESETS else PurePath(state.loaded).name or "your own"
+    name = same or state.loaded
+    return f"{name}, edited" if name in PRESETS else PurePath(name).name or "your own"
 
 
 @cache

@@ -50,8 +50,7 @@ def _open(space: Workspace, path: str | Path) -> None:
 
 def _delete_uploads_button(space: Workspace) -> None:
     def others() -> list[Path]:
-        in_use = space.visitor.folder_holding(space.state.source.path)
-        return [folder for folder in uploads_of(space.visitor) if folder != in_use]
+        return [folder for folder in uploads_of(space.visitor) if folder not in space.folders_in_use()]
 
     def delete() -> None:
         for folder in others():

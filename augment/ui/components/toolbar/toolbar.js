@@ -9,9 +9,6 @@ import { acceptDrops } from "../upload/files.js";
 import { keepAddress } from "./address.js";
 import { watchConnection } from "./connection.js";
 
-// The workspace that this page was drawn from.
-let tab;
-
 export default mount((root, send) => {
   let data, links, dismissed;
   const name = el("bdi");
@@ -85,6 +82,8 @@ export default mount((root, send) => {
   );
   acceptDrops(root, send);
   watchConnection(root, () => send("refresh"));
+  // Boxes may have been edited in another tab, or the source's files in another program.
+  whileShown(root, document, "visibilitychange", () => document.hidden || send("refresh"));
   const followCheck = follower(root, send);
 
   whileShown(root, window, "keydown", (event) => {
@@ -131,12 +130,6 @@ export default mount((root, send) => {
   }
 
   return (next) => {
-    tab ??= next.tab;
-    // The server has restarted or forgotten this page. The address has all that is needed to begin again.
-    if (next.tab !== tab) {
-      location.reload();
-      return;
-    }
     data = next;
     if (!pages.children.length) pages.append(...data.pages.map(pageButton));
     for (const each of pages.children) each.ariaCurrent = each.textContent === data.page ? "page" : null;

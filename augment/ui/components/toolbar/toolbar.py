@@ -32,7 +32,6 @@ def show(space: Workspace, pages: list[str], page: str, uses: Sequence[Part], ab
         facts = {"number": space.stored.number_if_known(state.address), "total": space.stored.length_if_known()}
         facts |= _faults(space)
     data = facts | {
-        "tab": space.tab,
         "links": history_and_links(space),
         "pages": pages,
         "page": page,

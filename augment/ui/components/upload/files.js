@@ -4,20 +4,29 @@ import { whileShown } from "../base/mount.js";
 
 const isHidden = (name) => name.startsWith(".");
 
-// Each of `files` is a path and a File. `show` hears how far it has come, in words.
-export function upload(files, send, show) {
-  const form = new FormData();
-  for (const [path, file] of files) form.append("files", file, path);
-  const request = new XMLHttpRequest();
-  request.responseType = "json";
-  request.upload.onprogress = ({ loaded, total }) => show(`Uploading: ${Math.floor((100 * loaded) / total)}%`);
-  request.onloadend = () => {
-    show("");
-    send("uploaded", request.response ?? { error: "The upload failed. Check that the server runs, and try again." });
-  };
+function post(query, body, onprogress = null) {
+  return new Promise((done) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.upload.onprogress = onprogress;
+    request.onloadend = () =>
+      done(request.response ?? { error: "The upload failed. Check that the server runs, and try again." });
+    request.open("POST", `/augscope/upload${query}`);
+    request.send(body);
+  });
+}
+
+// Each of `files` is a path and a File. `show` hears how far it has come, in words. server/uploads.py has the format.
+export async function upload(files, send, show) {
+  const listing = `${JSON.stringify(files.map(([path, file]) => [path, file.size]))}\n`;
+  const onprogress = ({ loaded, total }) => show(`Uploading: ${Math.floor((100 * loaded) / total)}%`);
   show("Uploading");
-  request.open("POST", "/augscope/upload");
-  request.send(form);
+  // A browser reads no answer until it has sent everything, so the limits are tried first.
+  const tried = await post("?check", listing);
+  const answer = tried.error
+    ? tried
+    : await post("", new Blob([listing, ...files.map(([, file]) => file)]), onprogress);
+  show("");
+  send("uploaded", answer);
 }
 
 async function filesIn(entry) {

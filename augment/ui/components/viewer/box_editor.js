@@ -13,8 +13,9 @@ export class BoxEditor {
   boxes = [];
   selected = -1;
 
-  constructor(figure, commit) {
-    Object.assign(this, { figure, commit });
+  // `onedit` gets the boxes before an edit and after it.
+  constructor(figure, onedit) {
+    Object.assign(this, { figure, onedit });
     this.classes = el("datalist", { id: "classes" });
     this.name = el("input.grow", {
       type: "text",
@@ -49,7 +50,13 @@ export class BoxEditor {
   load(card, classes, sameRecord) {
     this.card = card;
     if (this.dragging) return;
+    // Another tab may have put boxes before the selected one.
+    const identity = ({ box, name }) => JSON.stringify([name, box.map((side) => side?.toFixed(3))]);
+    const chosen = this.boxes[this.selected];
+    const moved = chosen && card.boxes.findLastIndex((entry) => identity(entry) === identity(chosen));
+    if (moved >= 0) this.selected = moved;
     this.boxes = structuredClone(card.boxes);
+    this.committed = bare(this.boxes);
     if (!sameRecord || this.selected >= this.boxes.length) this.selected = -1;
     const names = new Set([...classes, ...this.boxes.map((entry) => entry.name)]);
     this.classes.replaceChildren(...[...names].map((value) => el("option", { value })));
@@ -78,10 +85,16 @@ export class BoxEditor {
     }
   }
 
+  #commit() {
+    const before = this.committed;
+    this.committed = bare(this.boxes);
+    this.onedit(before, this.committed);
+  }
+
   change(fields) {
     Object.assign(this.boxes[this.selected], fields);
     this.draw();
-    this.commit(this.boxes);
+    this.#commit();
   }
 
   typed() {
@@ -106,7 +119,7 @@ export class BoxEditor {
     this.boxes.splice(this.selected, 1);
     this.selected = -1;
     this.draw();
-    this.commit(this.boxes);
+    this.#commit();
   }
 
   key(event) {
@@ -160,7 +173,7 @@ export class BoxEditor {
     };
     sheet.onlostpointercapture = () => {
       Object.assign(sheet, { onpointermove: null, onlostpointercapture: null });
-      if (this.dragging) this.commit(this.boxes);
+      if (this.dragging) this.#commit();
       else if (!handle)
         this.selected = [...corners.keys()].filter((n) => holds(corners[n])).sort((a, b) => area(a) - area(b))[0] ?? -1;
       this.dragging = false;
@@ -168,6 +181,8 @@ export class BoxEditor {
     };
   }
 }
+
+const bare = (boxes) => boxes.map(({ box, name, label, origin }) => ({ box, name, label, origin }));
 
 // A box that has just been moved. Until Python answers, it is drawn as it is, with no fault.
 function at(box) {

@@ -16,10 +16,9 @@ export default mount((root, send) => {
   const original = new Figure("Original");
   const result = new Figure("Result");
   const legend = new Legend();
-  const editor = new BoxEditor(original, (edited) => {
-    const boxes = edited.map(({ box, name, label, origin }) => ({ box, name, label, origin }));
-    send("edit", { boxes, address: data.address, record: data.original.id, serial: ++serial });
-  });
+  const editor = new BoxEditor(original, (before, boxes) =>
+    send("edit", { before, boxes, address: data.address, record: data.original.id, serial: ++serial }),
+  );
   // Quick pictures go to a canvas over the exact one, which spares the browser a URL for each.
   const quick = el("canvas", { hidden: true, role: "img", "aria-label": "Result while dragging" });
   const before = el("img.before", { alt: "Before the colour steps", hidden: true, draggable: "false" });

@@ -7,6 +7,7 @@ from augment.core.errors import AugscopeError, RecordError
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, EditedBox, box_classes_in_use, is_editable, label_for
 from augment.datasets.record_set import Address
+from augment.formats.label_maps import Names
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.fields import typed
 from augment.ui.components.figure import cards
@@ -14,8 +15,11 @@ from augment.ui.components.progress import progress
 from augment.ui.components.text import text
 from augment.ui.server import warmup
 from augment.ui.server.messages import error_for_page
+from augment.ui.state.caches import sample_of
+from augment.ui.state.shared_edits import merged
 from augment.ui.state.workspace import Workspace
 
+Boxes = list[dict[str, Any]]
 _VIEWER = Component("viewer", ("figure/figure.css", "viewer/viewer.css"))
 _MOST_CLASSES, _LAST_COPY = 200, 2**40
 
@@ -75,14 +79,26 @@ def _handle(space: Workspace, event: Event) -> None:
             address = Address(*event["address"])
             if space.record_key(address).id != event["record"]:
                 raise AugscopeError("The source changed while you were editing a box, so that edit was not kept.")
-            space.set_boxes(address, _edit_of(space, address, event["boxes"]))
+            _store_boxes(space, address, event["before"], event["boxes"])
         case "restore":
             space.set_boxes(state.address, None)
 
 
-def _edit_of(space: Workspace, address: Address, boxes: list[dict[str, Any]]) -> Edit:
-    names = box_classes_in_use(space.dataset)
-    edited = tuple(
+def _store_boxes(space: Workspace, address: Address, before: Boxes, after: Boxes) -> None:
+    """`before` are the boxes as the browser had them, which another tab may have changed since."""
+    space.take_shared_edits()
+    record = space.record_key(address)
+    names, picture = box_classes_in_use(space.dataset), space.stored.record(address).image_checksum()
+    shown = _edited(cards.original_card(record, partial(sample_of, record))["boxes"], names)
+    latest = record.edit.boxes if record.edit else shown
+    # A box comes back as it was shown, which is as its format rounds it.
+    unrounded = dict(zip(shown, latest, strict=False))
+    old, new = (tuple(unrounded.get(box, box) for box in _edited(boxes, names)) for boxes in (before, after))
+    space.set_boxes(address, Edit(*address, merged(old, new, latest), picture))
+
+
+def _edited(boxes: Boxes, names: Names) -> tuple[EditedBox, ...]:
+    return tuple(
         EditedBox(
             tuple(map(float, box["box"])),  # type: ignore[arg-type]
             name := str(box["name"])[:200],
@@ -92,4 +108,3 @@ def _edit_of(space: Workspace, address: Address, boxes: list[dict[str, Any]]) ->
         for box in boxes
         if None not in box["box"]  # NaN, which no export would keep.
     )
-    return Edit(*address, edited, space.stored.record(address).image_checksum())

@@ -29,8 +29,9 @@ def _release(space: Workspace, edit: Any) -> Answer:
     if not (isinstance(edit, dict) and isinstance(edit.get("serial"), int)):
         raise AugscopeError('A release has "steps" and a "serial".')
     with space.lock:
-        steps.accept(space, edit)
         space.notices.clear()
+        with space.reporting():  # The run that follows shows it.
+            steps.accept(space, edit)
         space.revision += 1
     draws = Draws(space)
     shown, notes = draws.exact()

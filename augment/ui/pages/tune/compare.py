@@ -3,7 +3,7 @@
 import difflib
 from dataclasses import replace
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -46,8 +46,8 @@ def _pin(space: Workspace) -> None:
     space.settings.tune.compare.other.value = _PINNED
 
 
-def _config_in(file: IO[bytes], name: str) -> dict[str, Any]:
-    return read_config(file.read(), name).to_config()
+def _config_in(data: bytes, name: str) -> dict[str, Any]:
+    return read_config(data, name).to_config()
 
 
 def _comparison(space: Workspace, pipelines: dict[str, Pipeline]) -> None:

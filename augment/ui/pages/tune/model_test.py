@@ -1,6 +1,7 @@
 """Tune, fourth tab: the user's own model against each op."""
 
 from functools import partial
+from io import BytesIO
 
 import streamlit as st
 
@@ -25,7 +26,7 @@ def show(space: Workspace) -> None:
         options.uploaded,
         ["onnx"],
         "One file that takes a batch of pictures.",
-        lambda file, name: str(uploads.contents_of(uploads.store(space.visitor, [(name, file)]))),
+        lambda data, name: str(uploads.contents_of(uploads.store(space.visitor, [(name, len(data))], BytesIO(data)))),
     )
     if not options.uploaded.value:
         fields.text("Or its path", options.path, "For a file too large to upload.", placeholder="model.onnx")

@@ -56,7 +56,8 @@ def _axes(space: Workspace, choices: dict[str, SweepParameter]) -> list[Axis]:
         if options.down.value:
             axes.append(_axis(space, choices[options.down.value], _DOWN))
     with third:
-        usual = 0 if "boxes" in space.stored.holds else -1
+        without_boxes = "Mean crop area" if axes[0][0].is_crop_area else "Values clipped"
+        usual = 0 if "boxes" in space.stored.holds else STATISTICS.index(without_boxes)
         fields.select(
             "Statistic",
             space.source_settings.sweep_statistic,
