@@ -1,6 +1,7 @@
 """Several draws with their annotations, as one picture."""
 
 import io
+from pathlib import PurePath
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
@@ -10,12 +11,13 @@ from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.pixels import visible
-from augment.core.sample import Sample
+from augment.core.sample import Sample, box_captions
 from augment.datasets.record_set import Address, RecordSet
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import rescaling_step, walk
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 20, 6
+_MOST_NAMES = 12
 
 
 class Draw(NamedTuple):
@@ -36,8 +38,10 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
         "RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP + _CAPTION), "white"
     )
     pen = ImageDraw.Draw(sheet)
+    about = f", record {dataset.number(draws[0].address)}" if len({draw.address for draw in draws}) == 1 else ""
     steps = ", ".join(dict.fromkeys(step.title for step in walk(pipeline.steps) if step.enabled))
-    pen.text((_GAP, sheet.height - _CAPTION), f"Seed {pipeline.seed}. Steps: {steps or 'none'}.", "black", font_size=13)
+    foot = f"From {PurePath(dataset.source.path).name}{about}. Seed {pipeline.seed}. Steps: {steps or 'none'}."
+    pen.text((_GAP, sheet.height - _CAPTION), foot, "black", font_size=13)
     for number, draw in enumerate(draws):
         left, top = _GAP + number % columns * across, _GAP + number // columns * down
         pen.text((left, top + _SIDE + 4), draw.caption, "black", font_size=13)
@@ -70,6 +74,10 @@ def _annotated(sample: Sample, stretch: bool) -> Image.Image:
         if sample.oriented_boxes is not None:
             pen.polygon(in_pixels(sample.oriented_boxes[row]), outline=colour)
         pen.rectangle(in_pixels(sample.boxes[row].reshape(2, 2)), outline=colour, width=2)
+    for (top, left, *_), name in zip(sample.boxes.tolist()[:_MOST_NAMES], box_captions(sample), strict=False):
+        line = " ".join(name.split())
+        x = min(left * width + 3, max(width - pen.textlength(line, font_size=12), 0))
+        pen.text((x, min(top * height, height - 15)), line, "white", font_size=12, stroke_width=1, stroke_fill="black")
     for y, x in () if sample.keypoints is None else seen_points(sample.keypoints).tolist():
         pen.circle((x * width, y * height), 3, fill="white", outline="black")
     return picture

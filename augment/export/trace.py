@@ -48,10 +48,24 @@ class Origin(NamedTuple):
 
     def made(self, exported: Sample, source: Sample) -> bool:
         """Whether this draw of `source` is what was exported. If not, the source has changed since."""
-        again = self.pipeline(source, max(self.copy, 0))
-        if self.copy >= 0 and self.job.pipeline and len(again.boxes) != len(exported.boxes):
-            return False
-        return again.label == exported.label and _is_stored_as(again.image, exported.image, self.job.quality)
+        again = self.pipeline(source, self.copy) if self.job.pipeline and self.copy >= 0 else source
+        return _has_its_annotations(exported, again) and _is_stored_as(again.image, exported.image, self.job.quality)
+
+
+def _has_its_annotations(exported: Sample, again: Sample) -> bool:
+    if again.label != exported.label or again.boxes.shape != exported.boxes.shape:
+        return False
+    one_pixel = 1 / min(exported.image.shape[:2])  # Some records store whole pixels.
+    if not np.allclose(again.boxes, exported.boxes, atol=one_pixel, equal_nan=True):
+        return False
+    return _agree(again.box_labels, exported.box_labels) and _agree(again.mask, exported.mask)
+
+
+def _agree(ours: Array | None, theirs: Array | None) -> bool:
+    """A format may have left them out."""
+    if ours is None or theirs is None:
+        return True
+    return ours.size == theirs.size and np.allclose(ours.ravel(), theirs.ravel(), atol=1 / 255, equal_nan=True)
 
 
 def _is_stored_as(image: Array, stored: Array, quality: int) -> bool:

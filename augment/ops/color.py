@@ -23,7 +23,7 @@ def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
     return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
 
 
-@op(Family.COLOR, aliases=("lighten", "darken"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
+@op(Family.COLOR, aliases=("lighten", "darken", "ColorJitter"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
 def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
     """Lighten or darken every value by the same amount."""
     return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
@@ -34,7 +34,7 @@ def tf_brightness(image: Tensor, delta: Tensor) -> Tensor:
     return tf.image.adjust_brightness(image, delta)
 
 
-@op(Family.COLOR, probe=Probe("factor", (0.1, 0.5, 1, 2, 4)))
+@op(Family.COLOR, aliases=("ColorJitter",), probe=Probe("factor", (0.1, 0.5, 1, 2, 4)))
 def contrast(
     factor: Annotated[float, Number("0 is flat, 1 changes nothing.", (0, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
@@ -47,7 +47,7 @@ def tf_contrast(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_contrast(image, factor)
 
 
-@op(Family.COLOR, aliases=("vibrance",), probe=Probe("factor", (0, 0.5, 1, 2, 4)))
+@op(Family.COLOR, aliases=("vibrance", "ColorJitter"), probe=Probe("factor", (0, 0.5, 1, 2, 4)))
 def saturation(
     canvas: Canvas,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
@@ -65,7 +65,7 @@ def tf_saturation(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
 
 
-@op(Family.COLOR, aliases=("tint",), probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
+@op(Family.COLOR, aliases=("tint", "ColorJitter"), probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
 def hue(
     canvas: Canvas,
     delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],

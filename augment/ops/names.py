@@ -33,7 +33,9 @@ def spellings_of(name: str) -> list[str]:
 
 def suggest_op(typed: str, names: dict[str, tuple[str, ...]]) -> str:
     """`names` gives each op's other names."""
-    ops = {spelling: op for op, others in names.items() for name in (*others, op) for spelling in spellings_of(name)}
+    # Of ops that share another name, the first is meant. An op's own name goes before all others.
+    pairs = [(name, op) for op, others in reversed(names.items()) for name in others] + [(op, op) for op in names]
+    ops = {spelling: op for name, op in pairs for spelling in spellings_of(name)}
     whole = letters_of(typed)
     bare = _PREFIXES.sub("", whole)
     closest = whole if whole in ops else next(iter(get_close_matches(bare, ops, n=1, cutoff=0.7)), None)

@@ -58,7 +58,7 @@ def _idle(step: Step) -> Iterator[Caution]:
 def _geometry(step: OpStep, stage: Stage) -> Iterator[Caution]:
     before, sampler = stage.before, step.declared.sampler
     if lost := len(before.boxes) - len(stage.after.boxes):
-        remedy = "Take larger crops or smaller moves, or lower min_visible."
+        remedy = "Take larger crops or smaller moves, or lower min_visible in the config."
         if sampler and sampler.coverage:
             remedy = "Holding any one box satisfies it, so raise the lowest area to keep more."
         yield Caution(step.id, f"{step.title} loses {lost} of {counted(len(before.boxes), 'box', 'boxes')}.", remedy)

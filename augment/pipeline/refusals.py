@@ -5,8 +5,9 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from augment.core.errors import AugscopeError, StepError
+from augment.ops import OPS
 from augment.ops.declaration import Entry
-from augment.pipeline.entries import read_values
+from augment.pipeline.entries import CHANCE, read_values
 from augment.pipeline.steps import Step, read_steps, walk
 
 
@@ -39,12 +40,23 @@ def _set_aside(entry: Entry, earlier: Entry) -> Iterator[Refusal]:
     accepted = {"p": 1, "enabled": True} | earlier
     for key in [key for key in accepted if key != "branches" and entry.get(key, accepted[key]) != accepted[key]]:
         try:
+            _check_alone(earlier["op"], key, entry[key])
             read_values(earlier["op"], accepted | {key: entry[key]})
         except AugscopeError as error:
             yield Refusal(earlier["id"], key, entry[key], accepted[key], str(error))
             entry[key] = accepted[key]
         else:
             accepted[key] = entry[key]
+
+
+def _check_alone(op: str, key: str, value: Any) -> None:
+    """Names the value as its field does, and not as a config would."""
+    parameters = {"p": CHANCE} | (OPS[op].parameters if op in OPS else {})
+    try:
+        if key in parameters:
+            parameters[key].parse(value)
+    except AugscopeError as error:
+        raise AugscopeError(f"{'chance' if key == 'p' else key.replace('_', ' ')} {error}") from None
 
 
 def still_standing(refusals: tuple[Refusal, ...], steps: tuple[Step, ...]) -> tuple[Refusal, ...]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from augment.export.trace import origin_of
-from tests.making import detection_record, encoded, open_records, photo, pipeline_of, write_records
+from tests.making import annotated_record, detection_record, encoded, open_records, photo, pipeline_of, write_records
 
 NOISY = pipeline_of({"op": "distorted_crop"}, {"op": "gaussian_noise", "stddev": 0.05})
 SCALED = pipeline_of({"op": "standardize"})
@@ -33,3 +33,19 @@ def test_an_export_is_known_to_come_from_its_source_and_not_from_another(export,
     assert verdicts(out, path) == {True}
     write_records(path, [detection_record(0, **{"image/encoded": encoded(np.ascontiguousarray(photo()[::-1]))})])
     assert verdicts(out, path) == {False}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"image/object/bbox/xmax": np.array([0.8, 0.56], np.float32)},
+        {"image/object/class/label": np.array([2, 2])},
+        {"image/segmentation/class/encoded": encoded(np.ones((120, 160, 1), np.uint8), "PNG")},
+    ],
+    ids=["box", "class", "mask"],
+)
+def test_a_changed_annotation_is_noticed(export, tmp_path, change):
+    path = write_records(tmp_path / "in/a.record", [annotated_record()])
+    out = export(path, pipeline_of({"op": "flip_left_right"}), originals=True)
+    assert verdicts(out, path) == {True}
+    assert verdicts(out, write_records(path, [annotated_record() | change])) == {False}

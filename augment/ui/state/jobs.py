@@ -38,6 +38,8 @@ def _is_free(space: Workspace, request: Request[Any]) -> bool:
 
 def start_export(space: Workspace) -> None:
     request = requests.export_request(space)
+    if request.job.pipeline or request.job.shuffle:
+        _require_the_seed(space)
     _start_writing(space, request, space.source_settings.export_folder, requests.export_plan(space, request.job).bytes)
 
 
@@ -57,11 +59,20 @@ def start_model_test(space: Workspace) -> None:
         if not options.path.value.strip():
             raise AugscopeError("There is no model to test. Upload one, or type its path.")
         space.visitor.require_readable(options.path.value)
+    _require_the_seed(space)
     start(space, requests.model_test_request(space))
 
 
 def start_trial(space: Workspace) -> None:
+    _require_the_seed(space)
+    if space.state.refusals:
+        raise AugscopeError("A value of a step is marked as refused. Correct it first.")
     start(space, requests.trial_request(space))
+
+
+def _require_the_seed(space: Workspace) -> None:
+    if (refused := space.refused_texts.get("Seed")) and refused.kept == space.state.pipeline.seed:
+        raise AugscopeError(f"{refused.problem} Correct it first.")
 
 
 def suggest_folder(space: Workspace, folder: OutputFolder, stem: str) -> None:

@@ -34,7 +34,7 @@ def changes_since(job: BackgroundJob[Any], now: Request[Any]) -> list[str]:
     """In words. There are none while the result is current."""
     then = job.request.inputs()
     changed = (name for name, value in now.inputs().items() if then[name] != value)
-    return list(dict.fromkeys(_INPUTS_IN_WORDS.get(name, "the options") for name in changed))
+    return list(dict.fromkeys(_INPUTS_IN_WORDS.get(name, "the option " + name.replace("_", " ")) for name in changed))
 
 
 def made_by(job: BackgroundJob[Any]) -> str:

@@ -84,6 +84,8 @@ class SourceSettings(Group):
         """Whether an export is to "keep" them or "drop" them."""
         self.export_folder, self.repair_folder = OutputFolder(), OutputFolder()
         self.sweep_statistic = Setting("")
+        self.sweep_spans: defaultdict[str, Span] = defaultdict(Span)
+        """By the parameter's label."""
 
 
 class OutputFolder(Group):
@@ -195,8 +197,6 @@ class SweepSettings(Group):
     def __init__(self) -> None:
         self.across = Setting("")
         self.down = Setting[str | None](None)
-        self.spans: defaultdict[str, Span] = defaultdict(Span)
-        """By the parameter's label."""
 
 
 class Span(Group):

@@ -99,7 +99,8 @@ def test_build_keeps_its_views_and_config_text_that_was_not_applied(visit, serve
     page.get_by_role("tab", name="Histogram").click()
     expect(page.locator(".charts .histogram")).to_have_count(2)
     button(page, "Edit config").click()
-    type_and_click(page.get_by_role("textbox", name="Or edit it here"), "steps: [half", button(page, "Close"))
+    page.get_by_role("textbox", name="Or edit it here").fill("steps: [half")
+    page.keyboard.press("Escape")
     leave_and_reload(page, "Build")
     expect(open_tab(page)).to_have_text("Histogram")
     expect(page.get_by_alt_text("Before the colour steps")).to_be_visible()
@@ -202,3 +203,17 @@ def test_two_tabs_that_edit_one_record_keep_both_changes(visit, server):
     draw_a_box(second, "saucer")
     first.reload()
     expect(first.locator(".stage").first.locator(".label")).to_have_text(["cup", "spoon", "crumb", "saucer"])
+
+
+def test_a_pause_in_typing_sets_a_value_and_leaves_its_text_alone(visit, server):
+    page = visit(server.url)
+    degrees = page.get_by_label("Rotate degrees high value")
+    degrees.fill("30.0")
+    until(page, lambda: state(page).pipeline.steps[2].values["degrees"].high == 30)
+    degrees.press_sequentially("5")
+    until(page, lambda: state(page).pipeline.steps[2].values["degrees"].high == 30.05)
+    page.get_by_label("Seed").fill("9")
+    until(page, lambda: state(page).pipeline.seed == 9)
+    go(page, "Export")
+    page.get_by_label("Copies of each record", exact=True).fill("4")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("32")

@@ -193,11 +193,13 @@ class Walk:
         self.be_on("Export")
         out = Path(self.server.folder, f"out-{self.random.getrandbits(40)}")
         self.tab.copies = self.random.choice([1, 2, 3, 0])
+        seed_is_refused = self.page.get_by_label("Seed").get_attribute("aria-invalid") == "true"
         self.page.get_by_role("textbox", name="Folder").fill(str(out))
         self.page.get_by_label("Copies of each record", exact=True).fill(str(self.tab.copies))
         button(self.page, "Export").click()
-        if not self.tab.copies:
-            expect(self.page.locator(".notices")).to_contain_text("Copies of each record must be between")
+        if seed_is_refused or not self.tab.copies:
+            reason = "Seed takes a whole number" if self.tab.copies else "Copies of each record must be between"
+            expect(self.page.locator(".notices")).to_contain_text(reason)
             assert not out.exists()
             return
         expect(self.page.get_by_text(f"to {out}.")).to_be_visible()

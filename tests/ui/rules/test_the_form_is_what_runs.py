@@ -144,3 +144,21 @@ def test_a_lessons_other_control_works_while_one_is_refused(visit, server, befor
     type_into(page.get_by_label("Lesson coverage value"), 0.65)
     expect(page.locator("pre")).to_contain_text("0.65")
     expect(page.get_by_role("alert")).to_contain_text("It is still 300.")
+
+
+def test_a_refused_seed_holds_an_export_back(visit, server, tmp_path):
+    page = visit(link_to(server, page="export"))
+    type_into(page.get_by_role("textbox", name="Folder"), tmp_path / "out")
+    type_and_click(page.get_by_label("Seed"), "x", button(page, "Export"))
+    expect(page.locator(".notices")).to_contain_text("Seed takes a whole number")
+    assert not (tmp_path / "out").exists()
+
+
+def test_copied_code_has_the_value_typed_just_before(visit, server):
+    page = visit(link_to(server, pipeline=CROPPED), permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("tab", name="Code").click()
+    page.get_by_text("Config", exact=True).click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("min_object_covered: 0.1")
+    page.get_by_test_id("stCode").hover()
+    type_and_click(page.get_by_label(COVERED), 0.7, page.get_by_role("button", name="Copy to clipboard"))
+    until(page, lambda: "min_object_covered: 0.7" in page.evaluate("navigator.clipboard.readText()"))

@@ -34,11 +34,11 @@ def test_a_result_names_each_input_that_has_changed(space, tmp_path):
     space.source_settings.export_folder.path.value = "elsewhere"
     assert changes() == []
     space.settings.export.copies.value = "2"
-    assert changes() == ["the options"]
+    assert changes() == ["the option copies"]
     space.change(pipeline=replace(space.state.pipeline, seed=5))
     write_records(tmp_path / "in/a.record", [detection_record()] * 2)
     space.follow_the_world()
-    assert set(changes()) == {"the options", "the pipeline", "the source's files"}
+    assert set(changes()) == {"the option copies", "the pipeline", "the source's files"}
 
 
 def test_a_result_is_shown_only_with_its_own_source(space):

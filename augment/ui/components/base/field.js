@@ -1,6 +1,19 @@
-// A field for a whole number. Python reads what was typed, and says what to show and what is wrong with it.
+// Fields that are typed in.
 import { el } from "./dom.js";
 
+const MILLISECONDS_OF_A_PAUSE = 900;
+
+// A pause in typing counts as Enter, so that a reload does not lose the value.
+export function afterAPause(input, commit) {
+  let timer;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => input.isConnected && input.value && commit(), MILLISECONDS_OF_A_PAUSE);
+  });
+  for (const type of ["change", "blur"]) input.addEventListener(type, () => clearTimeout(timer));
+}
+
+// For a whole number. Python reads what was typed, and says what to show and what is wrong with it.
 export function numberField(label, help, commit) {
   let typing = false;
   const finish = () => {
@@ -18,6 +31,7 @@ export function numberField(label, help, commit) {
     onblur: finish,
     onkeydown: (event) => event.key === "Enter" && finish(),
   });
+  afterAPause(input, () => commit(input.value));
   input.show = ({ text, problem }) => {
     if (!typing) input.value = text;
     input.ariaInvalid = String(Boolean(problem));

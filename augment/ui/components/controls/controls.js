@@ -1,6 +1,7 @@
 // The control for one parameter, made from its declaration.
 // `change(value, final)` hears every move of a slider, with `final` set on release.
 import { button, clamp, el, exact, short } from "../base/dom.js";
+import { afterAPause } from "../base/field.js";
 
 function sliderScale({ slider: [low, high], whole, curved }) {
   const step = whole ? 1 : 10 ** Math.floor(Math.log10((high - low) / 90));
@@ -54,10 +55,15 @@ function slider(name, spec, initial, change) {
     }),
   );
 
+  for (const [end, field] of fields.entries()) {
+    afterAPause(field, () => Number.isFinite(field.valueAsNumber) && set(end, field.valueAsNumber, true, true));
+  }
+
   function draw(dragged) {
     values.forEach((value, end) => {
       if (end !== dragged) thumbs[end].value = scale.place(value);
-      fields[end].value = exact(value);
+      // Text that means this value already may be half typed, as "0." is.
+      if (fields[end].valueAsNumber !== value) fields[end].value = exact(value);
       thumbs[end].setAttribute("aria-valuetext", short(value));
     });
     const ends = (values.length > 1 ? values : [spec.neutral ?? spec.slider[0], values[0]])

@@ -13,12 +13,14 @@ from augment.ui.state.settings import NumberSetting, Setting
 from augment.ui.state.workspace import Action
 
 Value = TypeVar("Value")
+# A pause in typing counts as Enter, so that a reload does not lose the value.
+_PAUSE = "900ms"
 
 
 def button(label: str, action: Action | None, help: str, **more: Any) -> None:
     """The action must read the workspace itself, which the same click may have changed. None disables it."""
     queue = session.current().actions.append
-    st.button(label, on_click=queue, args=(action,), disabled=action is None, help=help, **more)
+    st.button(label, on_click=queue, args=(action,), disabled=action is None, help=help or None, **more)
 
 
 def submit_button(label: str, action: Action, help: str) -> None:
@@ -40,7 +42,8 @@ def text(
             on_change(typed)
 
     binding = bind(setting, setting.value, store=store)
-    st.text_input(label, binding.initial, help=help, key=binding.key, **more)
+    # What acts at once must wait for the whole text.
+    st.text_input(label, binding.initial, help=help, key=binding.key, live=False if on_change else _PAUSE, **more)
 
 
 def text_area(label: str, setting: Setting[str], help: str, **more: Any) -> None:
@@ -52,7 +55,9 @@ def number(setting: NumberSetting, help: str, width: int | Literal["stretch"] = 
     """A text field. Streamlit's own for numbers shows what it cannot take, and goes on with another value."""
     binding = bind(setting, setting.value)
     with st.container(key=f"number-{binding.key}", width=width):
-        st.text_input(setting.label, binding.initial, help=help, key=binding.key, autocomplete="off", **more)
+        st.text_input(
+            setting.label, binding.initial, help=help, key=binding.key, autocomplete="off", live=_PAUSE, **more
+        )
         if not more.get("disabled") and (problem := setting.problem()):
             texts.refusal(problem)
 

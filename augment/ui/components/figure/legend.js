@@ -45,13 +45,11 @@ export class Legend {
     changes.addEventListener("change", follow);
   }
 
-  // Boxes carry their own names, so a grid that has nothing else can do without.
-  show(cards, { evenForBoxes = true } = {}) {
+  show(cards) {
     const kinds = kindsOf(cards);
-    const needless = (name) => name === KINDS.boxes && !evenForBoxes && !look.hidden.includes(name);
     const fills = cards.some((card) => card.maps?.length) || kinds.has(KINDS.polygons);
     const contents = JSON.stringify([...kinds].map(([name, colours]) => [name, [...colours]]));
-    this.node.hidden = [...kinds.keys()].every(needless);
+    this.node.hidden = !kinds.size;
     if (contents === this.contents) return;
     this.contents = contents;
     this.node.replaceChildren(fills ? opacitySlider() : "", ...[...kinds].flatMap(entriesOf));

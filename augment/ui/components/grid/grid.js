@@ -82,7 +82,7 @@ export default mount((root, send) => {
   function draw() {
     const focused = area.querySelector(":focus")?.dataset.number;
     const shown = matching(data.cards, search.value).map((number) => [data.cards[number], number]);
-    legend.show(data.legend === false ? [] : data.cards, { evenForBoxes: false });
+    legend.show(data.legend === false ? [] : data.cards);
     area.className = `area ${data.layout ?? "tiles"}${data.columns ? " fixed" : ""}`;
     area.style.cssText = `--size:max(${data.size ?? 120}px, ${data.columns || data.size > 200 ? 0 : (data.size ?? 120) / 14}vw);--columns:${data.columns ?? "auto-fill"};max-height:${data.height ? `min(${data.height}px, 68vh)` : "none"}`;
     area.replaceChildren(
@@ -95,7 +95,8 @@ export default mount((root, send) => {
             ])
             .filter(Boolean)),
     );
-    if (!shown.length && search.value) area.append(el("p.faint", {}, "Nothing matches."));
+    if (!shown.length && search.value)
+      area.append(el("p.faint", {}, "There is no such step. Clear the search to see them all."));
     area.querySelector(`[data-number="${focused}"]`)?.focus();
     // On a phone, a strip scrolls sideways.
     const current = area.querySelector('[aria-current="true"]');

@@ -35,10 +35,7 @@ export default mount((root, send) => {
     }
     while (blocks.children.length > view.blocks.length) blocks.lastChild.remove();
     code.textContent = view.code;
-    legend.show(
-      view.blocks.flatMap((block) => block.panels ?? []),
-      { evenForBoxes: false },
-    );
+    legend.show(view.blocks.flatMap((block) => block.panels ?? []));
     toBuild.lastChild.data = view.sample ? `Continue on Build with the sample ${view.sample}` : "Continue on Build";
     showProblem(Object.values(view.refused).join(" "));
     for (const field of controls.querySelectorAll("input[type=number]")) {

@@ -8,6 +8,7 @@ import { live } from "../base/socket.js";
 import { acceptDrops } from "../upload/files.js";
 import { keepAddress } from "./address.js";
 import { watchConnection } from "./connection.js";
+import { catchLateValues } from "./late_values.js";
 
 export default mount((root, send) => {
   let data, links, dismissed;
@@ -81,6 +82,7 @@ export default mount((root, send) => {
     notices,
   );
   acceptDrops(root, send);
+  catchLateValues(root);
   watchConnection(root, () => send("refresh"));
   // Boxes may have been edited in another tab, or the source's files in another program.
   whileShown(root, document, "visibilitychange", () => document.hidden || send("refresh"));

@@ -102,7 +102,7 @@ export default mount((root, send) => {
     hint.textContent = `x ${x}, y ${y}:  ${numbers.join(",  ")}`;
   });
 
-  const errorMessage = (text) => (text ? el("div.message.error", {}, text) : "");
+  const errorMessage = (text) => (text ? el("div.message.error", { role: "status" }, text) : "");
 
   function showCrops({ shown, facts, advice }) {
     crops.show(shown, data.original);

@@ -12,6 +12,7 @@ from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
 from augment.ui.components.text import text
 from augment.ui.server.messages import error_for_page
+from augment.ui.server.state_folder import without_state_folder
 from augment.ui.state.shared_edits import by_address
 from augment.ui.state.sources import dataset_for
 from augment.ui.state.workspace import Workspace
@@ -33,11 +34,12 @@ def _source_record(space: Workspace, origin: Origin) -> None:
     sample = dataset.sample(address)
     if sample.image.size and not origin.made(space.stored.sample(space.state.address), sample):
         raise AugscopeError(
-            f"Record {dataset.number(address)} of {source.path} no longer gives this picture, "
+            f"Record {dataset.number(address)} of {source.path} no longer gives this picture and its annotations, "
             "so the source has changed since the export."
         )
     stages = plan_of(origin.pipeline, sample, copy).stages
-    drawn = [f"{stage.step.title}: {values}" for stage in stages if (values := drew(stage))]
+    drawn = [f"From {without_state_folder(source.path)}, with seed {origin.pipeline.seed}"]
+    drawn += [f"{stage.step.title}: {values}" for stage in stages if (values := drew(stage))]
 
     def reopen() -> None:
         space.open(source, asked=False, pipeline=origin.pipeline, address=address, copy=copy, loaded="", refusals=())

@@ -38,8 +38,7 @@ def show(space: Workspace, report: Report) -> None:
     if status.show_if_running(space, RepairRequest, "Repairing", total=len(report.survey)):
         return
     output.folder_field(space, space.source_settings.repair_folder, "repaired")
-    hint = "With the fixes ticked above."
-    fields.button("Write repaired copies", partial(jobs.start_repair, space), hint, type="primary")
+    fields.button("Write repaired copies", partial(jobs.start_repair, space), "", type="primary")
     if job := status.show_ending(space, RepairRequest, lambda: request):
         output.show_written(space, job, replace(job.request.source, split=None))
 

@@ -42,8 +42,7 @@ def toolbar_parts(space: Workspace) -> list[Part]:
 def _start(space: Workspace) -> None:
     output.folder_field(space, space.source_settings.export_folder, "augmented")
     with st.container(horizontal=True):
-        hint = "Write the shards, the config and a manifest."
-        fields.button("Export", partial(jobs.start_export, space), hint, type="primary")
+        fields.button("Export", partial(jobs.start_export, space), "", type="primary")
         download_config(space)
         hint = "The export that this page describes, to run elsewhere with `augscope export --job job.json OUT`."
         download.button("Download job", lambda: _job_file(requests.export_job(space)), "job.json", hint)

@@ -69,8 +69,8 @@ def _axes(space: Workspace, choices: dict[str, SweepParameter]) -> list[Axis]:
 
 
 def _axis(space: Workspace, parameter: SweepParameter, count: int) -> Axis:
-    is_new = parameter.label not in space.settings.tune.sweep.spans
-    span = space.settings.tune.sweep.spans[parameter.label]
+    is_new = parameter.label not in space.source_settings.sweep_spans
+    span = space.source_settings.sweep_spans[parameter.label]
     if is_new:
         span.first.value, span.last.value = (f"{end:g}" for end in parameter.span(space.state.pipeline))
     with st.container(horizontal=True, wrap=False):
