@@ -15,11 +15,8 @@ _FRAMES = 30
 def main() -> None:
     with serving() as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.goto(f"{server.url}?record=0.2&copy=1")
+        page.goto(f"{server.url}?record=0.2")
         page.wait_for_selector("img[alt=Result][src]", timeout=120_000)
-        page.get_by_role("button", name="Add step").click()
-        page.get_by_role("searchbox").fill("rotate")
-        page.keyboard.press("Enter")
         page.get_by_role("button", name="Draw Rotate degrees from a range").click()
         page.wait_for_timeout(1500)
         x, y = thumb_position(page.get_by_role("slider", name="Rotate degrees"))

@@ -40,11 +40,15 @@ class Origin(NamedTuple):
                 if part.split == split and part.has(position):
                     address = Address(number, position)
                     # Validation records can come from several splits, each with this index.
-                    if not self.name or source.record(address).labels().name == self.name:
+                    if self._is_named_after(source.record(address).labels().name):
                         return address
                     break
                 position -= len(part) if part.split == split else 0
         raise AugscopeError(f"{source.source.path} no longer holds this record. It has changed since the export.")
+
+    def _is_named_after(self, name: str | None) -> bool:
+        """A name that is the record's id gains the copy's number."""
+        return not self.name or self.name in (name, f"{name}-{self.copy}")
 
     def made(self, exported: Sample, source: Sample) -> bool:
         """Whether this draw of `source` is what was exported. If not, the source has changed since."""

@@ -49,3 +49,9 @@ def test_a_changed_annotation_is_noticed(export, tmp_path, change):
     out = export(path, pipeline_of({"op": "flip_left_right"}), originals=True)
     assert verdicts(out, path) == {True}
     assert verdicts(out, write_records(path, [annotated_record() | change])) == {False}
+
+
+def test_a_record_that_is_named_by_its_id_is_found_again(export, tmp_path):
+    record = detection_record(**{"image/filename": None, "image/source_id": "frame7"})
+    path = write_records(tmp_path / "in/a.record", [record])
+    assert verdicts(export(path, NOISY, copies=2, originals=True), path) == {True}

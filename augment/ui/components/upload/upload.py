@@ -46,11 +46,11 @@ def _use(space: Workspace, path: Path) -> None:
 
 
 def _is_config(path: Path) -> bool:
-    """YAML that cannot be read counts as one, so that its faulty line is named."""
+    """YAML or JSON that cannot be read counts as one, so that its faulty line is named."""
     suffix = path.suffix.lower()
     if suffix not in (".yaml", ".yml", ".json") or not path.is_file() or path.stat().st_size > CONFIG_BYTES.value:
         return False
     with suppress(AugscopeError):
         contents = parse_config(path.read_bytes(), path.name)
         return isinstance(contents, dict) and "steps" in contents
-    return suffix != ".json"
+    return True
