@@ -18,6 +18,8 @@ def main() -> None:
         page.goto(f"{server.url}?record=0.2")
         page.wait_for_selector("img[alt=Result][src]", timeout=120_000)
         page.get_by_role("button", name="Draw Rotate degrees from a range").click()
+        page.get_by_label("Rotate degrees value").fill("5")
+        page.keyboard.press("Enter")
         page.wait_for_timeout(1500)
         x, y = thumb_position(page.get_by_role("slider", name="Rotate degrees"))
         page.mouse.move(x, y)
