@@ -207,12 +207,13 @@ from augment import AugscopeError
 from augment.ui.server import settings
 from augment.ui.state import links
 from augment.ui.server import socket
+from augment.ui.server import uploads
 from augment.ui.server import visitors
 settings.SERVER.data_root = "."
 print(socket.respond(" " * 2_000_000))
 for attempt in (
     lambda: links.read_link({"pipeline": Path("link").read_text()}),
-    lambda: visitors.Visitor().store([("a.zip", Path("a.zip").read_bytes())]),
+    lambda: uploads.store(visitors.Visitor(), [("a.zip", Path("a.zip").stat().st_size)], Path("a.zip").open("rb")),
     lambda: [visitors.visitor_for(str(n)) for n in range(201)],
 ):
     try:

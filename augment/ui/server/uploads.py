@@ -28,7 +28,7 @@ from augment.ui.server.visitors import Visitor, known_visitor
 ROUTE = "/augscope/upload"
 Listing = list[tuple[str, NonNegativeInt]]
 _LISTING = TypeAdapter(Listing)
-_MOST_FILES, _MOST_LISTING_BYTES, _LONGEST_NAME_BYTES = 20_000, 20_000_000, 200
+_MOST_LISTING_BYTES, _LONGEST_NAME_BYTES = 20_000_000, 200
 _CUT_SHORT = "The upload was cut short. Try again."
 
 
@@ -69,8 +69,8 @@ class _Body(io.RawIOBase):
 
 
 def _require_within_limits(visitor: Visitor, listing: Listing) -> None:
-    if len(listing) > _MOST_FILES:
-        raise AugscopeError(f"An upload takes at most {_MOST_FILES:,} files. Zip them, or type their path in Open.")
+    if len(listing) > (most := limits.UPLOAD_FILES.value):
+        raise AugscopeError(f"An upload takes at most {most:,} files. Zip them, or type their path in Open.")
     for name, size in listing:
         limits.UPLOAD_BYTES.check(size, name)
     visitor.require_room(sum(size for _, size in listing), "This upload")

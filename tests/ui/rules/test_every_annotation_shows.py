@@ -103,7 +103,7 @@ def test_no_label_is_cut_at_a_thumbnails_edge(visit, server, tmp_path):
 def test_the_crops_outline_is_labelled_and_a_zoom_out_leaves_it_where_it_is(visit, server):
     pipeline = pipeline_of({"op": "central_crop", "fraction": 0.5}, {"op": "scale", "factor": 0.5})
     page = visit(link_to(server, pipeline=pipeline))
-    expect(page.locator(".stage").first.get_by_text("crop", exact=True)).to_be_visible()
+    expect(page.locator(".stage").first.get_by_text("the crop", exact=True)).to_be_visible()
     outline = page.locator("polygon.window")
     until(
         page,

@@ -115,8 +115,8 @@ def test_a_link_to_an_upload_or_a_missing_record_says_that_another_picture_is_sh
 def code_in(page, form):
     page.get_by_role("tab", name="Code").click()
     page.get_by_text(form, exact=True).click()
-    code = page.get_by_test_id("stCode")
-    expect(code).to_contain_text("DataLoader" if form == "PyTorch" else "augscope export")
+    # The earlier form's code stays on the page until the run ends.
+    code = page.get_by_test_id("stCode").filter(has_text="DataLoader" if form == "PyTorch" else "augscope export")
     return code.locator("code").inner_text()
 
 

@@ -181,4 +181,4 @@ def _outline(plan: Plan) -> dict[str, Any] | None:
     if (vertices := preview.outline(plan)) is None:
         return None
     is_cropped = any(isinstance(move, Window) and move.cuts(before) for move, before in plan.moves())
-    return {"vertices": as_vertices(vertices), "name": "crop" if is_cropped else "kept in the result"}
+    return {"vertices": as_vertices(vertices), "name": "the crop" if is_cropped else "kept in the result"}
