@@ -5,7 +5,7 @@ from typing import assert_never
 from augment.core.remedies import ClearOption, MapRole, Remedy, RunCommand, SetOption
 from augment.storage.source import Source
 
-_PLACEHOLDERS = {"shape": "H,W,C", "range": "LOW,HIGH"}
+_PLACEHOLDERS = {"shape": "H,W,C", "range": "LOW,HIGH", "masks": "FOLDER", "text_encoding": "NAME"}
 
 
 def as_flag(remedy: Remedy) -> str:

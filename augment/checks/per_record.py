@@ -1,6 +1,6 @@
 """Checks of one record alone, in any format. Each is one function under `@record_check`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from augment.checks.boxes import box_problems, slack_for
@@ -34,7 +34,8 @@ def record_check(check: RecordCheck) -> RecordCheck:
 def label_against_label_map(subject: Subject) -> Iterator[Problem]:
     sample = subject.sample
     if isinstance(sample.label, int):
-        yield from _against_label_map([sample.label], [sample.label_name or ""], subject.contents.classes)
+        written = _as_shown([sample.label_name or ""], subject.contents)
+        yield from _against_label_map([sample.label], written, subject.contents.classes)
 
 
 @record_check
@@ -72,7 +73,7 @@ def layer_sizes(subject: Subject) -> Iterator[Problem]:
 def box_classes_against_label_map(subject: Subject) -> Iterator[Problem]:
     sample = subject.sample
     if sample.box_labels is not None:
-        written = list(sample.box_names or [""] * len(sample.boxes))
+        written = _as_shown(sample.box_names or [""] * len(sample.boxes), subject.contents)
         yield from _against_label_map(sample.box_labels.tolist(), written, subject.contents.box_classes)
 
 
@@ -85,6 +86,11 @@ def box_coordinates(subject: Subject) -> Iterator[Problem]:
 
 def _sides(shape: tuple[int, ...]) -> str:
     return f"{shape[1]} wide and {shape[0]} high"
+
+
+def _as_shown(written: Sequence[str], contents: Contents) -> list[str]:
+    """A record may call a class by either of its names in the label map."""
+    return [contents.shown_names.get(text, text) for text in written]
 
 
 def _against_label_map(ids: list[int], written: list[str], names: Names) -> Iterator[Problem]:

@@ -113,4 +113,4 @@ def _write_label_maps(dataset: RecordSet, folder: Path, shifted: bool) -> None:
                 (folder / file.name).write_bytes(file.read())
     elif dataset.box_classes:
         names = {number + shifted: name for number, name in dataset.box_classes.items()}
-        (folder / BOX_CLASS_MAP).write_text(format_label_map(names), "utf-8")
+        (folder / BOX_CLASS_MAP).write_text(format_label_map(names, dataset.contents.label_map_items), "utf-8")

@@ -35,18 +35,7 @@ class Report:
         return [finding for finding in self.findings if (finding.part, finding.record) == address]
 
     def as_json(self, wording: Wording) -> dict[str, Any]:
-        listed = [
-            {
-                "kind": finding.kind,
-                "file": finding.file,
-                "record": finding.record,
-                "message": finding.message.worded(wording),
-                **({"fix": finding.fix} if finding.fix else {}),
-                "severity": finding.severity,
-            }
-            for finding in self.findings
-        ]
-        return {"records": self.records, "findings": listed}
+        return {"records": self.records, "findings": [finding.as_json(wording) for finding in self.findings]}
 
     def summary(self) -> str:
         faults = len(self.faults)

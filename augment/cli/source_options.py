@@ -19,9 +19,14 @@ class SourceOptions:
     map: Annotated[list[str] | None, Option(metavar="ROLE=KEY", help="Which feature is what, such as image=pic.")] = (
         None
     )
+    masks: Annotated[str | None, Option(metavar="FOLDER", help="The folder that holds the masks, or none.")] = None
+    text_encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of annotations that are not Unicode, such as shift_jis.")
+    ] = None
 
     def source(self, path: str) -> Source:
-        return Source(path, self.split, parse_shape(self.shape), parse_range(self.range), parse_roles(self.map or ()))
+        shape, ends, roles = parse_shape(self.shape), parse_range(self.range), parse_roles(self.map or ())
+        return Source(path, self.split, shape, ends, roles, masks=self.masks, text_encoding=self.text_encoding)
 
     def any_given(self) -> bool:
         return any(vars(self).values())

@@ -7,7 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, assert_never
 
-Option = Literal["split", "shape", "range", "encoding", "held_out", "keep", "drop", "skip_bad", "resume", "overwrite"]
+Option = Literal[
+    "split",
+    "shape",
+    "range",
+    "masks",
+    "text_encoding",
+    "encoding",
+    "held_out",
+    "keep",
+    "drop",
+    "skip_bad",
+    "resume",
+    "overwrite",
+]
 Command = Literal["check", "repair", "export"]
 
 
@@ -50,7 +63,7 @@ Remedy = SetOption | ClearOption | MapRole | RunCommand
 Wording = Callable[[Remedy], str]
 """Gives the words that follow a remedy's goal, such as "pass --skip-bad"."""
 
-_EXAMPLES = {"shape": "(height, width, channels)", "range": "(low, high)"}
+_EXAMPLES = {"shape": "(height, width, channels)", "range": "(low, high)", "masks": "FOLDER", "text_encoding": "NAME"}
 
 
 def as_argument(remedy: Remedy) -> str:

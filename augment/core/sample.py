@@ -92,6 +92,8 @@ class Sample:
     """The record's other values, such as an id, by name: numbers, text or bytes, alone or in an array."""
     box_fields: Mapping[str, Array] = field(default_factory=dict)
     """Each box's other values, such as `is_crowd`, by name: N values, or N rows of them."""
+    flip_pairs: tuple[tuple[int, int], ...] = ()
+    """Keypoints that change places in a mirror, as the dataset says. A pipeline's own `flip_pairs` overrule them."""
 
     def __post_init__(self) -> None:
         """Lists become arrays. Frozen fields are set through `vars`, which also leaves deferred masks undrawn."""

@@ -1,7 +1,7 @@
 """Numbers, places and hints as messages put them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def place(file: str, record: int | None) -> str:
@@ -17,6 +17,12 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(words: Sequence[str], most: int) -> str:
+    """The first few, as in "a, b and 7 more"."""
+    shown = [*words[:most], f"{len(words) - most:,} more"] if len(words) > most else list(words)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def byte_size(count: float) -> str:

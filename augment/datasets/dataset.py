@@ -3,10 +3,11 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import SupportsIndex
 
 from augment.core.errors import AugscopeError
-from augment.core.remedies import Message, RunCommand
+from augment.core.findings import in_brief
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
@@ -57,18 +58,19 @@ def open_dataset(
     shape: tuple[int, int, int] | None = None,
     range: tuple[float, float] | None = None,
     map: Mapping[str, str] | None = None,
+    masks: str | os.PathLike[str] | None = None,
+    text_encoding: str | None = None,
 ) -> Dataset:
-    """Opens an image, a folder, a zip, TFRecord files, an annotation file, a URL or a bundled sample.
+    """Opens an image, a folder, an archive, a file of records or annotations, a URL or a bundled sample.
 
-    `shape`, `range` and `map` (such as `{"image": "pic"}`) overrule what is detected. What is
-    plainly wrong on opening, such as a missing shard, gives a warning.
+    `shape`, `range`, `map` (such as `{"image": "pic"}`), `masks` (a folder, or "none") and `text_encoding` overrule
+    what is detected. What shows on opening, such as a missing shard or files that are not read, gives a warning.
     """
     if map and not hasattr(map, "items"):
         raise AugscopeError(f'map is a dict, such as {{"image": "pic"}}, not {map!r}.')
     roles = {role.strip(): key for role, key in (map or {}).items()}
-    records = open_source(Source(os.fspath(source), split, as_shape(shape), as_range(range), roles))
-    if faults := [finding for finding in records.findings if finding.severity == "fault"]:
-        first = faults[0].message_with_place
-        others = (RunCommand(f"To list {len(faults) - 1:,} more", "check"),) if len(faults) > 1 else ()
-        warnings.warn(str(Message(first.text, first.remedies + others)), stacklevel=2)
+    how = Source(os.fspath(source), split, as_shape(shape), as_range(range), roles, text_encoding=text_encoding)
+    records = open_source(replace(how, masks=os.fspath(masks) if masks else None))
+    for message in in_brief(records.findings):
+        warnings.warn(str(message), stacklevel=2)
     return Dataset(records)

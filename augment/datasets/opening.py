@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError, RemediableError, explain
 from augment.core.findings import Finding
-from augment.core.remedies import SetOption
+from augment.core.remedies import ClearOption, MapRole, SetOption
 from augment.datasets.record_set import RecordSet
+from augment.formats.accounting import left_over
 from augment.formats.contents import Contents
 from augment.formats.identify import why_unreadable
-from augment.formats.manifest import MANIFEST, UNFINISHED, Manifest, manifest_of, output_of
+from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP
+from augment.formats.manifest import MANIFEST, PIPELINE, UNFINISHED, Manifest, manifest_of, output_of
 from augment.formats.parts import in_split
 from augment.formats.registry import readers
+from augment.formats.spelling import spelling_findings
 from augment.storage.listing import Listing, list_source
-from augment.storage.source import Source
+from augment.storage.source import NO_MASKS, Source
 
 
 def open_source(source: Source) -> RecordSet:
@@ -24,15 +27,19 @@ def open_source(source: Source) -> RecordSet:
 
 
 def _open(source: Source) -> RecordSet:
-    listing = list_source(source.path, source.within)
+    listing = list_source(source.path, source.within).in_encoding(source.text_encoding)
     contents = next(filter(None, (reader.read(listing, source) for reader in readers())), None)
     if contents is None:
         *titles, last = (reader.TITLE for reader in readers())
         raise AugscopeError(f"{why_unreadable(source.path, listing)} Augscope opens {', '.join(titles)} and {last}.")
     if contents.roles is None and (source.map or source.shape):
         raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
+    if contents.roles is not None and source.masks not in (None, NO_MASKS):
+        reason = f"{source.path} holds its masks in its records, and not in a folder."
+        raise RemediableError(reason, ClearOption("To open it", "masks"), MapRole("To name their feature", "mask"))
     contents = _with_manifest(contents, listing)
-    return RecordSet(source, replace(contents, parts=in_split(contents.parts, source)))
+    findings = [*contents.findings, *left_over(listing, contents), *spelling_findings(contents, source)]
+    return RecordSet(source, replace(contents, parts=in_split(contents.parts, source), findings=findings))
 
 
 def _with_manifest(contents: Contents, listing: Listing) -> Contents:
@@ -42,12 +49,14 @@ def _with_manifest(contents: Contents, listing: Listing) -> Contents:
         return contents
     if manifest := manifest_of(shards, listing):
         findings = [*contents.findings, *_missing_shards(contents, manifest, listing)]
-        side_files = [manifest.file, *contents.side_files]
+        its_own = (file for file in listing.beside if file.name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP))
+        side_files = list(dict.fromkeys([manifest.file, *contents.side_files, *its_own]))
         return replace(contents, manifest=manifest.file, side_files=side_files, findings=findings)
     beside = {file.name for file in listing.beside}
     if UNFINISHED in beside and MANIFEST not in beside:
         remedy = SetOption("When you export it again", "resume")
         finding = Finding("unfinished_export", listing.root, None, "this export did not finish.", remedies=(remedy,))
+        finding = finding._replace(files=tuple(file.shown for file in listing.beside if file.name == UNFINISHED))
         return replace(contents, findings=[*contents.findings, finding])
     return contents
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from augment.core.errors import AugscopeError, JobError, RecordError, RemediableError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
-from augment.core.remedies import MapRole, Message, SetOption
+from augment.core.remedies import MapRole, Message, RunCommand, SetOption
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
@@ -96,6 +96,7 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     dataset = open_for(job) if dataset is None else dataset
     job = job.model_copy(update={"source": job.source.anchored()})
     outputs = plan_outputs(job, dataset)
+    _require_readable_annotations(job, dataset)
     lost_records = _lost_records(job, dataset)
     tried = {output.name: _spread(dataset, output) for output in outputs}
     records, shapes = _look_at(dataset, [at for addresses in tried.values() for at in addresses[:_MOST_LOOKED_AT]])
@@ -116,6 +117,16 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     if empty := sum(not task.slots for task in tasks):
         changes.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
     return ExportPlan(job, dataset, writer, tasks, changes + lost_records, round(total_bytes), total_seconds)
+
+
+def _require_readable_annotations(job: Job, dataset: RecordSet) -> None:
+    """A picture without its boxes would teach a model that its objects are background."""
+    faults = [f for f in dataset.findings if f.kind == "bad_annotation" and f.severity == "fault"]
+    if faults and not job.skip_bad:
+        first = faults[0].message_with_place
+        more = (RunCommand(f"To list {len(faults) - 1:,} more", "check"),) if len(faults) > 1 else ()
+        go_on = SetOption("To export without what cannot be read", "skip_bad")
+        raise JobError(f"{first.text} Nothing was written.", *first.remedies, *more, go_on)
 
 
 def _lost_records(job: Job, dataset: RecordSet) -> list[Message]:

@@ -9,21 +9,20 @@ from typing import Any
 
 from augment.core.errors import AugscopeError, JobError, RemediableError, explain
 from augment.core.parallel import Progress, default_workers
-from augment.core.remedies import Message, SetOption
+from augment.core.remedies import Message, SetOption, as_argument
 from augment.datasets.overlap import require_outside
 from augment.export.cluster import write_on_cluster
 from augment.export.job import stored_job
 from augment.export.plan import ExportPlan, Task, pipeline_for, plan_export
 from augment.export.shards import Receipt, receipt_name, write_shard
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
-from augment.formats.manifest import FORMAT, MANIFEST, UNFINISHED, VERSION
+from augment.formats.manifest import FORMAT, MANIFEST, PIPELINE, UNFINISHED, VERSION
 from augment.formats.registry import WRITABLE, writer_for
 from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.destination import LOCK, Folder, destination
 from augment.storage.remote import is_url
 
-PIPELINE = "pipeline.yaml"
 Manifest = dict[str, Any]
 _SCRATCH = re.compile(r"\..*\.(partial|receipt)")
 _RESUME = SetOption("To go on from there", "resume")
@@ -179,7 +178,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
     )
     for name, names in ((BOX_CLASS_MAP, box_classes), (_class_map_name(plan), classes)):
         if names:
-            folder.write(name, format_label_map(names))
+            folder.write(name, format_label_map(names, plan.dataset.contents.label_map_items))
     folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))
     warnings = sum((Counter(receipt["warnings"]) for receipt in receipts), Counter[str]())
     manifest: Manifest = _header(plan) | {
@@ -189,6 +188,7 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         "skipped": [skipped[place] for place in sorted(skipped)],
         "warnings": [{"message": message, "records": count} for message, count in warnings.items()],
         "changes": list(map(str, plan.changes)),
+        "findings": [finding.as_json(as_argument) for finding in plan.dataset.findings],
         **plan.writer.manifest_entries(),
     }
     folder.write(MANIFEST, json.dumps(manifest, indent=1) + "\n")

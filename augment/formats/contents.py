@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from augment.core.findings import Finding, Problem
 from augment.core.sample import Content
-from augment.formats.label_maps import Names
+from augment.formats.label_maps import Item, Names
 from augment.formats.parts import Part
 from augment.formats.record import Layout, Shape
 from augment.storage.files import File
@@ -26,6 +27,10 @@ class Contents:
     side_files: Sequence[File] = ()
     """The annotations and label maps that were read."""
     mask_files: Sequence[File] = ()
+    unread: Sequence[tuple[File, str]] = ()
+    """What a file holds that is left out, in words such as 'the column "audio"'. `accounting` tells the user."""
+    label_map_items: Mapping[str, Item] = field(default_factory=dict)
+    """For each class that a label map gives two names, by the one that is shown."""
     manifest: File | None = None
     """Set if it is a finished export. Opening finds it, for any format."""
     reasons: Sequence[str] = ()
@@ -39,6 +44,11 @@ class Contents:
     obeys_exif: bool = False
     rounds_boxes: bool = False
     """Its boxes were rounded to whole pixels, so they may stick out by half of one."""
+
+    @cached_property
+    def shown_names(self) -> dict[str, str]:
+        """For either name of a class in `label_map_items`."""
+        return {name: shown for shown, item in self.label_map_items.items() for name in item}
 
     def used_files(self) -> list[File]:
         """All that the reader made use of."""

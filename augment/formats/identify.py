@@ -22,6 +22,8 @@ _SIGNATURES = {
 
 
 def why_unreadable(path: str, listing: Listing) -> str:
+    if not listing.files and listing.unreachable:
+        return listing.unreachable[0].message_with_place.text
     if not listing.files:
         return f"{path} holds no files."
     if len(listing.files) == 1:

@@ -2,7 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from augment.core.text import decode_name
 
 Names = dict[int, str]
 """The name of each class id."""
@@ -22,12 +25,25 @@ _ID = re.compile(r"-?\d{1,18}")  # Any such number fits an int64.
 _CODE = re.compile(r"/./|n\d{8}")  # Freebase's /m/0bt9lr, and WordNet's n02084071.
 
 
+class Item(NamedTuple):
+    """The Object Detection API matches a record's text against either name."""
+
+    name: str
+    display_name: str
+
+
 def parse_label_map(text: str) -> Names:
     """The items of an Object Detection API label map. A display name is used where the name is only a code.
 
     People type these files, with bare names, quoted ids and capital letters, which protobuf's parser refuses or skips.
     """
     return {int(item["id"]): _name_of(item) for item in _items(text) if _ID.fullmatch(item.get("id", ""))}
+
+
+def items_with_two_names(text: str) -> dict[str, Item]:
+    """By the name that `parse_label_map` gives."""
+    named_twice = (item for item in _items(text) if item.keys() >= set(Item._fields))
+    return {_name_of(item): Item(item["name"], item["display_name"]) for item in named_twice}
 
 
 def _items(text: str) -> Iterator[dict[str, str]]:
@@ -58,11 +74,15 @@ def _unquoted(token: str) -> str:
     # An escape stands for a byte, so a character of UTF-8 may take several.
     escaped = token[1:-1].encode()
     plain = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), escaped)
-    return plain.decode(errors="replace")
+    return decode_name(plain)
 
 
-def format_label_map(names: Names) -> str:
-    return "".join(f"item {{\n  id: {number}\n  name: {_quoted(name)}\n}}\n" for number, name in sorted(names.items()))
+def format_label_map(names: Names, items: Mapping[str, Item] | None = None) -> str:
+    lines = []
+    for number, name in sorted(names.items()):
+        written = items[name]._asdict() if items and name in items else {"name": name}
+        lines += ["item {", f"  id: {number}", *(f"  {key}: {_quoted(text)}" for key, text in written.items()), "}"]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _quoted(name: str) -> str:

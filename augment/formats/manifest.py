@@ -10,7 +10,7 @@ from augment.core.errors import AugscopeError
 from augment.storage.files import File
 from augment.storage.listing import Listing
 
-MANIFEST, UNFINISHED = "manifest.json", "unfinished.json"
+MANIFEST, UNFINISHED, PIPELINE = "manifest.json", "unfinished.json", "pipeline.yaml"
 FORMAT, VERSION = "augscope-export", 1
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from augment.core.remedies import Message, RunCommand
+from augment.core.findings import in_brief
+from augment.core.remedies import Message
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
 from augment.storage.source import Source
-
-_MOST_WARNINGS = 5
 
 
 def open_and_warn(source: Source, warn: Callable[[Message], None]) -> RecordSet:
@@ -17,7 +16,5 @@ def open_and_warn(source: Source, warn: Callable[[Message], None]) -> RecordSet:
 
 
 def warn_of_findings(dataset: RecordSet, warn: Callable[[Message], None]) -> None:
-    for finding in dataset.findings[:_MOST_WARNINGS]:
-        warn(finding.message_with_place)
-    if (others := len(dataset.findings) - _MOST_WARNINGS) > 0:
-        warn(Message(f"{others:,} more like these.", (RunCommand("To list them", "check"),)))
+    for message in in_brief(dataset.findings):
+        warn(message)

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from augment.core import limits
-from augment.core.text import decode_text
+from augment.core.text import decode_name, decode_text
 from augment.storage.archives import archive_at
 from augment.storage.remote import is_url, open_remote
 from tfrecord_io.limits import Limit
@@ -24,6 +25,8 @@ IMAGE_SUFFIXES = {
     ".tif",
     ".tiff",
     ".avif",
+    ".heic",
+    ".heif",
     ".ppm",
     ".pgm",
 }
@@ -39,6 +42,8 @@ class File:
     known_size: int | None = None
     version: str = ""
     """Of a remote file: its tag or time."""
+    encoding: str | None = None
+    """Of its text and its name, if the user gave one."""
 
     @property
     def suffix(self) -> str:
@@ -47,6 +52,12 @@ class File:
     @property
     def path(self) -> PurePosixPath:
         return PurePosixPath(self.name)
+
+    @property
+    def readable_name(self) -> str:
+        """A name on a disk may hold bytes that are not UTF-8."""
+        name = self.name
+        return name if name.isascii() else decode_name(name.encode(errors="surrogateescape"), self.encoding)
 
     @property
     def shown(self) -> str:
@@ -89,8 +100,8 @@ class File:
             f"{self.version if is_url(self.location) else Path(self.location).stat().st_mtime_ns}"
         )
 
-    def text(self) -> str:
-        return decode_text(self.read(limits.TEXT_BYTES), self.shown)
+    def text(self, limit: Limit = limits.TEXT_BYTES) -> str:
+        return decode_text(self.read(limit), self.shown, self.encoding)
 
 
 def zip_members(archive: File) -> list[File]:
@@ -101,6 +112,11 @@ def zip_members(archive: File) -> list[File]:
         if parts and not info.is_dir() and not any(map(is_hidden, parts)):
             files.append(File("/".join(parts).replace(":", "_"), archive.location, info.filename, info.file_size))
     return files
+
+
+def in_order(files: Iterable[File]) -> list[File]:
+    """By the bytes of their names, which is the same order on every system."""
+    return sorted(files, key=lambda file: file.name.encode(errors="surrogateescape"))
 
 
 def is_hidden(name: str) -> bool:

@@ -4,15 +4,17 @@ import glob
 import os
 import posixpath
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from augment.core.errors import AugscopeError
+from augment.core.findings import Finding
 from augment.core.wording import suggestion
-from augment.storage.files import IMAGE_SUFFIXES, File, is_hidden, zip_members
-from augment.storage.remote import filesystem, is_url, remote_errors
+from augment.storage.files import IMAGE_SUFFIXES, File, in_order, is_hidden, zip_members
+from augment.storage.remote import is_url
+from augment.storage.remote_listing import list_remote_folder, list_url
 from tfrecord_io.shards import as_glob
 
 _PACKAGE = Path(__file__).parents[1]
@@ -31,6 +33,15 @@ class Listing:
     within: tuple[str, ...] = field(default=(), repr=False)
     counted: bool = False
     """Asked for as `name@N`, so all N are expected."""
+    unreachable: tuple[Finding, ...] = ()
+    """Links that lead nowhere, and folders that cannot be read."""
+    encoding: str | None = None
+
+    def in_encoding(self, encoding: str | None) -> "Listing":
+        """Its files, and those around it, are then read in this text encoding."""
+        if encoding == self.encoding:
+            return self
+        return replace(self, files=[replace(file, encoding=encoding) for file in self.files], encoding=encoding)
 
     def ending(self, *suffixes: str) -> list[File]:
         return [file for file in self.files if file.suffix in suffixes]
@@ -43,7 +54,9 @@ class Listing:
     def beside(self) -> list[File]:
         """Where label maps and sibling shards are looked for."""
         try:
-            return self.files if self.whole_folder else _list_folder(self.root, self.within, deep=False)
+            if self.whole_folder:
+                return self.files
+            return _list_folder(self.root, self.within, deep=False).in_encoding(self.encoding).files
         except OSError:  # A file can be open to someone who may not list its folder.
             return self.files
 
@@ -52,7 +65,7 @@ class Listing:
         root = self.root
         for _ in range(levels):
             root = posixpath.dirname(root) if is_url(root) else os.path.abspath(Path(root, ".."))  # noqa: PTH100
-        return Listing(root, _list_folder(root, self.within, most=_MOST_FILES_AROUND), True, self.within)
+        return _list_folder(root, self.within, most=_MOST_FILES_AROUND).in_encoding(self.encoding)
 
 
 def list_source(path: str, within: tuple[str, ...] = ()) -> Listing:
@@ -61,12 +74,12 @@ def list_source(path: str, within: tuple[str, ...] = ()) -> Listing:
     if path.startswith("sample:"):
         if path not in SAMPLES:
             raise AugscopeError(f'There is no "{path}". {suggestion(path, SAMPLES)}')
-        return Listing(path, _list_folder(str(SAMPLES[path]), ()))
+        return Listing(path, _list_folder(str(SAMPLES[path]), ()).files)
     if is_url(path) and within:
         raise AugscopeError("URLs are switched off on this server. Choose a file in its data folder.")
-    listing = _list_remote(path.rstrip("/")) if is_url(path) else _list_local(path, within)
+    listing = Listing(*list_url(path.rstrip("/"))) if is_url(path) else _list_local(path, within)
     if not listing.whole_folder and len(listing.files) == 1 and _is_zip(listing.files[0]):
-        return Listing(path, _in_order(_without_wrapper(zip_members(listing.files[0]))))
+        return Listing(path, in_order(_without_wrapper(zip_members(listing.files[0]))))
     return listing
 
 
@@ -99,73 +112,55 @@ def _list_local(pattern: str, within: tuple[str, ...]) -> Listing:
         raise AugscopeError(f"{pattern} is outside this server's data folder. Choose a file inside it.")
     if fixed == path:
         if path.is_dir():
-            return Listing(str(path), _list_folder(str(path), within), True, within)
+            return _list_folder(str(path), within)
         if not path.is_file():
             raise AugscopeError(f"{pattern} is a device or a pipe. Save its content to a file first.")
         return Listing(str(path.parent), [File(path.name, str(path))], False, within)
     rest = str(path.relative_to(fixed))
     matches = glob.glob(as_glob(rest), root_dir=fixed, recursive=True) if ".." not in Path(rest).parts else []  # noqa: PTH207
-    found = [name for name in matches if (fixed / name).is_file() and is_inside(fixed / name, within)]
+    matches = [name for name in matches if is_inside(fixed / name, within)]
+    found = [name for name in matches if (fixed / name).is_file()]
     if not found:
-        near = [file.name for file in _list_folder(str(fixed), within, deep=False)] if fixed.is_dir() else []
+        near = [file.name for file in _list_folder(str(fixed), within, deep=False).files] if fixed.is_dir() else []
         hint = suggestion(rest, near) if near else ""
         raise AugscopeError(f"There is nothing at {pattern}. {hint if hint.startswith('Did') else 'Check the path.'}")
-    files = _in_order([File(Path(name).as_posix(), str(fixed / name)) for name in found])
-    return Listing(str(fixed), files, False, within, counted=as_glob(rest) != rest)
+    files = in_order([File(Path(name).as_posix(), str(fixed / name)) for name in found])
+    dangling = tuple(_no_file(str(fixed / name)) for name in sorted(matches) if not (fixed / name).exists())
+    return Listing(str(fixed), files, False, within, as_glob(rest) != rest, dangling)
 
 
-def _list_remote(url: str) -> Listing:
-    system, path = filesystem(url)
-    with remote_errors(url):
-        system.invalidate_cache()
-        if system.isdir(path):
-            return Listing(url, _list_folder(url, ()))
-        found = {path: system.info(path)} if system.isfile(path) else system.glob(as_glob(path), detail=True)
-    if not found:
-        raise AugscopeError(f"There is nothing at {url}. Check the URL and your credentials.")
-    if path in found and found[path]["size"] is None:
-        raise AugscopeError(f"The server of {url} does not tell its size. Download it, and open the file.")
-    root = posixpath.dirname(os.path.commonprefix(list(found)))
-    return Listing(system.unstrip_protocol(root), _remote_files(url, root, found), False)
-
-
-def _remote_files(url: str, root: str, found: dict[str, dict[str, int | str]]) -> list[File]:
-    system, _ = filesystem(url)
-    files = [
-        File(
-            path.removeprefix(root).lstrip("/"),
-            system.unstrip_protocol(path),
-            None,
-            int(info["size"] or 0),
-            str(info.get("ETag") or info.get("etag") or info.get("mtime")),
-        )
-        for path, info in found.items()
-        if info["type"] == "file"
-    ]
-    return _in_order([file for file in files if not any(map(is_hidden, file.path.parts))])
-
-
-def _list_folder(root: str, within: tuple[str, ...], deep: bool = True, most: int | None = None) -> list[File]:
+def _list_folder(root: str, within: tuple[str, ...], deep: bool = True, most: int | None = None) -> Listing:
     if is_url(root):
-        system, path = filesystem(root)
-        with remote_errors(root):
-            return _remote_files(root, path, system.find(path, maxdepth=None if deep else 1, detail=True))
-    walked = _walk(root, "", within, deep, set()) if is_inside(root, within) else iter(())
-    return _in_order([file for file, _ in zip(walked, range(most or 2**62), strict=False)])
+        return Listing(root, list_remote_folder(root, deep))
+    walked = list(islice(_walk(root, "", within, deep, set()), most)) if is_inside(root, within) else []
+    files = in_order(found for found in walked if isinstance(found, File))
+    unreachable = sorted(found for found in walked if isinstance(found, Finding))
+    return Listing(root, files, True, within, unreachable=tuple(unreachable))
 
 
-def _walk(folder: str, prefix: str, within: tuple[str, ...], deep: bool, above: set[str]) -> Iterator[File]:
+def _walk(folder: str, prefix: str, within: tuple[str, ...], deep: bool, above: set[str]) -> Iterator[File | Finding]:
     above = above | {os.path.realpath(folder)}
     for entry in list(os.scandir(folder)):
-        if is_hidden(entry.name) or (entry.is_symlink() and not is_inside(entry.path, within)):
+        if is_hidden(entry.name):
             continue
-        if entry.is_file():
-            yield File(prefix + entry.name, entry.path)
-        # A junction on Windows leads elsewhere without being a link.
-        elif deep and entry.is_dir() and is_inside(entry.path, within) and os.path.realpath(entry.path) not in above:
-            with suppress(PermissionError):
+        try:
+            # A junction on Windows leads elsewhere without being a link.
+            if (entry.is_symlink() or entry.is_dir()) and not is_inside(entry.path, within):
+                reason = "this link leads out of the server's data folder, and is not followed."
+                yield Finding("left_out", entry.path, None, reason, severity="note")
+            elif entry.is_file():
+                yield File(prefix + entry.name, entry.path)
+            elif not entry.is_dir():
+                yield _no_file(entry.path)
+            elif deep and os.path.realpath(entry.path) not in above:
                 yield from _walk(entry.path, f"{prefix}{entry.name}/", within, deep, above)
+        except OSError as error:
+            reason = f"this cannot be read ({error.strerror}), so all that it holds is missing. Check its permissions."
+            yield Finding("unreadable_file", entry.path, None, reason)
 
 
-def _in_order(files: list[File]) -> list[File]:
-    return sorted(files, key=lambda file: file.name.encode(errors="surrogateescape"))
+def _no_file(path: str) -> Finding:
+    if Path(path).is_symlink() and not Path(path).exists():
+        reason = f"this link leads to {Path(path).readlink()}, which is not there. Put that back, or remove the link."
+        return Finding("unreadable_file", path, None, reason)
+    return Finding("left_out", path, None, "this is a device or a pipe, and is not read.", severity="note")

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from augment.core.errors import AugscopeError
+from augment.core.text import as_encoding
 from augment.storage.remote import is_url
 
+NO_MASKS = "none"
 # Far beyond any picture, and low enough that a side fits in 32 bits.
 _LONGEST_SIDE = 999_999_999
 
@@ -25,11 +27,15 @@ class Source:
     map: dict[str, str] = field(default_factory=dict)
     within: tuple[str, ...] = ()
     """If any are given, nothing outside these folders is read."""
+    masks: str | None = None
+    """The folder that holds the masks, or `NO_MASKS`."""
+    text_encoding: str | None = None
 
     def __post_init__(self) -> None:
         """The numbers may come from a job file, which nothing else has checked."""
         as_shape(self.shape)
         as_range(self.range)
+        as_encoding(self.text_encoding)
 
     def anchored(self) -> "Source":
         """With a path that means the same in any working folder."""

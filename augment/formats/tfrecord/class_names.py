@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from augment.core.findings import Finding
-from augment.formats.label_maps import CLASS_MAP, Names, name_list, parse_label_map
+from augment.formats.label_maps import CLASS_MAP, Names, items_with_two_names, name_list, parse_label_map
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.labels import texts
@@ -41,7 +41,9 @@ def with_class_names(contents: ExampleContents, examples: list[Example], files: 
     class_maps = [file for file in files if file.path.name == CLASS_MAP]
     box_classes = names_for(schema.box_label, schema.box_text, [file for file in files if file not in class_maps])
     classes = names_for(schema.label, schema.label_text, class_maps if schema.box_label else files)
-    return replace(contents, classes=classes, box_classes=box_classes, side_files=used, findings=findings)
+    items = {name: item for file in used for name, item in items_with_two_names(file.text()).items()}
+    named = replace(contents, classes=classes, box_classes=box_classes, label_map_items=items)
+    return replace(named, side_files=used, findings=findings)
 
 
 def _seen(examples: list[Example], key: str, text_key: str | None) -> Names:

@@ -60,9 +60,6 @@ def read(listing: Listing, source: Source) -> Contents | None:
         shard.split = split
     if listing.whole_folder or not alone or listing.counted:
         findings += _missing(listing)
-    if listing.images:
-        message = f"the records are opened, and not the {counted(len(listing.images), 'image file')} beside them."
-        findings.append(Finding("left_out", listing.root, None, message, severity="note"))
     detected = detect_schema(shards, source, _exported_schema(shards, listing))
     contents = contents_of("TFRecord", shards, detected, findings=findings)
     return with_class_names(contents, detected.examples, listing.beside)

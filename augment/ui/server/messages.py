@@ -14,6 +14,8 @@ _SETTING: dict[Option, str] = {
     "split": f"choose the split {_READING}",
     "shape": f"set Shape {_READING}",
     "range": f"set Range {_READING}",
+    "masks": f"set Masks {_READING}",
+    "text_encoding": f"set Text encoding {_READING}",
     "encoding": "choose the encoding {value}",
     "held_out": f'add {{value}} to "{HELD_OUT}"',
     "keep": "choose Keep",
@@ -34,7 +36,7 @@ def as_control(remedy: Remedy) -> str:
         case SetOption():
             return _SETTING[remedy.option].format(value=remedy.value)
         case ClearOption():
-            return f"clear {remedy.option.capitalize()} {_READING}"
+            return f"clear {remedy.option.replace('_', ' ').capitalize()} {_READING}"
         case MapRole():
             chosen = f'"{remedy.key}" as ' if remedy.key else ""
             return f"choose {chosen}the {remedy.role} {_READING}"

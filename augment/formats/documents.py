@@ -1,0 +1,83 @@
+"""Parsing the JSON, XML and YAML files that annotations come in."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any, ClassVar
+from xml.etree import ElementTree
+
+from augment.core import limits
+from augment.core.bounded_yaml import BoundedLoader
+from augment.core.errors import AugscopeError, explain
+from augment.core.text import decode_text
+from augment.formats.identify import identify
+from augment.storage.files import File
+
+MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
+"""What reading a parsed document raises where it is not laid out as expected."""
+UNPARSABLE = (json.JSONDecodeError, ElementTree.ParseError, AugscopeError)
+_HEAD_BYTES = 1 << 16
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+_UNRELIABLE = re.compile(r"utf.*|(us-)?ascii|iso-8859-1|latin-?1|windows-1252", re.IGNORECASE)
+"""Programs declare these by habit, whatever they write. All are read rightly without the declaration."""
+
+
+def begins_with(file: File, pattern: bytes) -> bool:
+    """Searches the head's bytes, which may end inside a character. Without its zeros, UTF-16 spells ASCII too."""
+    return re.search(pattern, file.head(_HEAD_BYTES).replace(b"\0", b""), re.IGNORECASE) is not None
+
+
+def read_json(file: File) -> Any:
+    return parse_json(file.text(), file)
+
+
+def parse_json(text: str, file: File) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        raise AugscopeError(f"{file.shown} is nested too deeply, or holds too long a number.") from None
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """Of an XML file, if the file can be in it."""
+    if (match := _DECLARATION.match(data)) and not _UNRELIABLE.fullmatch(name := match[1].decode()):
+        with suppress(LookupError, UnicodeError):
+            data.decode(name)
+            return name
+    return None
+
+
+def read_xml(file: File) -> ElementTree.Element:
+    """With its tags in lower case, and without their namespaces."""
+    data = file.read(limits.TEXT_BYTES)
+    text = decode_text(data, file.shown, declared_encoding(data) or file.encoding)
+    root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    return root
+
+
+class _TextLoader(BoundedLoader):
+    """Leaves every value as text, since a class may be called "no" or "007"."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+def read_yaml(file: File) -> Any:
+    return _TextLoader(file.text(limits.CONFIG_BYTES), file.shown).get_single_data()
+
+
+def why_malformed(file: File, error: Exception) -> str:
+    if isinstance(error, OSError | AugscopeError):
+        return explain(error).text
+    if not file.size:
+        return "it is empty (0 bytes). Fetch it again, or remove it."
+    if what := identify(file):
+        return f"it is {what}"
+    if isinstance(error, json.JSONDecodeError):
+        return f"line {error.lineno}: {error.msg}. Mend the JSON there."
+    if isinstance(error, ElementTree.ParseError):
+        return f"line {error.position[0]}: the XML is not well formed ({str(error).partition(':')[0]}). Mend it there."
+    return f"it cannot be read ({error})."
