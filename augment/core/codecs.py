@@ -12,12 +12,13 @@ import numpy as np
 import simplejpeg
 from PIL import Image, UnidentifiedImageError
 
-from augment.core import limits
+from augment.core import limits, tiff
 from augment.core.arrays import Array
-from augment.core.errors import AugscopeError, RecordError
+from augment.core.errors import AugscopeError, RecordError, missing_extra
 
 TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
 _PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "AVIF")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 _SIGNATURES = {
     b"\xff\xd8\xff": "jpeg",
     b"\x89PNG\r\n\x1a\n": "png",
@@ -51,11 +52,16 @@ class Header(NamedTuple):
     """The EXIF tag: 1 is upright, and 5 to 8 exchange height and width."""
     frames: int
     mode: str
+    """Pillow's, or "?" where Pillow does not read the file."""
+    bands: int = 0
+    """Set where `mode` does not tell them."""
+    deep_type: str | None = None
+    """The type of its values, if no PNG that Augscope writes can hold them."""
 
     @property
     def channels(self) -> int:
         """Of the decoded picture. A palette with transparency has one more, which only decoding shows."""
-        return _CHANNELS_OF_MODE.get(self.mode, 3)
+        return self.bands or _CHANNELS_OF_MODE.get(self.mode, 3)
 
     @property
     def upright_size(self) -> tuple[int, int]:
@@ -73,6 +79,8 @@ def image_format(data: bytes) -> str | None:
         return "webp"
     if re.match(rb"P[56]\s+(#|\d+\s+\d)", data):
         return "ppm"
+    if data[4:12] in _HEIC_BRANDS:
+        return "heic"
     return "avif" if data[4:12] in (b"ftypavif", b"ftypavis") else None
 
 
@@ -81,20 +89,29 @@ def read_header(data: bytes) -> Header:
         with suppress(ValueError, KeyError):
             height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
             return Header("jpeg", height, width, 1, 1, {"Gray": "L", "YCbCr": "RGB"}[colorspace])
+    name, deep_type = image_format(data) or "", None
+    if name == "tiff":
+        layout = tiff.layout_of(data)
+        fits_png = layout.is_ordinary or (layout.bands, layout.dtype) == (1, "uint16")
+        deep_type = None if fits_png else layout.dtype
+        if not layout.suits_pillow:
+            height, width, bands, _, orientation, pages, _ = layout
+            return Header(name, height, width, orientation, pages, "?", bands, deep_type)
     with _opened(data) as picture:
-        name = image_format(data) or ""
         orientation = _orientation(picture) if name != "png" or b"eXIf" in data else 1
         # Pillow turns a TIFF upright itself, and reports the size that results.
         width, height = picture.size[:: -1 if name == "tiff" and orientation > 4 else 1]
         frames = 1 if name == "jpeg" else getattr(picture, "n_frames", 1)
-        return Header(name, height, width, orientation, frames, picture.mode)
+        return Header(name, height, width, orientation, frames, picture.mode, deep_type=deep_type)
 
 
 def decode(data: bytes, *, upright: bool = False, ids: bool = False) -> Array:
-    """H×W×C pixels of the first frame: uint8, or wider where a grey file is.
+    """H×W×C pixels of the first frame: uint8, or wider where a grey file or a TIFF is.
 
     `upright` obeys the EXIF tag, which TensorFlow ignores. `ids` reads a palette's indices, for masks.
     """
+    if image_format(data) == "tiff" and not (layout := tiff.layout_of(data)).suits_pillow:
+        return turn_upright(tiff.read_bands(data), layout.orientation)
     pixels = _decode_plain_jpeg(data)
     if pixels is None:
         with _opened(data) as picture:
@@ -117,6 +134,8 @@ def verify(data: bytes) -> tuple[int, int, int]:
 
 def palette_ids(data: bytes) -> dict[int, int]:
     """For each colour of a palette image, as 0xRRGGBB, its first index. Empty for any other image."""
+    if image_format(data) == "tiff":  # TensorFlow does not decode it at all.
+        return {}
     with _opened(data) as picture:
         palette = bytes(picture.getpalette() or []) if picture.mode == "P" else b""
     return {int.from_bytes(palette[3 * n : 3 * n + 3]): n for n in reversed(range(len(palette) // 3))}
@@ -176,7 +195,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     if Image.MAX_IMAGE_PIXELS:  # Pillow's own guard is lower than some phones' photos.
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.PIXELS.value)
     try:
-        with Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as picture:
+        with Image.open(io.BytesIO(data), formats=_formats_for(data)) as picture:
             limits.PIXELS.check(picture.height * picture.width, "the image")
             yield picture
     except AugscopeError as error:
@@ -187,6 +206,17 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         raise RecordError("the image's bytes are in no known format, or its header is damaged.") from None
     except _DAMAGE as error:
         raise RecordError(f"the image does not decode ({error}).") from None
+
+
+def _formats_for(data: bytes) -> tuple[str, ...]:
+    if data[4:12] not in _HEIC_BRANDS:
+        return _PILLOW_FORMATS
+    try:
+        import pillow_heif
+    except ImportError:
+        raise missing_extra("Reading a HEIC photo", "heic") from None
+    pillow_heif.register_heif_opener()
+    return "HEIF", "AVIF"  # Both may have the brand mif1.
 
 
 def _orientation(picture: Image.Image) -> int:

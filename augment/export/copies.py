@@ -44,6 +44,8 @@ class CopyEncoder:
             return Encoded(error=cause.at(*self.dataset.place(address)))
 
     def _encode(self, address: Address, record: Record, copies: list[int]) -> Encoded:
+        if reason := record.missing_annotations():
+            raise RecordError(reason, "bad_annotation")
         index, pipeline, encoded = self.dataset.index(address), self.pipeline, Encoded()
         samples: list[Sample] = []
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):

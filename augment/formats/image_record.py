@@ -2,16 +2,22 @@
 
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
+from augment.core.findings import Problem
 from augment.core.sample import Sample, changed, objects_of, with_objects
+from augment.core.text import decode_name
+from augment.formats.mask_values import ColourIds, as_ids, decode_map, laid_on
 from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
 from augment.formats.value_ranges import scale_to_unit
+
+IMAGE_ID = "image_id"
+"""The field by which evaluation tells pictures apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +34,16 @@ class ImageRecord(Record):
     range: tuple[float, float] | None = None
     """The stored values of black and white, if the user gave them."""
     exported_as: Stamp | None = None
+    colour_ids: ColourIds | None = None
+    """Set if the dataset's masks are drawn in colours."""
+    layer_data: Mapping[str, bytes] = field(default_factory=dict)
+    """An image file for each further layer."""
+    lost_annotations: str | None = None
 
     def sample(self) -> Sample:
         image = scale_to_unit(codecs.decode(self.data, upright=True), self.range)
-        return self._with(image=image, mask=self.mask((image.shape[0], image.shape[1])))
+        size = image.shape[0], image.shape[1]
+        return self._with(image=image, mask=self.mask(size), layers=self.layers(size))
 
     def annotations(self, shape: Shape | None = None) -> Sample:
         if shape is None:
@@ -47,11 +59,15 @@ class ImageRecord(Record):
     def mask(self, size: Size) -> Array | None:
         if not self.mask_data:
             return self.annotated.mask
-        ids = codecs.decode(self.mask_data, ids=True)
-        return ids[..., 0] if ids.shape[2] == 1 else ids
+        values = laid_on(decode_map(self.mask_data), self.data, size)
+        return as_ids(values, self.colour_ids) if self.colour_ids else values
 
     def layers(self, size: Size) -> Mapping[str, Array]:
-        return self.annotated.layers
+        stored = {name: laid_on(decode_map(data), self.data, size) for name, data in self.layer_data.items()}
+        return {**self.annotated.layers, **stored}
+
+    def missing_annotations(self) -> str | None:
+        return self.lost_annotations
 
     def labels(self) -> Labels:
         return labels_of(self._with())
@@ -64,7 +80,10 @@ class ImageRecord(Record):
 
     def verify(self) -> Verification:
         channels, header = codecs.verify(self.data)[2], codecs.read_header(self.data)
-        return Verification((*header.upright_size, channels), self.data, header, self.stated_size)
+        problems = []
+        if header.deep_type and not np.isfinite(codecs.decode(self.data)).all():
+            problems.append(Problem("undecodable", "the image holds NaN or infinity.", "drop-unusable"))
+        return Verification((*header.upright_size, channels), self.data, header, self.stated_size, problems)
 
     def revised(self, revise: Callable[[Record], Revision]) -> Record:
         revision, changes = revise(self), dict[str, Any]()
@@ -83,7 +102,7 @@ class ImageRecord(Record):
 
 
 def printable(name: str) -> str:
-    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="replace")
+    return name if name.isascii() else decode_name(name.encode(errors="surrogateescape"))
 
 
 def _revise(sample: Sample, revision: Revision) -> Sample:

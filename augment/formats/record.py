@@ -112,6 +112,10 @@ class Record(ABC):
         """None unless an export wrote it."""
         return None
 
+    def missing_annotations(self) -> str | None:
+        """Why some of its annotations could not be read. It can be looked at, and is not exported."""
+        return None
+
     def layout(self) -> Layout:
         """Empty unless the format lets it differ from record to record."""
         return frozenset()

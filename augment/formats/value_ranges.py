@@ -5,6 +5,11 @@ import numpy as np
 from augment.core.arrays import Array
 
 
+def is_far_outside_unit(image: Array) -> bool:
+    """Whether a sample's values are measurements, and no colours in 0..1. Resizing overshoots by less."""
+    return image.dtype.kind == "f" and bool(((image < -0.25) | (image > 1.25)).any())
+
+
 def scale_to_unit(stored: Array, black_and_white: tuple[float, float] | None) -> Array:
     """uint8, or float32 in which black is 0 and white is 1. Wider whole numbers are taken for 16 bits."""
     if black_and_white:

@@ -17,6 +17,7 @@ from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, POLYGONS_KEY, Pixels, Schema
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
 from augment.formats.tfrecord.writing.conversion import (
+    SOURCE_ID,
     as_example,
     augmented_example,
     converted_schema,
@@ -26,8 +27,6 @@ from augment.formats.tfrecord.writing.image import ImageWriter
 from augment.formats.tfrecord.writing.target import describe_changes, target_schema
 from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
-
-_SOURCE_ID = "image/source_id"
 
 
 class TFRecordWriter(Writer):
@@ -43,7 +42,7 @@ class TFRecordWriter(Writer):
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
-        self._has_source_id = _SOURCE_ID in keys
+        self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
         self._image: ImageWriter | None = None
         self.decodes_originals = False
@@ -53,7 +52,7 @@ class TFRecordWriter(Writer):
             self.image_title = f'"{target.image.key}"'
             self.moved_title = f'"{target.image.key}" and "{target.mask.key}"' if target.mask else self.image_title
             # Originals too must be stored as the manifest says.
-            is_plain = source.image.storage != "encoded" or source.image.range is not None
+            is_plain = target.image.storage != "encoded" or source.image.range is not None
             self.decodes_originals = self.options.encoding != "auto" or (is_plain and target.image != source.image)
 
     def changes(self) -> list[Message]:
@@ -74,12 +73,16 @@ class TFRecordWriter(Writer):
     def encode(self, copy: Copy) -> bytes:
         image = self._image
         if image is None or (copy.number == ORIGINAL and not self._converts(copy, image)):
+            if image and not isinstance(copy.source, ExampleRecord):
+                image.require_room_for(copy.source.image_file() or b"")
             example = portable_example(copy.source, self.options.quality)
         elif isinstance(copy.source, ExampleRecord):
             example = self._overwritten(copy.source, copy, image)
         else:
             is_original = copy.number == ORIGINAL
             example = as_example(copy.source) if is_original else augmented_example(copy.source, copy.sample)
+            if self._has_source_id and not is_original:
+                _number_source_id(example, copy.number)
             image.write(example, copy.sample.image)
         example[INDEX_KEY], example[COPY_KEY] = copy.record_index, copy.number
         for key in self._dropped:
@@ -138,6 +141,6 @@ def _refuse_unread_boxes(example: Example) -> None:
 
 def _number_source_id(example: Example, copy: int) -> None:
     """Evaluation tells images apart by this id, and some parsers read it as a number."""
-    if example.kind(_SOURCE_ID) == "bytes":
-        ids = example[_SOURCE_ID]
-        example[_SOURCE_ID] = [b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids]
+    if example.kind(SOURCE_ID) == "bytes":
+        ids = example[SOURCE_ID]
+        example[SOURCE_ID] = [b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids]

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.errors import RecordError
 from augment.core.sample import Content, Sample, changed
-from augment.formats.image_record import ImageRecord
+from augment.formats.image_record import IMAGE_ID, ImageRecord
 from augment.formats.record import Record
 from augment.formats.tfrecord.features.masks import write_instance_masks, write_map
 from augment.formats.tfrecord.features.pixels import write_stored
@@ -26,6 +27,11 @@ from augment.formats.tfrecord.schema import (
 )
 from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
+
+SOURCE_ID = "image/source_id"
+_GREY_OF_8_OR_16_BITS = (b"\x08\0", b"\x10\0")
+_PORTABLE = ("jpeg", "png")
+"""TensorFlow refuses some files of every other format, or decodes them to other pixels or another rank."""
 
 
 def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None) -> Schema:
@@ -47,12 +53,22 @@ def as_example(record: Record) -> Example:
     if isinstance(record, ExampleRecord):
         return record.example
     record = _image_record(record)
-    example = new_example(record.annotated, record.data, mask_effort=1)
+    has_maps = record.mask_data or record.layer_data
+    size = codecs.read_header(record.data).upright_size if has_maps else (0, 0)
+    sample, mask = changed(record.annotated, layers=record.layers(size)), record.mask(size)
+    keeps_mask_file = mask is not None and record.mask_data and _is_plain_png(record.mask_data, mask)
+    example = new_example(changed(sample, mask=None if keeps_mask_file else mask), record.data, mask_effort=1)
     if record.stated_size:
         example["image/height"], example["image/width"] = record.stated_size
-    if record.mask_data is not None:
+    if keeps_mask_file:
         example[API_MASK.key] = record.mask_data
     return example
+
+
+def _is_plain_png(data: bytes, ids: Array) -> bool:
+    """Whether every decoder gives these ids. TensorFlow gives a palette's colours, and 255 for a bit that is set."""
+    is_grey = data.startswith(b"\x89PNG") and data[24:26] in _GREY_OF_8_OR_16_BITS and b"tRNS" not in data
+    return is_grey and np.array_equal(codecs.decode(data)[..., 0], ids)
 
 
 def augmented_example(record: Record, sample: Sample) -> Example:
@@ -72,7 +88,7 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
     example = Example()
     for name, value in sample.fields.items():
         try:
-            example[name] = value
+            example[SOURCE_ID if name == IMAGE_ID else name] = str(value) if name == IMAGE_ID else value
         except (TypeError, ValueError):
             raise RecordError(f'its field "{name}" is neither numbers nor text, so no feature can hold it.') from None
     example[API_IMAGE.key], example["image/format"] = image_file, codecs.image_format(image_file) or ""
@@ -112,16 +128,22 @@ def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
 
 
 def portable_example(record: Record, quality: int = 95) -> Example:
-    """One that may be changed. A file keeps its bytes, unless TensorFlow would fail on them or leave it on its side."""
+    """One that may be changed. A file keeps its bytes, unless TensorFlow might read them otherwise."""
     if isinstance(record, ExampleRecord):
         return record.example.copy()
     example, data = as_example(record), record.image_file() or b""
     header = codecs.read_header(data)
     example["image/height"], example["image/width"] = header.upright_size
-    if header.orientation > 1 or header.format not in codecs.TENSORFLOW_FORMATS:
+    if header.deep_type:
+        example[API_IMAGE.key], example["image/format"] = serialize_tensor(codecs.decode(data)), "raw"
+    elif header.orientation > 1 or header.format not in _PORTABLE or _has_transparent_colour(data, header):
         name, pixels = "jpeg" if header.format == "jpeg" else "png", codecs.decode(data, upright=True)
-        if pixels.dtype.itemsize > 2:
-            pixels = (pixels * (65535 if pixels.dtype.kind == "f" else 1)).clip(0, 65535).astype("uint16")
+        pixels = pixels.astype(np.uint16) if pixels.itemsize > 2 else pixels  # Pillow widens a 16-bit PGM.
         write_stored(example, replace(API_IMAGE, format=name), pixels, quality)
         example["image/format"] = name
     return example
+
+
+def _has_transparent_colour(data: bytes, header: codecs.Header) -> bool:
+    """TensorFlow gives such a PNG an alpha channel, and Pillow does so only for a palette."""
+    return header.format == "png" and header.mode != "P" and b"tRNS" in data[: data.find(b"IDAT")]

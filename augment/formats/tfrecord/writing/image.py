@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from augment.core import codecs
 from augment.core.arrays import Array
+from augment.core.errors import RecordError
+from augment.core.remedies import SetOption
 from augment.formats.tfrecord.features.pixels import from_unit, stored_bytes, write_stored
 from augment.formats.tfrecord.schema import Pixels
 from augment.formats.writer import Options
@@ -13,7 +15,7 @@ from tfrecord_io import Example
 
 _HASHES = {"sha256": hashlib.sha256, "sha1": hashlib.sha1, "md5": hashlib.md5}
 _FORMAT_NAMES = {b"jpg": "jpeg"} | {
-    name.encode(): name for name in (*codecs.TENSORFLOW_FORMATS, "raw", "tiff", "ppm", "avif")
+    name.encode(): name for name in (*codecs.TENSORFLOW_FORMATS, "raw", "tiff", "ppm", "avif", "heic")
 }
 
 
@@ -31,7 +33,8 @@ class ImageWriter:
         """`example` still holds the source's picture."""
         pixels = self.target
         if pixels.storage == "encoded" and self.options.encoding == "auto":
-            pixels = _as_it_was(pixels, stored_bytes(example, self.source), image.shape[2])
+            self.require_room_for(data := stored_bytes(example, self.source))
+            pixels = _as_it_was(pixels, data, image.shape[2])
         hashes = {key: name for key, name in self._hash_keys.items() if _is_hash(example, key, name, self.source)}
         write_stored(example, pixels, from_unit(image, pixels), self.options.quality)
         for key, name in hashes.items() if pixels.storage != "list" else ():
@@ -40,6 +43,12 @@ class ImageWriter:
         for key in self._format_keys:
             if example.kind(key) == "bytes" and len(example[key]):
                 _describe(example, key, self.mask, pixels, image.shape[2])
+
+    def require_room_for(self, image_file: bytes) -> None:
+        """The storage was chosen by the first records, and a later one may be deeper."""
+        if codecs.image_format(image_file) == "tiff" and (deep_type := codecs.read_header(image_file).deep_type):
+            reason = f"unlike the first pictures, it has {deep_type} values or bands that no PNG can hold."
+            raise RecordError(reason, remedies=(SetOption("To keep them", "encoding", "float32"),))
 
     def is_stored_so(self, image_file: bytes | None) -> bool:
         """Encoding a JPEG again would only lose detail, unless another quality is asked for."""

@@ -1,11 +1,14 @@
 """How the exported records will be stored, and how that differs from the source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError
+from augment.core.codecs import read_header
+from augment.core.errors import AugscopeError, RecordError
 from augment.core.remedies import Message
 from augment.core.wording import suggestion
+from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.schema import OWN_PREFIX, Pixels, Schema
 from augment.formats.tfrecord.schema_detection.evidence import named
@@ -25,19 +28,49 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     if source.image.key in options.drop:
         raise AugscopeError(f'"{source.image.key}" is the image, so it cannot be dropped.')
     moves = bool(augmentation and augmentation.moves_pixels)
-    image = _encoded_as(source.image, options.encoding)
+    deep_types = _deep_types(setup.tried) if options.encoding == "auto" else set()
+    image = _as_tensor(source.image, deep_types) if deep_types else _encoded_as(source.image, options.encoding)
     if augmentation and augmentation.rescales and image.dtype.startswith("float"):
         image = replace(image, range=None)  # The pipeline chose the range, so the source's is not restored.
     loses_shape = augmentation and image.shape and not augmentation.keeps_shape(image.shape)
-    if image.storage != "encoded" and (options.encoding != "auto" or loses_shape):
+    if image.storage != "encoded" and (options.encoding != "auto" or loses_shape or deep_types):
         image = _with_shape_keys(image, keys)
     mask = None if source.mask and source.mask.key in options.drop else source.mask
     if mask and mask.storage == "encoded" and moves:
         mask = replace(mask, format="png")
+    if mask and not isinstance(setup.contents, ExampleContents) and _has_wide_masks(setup.tried):
+        mask = replace(mask, dtype="uint16")
     left_behind = [layer.key for layer in source.layers if moves and layer.key in options.keep]
     layers = tuple(layer for layer in source.layers if layer.key not in (*left_behind, *options.drop))
     others = tuple(key for key in (*source.other_pictures, *left_behind) if key not in options.drop)
     return replace(source, image=image, mask=mask, layers=layers, other_pictures=others)
+
+
+def _deep_types(records: Sequence[Record]) -> set[str]:
+    """Of the image files whose values no PNG can hold."""
+    types = set()
+    for record in records:
+        with suppress(RecordError):
+            if data := record.image_file():
+                types.add(read_header(data).deep_type)
+    return set(filter(None, types))
+
+
+def _has_wide_masks(records: Sequence[Record]) -> bool:
+    for record in records:
+        with suppress(RecordError):
+            if (mask := record.mask((0, 0))) is not None and mask.itemsize > 1:
+                return True
+    return False
+
+
+def _as_tensor(source: Pixels, types: set[str]) -> Pixels:
+    """With the file's own values. Signed ones become floats, since whole numbers are cut to their range."""
+    tensor = replace(source, storage="tensor", format=None, wrapping=None)
+    if types in ({"uint8"}, {"uint16"}):
+        return replace(tensor, dtype=types.pop())
+    are_whole = not any(name.startswith("float") for name in types)
+    return replace(tensor, dtype="float32", range=source.range or ((0, 65535) if are_whole else None))
 
 
 def _encoded_as(source: Pixels, encoding: str) -> Pixels:
@@ -75,10 +108,8 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
         lines.append("The records get the keys of the TensorFlow Object Detection API.")
         if "fields" in setup.contents.holds:
             lines.append("Each field becomes a flat list of bytes, int64 or float32.")
-        if setup.augmentation is None and options.encoding == "auto":
-            lines.append(
-                "Files keep their bytes, except those with a rotation tag or in a format that TensorFlow cannot read."
-            )
+        if setup.augmentation is None and target.image == source.image:
+            lines.append("JPEG and PNG files keep their bytes, unless they have a rotation tag. Others become PNG.")
     if source.image and target.image:
         lines += _of_storage(source.image, target.image)
     lines += [f'"{key}" is left out.' for key in options.drop]
@@ -86,7 +117,7 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
         lines.append('The polygons\' vertices are left out. To keep them, set "polygons" to true in the job.')
     if setup.augmentation and setup.augmentation.moves_pixels:
         lines += [f'"{layer.key}" is a layer, and moves with the picture.' for layer in target.layers]
-        lines += [f'"{key}" keeps the source\'s values.' for key in target.per_box if key.endswith("area")]
+        lines += [f'"{key}" keeps the source\'s values.' for key in sorted(keys) if key.endswith("area")]
         unread = sorted(key for key in keys - {*target.keypoints, *options.drop} if not key.startswith(OWN_PREFIX))
         lines += [
             f'"{key}" looks like coordinates, but is not understood and will not follow the picture.'

@@ -1,0 +1,78 @@
+"""TIFF files that Pillow would refuse or flatten: many bands, deep colour, and the rarer number types."""
+
+import io
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augment.core import limits
+from augment.core.arrays import Array
+from augment.core.errors import AugscopeError, RecordError, missing_extra
+
+_GREY = (0, 1)
+"""The photometric tags of plain bands, which are no colours."""
+_ONE_BAND_OF_PILLOW = ("uint16", "int16", "int32", "float32")
+_ORIENTATION = 274
+
+
+class Layout(NamedTuple):
+    height: int
+    width: int
+    bands: int
+    dtype: str
+    orientation: int
+    pages: int
+    is_ordinary: bool
+    """Of at most 8 bits, and grey or colour."""
+
+    @property
+    def suits_pillow(self) -> bool:
+        """Pillow unpacks LZW by itself, for which tifffile needs an extra."""
+        return self.is_ordinary or (self.bands == 1 and self.dtype in _ONE_BAND_OF_PILLOW)
+
+
+def layout_of(data: bytes) -> Layout:
+    with _first_page(data) as page:
+        dtype, bands, tag = page.dtype.name, int(page.samplesperpixel), page.tags.valueof(_ORIENTATION, 1)
+        has_alpha = bands == 2 and any(page.extrasamples)
+        is_ordinary = dtype in ("bool", "uint8") and (
+            bands == 1 or has_alpha or (bands <= 4 and page.photometric not in _GREY)
+        )
+        orientation = int(tag) if tag in range(1, 9) else 1
+        pages = sum(not other.subfiletype for other in page.parent.pages) or 1  # Overviews are no pages.
+        return Layout(int(page.imagelength), int(page.imagewidth), bands, dtype, orientation, pages, is_ordinary)
+
+
+def read_bands(data: bytes) -> Array:
+    """H×W×C values of the first page, as they are stored."""
+    import tifffile
+
+    with _first_page(data) as page:
+        limits.PIXELS.check(page.imagelength * page.imagewidth, "the image")
+        limits.RECORD_BYTES.check(math.prod(page.shape) * page.dtype.itemsize, "the decoded image")
+        limits.RECORD_BYTES.check(math.prod(page.chunks) * page.dtype.itemsize, "one tile of the image")
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.predictor not in tifffile.TIFF.UNPREDICTORS:
+            raise missing_extra("Unpacking this TIFF", "tiff")
+        if page.dtype.kind not in "iuf":
+            raise AugscopeError(f"its values are {page.dtype.name}, which no picture has. Convert them to floats.")
+        # The axes are planes, depth, height, width and interleaved bands.
+        values = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        return np.ascontiguousarray(np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], -1))
+
+
+@contextmanager
+def _first_page(data: bytes) -> Iterator[Any]:
+    import tifffile
+
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # It reports every odd tag, and few are used.
+    try:
+        with tifffile.TiffFile(io.BytesIO(data)) as tiff:
+            yield tiff.pages.first
+    except AugscopeError as error:
+        raise RecordError(str(error)) from None
+    except Exception as error:  # Each of its codecs has errors of its own.
+        raise RecordError(f"the image does not decode ({error}).") from None
