@@ -1,7 +1,6 @@
 """`ops` and `codegen`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -56,11 +55,12 @@ def codegen(
     from augment.interop.tensorflow.codegen import generate
     from augment.interop.tensorflow.dataset_code import generate_with_source
     from augment.pipeline.pipeline import Pipeline
+    from augment.storage.destination import write_file
 
     chosen = Pipeline.load(pipeline)
     dataset = open_source(reading.source(source)) if source else None
     code = generate(chosen) if dataset is None else generate_with_source(chosen, dataset)
     if output:
-        Path(output).write_text(code, "utf-8")
+        write_file(output, code.encode())
     else:
         sys.stdout.write(code)

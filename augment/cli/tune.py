@@ -1,6 +1,5 @@
 """`stats` and `trial`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -31,6 +30,7 @@ def stats(
     from augment.analysis import report as reporting
     from augment.jobs.opening import open_and_warn
     from augment.pipeline.pipeline import Pipeline
+    from augment.storage.destination import write_file
 
     chosen, tested = Pipeline.load(pipeline), None
     dataset = open_and_warn(reading.source(source), warn_of)
@@ -39,7 +39,7 @@ def stats(
             tested = fragility.measure_fragility(dataset, chosen, model, layout, scaling, records, progress)
     found = statistics.measure(dataset, chosen, statistics.sample_records(dataset, records), draws)
     if report:
-        Path(report).write_bytes(reporting.report(dataset, found, list(tested.plots()) if tested else None))
+        write_file(report, reporting.report(dataset, found, list(tested.plots()) if tested else None))
     if as_json:
         say_json(found.as_json() | ({"model": tested.as_json()} if tested else {}))
         return

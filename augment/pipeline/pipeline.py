@@ -68,11 +68,12 @@ class Pipeline:
         return config
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes JSON if the name ends in .json, and otherwise YAML."""
+        """Writes JSON if the name ends in .json, and otherwise YAML. A bucket's URL will do for a path."""
+        from augment.storage.destination import write_file  # Late, since its locks are slow to import.
+
         config, as_json = self.to_config(), Path(path).suffix.lower() == ".json"
-        Path(path).write_text(
-            json.dumps(config, indent=2, ensure_ascii=False) + "\n" if as_json else format_config(config), "utf-8"
-        )
+        text = json.dumps(config, indent=2, ensure_ascii=False) + "\n" if as_json else format_config(config)
+        write_file(os.fspath(path), text.encode())
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""

@@ -1,24 +1,32 @@
-"""The folder or bucket that an export writes to. A file appears under its name only when it is whole."""
+"""The folder or bucket that an export or a repair writes to. A file appears under its name only when it is whole."""
 
 import json
 import os
+import posixpath
+import re
 import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, NetworkError
 from augment.storage.files import File
-from augment.storage.remote import filesystem, is_url, remote_errors
+from augment.storage.remote import filesystem, is_url, is_web, size_of
+from augment.storage.retrying import request
 
 LOCK = ".lock"
+CLUTTER = (LOCK, ".DS_Store")
+"""A folder with only these counts as empty."""
 _LEASE_SECONDS = 30
+_PARTIAL = re.compile(r"(.*/)?\..+\.[0-9a-f]{8}\.partial")
+_SCHEMES = {"s3:", "s3a:", "gs:", "gcs:", "az:", "abfs:", "http:", "https:", "file:"}
 
 
 class Folder:
@@ -29,6 +37,12 @@ class Folder:
         if self.path.exists() and not self.path.is_dir():
             raise AugscopeError(f"{self.name} is a file. Give a new or empty folder.")
         return sorted(entry.name for entry in self.path.iterdir()) if self.path.exists() else []
+
+    def names_within(self) -> list[str]:
+        """Of its files at any depth."""
+        paths = self.path.rglob("*") if self.names() else ()
+        files = (path for path in paths if path.is_symlink() or not path.is_dir())
+        return sorted(path.relative_to(self.path).as_posix() for path in files)
 
     def file(self, name: str) -> File:
         return File(name, str(self.path / name))
@@ -42,16 +56,18 @@ class Folder:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
-        partial = self.path / f".{name}.{uuid.uuid4().hex[:8]}.partial"
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
         try:
-            with partial.open("wb") as stream:
+            with unfinished.open("wb") as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            partial.replace(self.path / name)
+            unfinished.replace(target)
         finally:
             with suppress(OSError):
-                partial.unlink()
+                unfinished.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -62,7 +78,7 @@ class Folder:
             lock.acquire()
         except Timeout:
             raise AugscopeError(
-                f"Another export is writing to {self.name}. Wait for it, or give another folder."
+                f"Another export or repair is writing to {self.name}. Wait for it, or give another folder."
             ) from None
         try:
             yield
@@ -76,30 +92,44 @@ class Bucket(Folder):
     """Anywhere that fsspec can write."""
 
     def __init__(self, out: str) -> None:
+        if is_web(out):
+            raise AugscopeError(f"{out} is on a web server, which is only read. Give a local path or a bucket's URL.")
         self.name = out.rstrip("/")
         self.system, self.prefix = filesystem(self.name)
 
     def names(self) -> list[str]:
-        with remote_errors(self.name):
-            self.system.invalidate_cache()
-            paths = self.system.ls(self.prefix, detail=False) if self.system.exists(self.prefix) else []
+        return self._listed(partial(self.system.ls, detail=False))
+
+    def names_within(self) -> list[str]:
+        return self._listed(self.system.find)
+
+    def _listed(self, list_paths: Callable[[str], list[str]]) -> list[str]:
+        self.system.invalidate_cache()
+        try:
+            paths = request(self.name, partial(list_paths, self.prefix))
+        except FileNotFoundError:
+            return []
         return sorted(filter(None, (path.removeprefix(self.prefix).strip("/") for path in paths)))
 
     def file(self, name: str) -> File:
-        with remote_errors(self.name):
-            return File(name, f"{self.name}/{name}", known_size=self.system.size(f"{self.prefix}/{name}"))
+        return File(name, url := f"{self.name}/{name}", known_size=size_of(url))
 
     def remove(self, name: str) -> None:
-        with remote_errors(self.name), suppress(FileNotFoundError):
-            self.system.rm_file(f"{self.prefix}/{name}")
+        with suppress(FileNotFoundError):
+            request(f"{self.name}/{name}", partial(self.system.rm_file, f"{self.prefix}/{name}"))
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         with tempfile.TemporaryDirectory(prefix="augscope-") as folder:
             with Path(folder, "file").open("wb") as stream:
                 yield stream
-            with remote_errors(f"{self.name}/{name}"):
-                self.system.put_file(stream.name, f"{self.prefix}/{name}")
+            self._make_room_for(path := f"{self.prefix}/{name}")
+            request(f"{self.name}/{name}", partial(self.system.put_file, stream.name, path))
+
+    def _make_room_for(self, path: str) -> None:
+        """Only a disk has folders. Asked for one, other stores would make a bucket."""
+        if "file" in self.system.protocol:
+            self.system.makedirs(posixpath.dirname(path), exist_ok=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -114,7 +144,8 @@ class Bucket(Folder):
             if LOCK not in self.names():
                 raise
             raise AugscopeError(
-                f"Another export is writing to {self.name}. If it has died, try again in {_LEASE_SECONDS} seconds."
+                f"Another export or repair is writing to {self.name}. "
+                f"If it has died, try again in {_LEASE_SECONDS} seconds."
             ) from error
         done = threading.Event()
         renewer = threading.Thread(target=self._renew, args=(done,), daemon=True)
@@ -124,22 +155,46 @@ class Bucket(Folder):
         finally:
             done.set()
             renewer.join()
-            with suppress(OSError):
+            with suppress(OSError, NetworkError):
                 self.remove(LOCK)
 
     def _lease(self, mode: str) -> None:
-        with remote_errors(self.name):
-            if "file" in self.system.protocol:
-                self.system.makedirs(self.prefix, exist_ok=True)
-            self.system.pipe_file(f"{self.prefix}/{LOCK}", str(time.time() + _LEASE_SECONDS).encode(), mode=mode)
+        self._make_room_for(path := f"{self.prefix}/{LOCK}")
+        request(self.name, lambda: self.system.pipe_file(path, str(time.time() + _LEASE_SECONDS).encode(), mode=mode))
 
     def _renew(self, done: threading.Event) -> None:
         while not done.wait(_LEASE_SECONDS / 3):
-            with suppress(OSError):
+            with suppress(OSError, NetworkError):
                 self._lease("overwrite")
 
 
 def destination(out: str) -> Folder:
     if not out:
         raise AugscopeError("Give the folder to write to.")
+    _refuse_a_broken_url(out)
     return Bucket(out) if is_url(out) else Folder(out)
+
+
+def write_file(location: str, data: bytes) -> None:
+    """One file, at a path or a URL."""
+    _refuse_a_broken_url(location)
+    if not is_url(location):
+        Path(location).write_bytes(data)  # In place, since it may be a link or a pipe.
+        return
+    folder, _, name = location.rpartition("/")
+    if not name or not is_url(folder):
+        raise AugscopeError(f"{location} names no file. Add the file's name to it.")
+    with Bucket(folder).writing(name) as stream:
+        stream.write(data)
+
+
+def is_partial(name: str) -> bool:
+    """What a writer that was killed leaves of its file."""
+    return _PARTIAL.fullmatch(name) is not None
+
+
+def _refuse_a_broken_url(location: str) -> None:
+    """A typing slip or `pathlib` takes one slash from a URL, which then names a local folder such as "s3:"."""
+    schemes = [] if is_url(location) else [part for part in Path(location).parts if part in _SCHEMES]
+    if schemes:
+        raise AugscopeError(f"{location} is a URL that has lost a slash. Begin it with {schemes[0]}//")

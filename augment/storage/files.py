@@ -10,7 +10,7 @@ from typing import IO
 from augment.core import limits
 from augment.core.text import decode_name, decode_text
 from augment.storage.archives import archive_at
-from augment.storage.remote import is_url, open_remote
+from augment.storage.remote import is_url, open_remote, size_of
 from tfrecord_io.limits import Limit
 
 IMAGE_SUFFIXES = {
@@ -65,7 +65,9 @@ class File:
 
     @property
     def size(self) -> int:
-        return Path(self.location).stat().st_size if self.known_size is None else self.known_size
+        if self.known_size is not None:
+            return self.known_size
+        return size_of(self.location) if is_url(self.location) else Path(self.location).stat().st_size
 
     def open(self) -> IO[bytes]:
         """A seekable stream."""

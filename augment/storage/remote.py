@@ -2,18 +2,26 @@
 
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any, cast
 
-from augment.core.errors import AugscopeError, missing_extra
+from augment.core.errors import AugscopeError, NetworkError, missing_extra
+from augment.storage.retrying import request
 
+REQUESTS_AT_ONCE = 6
+"""As many as a browser sends to one server."""
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "http": "http", "https": "http"}
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 16, 1 << 23
+_MOST_MEASURED = 1 << 28
+_VERSION_KEYS = ("ETag", "etag", "mtime", "Last-Modified")
 
 
 def is_url(location: str) -> bool:
     return "://" in location and re.match(r"[A-Za-z][\w+.:-]+://", location) is not None
+
+
+def is_web(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
 
 
 def is_network_path(location: str) -> bool:
@@ -36,24 +44,42 @@ def filesystem(url: str) -> tuple[Any, str]:
     return system, path
 
 
-@contextmanager
-def remote_errors(url: str) -> Iterator[None]:
-    """Each storage client has exceptions of its own. They all become OSError."""
-    try:
-        yield
-    except AugscopeError:
-        raise
-    except Exception as error:
-        raise OSError(getattr(error, "errno", 0), str(error) or type(error).__name__, url) from error
+def details_of(url: str) -> dict[str, Any]:
+    """What the server says of a file or folder now, by fsspec's keys."""
+    system, path = filesystem(url)
+    system.invalidate_cache(path)
+    return dict(request(url, partial(system.info, path)))
+
+
+def size_in(details: dict[str, Any]) -> int:
+    size: int | None = details["size"]
+    return request(details["name"], partial(_measure, details["name"])) if size is None else size
+
+
+def version_in(details: dict[str, Any]) -> str:
+    """A file's tag or time, which changes when the file does."""
+    return str(next(filter(None, map(details.get, _VERSION_KEYS)), None))
+
+
+def _measure(url: str) -> int:
+    """A web server states no size for what it compresses or makes on the way."""
+    system, path = filesystem(url)
+    size = 0
+    with system.open(path, block_size=0) as stream:
+        while block := stream.read(_LARGEST_BLOCK):
+            size += len(block)
+            if size > _MOST_MEASURED:
+                raise AugscopeError(f"The server of {url} does not tell its size. Download it, and open the file.")
+    return size
 
 
 def open_remote(url: str, size: int | None = None) -> IO[bytes]:
     """A seekable stream. A known `size` saves a request."""
-    if size is None:
-        system, path = filesystem(url)
-        with remote_errors(url):
-            size = system.size(path)
-    return cast(IO[bytes], _RangedStream(url, size))
+    return cast(IO[bytes], _RangedStream(url, size_of(url) if size is None else size))
+
+
+def size_of(url: str) -> int:
+    return size_in(details_of(url))
 
 
 class _RangedStream(io.RawIOBase):
@@ -96,10 +122,16 @@ class _RangedStream(io.RawIOBase):
         system, path = filesystem(self._url)
         # Asked for by its range, a whole file that has grown would come cut short, and look right.
         is_whole = end - start == self._size
-        with remote_errors(self._url):
-            block = system.cat_file(path) if is_whole else system.cat_file(path, start=start, end=end)
-            if len(block) == self._size:  # Simple web servers ignore the range, and send it all.
-                return 0, block
-            if len(block) != end - start:
-                raise OSError("The file has changed, or its server does not send the range that is asked for")
+        bounds = {} if is_whole else {"start": start, "end": end}
+        try:
+            block = request(self._url, partial(system.cat_file, path, **bounds))
+        except FileNotFoundError:
+            raise
+        except OSError as error:  # As when credentials run out. The file itself may be sound.
+            raise NetworkError(self._url, str(error.strerror), is_outage=False) from error
+        if len(block) == self._size:  # Simple web servers ignore the range, and send it all.
+            return 0, block
+        if len(block) != end - start:
+            cause = "the file has changed, or its server does not send the range that is asked for"
+            raise NetworkError(self._url, cause, is_outage=False)
         return start, block

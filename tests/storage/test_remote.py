@@ -5,9 +5,13 @@ import random
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
+from augment.core.errors import NetworkError
+from augment.storage import retrying
 from augment.storage.remote import open_remote
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -82,9 +86,9 @@ def test_a_file_whose_size_has_changed_is_refused(server, heeds_ranges, now):
     server.data, server.heeds_ranges = b"a,1\nb,2\n", heeds_ranges
     stream = open_remote(server.url)
     server.data = now
-    with pytest.raises(OSError, match="has changed") as caught:
+    with pytest.raises(NetworkError, match="has changed") as caught:
         stream.read()
-    assert caught.value.filename == server.url
+    assert caught.value.location == server.url
 
 
 @pytest.mark.parametrize("heeds_ranges", [True, False])
@@ -92,14 +96,44 @@ def test_a_range_that_is_no_longer_there_is_refused(server, heeds_ranges):
     stream = open_remote(server.url)
     server.data, server.heeds_ranges = DATA[:MIB], heeds_ranges
     stream.seek(MIB - 5)
-    with pytest.raises(OSError, match="has changed"):
+    with pytest.raises(NetworkError, match="has changed"):
         stream.read(12)
 
 
-@pytest.mark.parametrize("status", [403, 404, 500])
-def test_a_refusal_is_an_os_error_with_the_url(server, status):
+def test_a_file_that_has_gone_is_an_os_error_with_the_url(server):
     stream = open_remote(server.url)
-    server.data, server.status = b"No.", status
-    with pytest.raises(OSError) as caught:
+    server.data, server.status = b"No.", 404
+    with pytest.raises(FileNotFoundError) as caught:
         stream.read(12)
-    assert caught.value.filename == server.url
+    assert (caught.value.filename, len(server.sent)) == (server.url, 1)
+
+
+@pytest.mark.parametrize(("status", "requests"), [(403, 1), (429, 6), (500, 6), (503, 6)])
+def test_only_a_failure_that_may_pass_is_tried_again_and_each_wait_is_longer(server, monkeypatch, status, requests):
+    stream, waits = open_remote(server.url), []
+    server.data, server.status = b"No.", status
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=waits.append))
+    with pytest.raises(NetworkError, match=f"{server.url}: the network request failed .*{status}"):
+        stream.read(12)
+    assert len(server.sent) == requests
+    assert [wait // 0.25 for wait in waits] == [1, 2, 4, 8, 16][: requests - 1]
+
+
+def test_the_errors_of_a_buckets_client_are_told_apart(monkeypatch):
+    from botocore.exceptions import ClientError, EndpointConnectionError, NoCredentialsError
+    from s3fs.errors import translate_boto_error
+
+    def answer(code, status):
+        reply = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": status}}
+        return translate_boto_error(ClientError(reply, "GetObject"))
+
+    monkeypatch.setattr(retrying, "FIRST_WAIT_SECONDS", 0)
+    for raised, expected in [
+        (answer("SlowDown", 503), NetworkError),
+        (EndpointConnectionError(endpoint_url="http://127.0.0.1"), NetworkError),
+        (answer("NoSuchKey", 404), FileNotFoundError),
+        (answer("AccessDenied", 403), PermissionError),
+        (NoCredentialsError(), OSError),
+    ]:
+        with pytest.raises(expected):
+            retrying.request("s3://bucket/a", Mock(side_effect=raised))
