@@ -4,20 +4,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from augment.checks.fixes import FIXES
+from augment.checks.repair_folder import require_free, unfinished_until_done
 from augment.checks.report import Report
 from augment.checks.scan import check
-from augment.core.errors import AugscopeError, RecordError
+from augment.core.errors import AugscopeError, JobError, NetworkError, RecordError, why_stopped
 from augment.core.parallel import Progress
+from augment.core.remedies import RunCommand
 from augment.core.wording import suggestion
 from augment.datasets.overlap import require_outside
 from augment.datasets.record_set import Address, RecordSet
+from augment.datasets.snapshot import Snapshot
 from augment.formats.label_maps import BOX_CLASS_MAP, format_label_map
 from augment.formats.manifest import MANIFEST
 from augment.formats.record import Record
 from augment.formats.tfrecord.copying import copies_side_files, copy_name, open_copy, scan_with_bytes, serialize
+from augment.storage.destination import Folder, destination
+from augment.storage.files import File
 
 DAMAGED = "damaged"
 
@@ -64,26 +69,43 @@ def repair(
     for name in fixes:
         if name not in FIXES:
             raise AugscopeError(f'"{name}" is not a fix. {suggestion(name, FIXES)}')
-    folder = Path(out).expanduser()
+    folder, snapshot = destination(out), Snapshot(dataset)
     require_outside(dataset, out)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise AugscopeError(f"{out} already holds files. Give a new or empty folder.")
-    mender = Mender(dataset, check(dataset, progress), fixes) if fixes else None
-    counts, written = Counter[str](), 0
-    for number, part in enumerate(dataset.parts):
-        target = folder / copy_name(part)
-        target = target.with_stem(f"{target.stem}-{number}") if target.exists() else target
-        target.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = target.with_name(f".{target.name}.partial")
-        with open_copy(part, unfinished) as append:
-            for record in _mended_records(dataset, number, mender, counts):
-                append(record)
-                written += 1
-                if progress:
-                    progress(written, None)
-        unfinished.replace(target)
-    _write_label_maps(dataset, folder, bool(counts["count-from-one"]))
+    try:
+        require_free(folder)  # Before the lock, which would leave a trace in someone else's folder.
+        with snapshot.explaining_failures():
+            mender = Mender(dataset, check(dataset, progress), fixes) if fixes else None
+            return _write(dataset, snapshot, folder, mender, progress)
+    except (OSError, NetworkError, JobError, KeyboardInterrupt, RuntimeError) as error:
+        reason = f"The repair to {folder.name} stopped. {why_stopped(error).text}"
+        raise JobError(reason, RunCommand("To start again in the same folder", "repair")) from None
+
+
+def _write(
+    dataset: RecordSet, snapshot: Snapshot, folder: Folder, mender: Mender | None, progress: Progress | None
+) -> tuple[int, Counter[str]]:
+    names, counts, written = _copy_names(dataset), Counter[str](), 0
+    with unfinished_until_done(folder, [*names, *_copied_side_files(dataset), BOX_CLASS_MAP]):
+        for number, name in enumerate(names):
+            with folder.writing(name) as stream, open_copy(dataset.parts[number], stream) as append:
+                for record in _mended_records(dataset, number, mender, counts):
+                    append(record)
+                    written += 1
+                    if progress:
+                        progress(written, None)
+        _write_label_maps(dataset, folder, bool(counts["count-from-one"]))
+        snapshot.verify()
     return written, +counts
+
+
+def _copy_names(dataset: RecordSet) -> list[str]:
+    names: dict[str, str] = {}
+    for number, part in enumerate(dataset.parts):
+        name = PurePosixPath(copy_name(part))
+        while str(name).casefold() in names:  # A file system may ignore letter case.
+            name = name.with_stem(f"{name.stem}-{number}")
+        names[str(name).casefold()] = str(name)
+    return list(names.values())
 
 
 def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
@@ -104,13 +126,17 @@ def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, coun
                 yield stored  # Whole, although it cannot be read.
 
 
-def _write_label_maps(dataset: RecordSet, folder: Path, shifted: bool) -> None:
+def _copied_side_files(dataset: RecordSet) -> dict[str, File]:
+    files = dataset.contents.side_files if copies_side_files(dataset.contents) else ()
+    return {file.name: file for file in files if file.name != MANIFEST}
+
+
+def _write_label_maps(dataset: RecordSet, folder: Folder, shifted: bool) -> None:
     shifted = shifted and 0 in dataset.box_classes
     if copies_side_files(dataset.contents) and not shifted:
-        for file in dataset.contents.side_files:
-            if file.name != MANIFEST:
-                (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / file.name).write_bytes(file.read())
+        for name, file in _copied_side_files(dataset).items():
+            with folder.writing(name) as stream:
+                stream.write(file.read())
     elif dataset.box_classes:
         names = {number + shifted: name for number, name in dataset.box_classes.items()}
-        (folder / BOX_CLASS_MAP).write_text(format_label_map(names, dataset.contents.label_map_items), "utf-8")
+        folder.write(BOX_CLASS_MAP, format_label_map(names, dataset.contents.label_map_items))

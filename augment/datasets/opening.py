@@ -3,15 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from augment.core.errors import AugscopeError, RemediableError, explain
-from augment.core.findings import Finding
-from augment.core.remedies import ClearOption, MapRole, SetOption
+from augment.core.errors import AugscopeError, NetworkError, RemediableError, explain
+from augment.core.findings import Finding, Problem
+from augment.core.remedies import ClearOption, MapRole, Remedy, RunCommand, SetOption
 from augment.datasets.record_set import RecordSet
 from augment.formats.accounting import left_over
 from augment.formats.contents import Contents
 from augment.formats.identify import why_unreadable
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP
-from augment.formats.manifest import MANIFEST, PIPELINE, UNFINISHED, Manifest, manifest_of, output_of
+from augment.formats.manifest import (
+    FORMAT,
+    MANIFEST,
+    PIPELINE,
+    REPAIR_FORMAT,
+    UNFINISHED,
+    Manifest,
+    manifest_of,
+    output_of,
+    own_entries,
+)
 from augment.formats.parts import in_split
 from augment.formats.registry import readers
 from augment.formats.spelling import spelling_findings
@@ -22,6 +32,8 @@ from augment.storage.source import NO_MASKS, Source
 def open_source(source: Source) -> RecordSet:
     try:
         return _open(source)
+    except NetworkError as error:
+        raise AugscopeError(str(error)) from error
     except OSError as error:
         raise AugscopeError(f"{explain(error)} Check that it exists, and that you may read it.") from None
 
@@ -29,6 +41,9 @@ def open_source(source: Source) -> RecordSet:
 def _open(source: Source) -> RecordSet:
     listing = list_source(source.path, source.within).in_encoding(source.text_encoding)
     contents = next(filter(None, (reader.read(listing, source) for reader in readers())), None)
+    unfinished = list(_unfinished_work(listing, contents))
+    if contents is None and unfinished:
+        raise RemediableError(unfinished[0].message_with_place.text, *unfinished[0].remedies)
     if contents is None:
         *titles, last = (reader.TITLE for reader in readers())
         raise AugscopeError(f"{why_unreadable(source.path, listing)} Augscope opens {', '.join(titles)} and {last}.")
@@ -37,7 +52,7 @@ def _open(source: Source) -> RecordSet:
     if contents.roles is not None and source.masks not in (None, NO_MASKS):
         reason = f"{source.path} holds its masks in its records, and not in a folder."
         raise RemediableError(reason, ClearOption("To open it", "masks"), MapRole("To name their feature", "mask"))
-    contents = _with_manifest(contents, listing)
+    contents = _with_manifest(replace(contents, findings=[*contents.findings, *unfinished]), listing)
     findings = [*contents.findings, *left_over(listing, contents), *spelling_findings(contents, source)]
     return RecordSet(source, replace(contents, parts=in_split(contents.parts, source), findings=findings))
 
@@ -52,13 +67,26 @@ def _with_manifest(contents: Contents, listing: Listing) -> Contents:
         its_own = (file for file in listing.beside if file.name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP))
         side_files = list(dict.fromkeys([manifest.file, *contents.side_files, *its_own]))
         return replace(contents, manifest=manifest.file, side_files=side_files, findings=findings)
-    beside = {file.name for file in listing.beside}
-    if UNFINISHED in beside and MANIFEST not in beside:
-        remedy = SetOption("When you export it again", "resume")
-        finding = Finding("unfinished_export", listing.root, None, "this export did not finish.", remedies=(remedy,))
-        finding = finding._replace(files=tuple(file.shown for file in listing.beside if file.name == UNFINISHED))
-        return replace(contents, findings=[*contents.findings, finding])
     return contents
+
+
+def _unfinished_work(listing: Listing, contents: Contents | None) -> Iterator[Finding]:
+    """An export or a repair that stopped leaves a note, beside its shards."""
+    has_shards = contents is not None and any(part.file for part in contents.parts)
+    near = [*listing.files, *(listing.beside if has_shards else ())]
+    files = {file.name: file for file in near if file.name.endswith((UNFINISHED, MANIFEST))}
+    for name, file in files.items():
+        format = own_entries(file).get("format") if file.path.name == UNFINISHED else None
+        folder = f"{listing.root}/{name}".removesuffix(f"/{UNFINISHED}")
+        if format == REPAIR_FORMAT:
+            remedy: Remedy = RunCommand("To write it again from its source", "repair")
+            problem = Problem("unfinished_repair", "this repair did not finish, so records are missing.")
+        elif format == FORMAT and name.removesuffix(UNFINISHED) + MANIFEST not in files:
+            remedy = SetOption("When you export it again", "resume")
+            problem = Problem("unfinished_export", "this export did not finish.")
+        else:
+            continue
+        yield problem.at(folder, None)._replace(remedies=(remedy,), files=(file.shown,))
 
 
 def _missing_shards(contents: Contents, manifest: Manifest, listing: Listing) -> Iterator[Finding]:

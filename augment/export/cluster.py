@@ -7,12 +7,15 @@ from functools import lru_cache
 
 from augment.core.errors import AugscopeError, JobError, missing_extra
 from augment.datasets.record_set import RecordSet
+from augment.datasets.snapshot import Snapshot
 from augment.export.job import Job
 from augment.export.plan import Task, open_for
 from augment.export.shards import Receipt, write_shard
+from augment.storage.listing import SAMPLES
 
 
-def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Receipt]]:
+def write_on_cluster(tasks: list[Task], address: str, digest: str) -> Iterator[tuple[Task, Receipt]]:
+    """`digest` is that of the source's snapshot, as the export was planned."""
     try:
         import distributed
     except ImportError:
@@ -25,7 +28,7 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
     with client:
         if not client.nthreads():  # Not an error, since a cluster may start workers when it sees tasks.
             logging.getLogger(__name__).warning("Waiting for a worker. Start one with: dask worker %s", address)
-        futures = {client.submit(_write, task, run, pure=False): task for task in tasks}
+        futures = {client.submit(_write, task, digest, run, pure=False): task for task in tasks}
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
@@ -33,15 +36,17 @@ def write_on_cluster(tasks: list[Task], address: str) -> Iterator[tuple[Task, Re
             raise JobError(f"The cluster lost a shard for good ({error}).") from None
 
 
-def _write(task: Task, run: str) -> Receipt:
-    dataset = _opened(task.job.model_dump_json(), tuple(task.starts), run)
-    return write_shard(task, dataset, 1, lambda _: None)
+def _write(task: Task, digest: str, run: str) -> Receipt:
+    dataset, snapshot = _opened(task.job.model_dump_json(), tuple(task.starts), digest, run)
+    return write_shard(task, dataset, snapshot, 1, lambda _: None)
 
 
 @lru_cache(maxsize=1)
-def _opened(job: str, starts: tuple[int, ...], _run: str) -> RecordSet:
+def _opened(job: str, starts: tuple[int, ...], digest: str, _run: str) -> tuple[RecordSet, Snapshot]:
     dataset = open_for(Job.model_validate_json(job))
-    if len(starts) != len(dataset.parts) + 1:
-        raise JobError(f"A worker sees other files at {dataset.source.path}. All machines must share that storage.")
+    snapshot, path = Snapshot(dataset), dataset.source.path
+    # Each machine has samples of its own, installed at another time.
+    if len(starts) != len(dataset.parts) + 1 or (snapshot.digest() != digest and path not in SAMPLES):
+        raise JobError(f"A worker sees other files at {path}. All machines must share that storage.")
     dataset.known_starts = list(starts)  # So that no worker counts every file again.
-    return dataset
+    return dataset, snapshot

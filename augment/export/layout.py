@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from augment.core.remedies import MapRole, SetOption
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
+from augment.formats.parts import Part
 from augment.formats.split_names import is_held_out
+from augment.formats.tfrecord.stamping import original_index
 from augment.formats.writer import ORIGINAL
 
 Numbers = range | Array
+_MOST_ASKED = 8
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,7 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
             outputs.append(Output(name, numbers, 1, held_out=True))
             continue
         if job.validation and (len(dataset.splits) < 2 or not is_held_out(split)):
-            count = round(len(numbers) * job.validation)
-            # Not by the seed: exporting more copies with another one must not train on what was set aside.
-            aside = np.array([shuffled(n, len(numbers), -1) < count for n in range(len(numbers))], bool)
+            aside = _is_set_aside(dataset, numbers, job.validation)
             set_aside.append(np.asarray(numbers, np.int64)[aside])
             numbers = np.asarray(numbers, np.int64)[~aside]
         first = ORIGINAL if job.originals and job.pipeline else 0
@@ -109,6 +110,42 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
     if not any(map(len, outputs)):
         raise AugscopeError(f"There is no record to export from {dataset.source.path}.")
     return [output for output in outputs if len(output)]
+
+
+def _is_set_aside(dataset: RecordSet, numbers: Numbers, share: float) -> Array:
+    """The share is one of pictures, so all that an export made from one picture goes to the same side."""
+    pictures = _originals(dataset, numbers) if holds_copies(dataset) else np.arange(len(numbers))
+    distinct, picture_of = np.unique(pictures, return_inverse=True)
+    count = round(len(distinct) * share)
+    # Not by the seed: exporting more copies with another one must not train on what was set aside.
+    return np.array([shuffled(n, len(distinct), -1) < count for n in range(len(distinct))], bool)[picture_of]
+
+
+def _originals(dataset: RecordSet, numbers: Numbers) -> Array:
+    """A number for each record, which those made from one picture share."""
+    found = -1 - np.arange(len(numbers))  # A record that names no original stands alone.
+    row_of = {int(number): row for row, number in enumerate(numbers)}
+    if row_of:
+        first, last = min(row_of), max(row_of)
+        for number, (_, load) in zip(range(first, last + 1), dataset.scan(dataset.address(first)), strict=False):
+            with suppress(RecordError):  # The export itself will name it.
+                if number in row_of and (index := original_index(load())) is not None:
+                    found[row_of[number]] = index
+    return found
+
+
+def holds_copies(dataset: RecordSet) -> bool:
+    """Whether an export wrote any of its files, with or without a manifest beside them."""
+    if dataset.contents.manifest:
+        return True
+    return any(_is_stamped(part) for part in dataset.parts if part.file)
+
+
+def _is_stamped(part: Part) -> bool:
+    for load in islice(part.scan(), _MOST_ASKED):
+        with suppress(RecordError):
+            return load().stamp() is not None
+    return False
 
 
 def _numbers_by_split(job: Job, dataset: RecordSet) -> dict[str | None, Numbers]:

@@ -1,6 +1,5 @@
 """Working out an export before anything is written: its outputs, its writer, its shards and its cost."""
 
-import hashlib
 import math
 import time
 import zlib
@@ -15,13 +14,15 @@ from augment.core.remedies import MapRole, Message, RunCommand, SetOption
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
+from augment.datasets.snapshot import Snapshot
 from augment.export.changes import list_changes
 from augment.export.copies import CopyEncoder
 from augment.export.job import Job
-from augment.export.layout import Output, plan_outputs
+from augment.export.layout import Output, holds_copies, plan_outputs
 from augment.formats.record import Record, Shape
 from augment.formats.registry import writer_for
 from augment.formats.writer import Augmentation, Options, Setup, Writer
+from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import moves_pixels, rescaling_step
@@ -48,6 +49,7 @@ class Task:
 class ExportPlan:
     job: Job
     dataset: RecordSet
+    snapshot: Snapshot
     writer: Writer
     tasks: list[Task]
     changes: list[Message]
@@ -67,9 +69,7 @@ class ExportPlan:
     @cached_property
     def fingerprint(self) -> str:
         """Changes when the source does."""
-        files = [*(file for part in self.dataset.parts for file in part.files()), *self.dataset.contents.side_files]
-        text = "\n".join([*(file.stamp() for file in files), str([task.slots for task in self.tasks])])
-        return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+        return self.snapshot.digest(str([task.slots for task in self.tasks]))
 
 
 class _Cost(NamedTuple):
@@ -91,9 +91,14 @@ def pipeline_for(job: Job, held_out: bool) -> Pipeline | None:
     return pipeline.for_eval() if held_out else pipeline
 
 
+def config_text(job: Job) -> str:
+    return format_config((pipeline_for(job, held_out=False) or Pipeline()).to_config())
+
+
 def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     """`dataset` saves opening the job's source again."""
     dataset = open_for(job) if dataset is None else dataset
+    snapshot = Snapshot(dataset)  # Before records are counted, which can take long.
     job = job.model_copy(update={"source": job.source.anchored()})
     outputs = plan_outputs(job, dataset)
     _require_readable_annotations(job, dataset)
@@ -114,9 +119,11 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
             name, slots = writer.shard_name(output.name, number, count), output.shard(number, count)
             tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny))
     changes = list_changes(job, dataset, writer, pipeline_for(job, held_out=False), shapes)
+    if job.validation and holds_copies(dataset):
+        changes.append(Message("The source is an export, so a picture is set aside with all the copies made of it."))
     if empty := sum(not task.slots for task in tasks):
         changes.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
-    return ExportPlan(job, dataset, writer, tasks, changes + lost_records, round(total_bytes), total_seconds)
+    return ExportPlan(job, dataset, snapshot, writer, tasks, changes + lost_records, round(total_bytes), total_seconds)
 
 
 def _require_readable_annotations(job: Job, dataset: RecordSet) -> None:

@@ -1,30 +1,31 @@
 """Running an export: claiming the folder, writing what is still missing, and the manifest last."""
 
 import json
-import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from augment.core.errors import AugscopeError, JobError, RemediableError, explain
+from augment.core.errors import JobError, NetworkError, RemediableError, why_stopped
 from augment.core.parallel import Progress, default_workers
-from augment.core.remedies import Message, SetOption, as_argument
+from augment.core.remedies import SetOption, as_argument
 from augment.datasets.overlap import require_outside
+from augment.datasets.snapshot import SourceChangedError
 from augment.export.cluster import write_on_cluster
 from augment.export.job import stored_job
-from augment.export.plan import ExportPlan, Task, pipeline_for, plan_export
+from augment.export.ownership import Holdings, holdings_of, require_no_collision
+from augment.export.plan import ExportPlan, Task, config_text, plan_export
 from augment.export.shards import Receipt, receipt_name, write_shard
+from augment.export.trace import lineage_of
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import FORMAT, MANIFEST, PIPELINE, UNFINISHED, VERSION
 from augment.formats.registry import WRITABLE, writer_for
-from augment.pipeline.config import format_config
-from augment.pipeline.pipeline import Pipeline
-from augment.storage.destination import LOCK, Folder, destination
+from augment.storage.destination import Folder, destination
 from augment.storage.remote import is_url
 
 Manifest = dict[str, Any]
-_SCRATCH = re.compile(r"\..*\.(partial|receipt)")
+FOREIGN = "foreign"
 _RESUME = SetOption("To go on from there", "resume")
 _OVERWRITE = SetOption("To start again", "overwrite")
 
@@ -38,22 +39,24 @@ def run_export(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Manifest:
+    """Gives the manifest. If files that are no part of the export lie beside it, the key `FOREIGN` names them."""
     folder = destination(plan.job.out)
     require_outside(plan.dataset, plan.job.out)
     try:
-        earlier = _earlier_export(folder)  # Before the lock, which would leave a trace in someone else's folder.
+        earlier = _holdings(folder).earlier  # Before the lock, which would leave a trace in someone else's folder.
         if resume and earlier and plan.job.polygons and not stored_job(earlier.get("job"), folder.name).polygons:
-            plan = plan_export(plan.job.model_copy(update={"polygons": False}), plan.dataset)  # As it was begun.
+            as_begun = plan_export(plan.job.model_copy(update={"polygons": False}), plan.dataset)
+            plan = replace(as_begun, snapshot=plan.snapshot)
+        plan.snapshot.glance()  # Before an earlier export is deleted for nothing.
         with folder.locked():
-            if finished := _claim(plan, folder, resume, overwrite):
-                return finished
-            receipts = _write_shards(plan, folder, workers or default_workers(), scheduler, progress)
-            return _finish(plan, folder, receipts)
-    except (OSError, JobError, KeyboardInterrupt, RuntimeError) as error:
-        # Ctrl-C in the middle of a thread's wait comes out as an error about its lock.
-        interrupted = any(isinstance(cause, KeyboardInterrupt) for cause in (error, error.__context__))
-        cause = Message("Interrupted.") if interrupted else explain(error)
-        reason = f"The export to {folder.name} stopped. {cause.text} Finished shards are kept."
+            holdings = _holdings(folder)
+            manifest = _claim(plan, folder, holdings, resume, overwrite)
+            manifest = manifest or _write(plan, folder, workers or default_workers(), scheduler, progress)
+            return manifest | {FOREIGN: holdings.foreign} if holdings.foreign else manifest
+    except SourceChangedError as error:
+        raise JobError(f"The export to {folder.name} stopped. {error.reason}", _OVERWRITE) from None
+    except (OSError, NetworkError, JobError, KeyboardInterrupt, RuntimeError) as error:
+        reason = f"The export to {folder.name} stopped. {(cause := why_stopped(error)).text} Finished shards are kept."
         raise JobError(reason, *cause.remedies, _RESUME) from None
 
 
@@ -71,32 +74,15 @@ def _class_map_name(plan: ExportPlan) -> str:
     return CLASS_MAP if "box_labels" in plan.dataset.holds else BOX_CLASS_MAP
 
 
-def _earlier_export(folder: Folder) -> Manifest | None:
-    """Its manifest, or its note of unfinished work. Raises if the folder holds anything else."""
-    names = [name for name in folder.names() if name not in (LOCK, ".DS_Store") and not _SCRATCH.fullmatch(name)]
-    for name in (MANIFEST, UNFINISHED):
-        with suppress(ValueError, AttributeError):
-            if name in names and (found := json.loads(folder.file(name).text())).get("format") == FORMAT:
-                return dict(found)
-    if names:
-        raise AugscopeError(
-            f"{folder.name} already holds files, and is not an earlier export. Give a new or empty folder."
-        )
-    return None
+def _holdings(folder: Folder) -> Holdings:
+    return holdings_of(folder, [writer_for(format).shard_pattern for format in WRITABLE])
 
 
-def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> Manifest | None:
+def _claim(plan: ExportPlan, folder: Folder, holdings: Holdings, resume: bool, overwrite: bool) -> Manifest | None:
     """Returns the manifest if there is nothing left to do."""
-    earlier = _earlier_export(folder)
-    note: Manifest = _header(plan)
+    earlier = holdings.earlier
     if earlier and resume:
-        # Whether bad records are skipped changes no shard that was finished.
-        before = stored_job(earlier.get("job"), folder.name).description()  # With the defaults of newer options.
-        changed = [key for key, value in note["job"].items() if before[key] != value and key != "skip_bad"]
-        changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != note[key]]
-        if changed:
-            what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
-            raise RemediableError(f"{folder.name} cannot be resumed: {what} has changed since.", _OVERWRITE)
+        _require_the_same_job(plan, folder, earlier)
         if "shards" in earlier and all(_is_whole(folder, entry) for entry in earlier["shards"]):
             _tidy(folder)
             return earlier
@@ -104,21 +90,33 @@ def _claim(plan: ExportPlan, folder: Folder, resume: bool, overwrite: bool) -> M
         if "shards" in earlier:
             raise RemediableError(f"{folder.name} already holds an export.", SetOption("To export anyway", "overwrite"))
         raise RemediableError(f"{folder.name} already holds an export, unfinished.", _RESUME, _OVERWRITE)
-    if not (earlier and resume):
-        if earlier:  # From here on it must not look whole, nor resumable, but must stay known as ours.
-            folder.write(UNFINISHED, json.dumps(note | {"fingerprint": ""}))
-            folder.remove(MANIFEST)
-        for name in folder.names():
-            if _is_written_by_an_export(name):
-                folder.remove(name)
-    folder.write(UNFINISHED, json.dumps(note))
+    wanted = [*(task.name for task in plan.tasks), *files_beside_the_shards(plan), UNFINISHED]
+    require_no_collision(folder, holdings.foreign, wanted)
+    if earlier and not resume:
+        # From here on it must not look whole, nor resumable, but must stay known as ours.
+        _write_note(plan, folder, holdings.own, can_resume=False)
+        for name in (MANIFEST, *holdings.own, *holdings.scratch):
+            folder.remove(name)
+    _write_note(plan, folder, holdings.own if resume else [])
     folder.remove(MANIFEST)
     return None
 
 
-def _is_written_by_an_export(name: str) -> bool:
-    is_shard = any(re.fullmatch(writer_for(format).shard_pattern, name) for format in WRITABLE)
-    return is_shard or bool(_SCRATCH.fullmatch(name)) or name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP)
+def _require_the_same_job(plan: ExportPlan, folder: Folder, earlier: Manifest) -> None:
+    now = _header(plan)
+    before = stored_job(earlier.get("job"), folder.name).description()  # With the defaults of newer options.
+    # Whether bad records are skipped changes no shard that was finished.
+    changed = [key for key, value in now["job"].items() if before[key] != value and key != "skip_bad"]
+    changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != now[key]]
+    if changed:
+        what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
+        raise RemediableError(f"{folder.name} cannot be resumed: {what} has changed since.", _OVERWRITE)
+
+
+def _write_note(plan: ExportPlan, folder: Folder, files: list[str], can_resume: bool = True) -> None:
+    """`files` are the export's own, beside the shards that have a receipt."""
+    note = _header(plan) | {"files": files}
+    folder.write(UNFINISHED, json.dumps(note if can_resume else note | {"fingerprint": ""}))
 
 
 def _header(plan: ExportPlan) -> Manifest:
@@ -132,6 +130,21 @@ def _is_whole(folder: Folder, entry: Receipt) -> bool:
         # Fetching a bucket's shards back would take as long as writing them did.
         return file.size == entry["bytes"] and (is_url(folder.name) or file.sha256() == entry["sha256"])
     return False
+
+
+def _write(
+    plan: ExportPlan, folder: Folder, workers: int, scheduler: str | None, progress: Progress | None
+) -> Manifest:
+    try:
+        with plan.snapshot.explaining_failures():
+            receipts = _write_shards(plan, folder, workers, scheduler, progress)
+            lineage = lineage_of(plan)
+            plan.snapshot.verify()
+    except SourceChangedError:
+        # Its shards may hold some of the new source, even if the old one is put back.
+        _write_note(plan, folder, _holdings(folder).own, can_resume=False)
+        raise
+    return _finish(plan, folder, receipts, lineage)
 
 
 def _write_shards(
@@ -157,14 +170,14 @@ def _write_shards(
         else:
             waiting.append(task)
     if scheduler:
-        for task, receipts[task.name] in write_on_cluster(waiting, scheduler):
+        for task, receipts[task.name] in write_on_cluster(waiting, scheduler, plan.snapshot.digest()):
             advance(len(task.slots))
     else:
-        receipts |= {task.name: write_shard(task, plan.dataset, workers, advance) for task in waiting}
+        receipts |= {task.name: write_shard(task, plan.dataset, plan.snapshot, workers, advance) for task in waiting}
     return [receipts[task.name] for task in plan.tasks]
 
 
-def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manifest:
+def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt], lineage: Manifest) -> Manifest:
     skipped = {(entry["file"], entry["record"]): entry for receipt in receipts for entry in receipt["skipped"]}
     if not any(receipt["records"] for receipt in receipts):
         first = next(iter(skipped.values()))
@@ -176,19 +189,26 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
         | getattr(plan.dataset, key)
         for key in ("classes", "box_classes")
     )
-    for name, names in ((BOX_CLASS_MAP, box_classes), (_class_map_name(plan), classes)):
-        if names:
-            folder.write(name, format_label_map(names, plan.dataset.contents.label_map_items))
-    folder.write(PIPELINE, format_config((pipeline_for(plan.job, held_out=False) or Pipeline()).to_config()))
+    label_maps = (BOX_CLASS_MAP, box_classes), (_class_map_name(plan), classes)
+    items = plan.dataset.contents.label_map_items
+    texts = {name: format_label_map(names, items) for name, names in label_maps if names}
+    texts[PIPELINE] = config_text(plan.job)
+    holdings = _holdings(folder)  # Again, since hours may have passed.
+    require_no_collision(folder, holdings.foreign, [*texts, MANIFEST])
+    _write_note(plan, folder, [*holdings.own, *texts])
+    for name, text in texts.items():
+        folder.write(name, text)
     warnings = sum((Counter(receipt["warnings"]) for receipt in receipts), Counter[str]())
     manifest: Manifest = _header(plan) | {
         "records": sum(receipt["records"] for receipt in receipts),
         "shards": [{key: receipt[key] for key in ("name", "records", "bytes", "sha256")} for receipt in receipts],
+        "files": list(texts),
         "held_out": sorted({task.output.name for task in plan.tasks if task.output.held_out}),
         "skipped": [skipped[place] for place in sorted(skipped)],
         "warnings": [{"message": message, "records": count} for message, count in warnings.items()],
         "changes": list(map(str, plan.changes)),
         "findings": [finding.as_json(as_argument) for finding in plan.dataset.findings],
+        **lineage,
         **plan.writer.manifest_entries(),
     }
     folder.write(MANIFEST, json.dumps(manifest, indent=1) + "\n")
@@ -197,6 +217,6 @@ def _finish(plan: ExportPlan, folder: Folder, receipts: list[Receipt]) -> Manife
 
 
 def _tidy(folder: Folder) -> None:
-    for name in folder.names():
-        if name == UNFINISHED or _SCRATCH.fullmatch(name):
-            folder.remove(name)
+    holdings = _holdings(folder)
+    for name in {*holdings.scratch, UNFINISHED} - {*holdings.foreign}:
+        folder.remove(name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -13,6 +14,7 @@ from augment.core.errors import JobError, explain
 from augment.core.parallel import ordered_map
 from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
+from augment.datasets.snapshot import Snapshot, SourceChangedError
 from augment.export.copies import CopyEncoder
 from augment.export.plan import Task, pipeline_for
 from augment.formats.label_maps import Names
@@ -29,6 +31,10 @@ def receipt_name(shard: str) -> str:
     return f".{shard}.receipt"
 
 
+def shard_of_receipt(name: str) -> str | None:
+    return match[1] if (match := re.fullmatch(r"\.(.+)\.receipt", name)) else None
+
+
 class _Hashing:
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream, self.digest, self.size = stream, hashlib.sha256(), 0
@@ -39,7 +45,9 @@ class _Hashing:
         return len(data)
 
 
-def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[[int], None]) -> Receipt:
+def write_shard(
+    task: Task, dataset: RecordSet, snapshot: Snapshot, workers: int, advance: Callable[[int], None]
+) -> Receipt:
     job, folder = task.job, destination(task.job.out)
     encoder = CopyEncoder(dataset, task.writer, pipeline_for(job, task.output.held_out))
     count, skipped, warnings = 0, [], Counter[str]()
@@ -69,6 +77,7 @@ def write_shard(task: Task, dataset: RecordSet, workers: int, advance: Callable[
                 if encoded.warnings:
                     warnings += encoded.warnings
                 advance(wanted)
+        snapshot.glance()
         receipt = {
             "name": task.name,
             "records": count,
@@ -95,8 +104,6 @@ def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, lis
                 scan, previous = dataset.scan(address), number - 1
             found = next(islice(scan, number - previous - 1, None), None)
             if found is None or found[0] != address:
-                raise JobError(
-                    f"{dataset.place(address)[0]} changed during the export.", SetOption("To start again", "overwrite")
-                )
+                raise SourceChangedError(f"{dataset.place(address)[0]} has changed since the source was opened.")
             previous, load = number, found[1]
         yield address, load, copies

@@ -1,10 +1,12 @@
 """From an exported record back to its source record and its draw."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from augment.core import codecs
 from augment.core.arrays import Array
@@ -13,12 +15,14 @@ from augment.core.pixels import as_uint8
 from augment.core.sample import Sample
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job, make_job
-from augment.export.plan import pipeline_for
+from augment.export.layout import holds_copies
+from augment.export.plan import ExportPlan, pipeline_for
 from augment.formats.manifest import output_of
 from augment.pipeline.pipeline import Pipeline
 
 # An exported picture may differ from its draw by a little more than what JPEG loses here, in levels of 255.
 _SLACK_FACTOR, _SLACK_LEVELS = 1.5, 1
+_RESHARDED_FROM = "resharded_from"
 
 
 class Origin(NamedTuple):
@@ -86,12 +90,50 @@ def _mean_difference(first: Array, second: Array) -> float:
 
 
 def origin_of(exported: RecordSet, address: Address) -> Origin | None:
-    """None unless the record is part of a finished export."""
+    """None unless the record is part of a finished export. A resharded one leads to the export that made it."""
     file, record = exported.contents.manifest, exported.record(address)
     if file is None or (stamp := record.stamp()) is None:
         return None
-    manifest, output = json.loads(file.text()), output_of(exported.parts[address.part].name)
-    job = make_job(manifest.get("job"), file.shown)
-    job = job.model_copy(update={"source": replace(job.source, within=exported.source.within)})
-    pipeline = pipeline_for(job, output in manifest.get("held_out", ())) if stamp.copy >= 0 else None
+    manifest = json.loads(file.text())
+    if (maker := _maker_of(manifest)) is None:
+        return None
+    output = maker.output_for(output_of(exported.parts[address.part].name))
+    job = make_job(maker.job, file.shown)
+    # Resharding may have stored the picture again, with more loss.
+    quality = min(job.quality, make_job(manifest["job"], file.shown).quality)
+    job = job.model_copy(update={"source": replace(job.source, within=exported.source.within), "quality": quality})
+    pipeline = pipeline_for(job, output in maker.held_out) if stamp.copy >= 0 else None
     return Origin(job, pipeline or Pipeline(), output, *stamp, record.labels().name)
+
+
+class _Maker(BaseModel):
+    """The export that stamped the records."""
+
+    job: Any
+    held_out: list[str] = []
+    outputs: dict[str, str] = {}
+    """Its name for each output of a resharding. Empty for one that draws on several."""
+
+    def output_for(self, name: str) -> str:
+        return self.outputs.get(name, name)
+
+
+def _maker_of(manifest: dict[str, Any]) -> _Maker | None:
+    with suppress(ValidationError):
+        return _Maker.model_validate(manifest.get(_RESHARDED_FROM, manifest))
+    return None
+
+
+def lineage_of(plan: ExportPlan) -> dict[str, Any]:
+    """For the manifest of a resharding, whose records keep the stamps that an earlier export gave them."""
+    dataset, file = plan.dataset, plan.dataset.contents.manifest
+    if plan.job.pipeline is not None or not holds_copies(dataset):
+        return {}
+    if file is None or (maker := _maker_of(json.loads(file.text()))) is None:
+        return {_RESHARDED_FROM: None}
+    outputs = {}
+    for name, output in {task.output.name: task.output for task in plan.tasks}.items():
+        parts = np.unique(np.searchsorted(dataset.starts(), output.numbers, "right") - 1)
+        theirs = {maker.output_for(output_of(dataset.parts[part].name)) for part in parts}
+        outputs[name] = theirs.pop() if len(theirs) == 1 else ""
+    return {_RESHARDED_FROM: maker.model_dump() | {"outputs": outputs}}

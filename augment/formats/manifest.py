@@ -12,6 +12,8 @@ from augment.storage.listing import Listing
 
 MANIFEST, UNFINISHED, PIPELINE = "manifest.json", "unfinished.json", "pipeline.yaml"
 FORMAT, VERSION = "augscope-export", 1
+REPAIR_FORMAT = "augscope-repair"
+"""In the note of an unfinished repair. A finished one has no manifest."""
 
 
 class Manifest(NamedTuple):
@@ -22,6 +24,15 @@ class Manifest(NamedTuple):
 def check_version(manifest: Any, name: str) -> None:
     if isinstance(manifest, dict) and manifest.get("format") == FORMAT and manifest.get("version") != VERSION:
         raise AugscopeError(f"{name} is of a later version than this Augscope reads, which is {VERSION}. Upgrade it.")
+
+
+def own_entries(file: File) -> dict[str, Any]:
+    """Of a manifest or a note of unfinished work. Empty for someone else's file of that name."""
+    with suppress(ValueError, RecursionError):
+        entries = json.loads(file.text())
+        if isinstance(entries, dict) and entries.get("format") in (FORMAT, REPAIR_FORMAT):
+            return entries
+    return {}
 
 
 def manifest_of(shard_names: Iterable[str], listing: Listing) -> Manifest | None:

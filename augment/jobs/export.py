@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from augment.core.parallel import Progress
 from augment.core.remedies import Message, RunCommand
-from augment.core.wording import byte_size, counted
+from augment.core.wording import byte_size, counted, some
 from augment.export.job import Job
 from augment.export.plan import plan_export
-from augment.export.run import Manifest, run_export
+from augment.export.run import FOREIGN, Manifest, run_export
 from augment.jobs.opening import warn_of_findings
 from augment.jobs.request import Warn
 from augment.jobs.written import WritingRequest, Written
@@ -46,6 +46,8 @@ def report_export(manifest: Manifest, warn: Warn) -> Written:
         warn(Message(text, (RunCommand("To name them", "check"),)))
     if manifest["skipped"]:
         warn(Message(f"skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists."))
+    if foreign := manifest.get(FOREIGN):
+        warn(Message(f"what the earlier export did not write stays in the folder: {some(foreign, 8)}."))
     records, shards = counted(manifest["records"], "record"), counted(len(manifest["shards"]), "shard")
     size = byte_size(sum(shard["bytes"] for shard in manifest["shards"]))
     return Written(f"{records} in {shards} ({size})", [])

@@ -12,9 +12,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from augment import open_dataset
+from augment import AugscopeError, Pipeline, open_dataset
+from augment.checks.repair import repair
+from augment.export import cluster
+from augment.export.job import Job
+from augment.export.plan import plan_export
+from augment.export.run import run_export
+from augment.storage.source import Source
 from tests.export.test_interruptions import OPTIONS, contents, source, unbroken  # noqa: F401
-from tests.making import augscope, detection_record, free_port, write_records
+from tests.making import augscope, detection_record, folder_of, free_port, open_records, write_records
 
 # Loaded by every worker. Only one can make the folder, and that one dies in the middle of its shard.
 FIRST_WRITER_DIES = """
@@ -63,6 +69,59 @@ def test_s3_gets_the_same_bytes_and_is_read_back(s3, source, unbroken, tmp_path)
         for at in ("s3://bucket/out", tmp_path)
     )
     assert remote.stdout == local.stdout
+    assert "240 records" in augscope("export", "s3://bucket/out", "s3://bucket/resharded", env=s3).stdout
+
+
+def test_every_command_that_writes_can_write_to_a_bucket(s3, tmp_path):
+    shards = folder_of(tmp_path / "in", {"label_map.pbtxt": "item { id: 1 name: 'cat' } item { id: 2 name: 'dog' }"})
+    write_records(shards / "train/a.record", [detection_record(n) for n in range(3)])
+    (work := tmp_path / "work").mkdir()
+    for at in ("s3://bucket/written", tmp_path / "local"):
+        augscope("repair", shards, f"{at}/repaired", env=s3, cwd=work)
+        augscope("codegen", "cifar", "--output", f"{at}/cifar.py", env=s3, cwd=work)
+    report = "--pipeline", "cifar", "--draws", 8, "--report", "s3://bucket/written/report.html"
+    augscope("stats", shards, *report, env=s3, cwd=work)
+    assert "already holds files" in augscope("repair", shards, "s3://bucket/written", env=s3, status=2).stderr
+    assert list(work.iterdir()) == []
+    code = "import fsspec, sys; fsspec.filesystem('s3').get('bucket/written', sys.argv[1], recursive=True)"
+    subprocess.run([sys.executable, "-c", code, fetched := tmp_path / "fetched"], env=s3, check=True)
+    remote, local = (
+        {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
+        for top in (fetched, tmp_path / "local")
+    )
+    assert remote.pop("report.html").startswith(b"<!doctype html>")
+    assert sorted(remote) == ["cifar.py", "repaired/label_map.pbtxt", "repaired/train/a.record"]
+    assert remote == local
+
+
+def test_a_pipeline_is_saved_to_a_url(tmp_path):
+    Pipeline.load("cifar").save(f"file://{tmp_path}/new/cifar.json")
+    assert json.loads((tmp_path / "new/cifar.json").read_text()) == Pipeline.load("cifar").to_config()
+
+
+@pytest.mark.parametrize(
+    ("out", "reason"),
+    [("s3:/bucket/out", "lost a slash"), ("http://127.0.0.1:1/out", "only read"), ("s4://bucket/out", "not a URL")],
+)
+def test_a_url_that_cannot_be_written_to_is_refused_and_makes_no_folder(tmp_path, monkeypatch, out, reason):
+    monkeypatch.chdir(tmp_path)
+    dataset = open_records("sample:photos")
+    for write in (
+        lambda: Pipeline().save(f"{out}/a.yaml"),
+        lambda: repair(dataset, out, []),
+        lambda: run_export(plan_export(Job(source=dataset.source, out=out))),
+    ):
+        with pytest.raises(AugscopeError, match=reason):
+            write()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_worker_refuses_a_source_that_is_not_the_one_that_was_planned(tmp_path):
+    path = write_records(tmp_path / "a.record", [detection_record(0)])
+    plan = plan_export(Job(source=Source(str(path)), out=str(tmp_path / "out")))
+    write_records(path, [detection_record(1)])
+    with pytest.raises(AugscopeError, match="A worker sees other files"):
+        cluster._write(plan.tasks[0], plan.snapshot.digest(), "a run")
 
 
 def test_a_failed_upload_says_how_to_resume(s3, source):  # noqa: F811

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from typing import IO
 
 from augment.formats.contents import Contents
 from augment.formats.parts import Loader, Part
@@ -23,9 +23,9 @@ def copies_side_files(contents: Contents) -> bool:
 
 
 @contextmanager
-def open_copy(part: Part, path: Path) -> Iterator[Callable[[bytes], None]]:
+def open_copy(part: Part, stream: IO[bytes]) -> Iterator[Callable[[bytes], None]]:
     """Gives the function that appends a record. A shard keeps its compression."""
-    with RecordWriter(path, part.records.compression if isinstance(part, Shard) else "none") as writer:
+    with RecordWriter(stream, part.records.compression if isinstance(part, Shard) else "none") as writer:
         yield writer.write
 
 

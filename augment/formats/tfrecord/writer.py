@@ -14,7 +14,8 @@ from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
-from augment.formats.tfrecord.schema import API_BOXES, COPY_KEY, INDEX_KEY, POLYGONS_KEY, Pixels, Schema
+from augment.formats.tfrecord.schema import API_BOXES, POLYGONS_KEY, Pixels, Schema
+from augment.formats.tfrecord.stamping import stamp
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
 from augment.formats.tfrecord.writing.conversion import (
     SOURCE_ID,
@@ -41,6 +42,7 @@ class TFRecordWriter(Writer):
         self._target = target = target_schema(source, setup, keys)
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
+        self._is_augmenting = setup.augmentation is not None
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
@@ -84,7 +86,7 @@ class TFRecordWriter(Writer):
             if self._has_source_id and not is_original:
                 _number_source_id(example, copy.number)
             image.write(example, copy.sample.image)
-        example[INDEX_KEY], example[COPY_KEY] = copy.record_index, copy.number
+        stamp(example, copy, self._is_augmenting)
         for key in self._dropped:
             example.pop(key, None)
             if key in example.lists:

@@ -22,7 +22,7 @@ def folder_field(space: Workspace, folder: OutputFolder, stem: str) -> None:
     """There is none on a shared server, where visitors do not choose."""
     if not SERVER.data_root:
         jobs.suggest_folder(space, folder, stem)
-        fields.text("Folder", folder.path, "A new or empty folder on this machine. An export also takes a URL.")
+        fields.text("Folder", folder.path, "A new or empty folder on this machine, or a bucket's URL.")
 
 
 def show_written(space: Workspace, job: BackgroundJob[Written], read_as: Source) -> None:
