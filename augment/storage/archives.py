@@ -1,77 +1,47 @@
-"""Reading the members of a zip, within the limits on unpacking."""
+"""The zips and tars that are open, whose members are read as files."""
 
 import io
 import os
-import shutil
-import tempfile
-import threading
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
-from augment.core.errors import AugscopeError
 from augment.storage.remote import is_url, open_remote
-from tfrecord_io.limits import check_unpacking
+from augment.storage.tars import TarArchive, is_tar
+from augment.storage.unpacking import PlainBytes
+from augment.storage.zips import ZipArchive
 
-_SMALL_MEMBER = 1 << 22
-_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError)
-
-
-class Archive:
-    def __init__(self, location: str) -> None:
-        self._name, self._lock = location, threading.Lock()
-        self._unpacked: dict[str, Path] = {}
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-        stream = open_remote(location) if is_url(location) else io.FileIO(location)
-        try:
-            self._zip = zipfile.ZipFile(stream)
-        except _DAMAGE as error:
-            raise AugscopeError(f"{location} is a damaged zip file ({error}). Fetch it again.") from None
-        self.members = self._zip.infolist()
-        check_unpacking(sum(info.file_size for info in self.members), stream.seek(0, os.SEEK_END), location)
-        for info in self.members:
-            check_unpacking(info.file_size, info.compress_size, f"{location}/{info.filename}")
-            # zipfile has no Deflate64, and unpacks bzip2 and LZMA with no bound on memory.
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise AugscopeError(f"{location} is not packed with Deflate. Unpack it, and open the folder.")
-
-    def read(self, member: str, size: int) -> bytes:
-        with self._reading(member) as stream:
-            return stream.read(size)
-
-    def open(self, member: str) -> IO[bytes]:
-        if self._zip.getinfo(member).file_size <= _SMALL_MEMBER:
-            # With no size given, zipfile would inflate far past the stated one before it cuts the result.
-            return io.BytesIO(self.read(member, _SMALL_MEMBER + 1))
-        with self._lock:  # Seeking in a zip starts over each time, so big members are unpacked once.
-            if member not in self._unpacked:
-                self._folder = self._folder or tempfile.TemporaryDirectory(
-                    prefix="augscope-", ignore_cleanup_errors=True
-                )
-                path = Path(self._folder.name, str(len(self._unpacked)))
-                with self._reading(member) as stream, path.open("wb") as target:
-                    shutil.copyfileobj(stream, target)
-                self._unpacked[member] = path
-        return self._unpacked[member].open("rb", buffering=0)
-
-    @contextmanager
-    def _reading(self, member: str) -> Iterator[IO[bytes]]:
-        try:
-            with self._zip.open(member) as stream:
-                yield stream
-        except _DAMAGE as error:
-            raise OSError(0, f"it cannot be unpacked ({error})", f"{self._name}/{member}") from None
+_times_listed: dict[str, int] = {}
 
 
-def archive_at(location: str) -> Archive:
-    # A forked worker must not share its parent's file position.
-    return _cached(location, os.getpid(), None if is_url(location) else Path(location).stat().st_mtime_ns)
+def archive_at(location: str) -> ZipArchive | TarArchive:
+    version = _times_listed.get(location, 0) if is_url(location) else _local_version(location)
+    archive = _opened(location, version, None)
+    # A forked worker must not share its parent's position in a zip.
+    if isinstance(archive, ZipArchive) and archive.process != os.getpid():
+        return _opened(location, version, os.getpid())
+    return archive
+
+
+def reopen(location: str) -> ZipArchive | TarArchive:
+    """As it is now. A URL need not tell that its file has changed, so each listing reads it anew."""
+    if is_url(location):
+        _times_listed[location] = _times_listed.get(location, 0) + 1
+    return archive_at(location)
+
+
+def _local_version(location: str) -> tuple[int, int]:
+    found = Path(location).stat()
+    return found.st_size, found.st_mtime_ns
 
 
 @lru_cache(maxsize=8)
-def _cached(location: str, _process: int, _modified: int | None) -> Archive:
-    return Archive(location)
+def _opened(location: str, _version: object, _process: int | None) -> ZipArchive | TarArchive:
+    with _open(location, None) as stream:
+        opener = partial(_open, location, stream.seek(0, os.SEEK_END))
+    plain = PlainBytes(location, opener)
+    return TarArchive(plain) if is_tar(plain) else ZipArchive(location, opener())
+
+
+def _open(location: str, size: int | None) -> IO[bytes]:
+    return open_remote(location, size) if is_url(location) else io.FileIO(location)

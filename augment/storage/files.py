@@ -1,4 +1,4 @@
-"""Files on a disk, in a zip or behind a URL, all read the same way."""
+"""Files on a disk, in an archive or behind a URL, all read the same way."""
 
 import hashlib
 import os
@@ -37,7 +37,7 @@ class File:
     name: str
     """Its path inside the dataset, with forward slashes."""
     location: str
-    """A local path or a URL: its own, or that of the zip which holds it."""
+    """A local path or a URL: its own, or that of the zip or tar which holds it."""
     member: str | None = None
     known_size: int | None = None
     version: str = ""
@@ -104,16 +104,6 @@ class File:
 
     def text(self, limit: Limit = limits.TEXT_BYTES) -> str:
         return decode_text(self.read(limit), self.shown, self.encoding)
-
-
-def zip_members(archive: File) -> list[File]:
-    """Members get harmless names: nothing is ever unpacked under a name that the archive chose."""
-    files = []
-    for info in archive_at(archive.location).members:
-        parts = [part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        if parts and not info.is_dir() and not any(map(is_hidden, parts)):
-            files.append(File("/".join(parts).replace(":", "_"), archive.location, info.filename, info.file_size))
-    return files
 
 
 def in_order(files: Iterable[File]) -> list[File]:

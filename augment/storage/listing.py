@@ -12,9 +12,12 @@ from pathlib import Path
 from augment.core.errors import AugscopeError
 from augment.core.findings import Finding
 from augment.core.wording import suggestion
-from augment.storage.files import IMAGE_SUFFIXES, File, in_order, is_hidden, zip_members
+from augment.storage.archive_listing import list_archive
+from augment.storage.braces import expand_braces, has_braces
+from augment.storage.files import IMAGE_SUFFIXES, File, in_order, is_hidden
 from augment.storage.remote import is_url
 from augment.storage.remote_listing import list_remote_folder, list_url
+from augment.storage.zips import is_zip
 from tfrecord_io.shards import as_glob
 
 _PACKAGE = Path(__file__).parents[1]
@@ -36,6 +39,8 @@ class Listing:
     unreachable: tuple[Finding, ...] = ()
     """Links that lead nowhere, and folders that cannot be read."""
     encoding: str | None = None
+    tar: File | None = None
+    """The tar whose members these are. It may be a shard, rather than a packed folder."""
 
     def in_encoding(self, encoding: str | None) -> "Listing":
         """Its files, and those around it, are then read in this text encoding."""
@@ -77,9 +82,13 @@ def list_source(path: str, within: tuple[str, ...] = ()) -> Listing:
         return Listing(path, _list_folder(str(SAMPLES[path]), ()).files)
     if is_url(path) and within:
         raise AugscopeError("URLs are switched off on this server. Choose a file in its data folder.")
-    listing = Listing(*list_url(path.rstrip("/"))) if is_url(path) else _list_local(path, within)
-    if not listing.whole_folder and len(listing.files) == 1 and _is_zip(listing.files[0]):
-        return Listing(path, in_order(_without_wrapper(zip_members(listing.files[0]))))
+    if has_braces(path) and not os.path.exists(Path(*within[:1], os.path.expanduser(path))):  # noqa: PTH110, PTH111
+        return _list_each(path, within)
+    listing = _list(path, within)
+    if not listing.whole_folder and len(listing.files) == 1 and (inside := list_archive(archive := listing.files[0])):
+        files, left_out = inside
+        tar = None if is_zip(archive.head(4)) else archive
+        return Listing(path, files, unreachable=(*listing.unreachable, *left_out), tar=tar)
     return listing
 
 
@@ -88,16 +97,23 @@ def is_inside(path: str | Path, within: tuple[str, ...]) -> bool:
     return not within or any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)) for root in within)
 
 
-def _is_zip(file: File) -> bool:
-    return file.head(4) in (b"PK\x03\x04", b"PK\x05\x06")
+def _list(path: str, within: tuple[str, ...]) -> Listing:
+    return Listing(*list_url(path.rstrip("/"))) if is_url(path) else _list_local(path, within)
 
 
-def _without_wrapper(files: list[File]) -> list[File]:
-    """Zipping a folder puts its name before everything."""
-    tops = {file.name.partition("/")[0] if "/" in file.name else None for file in files}
-    if len(tops) == 1 and None not in tops:
-        return [replace(file, name=file.name.partition("/")[2]) for file in files]
-    return files
+def _list_each(pattern: str, within: tuple[str, ...]) -> Listing:
+    """Braces name each file, so every one must be there."""
+    listings = [_list(path, within) for path in expand_braces(pattern)]
+    roots = [listing.root.split("/") if is_url(pattern) else list(Path(listing.root).parts) for listing in listings]
+    shared = len(os.path.commonprefix(roots))
+    files = {
+        file.location: replace(file, name="/".join([*root[shared:], file.name]))
+        for listing, root in zip(listings, roots, strict=True)
+        for file in listing.files
+    }
+    root = "/".join(roots[0][:shared]) if is_url(pattern) else str(Path(*roots[0][:shared]))
+    unreachable = tuple(finding for listing in listings for finding in listing.unreachable)
+    return Listing(root, in_order(files.values()), False, within, unreachable=unreachable)
 
 
 def _list_local(pattern: str, within: tuple[str, ...]) -> Listing:

@@ -10,7 +10,7 @@ from augment.formats.delimited import Row, Table, is_number, read_table
 from augment.formats.identify import identify
 from augment.formats.split_names import settle, split_of_path
 from augment.formats.tfrecord.contents import contents_of, detect_schema
-from augment.formats.tfrecord.parts import Rows
+from augment.formats.tfrecord.rows import Rows
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -23,8 +23,23 @@ _MISSING = ("", "na", "n/a", "null", "none", "?", "-")
 def read(listing: Listing, source: Source) -> Contents | None:
     files = [file for file in listing.ending(".csv", ".tsv") if not identify(file)]
     splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
-    parts = [Rows(file, _rows(file), split) for file, split in zip(files, splits, strict=True)]
+    parts = [_TableRows(file, split) for file, split in zip(files, splits, strict=True)]
     return contents_of("table", parts, detect_schema(parts, source)) if any(parts) else None
+
+
+class _TableRows(Rows):
+    def __init__(self, file: File, split: str | None) -> None:
+        super().__init__(file, split)
+        self._rows = _rows(file)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def files(self) -> list[File]:
+        return super().files() if self._rows else []
+
+    def cells(self, position: int) -> dict[str, Any]:
+        return self._rows[position]()
 
 
 def _rows(file: File) -> list[Callable[[], dict[str, Any]]]:

@@ -1,16 +1,15 @@
-"""Where Examples come from: a shard, or rows of named values that another format has read."""
+"""Parts whose records are Examples, and the usual one, a shard."""
 
 import shutil
 import tempfile
 import weakref
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import FileIO
 from pathlib import Path
-from typing import Any
 
-from augment.core.errors import RecordError, record_errors
+from augment.core.errors import RecordError
 from augment.core.remedies import RunCommand
 from augment.formats.parts import Part, ShardSet
 from augment.formats.tfrecord.record import ExampleRecord
@@ -99,24 +98,3 @@ class Shard(ExamplePart):
             while chunk := inflated.read_at(plain.tell(), 1 << 20):
                 plain.write(chunk)
         self.records = RecordFile(self.file.shown, partial(FileIO, target))
-
-
-class Rows(ExamplePart):
-    """For a format whose columns have names and no fixed roles. They are then detected as features are."""
-
-    def __init__(self, file: File, rows: Sequence[Callable[[], Mapping[str, Any]]], split: str | None) -> None:
-        self.name, self.split = file.name, split
-        self._table, self._rows = file, rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def files(self) -> list[File]:
-        return [self._table] if self._rows else []
-
-    def place(self, position: int) -> tuple[str, int]:
-        return self._table.shown, position
-
-    def read(self, position: int) -> ExampleRecord:
-        with record_errors(*self.place(position)):
-            return ExampleRecord(Example(self._rows[position]()), self.schema)

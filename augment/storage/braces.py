@@ -1,0 +1,38 @@
+"""Patterns such as shard-{000..009}.tar and {train,val}.tar, by which WebDataset's users name their shards."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import product
+
+from augment.core.errors import AugscopeError
+
+_BRACES = re.compile(r"\{([0-9]{1,9}\.\.[0-9]{1,9}|[^{},]*(?:,[^{},]*)+)\}")
+_MOST_NAMES = 100_000
+"""Each is looked for, and the largest public datasets have fewer shards."""
+
+
+def has_braces(pattern: str) -> bool:
+    return _BRACES.search(pattern) is not None
+
+
+def expand_braces(pattern: str) -> list[str]:
+    pieces = _BRACES.split(pattern)
+    choices = [_choices(piece, pattern) if place % 2 else [piece] for place, piece in enumerate(pieces)]
+    _require_few(math.prod(map(len, choices)), pattern)
+    return list(dict.fromkeys("".join(chosen) for chosen in product(*choices)))
+
+
+def _choices(inside: str, pattern: str) -> Sequence[str]:
+    if "," in inside:
+        return inside.split(",")
+    ends = inside.split("..")
+    low, high = sorted(map(int, ends))
+    _require_few(high - low + 1, pattern)
+    width = max(map(len, ends)) if any(end != str(int(end)) for end in ends) else 1
+    return [f"{number:0{width}}" for number in range(low, high + 1)]
+
+
+def _require_few(count: int, pattern: str) -> None:
+    if count > _MOST_NAMES:
+        raise AugscopeError(f"{pattern} stands for over {_MOST_NAMES:,} names. Give their folder, or a pattern with *.")
