@@ -76,7 +76,7 @@ def _listed_in(entries: dict[str, Any], folder: Folder, names: list[str]) -> lis
 def _unlisted_by_first_release(entries: dict[str, Any], folder: Folder, names: list[str]) -> list[str]:
     """It listed only shards. It always wrote its config, and its label maps are known by their text."""
     own = []
-    for name in set(names) & {BOX_CLASS_MAP, CLASS_MAP, PIPELINE}:
+    for name in set(names) & {*_possible_label_maps(entries.get("schema")), PIPELINE}:
         with suppress(AugscopeError):
             text = folder.file(name).text()
             if name != PIPELINE:
@@ -84,3 +84,9 @@ def _unlisted_by_first_release(entries: dict[str, Any], folder: Folder, names: l
             elif "shards" in entries or text == config_text(stored_job(entries.get("job"), folder.name)):
                 own.append(name)
     return own
+
+
+def _possible_label_maps(schema: Any) -> list[str]:
+    """It wrote one for each kind of class that its records have. Only a finished export tells which they are."""
+    both = [BOX_CLASS_MAP, CLASS_MAP]
+    return both[: sum(bool(schema.get(role)) for role in ("label", "box_label"))] if isinstance(schema, dict) else both

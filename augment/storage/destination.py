@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
@@ -92,10 +92,8 @@ class Bucket(Folder):
     """Anywhere that fsspec can write."""
 
     def __init__(self, out: str) -> None:
-        if is_web(out):
-            raise AugscopeError(f"{out} is on a web server, which is only read. Give a local path or a bucket's URL.")
         self.name = out.rstrip("/")
-        self.system, self.prefix = filesystem(self.name)
+        self.system, self.prefix = _writable(self.name)
 
     def names(self) -> list[str]:
         return self._listed(partial(self.system.ls, detail=False))
@@ -123,13 +121,8 @@ class Bucket(Folder):
         with tempfile.TemporaryDirectory(prefix="augscope-") as folder:
             with Path(folder, "file").open("wb") as stream:
                 yield stream
-            self._make_room_for(path := f"{self.prefix}/{name}")
+            _make_room_for(self.system, path := f"{self.prefix}/{name}")
             request(f"{self.name}/{name}", partial(self.system.put_file, stream.name, path))
-
-    def _make_room_for(self, path: str) -> None:
-        """Only a disk has folders. Asked for one, other stores would make a bucket."""
-        if "file" in self.system.protocol:
-            self.system.makedirs(posixpath.dirname(path), exist_ok=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -159,7 +152,7 @@ class Bucket(Folder):
                 self.remove(LOCK)
 
     def _lease(self, mode: str) -> None:
-        self._make_room_for(path := f"{self.prefix}/{LOCK}")
+        _make_room_for(self.system, path := f"{self.prefix}/{LOCK}")
         request(self.name, lambda: self.system.pipe_file(path, str(time.time() + _LEASE_SECONDS).encode(), mode=mode))
 
     def _renew(self, done: threading.Event) -> None:
@@ -180,17 +173,29 @@ def write_file(location: str, data: bytes) -> None:
     _refuse_a_broken_url(location)
     if not is_url(location):
         Path(location).write_bytes(data)  # In place, since it may be a link or a pipe.
-        return
-    folder, _, name = location.rpartition("/")
-    if not name or not is_url(folder):
-        raise AugscopeError(f"{location} names no file. Add the file's name to it.")
-    with Bucket(folder).writing(name) as stream:
-        stream.write(data)
+    elif location.endswith("/"):
+        raise AugscopeError(f"{location} is a folder. Add the file's name to it.")
+    else:
+        system, path = _writable(location)
+        _make_room_for(system, path)
+        request(location, partial(system.pipe_file, path, data))
 
 
 def is_partial(name: str) -> bool:
     """What a writer that was killed leaves of its file."""
     return _PARTIAL.fullmatch(name) is not None
+
+
+def _writable(url: str) -> tuple[Any, str]:
+    if is_web(url):
+        raise AugscopeError(f"{url} is on a web server, which is only read. Give a local path or a bucket's URL.")
+    return filesystem(url)
+
+
+def _make_room_for(system: Any, path: str) -> None:
+    """Only a disk has folders. Asked for one, other stores would make a bucket."""
+    if "file" in system.protocol:
+        system.makedirs(posixpath.dirname(path), exist_ok=True)
 
 
 def _refuse_a_broken_url(location: str) -> None:

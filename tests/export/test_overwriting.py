@@ -83,6 +83,14 @@ def test_a_label_map_that_the_user_added_is_not_replaced(export, source, tmp_pat
     assert contents(out) == before
 
 
+def test_the_first_release_wrote_no_label_map_for_classes_that_its_records_lack(export, source, tmp_path):
+    out = shutil.copytree(FIRST_RELEASE, tmp_path / "out")
+    manifest = json.loads((out / "manifest.json").read_text())
+    manifest["schema"]["label"] = None
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    assert sorted(contents(export(source, running=OVERWRITE))) == ["class_map.pbtxt", *NEW]
+
+
 @pytest.mark.parametrize("name", ["data.tfrecords-00003-of-00004", "manifest.json", "pipeline.yaml"])
 def test_resuming_replaces_no_foreign_file(export, source, tmp_path, name):
     stop_after_two_shards(export, source)
