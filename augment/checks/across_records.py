@@ -81,7 +81,12 @@ def one_id_with_two_names(tally: Tally) -> Iterator[Finding]:
 
 @dataset_check
 def odd_layouts(tally: Tally) -> Iterator[Finding]:
-    for row, problem in tally.dataset.contents.odd_layouts(tally.rows_of_layout):
+    rows_of: dict[tuple[str | None, Layout], list[int]] = {}
+    splits = [part.split for part in tally.dataset.parts]
+    for layout, rows in tally.rows_of_layout.items():
+        for row in rows:
+            rows_of.setdefault((splits[tally.survey.parts[row]], layout), []).append(row)
+    for row, problem in tally.dataset.contents.odd_layouts(rows_of):
         yield tally.at(row, problem)
 
 

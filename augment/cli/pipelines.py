@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from augment.cli.options import PIPELINE_HELP, Json
-from augment.cli.output import say, say_json, say_table
+from augment.cli.output import say, say_json, say_table, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 
 
@@ -51,15 +51,17 @@ def codegen(
     reading: SourceOptions,
 ) -> None:
     """Print a pipeline as a module that imports only TensorFlow."""
-    from augment.datasets.opening import open_source
     from augment.interop.tensorflow.codegen import generate
-    from augment.interop.tensorflow.dataset_code import generate_with_source
+    from augment.interop.tensorflow.dataset_code import generate_with_source, reader_warnings
+    from augment.jobs.opening import open_and_warn
     from augment.pipeline.pipeline import Pipeline
     from augment.storage.destination import write_file
 
     chosen = Pipeline.load(pipeline)
-    dataset = open_source(reading.source(source)) if source else None
+    dataset = open_and_warn(reading.source(source), warn_of) if source else None
     code = generate(chosen) if dataset is None else generate_with_source(chosen, dataset)
+    for warning in [] if dataset is None else reader_warnings(dataset):
+        warn_of(warning)
     if output:
         write_file(output, code.encode())
     else:

@@ -1,19 +1,24 @@
 """The objects on a picture, as one table with a row for each."""
 
 import operator
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from augment.core import limits
 from augment.core.arrays import Array, Size
+from augment.core.errors import RecordError
+from augment.core.remedies import SetOption
 
 Polygons = tuple[Array, ...]
 """The outline of one object: K×2 arrays of y and x in 0..1, one for each of its pieces."""
 NEW = -1
 """Selects a blank row, for an object that is being added."""
 Cell = TypeVar("Cell")
+BOX_FLAGS = {"is_crowd": "(is_?)?crowd", "difficult": "(is_?)?difficult"}
+"""The box fields that training needs, to leave a box out of the loss or the score, with the names that they go by."""
 
 
 class DeferredMasks:
@@ -25,6 +30,11 @@ class DeferredMasks:
 
     def select(self, rows: Array) -> "DeferredMasks":
         return DeferredMasks(self._draw, np.append(self._rows, NEW)[rows])
+
+    def __iter__(self) -> Iterator[Array]:
+        """Each H×W mask in turn, so that only one is in memory."""
+        for row in range(len(self._rows)):
+            yield np.asarray(self.select(np.array([row])))[0]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         stored = self._rows != NEW
@@ -65,8 +75,20 @@ class Objects(NamedTuple):
         )
 
 
-def check_mask_stack(count: int, size: Size) -> None:
-    limits.RECORD_BYTES.check(count * size[0] * size[1], f"the stack of its {count:,} instance masks")
+def box_flags_among(names: Iterable[str]) -> dict[str, str]:
+    """For each of `BOX_FLAGS` that is among these box fields, its name there."""
+    found: dict[str, str] = {}
+    for name in names:
+        last_word = name.rpartition("/")[2].lower()
+        found |= {flag: name for flag, words in BOX_FLAGS.items() if re.fullmatch(words, last_word)}
+    return found
+
+
+def check_mask_stack(count: int, size: Size, key: str = "image/object/mask") -> None:
+    """For whoever draws `count` masks at once. `key` is the feature under which an export stores them."""
+    if (needed := count * size[0] * size[1]) > limits.RECORD_BYTES.value:
+        reason = limits.RECORD_BYTES.refusal(f"the stack of its {count:,} instance masks has {needed:,} bytes")
+        raise RecordError(reason, remedies=(SetOption("To export the boxes alone", "drop", key),))
 
 
 def take_rows(column: Array, rows: Array) -> Array:

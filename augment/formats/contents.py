@@ -11,6 +11,9 @@ from augment.formats.parts import Part
 from augment.formats.record import Layout, Shape
 from augment.storage.files import File
 
+RowsOfLayout = Mapping[tuple[str | None, Layout], Sequence[int]]
+"""For each split and layout, the numbers of the records that have it."""
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -54,6 +57,6 @@ class Contents:
         """All that the reader made use of."""
         return [*self.side_files, *self.mask_files, *(file for part in self.parts for file in part.files())]
 
-    def odd_layouts(self, rows_of: Mapping[Layout, Sequence[int]]) -> Iterator[tuple[int, Problem]]:
-        """Given the numbers of the records with each layout, those whose layout is a problem in this format."""
+    def odd_layouts(self, rows_of: RowsOfLayout) -> Iterator[tuple[int, Problem]]:
+        """The numbers of the records whose layout is a problem in this format."""
         return iter(())

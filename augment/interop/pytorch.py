@@ -9,21 +9,24 @@ from typing import Any
 
 import numpy as np
 
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
+from augment.core.objects import BOX_FLAGS, box_flags_among
+from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.datasets.dataset import Dataset
 from augment.pipeline.pipeline import Pipeline
 
 _PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
-_ON_REQUEST = ("polygons", "layers")
-"""These are nested, which a loop that moves every tensor of a batch to a device does not expect."""
+_ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
+"""These are text or nested, which a loop that moves every tensor of a batch to a device does not expect."""
 
 
 class Augmented:
     """Item `i` is a dict of arrays: `image` (C×H×W float32), `index`, and whichever annotations there are.
 
     The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
-    `include` adds "polygons" or "layers".
+    `include` adds "polygons", "layers", "name", "fields" or "box_fields".
     """
 
     def __init__(self, dataset: Dataset, pipeline: Pipeline, *, include: Collection[str] = ()) -> None:
@@ -46,6 +49,8 @@ class Augmented:
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
         per_box = _PER_BOX if "boxes" in self._dataset._records.holds else ("keypoints",)
         values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box, *self._include)}
+        if "box_fields" in self._dataset._records.holds:
+            values |= _box_flags(sample)
         return item | {key: value for key, value in values.items() if value is not None}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,27 +63,51 @@ class Augmented:
             self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)
 
 
+def _box_flags(sample: Sample) -> dict[str, Array]:
+    """Both, whichever this record has, so that every item has the same keys."""
+    numeric = [name for name, column in sample.box_fields.items() if column.ndim == 1 and column.dtype.kind in "biuf"]
+    stored = {flag: sample.box_fields[name] for flag, name in box_flags_among(numeric).items()}
+    return {flag: stored.get(flag, np.zeros(len(sample.boxes))).astype(np.int64) for flag in BOX_FLAGS}
+
+
 def collate(items: list[dict[str, Any]]) -> dict[str, Any]:
-    """For `DataLoader(collate_fn=)`. Per-box values become lists of tensors, and the rest are stacked."""
+    """For `DataLoader(collate_fn=)`. Per-box values become lists of tensors, and the rest are stacked.
+
+    Text stays a list, and so does whatever some items lack or have in another shape.
+    """
     if len({item["image"].shape for item in items}) > 1:
         raise AugscopeError(
             'The images of a batch differ in shape. End the pipeline with a resize, and set "channels".'
         )
-    return _batch(importlib.import_module("torch"), items, (*_PER_BOX, "polygons"))
+    return _batch(importlib.import_module("torch"), _with_even_vectors(items), (*_PER_BOX, *BOX_FLAGS, "polygons"))
 
 
-def _batch(torch: Any, items: list[dict[str, Any]], unstacked: tuple[str, ...] = ()) -> dict[str, Any]:
+def _with_even_vectors(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A record with a class beyond those known has a longer label vector."""
+    length = max((len(item.get("label_vector", ())) for item in items), default=0)
+    return [
+        item | {"label_vector": np.pad(item["label_vector"], (0, length - len(item["label_vector"])))}
+        if "label_vector" in item
+        else item
+        for item in items
+    ]
+
+
+def _batch(torch: Any, items: list[dict[str, Any]], unstacked: Collection[str] = ()) -> dict[str, Any]:
     batch: dict[str, Any] = {}
     for key in dict.fromkeys(key for item in items for key in item):
         if any(isinstance(item.get(key), dict) for item in items):
-            batch[key] = _batch(torch, [item.get(key, {}) for item in items])
+            nested = [item.get(key, {}) for item in items]
+            batch[key] = _batch(torch, nested, set().union(*nested) if key == "box_fields" else ())
             continue
-        values = [_tensors(torch, key, item[key]) if key in item else None for item in items]
-        batch[key] = values if key in unstacked or any(value is None for value in values) else torch.stack(values)
+        values: list[Any] = [_tensors(torch, key, item[key]) if key in item else None for item in items]
+        stacks = all(map(torch.is_tensor, values)) and len({value.shape for value in values}) == 1
+        batch[key] = torch.stack(values) if stacks and key not in unstacked else values
     return batch
 
 
 def _tensors(torch: Any, key: str, value: Any) -> Any:
     if key == "polygons" and isinstance(value, tuple):
         return [[torch.as_tensor(piece) for piece in pieces] for pieces in value]
-    return torch.as_tensor(value)
+    is_text = isinstance(value, str | bytes) or (isinstance(value, np.ndarray) and value.dtype.kind in "OSU")
+    return value if is_text else torch.as_tensor(value)

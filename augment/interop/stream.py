@@ -23,7 +23,7 @@ from augment.storage.source import Source
 Items = Generator[Any, None, None]
 _END = object()
 _ROWS_TRIED = 64
-_UNSTACKED = ("box_names", "polygons", "layers", "fields", "box_fields")
+_UNSTACKED = ("box_names", "polygons", "layers", "fields", "box_fields", "flip_pairs")
 """Of a sample: these differ in form from record to record. The layers that all of a batch have are stacked."""
 
 

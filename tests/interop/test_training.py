@@ -48,6 +48,12 @@ def assert_reads_as_we_do(dataset, pipeline):
             for pieces, their_pieces in zip(ours.polygons, theirs.pop("polygons").to_list(), strict=True):
                 for piece, their_piece in zip(pieces, their_pieces, strict=True):
                     np.testing.assert_allclose(piece, their_piece, atol=1e-5)
+        for flag in theirs.keys() & {"is_crowd", "difficult"}:
+            np.testing.assert_array_equal(ours.box_fields[flag], theirs.pop(flag))
+        if "name" in theirs:
+            assert ours.name == theirs.pop("name").numpy().decode()
+        for key, value in theirs.pop("fields", {}).items():
+            assert ours.fields[key] == value.numpy()
         for key, value in theirs.items():
             np.testing.assert_allclose(np.reshape(getattr(ours, key), np.shape(value)), value, atol=1e-5, err_msg=key)
     return module

@@ -13,10 +13,12 @@ from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.labels import texts
 from augment.formats.tfrecord.features.sequences import frames
+from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import File
 from tfrecord_io import Example
 
 _NAME_LIST = re.compile(r"(.*[._-])?(labels?|classes|class_names|names|synsets)\.txt|.*\.names|vocab.*", re.IGNORECASE)
+_NUMBERED_LINE = re.compile(r"(\d{1,9})(\s*[:,;](?!\d)\s*|\s+)(.+)")
 _MOST_BYTES = 20_000_000
 
 
@@ -29,7 +31,7 @@ def with_class_names(contents: ExampleContents, examples: list[Example], files: 
 
     def names_for(key: str | None, text_key: str | None, candidates: list[File]) -> Names:
         for file in candidates if key else []:
-            if found := _names_in(file, key or "", _seen(flat, key or "", text_key)):
+            if found := _names_in(file, key or "", _seen(flat, schema, key or "", text_key)):
                 used.append(file)
                 return found
             if file.suffix == ".pbtxt" and "label" in file.path.name.lower():
@@ -41,12 +43,18 @@ def with_class_names(contents: ExampleContents, examples: list[Example], files: 
     class_maps = [file for file in files if file.path.name == CLASS_MAP]
     box_classes = names_for(schema.box_label, schema.box_text, [file for file in files if file not in class_maps])
     classes = names_for(schema.label, schema.label_text, class_maps if schema.box_label else files)
+    if schema.label_vector and not schema.label:
+        classes = names_for(schema.label_vector.key, None, class_maps if schema.box_label else files)
     items = {name: item for file in used for name, item in items_with_two_names(file.text()).items()}
     named = replace(contents, classes=classes, box_classes=box_classes, label_map_items=items)
     return replace(named, side_files=used, findings=findings)
 
 
-def _seen(examples: list[Example], key: str, text_key: str | None) -> Names:
+def _seen(examples: list[Example], schema: Schema, key: str, text_key: str | None) -> Names:
+    """The class ids in these records, each with the name that a record gives it, if any."""
+    vector = schema.vector
+    if vector and vector.key == key and vector.storage != "ids":
+        return {0: ""}  # The places of a vector count from 0, whatever values they hold.
     seen: Names = {}
     for example in examples:
         ids, names = numbers(example, key).tolist(), texts(example, text_key)
@@ -69,12 +77,26 @@ def _names_in(file: File, key: str, seen: Names) -> Names:
     if name.endswith(".labels.txt") and name.removesuffix(".labels.txt") != key.replace("/", "-"):
         return {}  # TensorFlow Datasets keeps one for each feature.
     lines = name_list(file.text()) if file.size < _MOST_BYTES else []
-    numbered = [re.fullmatch(r"(\d{1,9})\s*[:,;\s]\s*(.+)", line) for line in lines]
-    if lines and all(numbered):
-        return {int(match[1]): match[2] for match in numbered if match}
+    if numbered := _numbered(lines, seen):
+        return numbered
     from_one = dict(enumerate(lines, 1))
     agrees = any(text and from_one.get(number) == text for number, text in seen.items())
     return from_one if agrees or (0 not in seen and len(lines) in seen) else dict(enumerate(lines))
+
+
+def _numbered(lines: list[str], seen: Names) -> Names:
+    """Empty unless each line begins with its id. A name can begin with a number too, as "10 euro" does."""
+    matches = [match for line in lines if (match := _NUMBERED_LINE.fullmatch(line))]
+    names = {int(match[1]): match[3] for match in matches}
+    if not lines or len(names) < len(lines) or any(text in lines for text in seen.values()):
+        return {}
+    if all(match[2].strip(" ") for match in matches) or any(names.get(n) == text for n, text in seen.items()):
+        return names
+    if 2 * len(set(names.values())) <= len(names):  # What follows the numbers is their unit.
+        return {}
+    counts_up = sorted(names) in (list(range(len(names))), list(range(1, len(names) + 1)))
+    used = {number for number in seen if number >= 0}
+    return names if counts_up or (used and used <= names.keys()) else {}
 
 
 def _json_names(node: Any, key: str, inside: bool) -> Iterator[list[str]]:

@@ -68,7 +68,7 @@ class Shard(ExamplePart):
             remedy = RunCommand("To copy the records that are whole", "repair")
             raise RecordError(f"{stored.reason}.", stored.kind, *self.place(position), remedies=(remedy,))
         try:
-            return ExampleRecord(Example.parse(stored), self.schema)
+            return ExampleRecord(Example.parse(stored), self.schema, self.place(position))
         except TFRecordError:
             reason = f"it holds {len(stored):,} bytes that are not a tf.train.Example or SequenceExample."
             raise RecordError(reason, "not_example", *self.place(position)) from None

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from pydantic import TypeAdapter
@@ -15,8 +16,10 @@ from augment.formats.manifest import manifest_of
 from augment.formats.split_names import settle, split_of_path
 from augment.formats.tfrecord.class_names import with_class_names
 from augment.formats.tfrecord.contents import contents_of, detect_schema
+from augment.formats.tfrecord.features.labels import MOST_CLASSES
 from augment.formats.tfrecord.parts import Shard
 from augment.formats.tfrecord.schema import Schema
+from augment.formats.tfrecord.side_files import find_mixers, tfds_files
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -60,9 +63,20 @@ def read(listing: Listing, source: Source) -> Contents | None:
         shard.split = split
     if listing.whole_folder or not alone or listing.counted:
         findings += _missing(listing)
-    detected = detect_schema(shards, source, _exported_schema(shards, listing))
+    return _contents(shards, listing, source, findings)
+
+
+def _contents(shards: list[Shard], listing: Listing, source: Source, findings: list[Finding]) -> Contents:
+    mixers = find_mixers(listing.beside, shards[0].name)
+    patch_size = mixers[0].patch_size if mixers else None
+    detected = detect_schema(shards, source, _exported_schema(shards, listing), patch_size)
     contents = contents_of("TFRecord", shards, detected, findings=findings)
-    return with_class_names(contents, detected.examples, listing.beside)
+    contents = with_class_names(contents, detected.examples, listing.beside)
+    schema = contents.schema.with_class_count(min(1 + max(contents.classes, default=0), MOST_CLASSES))
+    for shard in shards:
+        shard.schema = schema
+    used = [*contents.side_files, *(mixer.file for mixer in mixers), *tfds_files(listing.beside)]
+    return replace(contents, schema=schema, side_files=list({file.name: file for file in used}.values()))
 
 
 def _exported_schema(shards: list[Shard], listing: Listing) -> Schema | None:

@@ -10,20 +10,21 @@ import numpy as np
 
 from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
+from augment.core.errors import RecordError
 from augment.core.objects import NEW, DeferredMasks
 from augment.core.sample import Sample, assembled
 from augment.formats.record import Labels, Layout, Record, Revision, Shape, Stamp, Verification
-from augment.formats.tfrecord.features import masks, points
+from augment.formats.tfrecord.features import masks, object_masks, points
 from augment.formats.tfrecord.features.boxes import (
     count_boxes,
     keep_boxes,
-    numbers,
     read_boxes,
     write_boxes,
     write_numbers,
 )
 from augment.formats.tfrecord.features.fields import read_fields
-from augment.formats.tfrecord.features.labels import read_labels
+from augment.formats.tfrecord.features.labels import has_several_labels, read_label_vector, read_labels
+from augment.formats.tfrecord.features.landmarks import read_landmarks
 from augment.formats.tfrecord.features.pixels import (
     NOTHING,
     from_unit,
@@ -37,8 +38,8 @@ from augment.formats.tfrecord.features.pixels import (
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.schema import (
     COPY_KEY,
+    FLIP_PAIRS_KEY,
     INDEX_KEY,
-    LABEL_VECTOR_KEY,
     ORIENTED_BOXES_KEY,
     POLYGONS_KEY,
     Pixels,
@@ -48,13 +49,15 @@ from augment.formats.tfrecord.verification import verify
 from tfrecord_io import Example
 
 _NO_SHAPE = (0, 0, 0)
+Place = tuple[str, int | None]
 
 
 class ExampleRecord(Record):
     """The writer passes `example` through, so that a source keeps its keys, types and wrapping."""
 
-    def __init__(self, example: Example, schema: Schema) -> None:
-        self.example, self.schema = example, schema
+    def __init__(self, example: Example, schema: Schema, place: Place = ("", None)) -> None:
+        """`place` is for a fault that shows only after the sample has been handed over."""
+        self.example, self.schema, self._place = example, schema, place
 
     def _flat(self) -> Example:
         return frames(self.example, 1)[0] if self.schema.sequence else self.example
@@ -63,9 +66,7 @@ class ExampleRecord(Record):
         example, schema = self._flat(), self.schema
         image = to_unit(read_stored(example, schema.image), schema.image) if schema.image else blank(_NO_SHAPE)
         size, keys = (image.shape[0], image.shape[1]), list(example)
-        known = _annotations(example, keys, schema, size)
-        if "instance_masks" in known:  # Now, so that a faulty one is told with the record's place.
-            known["instance_masks"] = np.asarray(known["instance_masks"])
+        known = _annotations(example, keys, schema, size, self._place)
         if features := masks.layer_features(keys, schema):
             # One that does not lie on this picture cannot move with it, and stays among the fields.
             stored = masks.read_layers(example, features, size)
@@ -75,10 +76,12 @@ class ExampleRecord(Record):
 
     def annotations(self, shape: Shape | None = None) -> Sample:
         example = self._flat()
-        shape = shape or self._shape()
-        return assembled(image=blank(shape), **_annotations(example, list(example), self.schema, shape[:2]))
+        shape = shape or self.shape()
+        return assembled(
+            image=blank(shape), **_annotations(example, list(example), self.schema, shape[:2], self._place)
+        )
 
-    def _shape(self) -> Shape:
+    def shape(self) -> Shape:
         if not self.schema.image:
             return _NO_SHAPE
         if data := self.image_file():
@@ -102,8 +105,11 @@ class ExampleRecord(Record):
         return stored_bytes(self._flat(), image) if image and image.storage == "encoded" else None
 
     def image_checksum(self) -> int:
-        values = self.example.get(self.schema.image.key if self.schema.image else "", NOTHING)
-        return zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes())
+        keys = self.schema.image.keys if self.schema.image else ()
+        checksum = 0
+        for values in (self.example.get(key, NOTHING) for key in keys):
+            checksum = zlib.crc32(b"".join(values) if values.dtype == object else values.tobytes(), checksum)
+        return checksum
 
     def verify(self) -> Verification:
         return verify(self._flat(), self.schema)
@@ -124,7 +130,7 @@ class ExampleRecord(Record):
         if not self.schema.sequence:
             return [self]
         flat = replace(self.schema, sequence=False)
-        return [ExampleRecord(frame, flat) for frame in frames(self.example)]
+        return [ExampleRecord(frame, flat, self._place) for frame in frames(self.example)]
 
     def stamp(self) -> Stamp | None:
         if self.example.kind(INDEX_KEY) is None:
@@ -136,39 +142,53 @@ class ExampleRecord(Record):
         return frozenset((key, self.example.kind(key)) for key in self.example)
 
 
-def _annotations(example: Example, keys: list[str], schema: Schema, size: Size) -> dict[str, Any]:
+def _annotations(example: Example, keys: list[str], schema: Schema, size: Size, place: Place) -> dict[str, Any]:
     """As arguments of `Sample`. A list of the wrong length is left out: it cannot be told which box a value is for."""
     boxes, labels = read_boxes(example, schema.boxes, size), read_labels(example, schema)
     count = len(boxes)
     known: dict[str, Any] = {"boxes": boxes, "name": labels.name, "label": labels.label}
     known["label_name"] = labels.label_name
     known["fields"], known["box_fields"] = read_fields(example, keys, schema, count)
-    if LABEL_VECTOR_KEY in keys:
-        known["label_vector"] = numbers(example, LABEL_VECTOR_KEY).astype(np.float32)
+    known["label_vector"] = read_label_vector(example, schema)
+    if schema.label and labels.label is None and has_several_labels(example, schema):
+        known["fields"][schema.label] = example[schema.label]
+    if FLIP_PAIRS_KEY in keys:
+        known["flip_pairs"] = points.read_flip_pairs(example)
+    if schema.landmarks:
+        known["keypoints"] = read_landmarks(example, schema.landmarks, size, count)
     if not schema.boxes:
         return known
     if schema.box_label and len(labels.box_labels) == count:
         known["box_labels"] = np.array(labels.box_labels, np.int64)
     if schema.box_text and len(labels.box_names) == count:
         known["box_names"] = tuple(labels.box_names)
-    if schema.instance_masks and masks.has_instance_masks(example, schema, count):
-        read = partial(masks.read_instance_masks, example, schema.instance_masks, size, count)
-        known["instance_masks"] = DeferredMasks(read, np.arange(count))
+    if schema.instance_masks and object_masks.has_object_masks(example, schema, count):
+        stored = object_masks.StoredMasks(example, schema.instance_masks, size, count)
+        known["instance_masks"] = DeferredMasks(partial(_draw_masks, stored, place), np.arange(count))
     if POLYGONS_KEY in keys:
         known["polygons"] = points.read_polygons(example, count)
     if ORIENTED_BOXES_KEY in keys:
         known["oriented_boxes"] = points.read_oriented_boxes(example, count)
-    return known | {"keypoints": points.read_keypoints(example, schema.keypoints, count)}
+    if schema.keypoints:
+        known["keypoints"] = points.read_keypoints(example, schema.keypoints, count)
+    return known
+
+
+def _draw_masks(stored: object_masks.StoredMasks, place: Place, rows: Array) -> Array:
+    try:
+        return stored.draw(rows)
+    except RecordError as error:
+        raise error.at(*place) from None
 
 
 def _write(revision: Revision, frame: ExampleRecord) -> None:
     example, schema = frame.example, frame.schema
     if schema.boxes and revision.boxes is not None:
-        size = frame._shape()[:2] if schema.boxes.in_pixels and schema.image else (1, 1)
+        size = frame.shape()[:2] if schema.boxes.in_pixels and schema.image else (1, 1)
         if revision.rows is not None:
             keep_boxes(example, schema, revision.rows, count_boxes(example, schema.boxes))
             if schema.instance_masks and NEW in revision.rows:
-                masks.fill_empty_masks(example, schema.instance_masks, frame._shape()[:2])
+                object_masks.fill_empty_masks(example, schema.instance_masks, frame.shape()[:2])
         write_boxes(example, schema.boxes, revision.boxes, size)
     if schema.box_label and revision.box_labels is not None:
         write_numbers(example, schema.box_label, revision.box_labels)

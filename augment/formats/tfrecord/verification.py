@@ -1,19 +1,19 @@
-"""The faults that only an Example can have, such as lists of unequal length, or features that others lack."""
+"""The faults that only an Example can have, such as lists of unequal length."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from augment.core import codecs
 from augment.core.arrays import Size
 from augment.core.findings import Problem
-from augment.core.remedies import SetOption
-from augment.formats.record import Layout, Verification
+from augment.core.remedies import MapRole, SetOption
+from augment.formats.record import Verification
 from augment.formats.tfrecord.features.boxes import count_boxes, count_values, numbers, per_box_keys
-from augment.formats.tfrecord.features.masks import has_instance_masks, read_instance_masks
+from augment.formats.tfrecord.features.labels import has_several_labels
+from augment.formats.tfrecord.features.object_masks import StoredMasks, has_object_masks
 from augment.formats.tfrecord.features.pixels import read_stored, stored_bytes, whole_number
-from augment.formats.tfrecord.schema import DETECTION_API, INDEX_KEY, OBJECT_PREFIX, OWN_OBJECT_PREFIX, Pixels, Schema
+from augment.formats.tfrecord.schema import DETECTION_API, INDEX_KEY, Pixels, Schema
 from tfrecord_io import Example
 
 
@@ -22,9 +22,17 @@ def verify(example: Example, schema: Schema) -> Verification:
         found = Verification((0, 0, 0), b"")
     else:
         found = (_verify_file if schema.image.storage == "encoded" else _verify_values)(example, schema.image)
-    if not schema.boxes:
-        return found
-    return found._replace(problems=[*found.problems, *_box_problems(example, schema, found.shape[:2])])
+    problems = [*found.problems, *_label_problems(example, schema)]
+    if schema.boxes:
+        problems += _box_problems(example, schema, found.shape[:2])
+    return found._replace(problems=problems)
+
+
+def _label_problems(example: Example, schema: Schema) -> Iterator[Problem]:
+    if has_several_labels(example, schema):
+        reason = f'"{schema.label}" holds several labels here, and one in the first records.'
+        remedy = MapRole("To give every record a label vector", "label_vector", schema.label)
+        yield Problem("several_labels", reason, None, "note", (remedy,))
 
 
 def _verify_file(example: Example, image: Pixels) -> Verification:
@@ -64,42 +72,14 @@ def _verify_values(example: Example, image: Pixels) -> Verification:
 def _box_problems(example: Example, schema: Schema, size: Size) -> Iterator[Problem]:
     count = count_boxes(example, schema.boxes)
     for key in per_box_keys(example, schema):
-        length = count_values(example[key])
+        length = 0 if key == schema.instance_masks else count_values(example[key])
         one_each = key in (schema.box_label, schema.box_text) or not count
         if length and (length != count if one_each else length % count):
             yield Problem("box_lists", f'"{key}" has {length} values for {count} boxes.', "drop-unusable")
-    if schema.instance_masks and has_instance_masks(example, schema, count):
-        read_instance_masks(example, schema.instance_masks, size, count, np.arange(count))
+    if schema.instance_masks and has_object_masks(example, schema, count):
+        StoredMasks(example, schema.instance_masks, size, count).verify()
     if schema.box_label and schema.box_label == DETECTION_API.box_label:
         ids = numbers(example, schema.box_label).tolist()
         if len(ids) == count and 0 in ids:
             reason = "a box has class id 0, which the Object Detection API takes for background. Count from 1."
             yield Problem("class_id_zero", reason, "count-from-one")
-
-
-def varying_features(schema: Schema, rows_of: Mapping[Layout, Sequence[int]]) -> Iterator[tuple[int, Problem]]:
-    """TensorFlow parses every record of a dataset with one spec."""
-    total, having = sum(map(len, rows_of.values())), Counter[tuple[str, str | None]]()
-    for layout, rows in rows_of.items():
-        having.update(dict.fromkeys(layout, len(rows)))
-    usual = {key: kind for (key, kind), count in having.most_common()[::-1] if 2 * count >= total and kind}
-    for layout, rows in rows_of.items():
-        kinds = dict(layout)
-        has_boxes = bool(schema.boxes and kinds.get(schema.boxes.keys[0]))
-        odd = [key for key in sorted(usual) if kinds.get(key, "") not in (usual[key], None)]
-        # A picture with no objects may leave their lists out.
-        odd = [key for key in odd if kinds.get(key) or not _is_about_boxes(key, schema) or has_boxes]
-        if words := [f'"{k}" is {kinds[k]}, not {usual[k]}' if kinds.get(k) else f'"{k}" is missing' for k in odd]:
-            problem = Problem("features_vary", f"unlike in most records, {' and '.join(words[:5])}.", "drop-unusable")
-            yield from ((row, problem) for row in rows)
-        if rare := sorted(
-            key for key, kind in layout if kind and key not in usual and not _is_about_boxes(key, schema)
-        ):
-            reason = f'"{rare[0]}" is in only {having[rare[0], kinds[rare[0]]]:,} of {total:,} records.'
-            yield rows[0], Problem("features_vary", reason, severity="note")
-
-
-def _is_about_boxes(key: str, schema: Schema) -> bool:
-    if schema.boxes is None:
-        return False
-    return key.startswith((OBJECT_PREFIX, OWN_OBJECT_PREFIX)) or key in (*schema.per_box, *schema.boxes.keys)

@@ -8,13 +8,13 @@ from pydantic import TypeAdapter
 
 from augment.core.errors import RecordError
 from augment.core.remedies import MapRole, Message
-from augment.core.sample import Content
+from augment.core.sample import Content, changed
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
-from augment.formats.tfrecord.schema import API_BOXES, POLYGONS_KEY, Pixels, Schema
+from augment.formats.tfrecord.schema import API_BOXES, OBJECT_MASKS_KEY, POLYGONS_KEY, Pixels, Schema
 from augment.formats.tfrecord.stamping import stamp
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
 from augment.formats.tfrecord.writing.conversion import (
@@ -23,8 +23,10 @@ from augment.formats.tfrecord.writing.conversion import (
     augmented_example,
     converted_schema,
     portable_example,
+    without_object_masks,
 )
 from augment.formats.tfrecord.writing.image import ImageWriter
+from augment.formats.tfrecord.writing.left_behind import name_what_stays
 from augment.formats.tfrecord.writing.target import describe_changes, target_schema
 from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
@@ -38,11 +40,15 @@ class TFRecordWriter(Writer):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        source, keys = _source_schema(setup), _keys_seen(setup)
+        source, examples = _source_schema(setup), _examples_seen(setup)
+        keys = {key for example in examples for key in (*example, *example.lists)}
+        keys |= {source.instance_masks} if source.instance_masks else set()
         self._target = target = target_schema(source, setup, keys)
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
         self._is_augmenting = setup.augmentation is not None
+        if self._moves_pixels:
+            self._changes += name_what_stays(examples, source, target, self.options)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
@@ -51,8 +57,8 @@ class TFRecordWriter(Writer):
         if source.image and target.image:
             self._image = ImageWriter(source.image, target.image, target.mask, self.options, keys)
             self.keeps_floats = target.image.dtype.startswith("float")
-            self.image_title = f'"{target.image.key}"'
-            self.moved_title = f'"{target.image.key}" and "{target.mask.key}"' if target.mask else self.image_title
+            self.image_title = ", ".join(f'"{key}"' for key in target.image.keys)
+            self.moved_title = f'{self.image_title} and "{target.mask.key}"' if target.mask else self.image_title
             # Originals too must be stored as the manifest says.
             is_plain = target.image.storage != "encoded" or source.image.range is not None
             self.decodes_originals = self.options.encoding != "auto" or (is_plain and target.image != source.image)
@@ -74,6 +80,9 @@ class TFRecordWriter(Writer):
 
     def encode(self, copy: Copy) -> bytes:
         image = self._image
+        if OBJECT_MASKS_KEY in self._dropped:
+            undrawn = [frame._replace(sample=changed(frame.sample, instance_masks=None)) for frame in copy.frames]
+            copy = copy._replace(source=without_object_masks(copy.source), frames=undrawn)
         if image is None or (copy.number == ORIGINAL and not self._converts(copy, image)):
             if image and not isinstance(copy.source, ExampleRecord):
                 image.require_room_for(copy.source.image_file() or b"")
@@ -126,13 +135,12 @@ def _source_schema(setup: Setup) -> Schema:
     return contents.schema.with_boxes() if "boxes" in contents.holds else contents.schema
 
 
-def _keys_seen(setup: Setup) -> set[str]:
-    keys: set[str] = set()
+def _examples_seen(setup: Setup) -> list[Example]:
+    examples = []
     for record in setup.tried:
         with suppress(RecordError):
-            example = as_example(record)
-            keys |= {*example, *example.lists}
-    return keys
+            examples.append(as_example(without_object_masks(record)))
+    return examples
 
 
 def _refuse_unread_boxes(example: Example) -> None:

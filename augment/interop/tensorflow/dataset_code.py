@@ -1,27 +1,31 @@
 """Generated TensorFlow code that reads the user's own shards, to stand beside the pipeline's."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from augment.core.remedies import Message, RunCommand
 from augment.datasets.record_set import RecordSet
-from augment.formats.tfrecord.tensorflow_parser import parsing_code
+from augment.formats.tfrecord.tensorflow_parser import Parsing, parsing_code
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.definitions import text_of
 from augment.interop.tensorflow.runtime import reader
 from augment.pipeline.pipeline import Pipeline
+from augment.storage.remote import is_url
 
-_ON_REQUEST = ("polygons", "layers")
-"""Ragged or nested, which code that batches `samples()` does not expect."""
-_NOT_TARGETS = ("image", *_ON_REQUEST, "fields", "box_fields")
+_NOT_TARGETS = ("image", "polygons", "layers", "fields", "box_fields")
 """Keras wants a loss for every target, so what a model may have no output for stays in `samples()`."""
+_TENSORFLOW_SCHEMES = ("file", "gs")
+_COMMENT_WIDTH = 110
 
 
 def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
     parsing = parsing_code(dataset.contents, dataset.source.path)
-    files = parsing.files
+    files, on_request = parsing.files, parsing.on_request
     split = next((name for name in files if name.startswith("train")), next(iter(files)))
-    optional = [key for key in parsing.fields if key in _ON_REQUEST]
     lines = [
+        *(f"# {line}" for warning in reader_warnings(dataset) for line in textwrap.wrap(warning.text, _COMMENT_WIDTH)),
         "# For each split: every file, its compression, and the index of its first record.",
         "FILES = {",
         *(
@@ -32,8 +36,10 @@ def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
         "}",
         f"RECORDS = {parsing.counts!r}",
         f"SPLIT = {split!r}",
-        f"TARGETS = {[key for key in parsing.fields if key not in _NOT_TARGETS]!r}",
-        *([f"INCLUDE = []  # samples() also gives any of these that you list: {optional!r}"] if optional else []),
+        f"TARGETS = {_targets(parsing)!r}",
+        f"INCLUDE = []  # samples() also gives any of these that you list: {list(on_request)!r}",
+        "# The splits that lack annotations, with the keys that their samples do without. They have their ids instead.",
+        f"UNLABELLED = {dict(parsing.unlabelled)!r}",
         f"SHUFFLE_BUFFER = {reader.SHUFFLE_BUFFER}",
         "FEATURES = {",
         *(f"    {key!a}: {spec}," for key, spec in parsing.specs.items()),
@@ -42,14 +48,41 @@ def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
         "    features = tf.io.parse_single_example(record, FEATURES)",
         *(f"    {line}" for line in parsing.statements),
         "    sample = {",
-        *_items({key: value for key, value in parsing.fields.items() if key not in optional}, "        "),
+        *_items(parsing.fields, "        "),
         "    }",
-        *(line for key in optional for line in _if_included(key, parsing.fields[key])),
+        *(line for key, value in on_request.items() for line in _if_included(key, value)),
         "    return sample\n\n",
-        text_of(reader.samples) + "\n\n",
-        text_of(reader.dataset),
+        *_function("parse_ids(record)", parsing.ids),
+        *_function("parse_box_flags(record, boxes)", parsing.box_flags),
+        "\n\n\n".join(map(text_of, (reader.with_box_flags, reader.samples, reader.dataset))),
     ]
+    if not pipeline.settings.flip_pairs:
+        pipeline = replace(pipeline, settings=pipeline.settings._replace(flip_pairs=parsing.flip_pairs))
     return generate(pipeline, "\n".join(lines))
+
+
+def reader_warnings(dataset: RecordSet) -> list[Message]:
+    """Why the generated reader may not run as it is."""
+    locations = (part.file.location for part in dataset.parts if part.file)
+    schemes = {location.partition("://")[0] for location in locations if is_url(location)}
+    return [
+        Message(
+            f"TensorFlow by itself cannot open {scheme}:// addresses, so this code will not find the files. "
+            "Copy them to a local folder and generate it again, or import a plugin that adds this file system.",
+            (RunCommand("To make a local copy", "export"),),
+        )
+        for scheme in sorted(schemes.difference(_TENSORFLOW_SCHEMES))
+    ]
+
+
+def _targets(parsing: Parsing) -> list[str]:
+    annotations = [key for key in parsing.fields if key not in _NOT_TARGETS]
+    return [key for key in annotations if key not in parsing.secondary] or annotations
+
+
+def _function(signature: str, fields: Mapping[str, Any]) -> list[str]:
+    body = ["    return {", *_items(fields, " " * 8), "    }"] if fields else ["    return {}"]
+    return [f"def {signature}:", *body, "\n"]
 
 
 def _if_included(key: str, value: str | Mapping[str, str]) -> Iterator[str]:

@@ -156,8 +156,8 @@ def test_annotations_need_no_pixels(tmp_path):
 def test_a_file_name_that_is_no_text_keeps_its_bytes_in_an_export(tmp_path, export, pipeline):
     source = folder_of(tmp_path / "in", {os.fsdecode(b"caf\xe9.jpg"): encoded(photo())})
     (record,) = read_records(export(source, pipeline) / "data*")
-    assert (open_dataset(source)[0].name, Example.parse(record)["image/filename"][0]) == (
-        "caf\ufffd.jpg",
+    assert (open_records(source)[0].name, Example.parse(record)["image/filename"][0]) == (
+        "café.jpg",
         b"caf\xe9.jpg",
     )
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from augment.core.arrays import Array, Size
+from augment.core.codecs import image_format
 from augment.core.errors import RecordError
 from augment.core.objects import take_rows
 from augment.core.sample import no_boxes
@@ -68,11 +69,17 @@ def write_numbers(example: Example, key: str, values: Array) -> None:
     """Keeps the feature's type."""
     kind = example.kind(key)
     if kind == "bytes" and len(example[key]) and (old := parse_tensor(example[key][0])) is not None:
-        example[key] = serialize_tensor((values if old.dtype.kind == "f" else np.rint(values)).astype(old.dtype))
+        example[key] = serialize_tensor((values if old.dtype.kind == "f" else _whole(values, key)).astype(old.dtype))
     elif kind == "int64" and values.dtype.kind == "f":
-        example[key] = np.rint(values).astype(np.int64)
+        example[key] = _whole(values, key).astype(np.int64)
     else:
         example[key] = values.astype(np.float64) if kind == "float" and values.dtype.kind != "f" else values
+
+
+def _whole(values: Array, key: str) -> Array:
+    if not (np.abs(values) < 2.0**63).all():
+        raise RecordError(f'"{key}" holds whole numbers, so it cannot store NaN or infinity.', "box_nan")
+    return np.asarray(np.rint(values))
 
 
 def is_per_box(key: str, schema: Schema) -> bool:
@@ -100,9 +107,18 @@ def keep_boxes(example: Example, schema: Schema, kept: Array, count: int) -> Non
     """Of `count` boxes' per-box values, leaves the rows in `kept`. A new box gets blanks."""
     for key in per_box_keys(example, schema):
         values = example[key]
-        if (rows := per_box_values(values, count)) is not None:
+        if key == schema.instance_masks and is_raw_stack(values, count):
+            example[key] = take_rows(np.frombuffer(values[0], np.uint8).reshape(count, -1), kept).tobytes()
+        elif (rows := per_box_values(values, count)) is not None:
             chosen, tensor = take_rows(rows, kept), _tensor_in(values)
             example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *tensor.shape[1:]))
+
+
+def is_raw_stack(values: Array, count: int) -> bool:
+    """Whether one string of bare bytes holds the values of all `count` boxes."""
+    if values.dtype != object or len(values) != 1 or count < 2 or not values[0] or len(values[0]) % count:
+        return False
+    return image_format(values[0]) is None and _tensor_in(values) is None
 
 
 def count_values(values: Array) -> int:

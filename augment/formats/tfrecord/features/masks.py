@@ -1,14 +1,13 @@
-"""The mask, the layers and the instance masks: all that has a value for each pixel of the picture."""
+"""The mask and the layers, which have a value for each pixel of the picture."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from augment.core import codecs
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.objects import check_mask_stack
+from augment.formats.tfrecord.features.object_masks import StoredMasks, write_object_masks
 from augment.formats.tfrecord.features.pixels import NOTHING, read_stored, write_stored
 from augment.formats.tfrecord.schema import LAYER_PREFIX, Pixels, Schema
 from tfrecord_io import Example
@@ -18,12 +17,34 @@ def read_map(example: Example, pixels: Pixels | None, size: Size) -> Array | Non
     """H×W, or H×W×C. None where the record has none."""
     if not pixels or not len(values := example.get(pixels.key, NOTHING)) or values[0] == b"":
         return None
+    if pixels.one_file_each:
+        return _read_files(example, pixels.key, size)
+    if values.dtype == object and len(values) > 1:
+        raise RecordError(f'"{pixels.key}" holds {len(values)} values here, and one in the first records.')
     stored = read_stored(example, pixels, like=size)
+    if pixels.holds_ids and are_ids(stored):
+        stored = stored.astype(np.int32)
     return stored[..., 0] if stored.shape[2] == 1 else stored
+
+
+def are_ids(values: Array) -> bool:
+    """Whether these are whole numbers that float32 holds exactly."""
+    return bool((np.abs(values) < 2**24).all() and (values == np.rint(values)).all())
+
+
+def _read_files(example: Example, key: str, size: Size) -> Array:
+    """As 16 bits, since a layer of bytes is padded with the mask's fill, which would draw an object there."""
+    masks = StoredMasks(example, key, size, len(example[key]))
+    return masks.draw(np.arange(masks.count)).transpose(1, 2, 0).astype(np.uint16)
 
 
 def write_map(example: Example, pixels: Pixels, values: Array) -> None:
     values = np.atleast_3d(values)
+    if pixels.one_file_each:
+        write_object_masks(example, pixels.key, values.transpose(2, 0, 1).astype(pixels.dtype))
+        return
+    if pixels.holds_ids:
+        values = values.astype(pixels.dtype)
     if pixels.storage == "encoded":
         pixels, values = replace(pixels, format="png"), values.astype(np.uint16) if values.itemsize > 2 else values
     write_stored(example, pixels, values)
@@ -43,38 +64,3 @@ def read_layers(example: Example, features: dict[str, Pixels], size: Size) -> di
             if (values := read_map(example, pixels, size)) is not None:
                 layers[name] = values
     return layers
-
-
-def has_instance_masks(example: Example, schema: Schema, count: int) -> bool:
-    key = schema.instance_masks
-    return bool(key and key in example and (not count or len(example[key])))
-
-
-def read_instance_masks(example: Example, key: str, size: Size, count: int, rows: Array) -> Array:
-    """These rows of the masks of `count` boxes."""
-    stored = example[key]
-    if stored.dtype != object and stored.size == count * size[0] * size[1]:
-        return stored.reshape(count, *size)[rows]
-    if stored.dtype == object and len(stored) == count:
-        check_mask_stack(count, size)
-        files = stored[rows]
-        if all(codecs.read_header(data)[1:3] == size for data in files if data):
-            masks = [codecs.decode(data, ids=True)[..., 0] if data else np.zeros(size, np.uint8) for data in files]
-            if all(mask.shape == size for mask in masks):
-                return np.array(masks, None if masks else np.uint8).reshape(len(rows), *size)
-    raise RecordError(f'"{key}" does not hold one mask of the image\'s size for each box.', "box_lists")
-
-
-def write_instance_masks(example: Example, key: str, masks: Array, effort: int = 3) -> None:
-    """As PNG files, unless the feature is a list of numbers."""
-    if key in example and example.kind(key) != "bytes":
-        example[key] = masks
-    else:
-        example[key] = np.array([codecs.encode_png(mask[..., None], effort) for mask in masks], object)
-
-
-def fill_empty_masks(example: Example, key: str, size: Size) -> None:
-    """TensorFlow cannot decode the empty string that a new box gets."""
-    if example.kind(key) == "bytes":
-        blank = codecs.encode_png(np.zeros((*size, 1), np.uint8))
-        example[key] = np.array([data or blank for data in example[key]], object)

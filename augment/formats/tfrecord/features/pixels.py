@@ -9,7 +9,8 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.core.remedies import SetOption
+from augment.core.remedies import MapRole, SetOption
+from augment.core.wording import counted
 from augment.formats.tfrecord.features.raw_shapes import infer_shape
 from augment.formats.tfrecord.schema import Pixels
 from augment.formats.value_ranges import scale_to_unit
@@ -44,6 +45,8 @@ def whole_number(example: Example, key: str | None) -> int | None:
 
 def read_stored(example: Example, pixels: Pixels, like: Size | None = None) -> Array:
     """H×W×C values as they are stored. `like` is the picture's size, if this is its mask."""
+    if pixels.bands:
+        return _read_bands(example, pixels)
     if pixels.storage == "encoded":
         return codecs.decode(stored_bytes(example, pixels), ids=like is not None)
     values = _values(example, pixels)
@@ -61,6 +64,14 @@ def read_stored(example: Example, pixels: Pixels, like: Size | None = None) -> A
     return (
         values.reshape(channels, height, width).transpose(1, 2, 0) if pixels.channels_first else values.reshape(shape)
     )
+
+
+def _read_bands(example: Example, pixels: Pixels) -> Array:
+    bands = [read_stored(example, pixels.band(key)) for key in pixels.bands]
+    for key, band in zip(pixels.bands, bands, strict=True):
+        if band.shape != (*bands[0].shape[:2], 1):
+            raise RecordError(f'"{key}" is not one band of the size of "{pixels.key}".', "size_mismatch")
+    return np.concatenate(bands, axis=2)
 
 
 def _values(example: Example, pixels: Pixels) -> Array:
@@ -133,6 +144,9 @@ def from_unit(image: Array, pixels: Pixels) -> Array:
 def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int = 95) -> None:
     """Puts H×W×C values under their key, and brings the features that give their shape up to date."""
     height, width, channels = stored.shape
+    if pixels.bands:
+        _write_bands(example, pixels, stored)
+        return
     if pixels.storage == "encoded":
         data = codecs.encode_jpeg(stored, quality) if pixels.format == "jpeg" else codecs.encode_png(stored)
     else:
@@ -146,6 +160,18 @@ def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int =
         data = base64.urlsafe_b64encode(data) if pixels.wrapping == "base64url" else base64.b64encode(data)
     example[pixels.key] = ordered if pixels.storage == "list" else data
     write_shape(example, pixels, (height, width, channels))
+
+
+def _write_bands(example: Example, pixels: Pixels, stored: Array) -> None:
+    if stored.shape[2] != len(pixels.bands):
+        raise RecordError(
+            f"its {len(pixels.bands)} bands each have a feature, and the picture now has "
+            f'{counted(stored.shape[2], "channel")}. Take "channels" out of the pipeline.',
+            "size_mismatch",
+            remedies=(MapRole("To choose the bands", "image", ",".join(pixels.bands[: stored.shape[2]])),),
+        )
+    for channel, key in enumerate(pixels.bands):
+        write_stored(example, pixels.band(key), stored[..., channel : channel + 1])
 
 
 def write_shape(example: Example, pixels: Pixels, shape: tuple[int, int, int]) -> None:

@@ -6,7 +6,7 @@ from augment.core.arrays import Array
 from augment.core.errors import RecordError
 from augment.core.objects import Polygons
 from augment.formats.tfrecord.features.boxes import numbers
-from augment.formats.tfrecord.schema import ORIENTED_BOXES_KEY, POLYGONS_KEY
+from augment.formats.tfrecord.schema import FLIP_PAIRS_KEY, ORIENTED_BOXES_KEY, POLYGONS_KEY
 from tfrecord_io import Example
 
 _VERTEX_BYTES = 12
@@ -31,6 +31,13 @@ def write_keypoints(example: Example, keys: tuple[str, ...], keypoints: Array) -
     if len(keys) < 3 or keys[2] not in example:
         for key in keys[:2]:  # With no visibility stored, NaN is the Object Detection API's mark for unseen.
             example[key] = np.where(keypoints[..., 2].ravel() > 0, example[key], np.float32("nan"))
+
+
+def read_flip_pairs(example: Example) -> tuple[tuple[int, int], ...]:
+    stored = numbers(example, FLIP_PAIRS_KEY)
+    if len(stored) and (stored.dtype.kind != "i" or len(stored) % 2 or stored.min() < 0):
+        raise RecordError(f'"{FLIP_PAIRS_KEY}" does not hold pairs of keypoint numbers.', "box_lists")
+    return tuple((left, right) for left, right in stored.reshape(-1, 2).tolist())
 
 
 def read_polygons(example: Example, box_count: int) -> tuple[Polygons, ...]:

@@ -13,6 +13,7 @@ from augment.formats.tfrecord.features.boxes import numbers, to_corners
 from augment.formats.tfrecord.schema import API_BOXES, DETECTION_API, Boxes, BoxLayout, Schema
 from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.schema_detection.labels import LABEL_WORDS
+from augment.formats.tfrecord.schema_detection.landmarks import POINT_WORDS
 
 _SIDE_WORDS = {
     "ymin": "y_?mins?|min_?y|y1|top",
@@ -24,10 +25,11 @@ _LEAST_PIXELS, _SLACK, _GOOD_FIT = 2, 0.02, 0.9
 """Above what coordinates are pixels; how far fractions may stick out; the share of boxes that must be valid."""
 _BOX_WORDS = "b?box|b?boxes|bounding_?box(es)?|rects?"
 _PER_BOX_WORDS = "difficult|area|(is_?)?crowd|truncated|occluded|view|pose|weights?|scores?|group_of"
+_NOT_CLASSES = f"{_PER_BOX_WORDS}|{POINT_WORDS}|masks?|id"
 
 
 def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
-    boxes = _mapped_boxes(evidence) or _named_boxes(evidence) or (_unnamed_boxes(evidence) if schema.image else None)
+    boxes = _mapped_boxes(evidence) or _detected_boxes(evidence, has_picture=schema.image is not None)
     if boxes is None or evidence.source.map.get("boxes") == "":
         return schema
     rows = _rows(evidence, boxes.keys)
@@ -43,7 +45,7 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
     per_box = _per_box(evidence, boxes, {number: len(values) for number, values in rows.items()})
     ints = [key for key in per_box if evidence.kind(key) != "bytes" or evidence.is_tensor(key)]
     words = [key for key in per_box if key not in ints]
-    plain = [[key for key in keys if not named(key, _PER_BOX_WORDS + "|mask|keypoints?|id")] for keys in (ints, words)]
+    plain = [[key for key in keys if not named(key, _NOT_CLASSES)] for keys in (ints, words)]
     points = [key for key in DETECTION_API.keypoints if key in evidence.keys]
     schema = replace(
         schema,
@@ -52,7 +54,6 @@ def find_boxes(evidence: Evidence, schema: Schema) -> Schema:
         box_text=evidence.choose(
             "box_text", by_name(words, *LABEL_WORDS, "text|names?") or plain[1][: len(plain[1]) == 1]
         ),
-        instance_masks=DETECTION_API.instance_masks if DETECTION_API.instance_masks in evidence.keys else None,
         keypoints=tuple(points) if len(points) > 1 else (),
         per_box=tuple(per_box),
     )
@@ -83,6 +84,15 @@ def _mapped_boxes(evidence: Evidence) -> Boxes | None:
             raise AugscopeError(f'The layout of boxes is one of {", ".join(get_args(BoxLayout))}, not "{layout}".')
         return Boxes((name,), layout)  # type: ignore[arg-type]
     return None
+
+
+def _detected_boxes(evidence: Evidence, has_picture: bool) -> Boxes | None:
+    boxes = _named_boxes(evidence)
+    if has_picture:
+        return boxes or _unnamed_boxes(evidence)
+    # With no picture, a name is not enough: "bbox_yaw" may be the heading of a car.
+    is_believed = boxes is not None and (boxes == API_BOXES or _fit(evidence, boxes.keys, boxes.layout) >= _GOOD_FIT)
+    return boxes if is_believed else None
 
 
 def _named_boxes(evidence: Evidence) -> Boxes | None:

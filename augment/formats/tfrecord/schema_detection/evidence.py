@@ -10,17 +10,29 @@ from augment.formats.tfrecord.schema import OWN_PREFIX
 from augment.storage.source import Source
 from tfrecord_io import Example
 
+_ROLES_WITH_LAYOUT, _ROLES_WITH_SEVERAL_KEYS = ("boxes", "keypoints"), ("image", "keypoints")
+
 
 class Evidence:
-    def __init__(self, examples: list[Example], source: Source) -> None:
-        self.examples, self.source = examples, source
+    def __init__(self, examples: list[Example], source: Source, patch_size: Size | None = None) -> None:
+        """`patch_size` is what a file beside the records says of their pictures."""
+        self.examples, self.source, self.patch_size = examples, source, patch_size
         self.keys = sorted({key for example in examples for key in example})
-        self.taken = {key for key in self.keys if key.startswith(OWN_PREFIX)} | set(source.map.values())
+        self.taken = {key for key in self.keys if key.startswith(OWN_PREFIX)}
+        self.taken |= {key for role in source.map for key in self.mapped(role)}
         self.reasons: list[str] = []
         self.sizes: dict[int, Size] = {}
         """Of the picture in each record that has one."""
         self._kinds: dict[str, str | None] = {}
         self._columns: dict[str, dict[int, Array]] = {}
+
+    def mapped(self, role: str) -> list[str]:
+        """The keys that the user gave this role. A comma parts several, and a colon begins their layout."""
+        given = self.source.map.get(role, "")
+        if not given or given in self.keys:
+            return [given] if given else []
+        keys = given.rpartition(":")[0] if role in _ROLES_WITH_LAYOUT and ":" in given else given
+        return keys.split(",") if role in _ROLES_WITH_SEVERAL_KEYS and keys not in self.keys else [keys]
 
     def column(self, key: str) -> dict[int, Array]:
         """A feature's values in each record where it has any, and of the kind that most have."""

@@ -21,6 +21,7 @@ from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name
 from tfrecord_io.tensor import parse_tensor
 
 IMAGE_WORDS = "images?|imgs?|pixels?|pic|picture|photo|frames?|jpe?g|png|screen"
+MASK_WORDS = "masks?|seg|segmentation|segmap|labels?|annotations?|anno|gt|target"
 HEIGHT_WORDS, WIDTH_WORDS = "height|rows|n_?rows|h", "width|cols|n_?cols|columns|w"
 CHANNEL_WORDS = "channels?|n_?channels|depth|bands|c"
 _NOT_PICTURES = "audio|wave?|waveform|sound|embed\\w*|emb|features?|vector|logits|tokens?|ids|hash|sha\\d*"
@@ -127,6 +128,12 @@ def decoded(evidence: Evidence, pixels: Pixels, most: int, as_mask: bool = False
             like = evidence.sizes.get(number) if as_mask else None
             pictures[number] = read_stored(evidence.examples[number], pixels, like=like)
     return pictures
+
+
+def has_ids(picture: Array) -> bool:
+    """Few values, in flat patches."""
+    rows = picture[:: max(1, len(picture) // 64)]
+    return rows.shape[1] > 1 and len(np.unique(rows)) <= 32 and bool(np.mean(rows[:, 1:] == rows[:, :-1]) > 0.7)
 
 
 def _is_text(blob: bytes) -> bool:

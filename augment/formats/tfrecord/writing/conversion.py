@@ -7,10 +7,11 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.errors import RecordError
-from augment.core.sample import Content, Sample, changed
+from augment.core.sample import Content, Sample, changed, objects_of
 from augment.formats.image_record import IMAGE_ID, ImageRecord
 from augment.formats.record import Record
-from augment.formats.tfrecord.features.masks import write_instance_masks, write_map
+from augment.formats.tfrecord.features.masks import write_map
+from augment.formats.tfrecord.features.object_masks import write_object_masks
 from augment.formats.tfrecord.features.pixels import write_stored
 from augment.formats.tfrecord.features.points import write_polygons
 from augment.formats.tfrecord.record import ExampleRecord
@@ -19,8 +20,10 @@ from augment.formats.tfrecord.schema import (
     API_IMAGE,
     API_MASK,
     DETECTION_API,
+    FLIP_PAIRS_KEY,
     LABEL_VECTOR_KEY,
     LAYER_PREFIX,
+    OBJECT_MASKS_KEY,
     OBJECT_PREFIX,
     ORIENTED_BOXES_KEY,
     Schema,
@@ -71,6 +74,13 @@ def _is_plain_png(data: bytes, ids: Array) -> bool:
     return is_grey and np.array_equal(codecs.decode(data)[..., 0], ids)
 
 
+def without_object_masks(record: Record) -> Record:
+    """A record of another format whose masks, which are costly to draw, are not wanted in its Example."""
+    if not isinstance(record, ImageRecord):
+        return record
+    return replace(record, annotated=changed(record.annotated, instance_masks=None))
+
+
 def augmented_example(record: Record, sample: Sample) -> Example:
     """Of a record of another format. It still has the source's picture, and keeps the very bytes of its names."""
     record = _image_record(record)
@@ -98,6 +108,8 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
             example[key] = value
     if sample.label_vector is not None:
         example[LABEL_VECTOR_KEY] = sample.label_vector
+    if sample.flip_pairs:
+        example[FLIP_PAIRS_KEY] = np.array(sample.flip_pairs, np.int64)
     if sample.mask is not None:
         write_map(example, API_MASK, sample.mask)
     for name, layer in sample.layers.items():
@@ -119,8 +131,8 @@ def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
         columns |= {"keypoint/y": y, "keypoint/x": x, "keypoint/visibility": visibility.astype(np.int64)}
     example.update({OBJECT_PREFIX + name: column for name, column in columns.items()})
     example.update(zip(API_BOXES.keys, sample.boxes.T, strict=True))
-    if sample.instance_masks is not None:
-        write_instance_masks(example, f"{OBJECT_PREFIX}mask", sample.instance_masks, mask_effort)
+    if (masks := objects_of(sample).masks) is not None:
+        write_object_masks(example, OBJECT_MASKS_KEY, masks, effort=mask_effort)
     if sample.polygons is not None:
         write_polygons(example, sample.polygons)
     if sample.oriented_boxes is not None:

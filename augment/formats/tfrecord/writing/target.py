@@ -5,16 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from augment.core.codecs import read_header
-from augment.core.errors import AugscopeError, RecordError
-from augment.core.remedies import Message
+from augment.core.errors import AugscopeError, RecordError, RemediableError
+from augment.core.remedies import ClearOption, Message
 from augment.core.wording import suggestion
 from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
-from augment.formats.tfrecord.schema import OWN_PREFIX, Pixels, Schema
-from augment.formats.tfrecord.schema_detection.evidence import named
+from augment.formats.tfrecord.schema import Pixels, Schema
 from augment.formats.writer import Setup
-
-_POINT_WORDS = "landmarks?|key_?points?|points|polygons?|joints"
 
 
 def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
@@ -25,8 +22,11 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
             raise AugscopeError(f'The source has no feature "{key}" to keep or drop. {suggestion(key, sorted(keys))}')
     if source.image is None:
         return source
-    if source.image.key in options.drop:
-        raise AugscopeError(f'"{source.image.key}" is the image, so it cannot be dropped.')
+    if dropped := [key for key in source.image.keys if key in options.drop]:
+        raise AugscopeError(f'"{dropped[0]}" is the image, so it cannot be dropped.')
+    if source.image.bands and options.encoding in ("jpeg", "png"):
+        reason = f"The picture has a feature for each band, which {options.encoding.upper()} files cannot keep."
+        raise RemediableError(reason, ClearOption("To keep them as they are stored", "encoding"))
     moves = bool(augmentation and augmentation.moves_pixels)
     deep_types = _deep_types(setup.tried) if options.encoding == "auto" else set()
     image = _as_tensor(source.image, deep_types) if deep_types else _encoded_as(source.image, options.encoding)
@@ -43,7 +43,12 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     left_behind = [layer.key for layer in source.layers if moves and layer.key in options.keep]
     layers = tuple(layer for layer in source.layers if layer.key not in (*left_behind, *options.drop))
     others = tuple(key for key in (*source.other_pictures, *left_behind) if key not in options.drop)
-    return replace(source, image=image, mask=mask, layers=layers, other_pictures=others)
+    target = replace(source, image=image, mask=mask, layers=layers, other_pictures=others)
+    if source.instance_masks in options.drop:
+        target = replace(target, instance_masks=None)
+    if source.landmarks and not {*options.keep, *options.drop}.isdisjoint(source.landmarks.keys):
+        target = replace(target, landmarks=None)
+    return target
 
 
 def _deep_types(records: Sequence[Record]) -> set[str]:
@@ -98,7 +103,8 @@ def _with_shape_keys(image: Pixels, keys: set[str]) -> Pixels:
         f"image/{side}" if f"image/{side}" not in keys else f"augscope/{side}"
         for side in ("height", "width", "channels")
     )
-    return replace(image, size_keys=image.size_keys or (height, width), channels_key=image.channels_key or channels)
+    channels_key = None if image.bands else image.channels_key or channels
+    return replace(image, size_keys=image.size_keys or (height, width), channels_key=channels_key)
 
 
 def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str]) -> list[Message]:
@@ -118,12 +124,8 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
     if setup.augmentation and setup.augmentation.moves_pixels:
         lines += [f'"{layer.key}" is a layer, and moves with the picture.' for layer in target.layers]
         lines += [f'"{key}" keeps the source\'s values.' for key in sorted(keys) if key.endswith("area")]
-        unread = sorted(key for key in keys - {*target.keypoints, *options.drop} if not key.startswith(OWN_PREFIX))
-        lines += [
-            f'"{key}" looks like coordinates, but is not understood and will not follow the picture.'
-            for key in unread
-            if named(key, _POINT_WORDS)
-        ]
+        if target.landmarks:
+            lines.append(f"The keypoints in {', '.join(target.landmarks.keys)} move with the picture.")
     return list(map(Message, lines))
 
 

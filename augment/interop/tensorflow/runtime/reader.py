@@ -1,5 +1,6 @@
 """From a source's files to samples and batches."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from augment.ops.tensorflow.tensors import Tensor, Tensors
@@ -11,7 +12,10 @@ if TYPE_CHECKING:
     FILES: dict[str, list[tuple[str, str, int]]] = {}
     RECORDS: dict[str, int] = {}
     TARGETS: list[str] = []
+    UNLABELLED: dict[str, list[str]] = {}
 
+    def parse_ids(record: Tensor) -> Tensors: ...
+    def parse_box_flags(record: Tensor, boxes: Tensor) -> Tensors: ...
     def parse(record: Tensor) -> Tensors: ...
     def augment(sample: Tensors, index: Tensor, copy: Tensor) -> Tensors: ...
     def prepare_eval(sample: Tensors, index: Tensor, copy: Tensor) -> Tensors: ...
@@ -21,6 +25,15 @@ SPLIT = "train"
 SHUFFLE_BUFFER = 2048
 
 
+def with_box_flags(sample: Tensors, flags: Tensors, steps: Callable[[Tensors], Tensors]) -> Tensors:
+    """Runs the steps. The flags go through them as box fields, so that each is dropped with its box."""
+    if not flags:
+        return steps(sample)
+    result = steps(dict(sample, box_fields={"flags": flags, "own": sample.get("box_fields", {})}))
+    kept = result.pop("box_fields")
+    return {**result, **kept["flags"], **({"box_fields": kept["own"]} if kept["own"] else {})}
+
+
 def samples(epoch: Tensor = 0, training: bool = True, split: str = SPLIT, shuffle: bool = False) -> Any:
     """One pass, unbatched. Records are numbered before any shuffle, so each draws what the preview drew."""
 
@@ -28,8 +41,12 @@ def samples(epoch: Tensor = 0, training: bool = True, split: str = SPLIT, shuffl
         return tf.data.TFRecordDataset(path, compression).enumerate(first)
 
     def process(index: Tensor, record: Tensor) -> Tensors:
-        sample = (augment if training else prepare_eval)(parse(record), index, epoch)
-        return dict(sample, index=index)
+        sample = parse(record)
+        if split in UNLABELLED:
+            sample = {key: value for key, value in sample.items() if key not in UNLABELLED[split]}
+            sample = {**parse_ids(record), **sample}
+        steps, flags = augment if training else prepare_eval, parse_box_flags(record, sample.get("boxes"))
+        return dict(with_box_flags(sample, flags, lambda sample: steps(sample, index, epoch)), index=index)
 
     paths, compressions, firsts = ([row[column] for row in FILES[split]] for column in range(3))
     files = tf.data.Dataset.from_tensor_slices((paths, compressions, tf.constant(firsts, tf.int64)))
@@ -45,9 +62,10 @@ def dataset(batch_size: int = 32, training: bool = True, split: str = SPLIT, fir
 
     A batch is (images, targets), and the targets are a dict if TARGETS names several. With none, it is images alone.
     """
+    targets = [key for key in TARGETS if key not in UNLABELLED.get(split, [])]
 
     def wanted(sample: Tensors) -> Tensors:
-        return {key: sample[key] for key in ("image", *TARGETS)}
+        return {key: sample[key] for key in ("image", *targets)}
 
     def one_pass(epoch: Tensor) -> Any:
         each = samples(epoch, training, split, shuffle=training).map(wanted)
@@ -57,9 +75,9 @@ def dataset(batch_size: int = 32, training: bool = True, split: str = SPLIT, fir
         return each.padded_batch(batch_size, padding_values=padding)
 
     def for_fit(batch: Tensors) -> Any:
-        if len(TARGETS) > 1:
-            return batch["image"], {key: batch[key] for key in TARGETS}
-        return (batch["image"], batch[TARGETS[0]]) if TARGETS else batch["image"]
+        if len(targets) > 1:
+            return batch["image"], {key: batch[key] for key in targets}
+        return (batch["image"], batch[targets[0]]) if targets else batch["image"]
 
     passes = tf.Variable(first_epoch - 1, dtype=tf.int64, trainable=False)
     batches = tf.data.Dataset.from_tensors(0).map(lambda _: passes.assign_add(1)).flat_map(one_pass)

@@ -9,13 +9,13 @@ from augment.core.wording import counted
 from augment.flags import source_flags
 from augment.interop.pytorch_code import training_lines
 from augment.interop.tensorflow.codegen import generate
-from augment.interop.tensorflow.dataset_code import generate_with_source
+from augment.interop.tensorflow.dataset_code import generate_with_source, reader_warnings
 from augment.pipeline.config import format_config
 from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.steps.panel import download_config
 from augment.ui.components.text import text
-from augment.ui.server.messages import error_for_page
+from augment.ui.server.messages import error_for_page, for_page
 from augment.ui.state import requests
 from augment.ui.state.workspace import Workspace
 
@@ -34,8 +34,10 @@ def show(space: Workspace) -> None:
         _what_is_left_out(space)
     match form.value:
         case "tf.data":
-            code, usage, _ = _tf_data(space)
+            code, usage, reads_the_source = _tf_data(space)
             text.notice(usage)
+            for warning in reader_warnings(space.stored) if reads_the_source else ():
+                text.notice(for_page(warning), "warning")
             st.code(code, "python", height=420)
         case "PyTorch":
             st.code(

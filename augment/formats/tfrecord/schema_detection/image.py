@@ -1,4 +1,4 @@
-"""Choosing the image and its mask among the features that hold pixels."""
+"""Choosing the image among the features that hold pixels."""
 
 import math
 from contextlib import suppress
@@ -6,67 +6,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from augment.core.arrays import Array
 from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import ClearOption, SetOption
 from augment.formats.tfrecord.features.pixels import NOTHING, stored_bytes
-from augment.formats.tfrecord.schema import OBJECT_PREFIX, Pixels, Schema
+from augment.formats.tfrecord.schema import OBJECT_PREFIX, Pixels
 from augment.formats.tfrecord.schema_detection import storage
+from augment.formats.tfrecord.schema_detection.bands import find_bands, with_agreed_shapes
 from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
-from augment.formats.tfrecord.schema_detection.storage import Reading, decoded, flat_readings, read_as_picture
+from augment.formats.tfrecord.schema_detection.storage import Reading, decoded, flat_readings, has_ids, read_as_picture
 
-_MASK_WORDS = "masks?|seg|segmentation|segmap|labels?|annotations?|anno|gt|target"
 _AXES = {"height": storage.HEIGHT_WORDS, "width": storage.WIDTH_WORDS, "channels": storage.CHANNEL_WORDS}
 _NOT_OWN_SIZE = r"orig\w*|source|label|class|objects?|bbox|box|id|index"
 _USUAL_RANGES = ((0, 1), (-0.5, 0.5), (-1, 1), (0, 255), (-128, 128), (0, 65535))
 
 
-def find_pictures(evidence: Evidence) -> Schema:
-    sizes = storage.find_size_keys(evidence)
-    found = {
-        key: reading
-        for key in evidence.free()
-        if not _is_per_object(key) and (reading := read_as_picture(evidence, key, sizes))
-    }
-    reading = _choose_image(evidence, found)
+def find_image(evidence: Evidence) -> tuple[Pixels | None, dict[str, Pixels]]:
+    """The image, and by their keys the other features that hold pixels."""
+    sizes, mapped_mask = storage.find_size_keys(evidence), evidence.mapped("mask")
+    keys = [key for key in evidence.free() if not key.startswith(OBJECT_PREFIX)]
+    found = {key: reading for key in keys if (reading := read_as_picture(evidence, key, sizes))}
+    found = {key: reading for key, reading in found.items() if not _is_one_of_a_table(evidence, reading.pixels, found)}
+    found = with_agreed_shapes(found)
+    reading = find_bands(evidence, found, sizes) or _choose_image(evidence, found)
     if reading is None:
         empty = [
             key for key in by_name(evidence.free("bytes"), "image_encoded") if not storage.unwrapped(evidence, key)[1]
         ]
         evidence.say(f'"{empty[0]}" is empty, so there is no picture.' if empty else "No feature looks like a picture.")
-        return Schema()
+        return None, {}
     image = _with_range(evidence, _with_size_keys(evidence, reading.pixels))
-    evidence.take(image.key, image.shape_key, image.channels_key, *image.size_keys or ())
-    evidence.say(f'The image is "{image.key}" ({image.describe()}): {reading.why}.')
-    others = {key: reading.pixels for key, reading in found.items() if key != image.key}
-    for key in filter(None, [*evidence.free(), evidence.source.map.get("mask")]):
-        if not _is_per_object(key) and (aligned := _aligned(evidence, key, others.get(key))):
+    evidence.take(*image.keys, image.shape_key, image.channels_key, *image.size_keys or ())
+    listed = ", ".join(f'"{key}"' for key in image.keys)
+    evidence.say(f"The image is {listed} ({image.describe()}): {reading.why}.")
+    found |= {key: mask for key in mapped_mask if (mask := read_as_picture(evidence, key, sizes))}
+    others = {key: reading.pixels for key, reading in found.items() if key not in image.keys}
+    for key in [*(key for key in keys if key not in evidence.taken), *mapped_mask]:
+        if aligned := _aligned(evidence, key, others.get(key)):
             others[key] = aligned
-    mask_key = evidence.choose("mask", _masks(evidence, others))
-    if mask_key and mask_key not in others:
-        raise AugscopeError(f'"{mask_key}" cannot be the mask: it does not hold a value for each pixel of the image.')
-    mask = others.pop(mask_key) if mask_key else None
-    if mask:
-        evidence.say(f'The mask is "{mask.key}" ({mask.describe()}): it lies on the image.')
-    layers = {key: pixels for key, pixels in others.items() if _is_layer(evidence, pixels)}
-    for key in others:
-        role = "a layer: it lies on the image, and moves with it" if key in layers else "a picture too"
-        evidence.say(f'"{key}" is {role}. If it is the one you want, make it the image.')
     evidence.take(*others)
-    return Schema(image, mask, other_pictures=tuple(k for k in others if k not in layers), layers=(*layers.values(),))
+    return image, others
 
 
-def _is_layer(evidence: Evidence, pixels: Pixels) -> bool:
-    """One value for each pixel of the image, stored without loss. A second photo may be another view of the scene."""
-    if pixels.storage == "encoded" and pixels.format != "png":
+def _is_one_of_a_table(evidence: Evidence, pixels: Pixels, found: dict[str, Reading]) -> bool:
+    """Among the lists of a table, such as tracks over time, a counter or a flag can have rows that are alike.
+
+    Among the lists of a picture, most do.
+    """
+    if pixels.storage != "list" or not pixels.guessed or named(pixels.key, storage.IMAGE_WORDS):
         return False
-    maps = decoded(evidence, pixels, 3, as_mask=True)
-    return bool(maps) and all(values.shape == (*evidence.sizes.get(n, ()), 1) for n, values in maps.items())
-
-
-def _is_per_object(key: str) -> bool:
-    return key.startswith(OBJECT_PREFIX)
+    number, values = next(iter(evidence.column(pixels.key).items()))
+    lists = {key: evidence.column(key).get(number, NOTHING) for key in evidence.free("float", "int64")}
+    alike = [key for key, other in lists.items() if len(other) == len(values) and other.min() != other.max()]
+    return bool(alike) and not mostly(key in found for key in alike)
 
 
 def _choose_image(evidence: Evidence, found: dict[str, Reading]) -> Reading | None:
@@ -124,17 +116,9 @@ def _rank(evidence: Evidence, pixels: Pixels) -> tuple[float, ...]:
     pictures = list(decoded(evidence, pixels, 2).values())
     looks = 0.0
     if pictures:
-        looks = (pictures[0].shape[2] >= 3) + 0.5 * (pictures[0].dtype == np.uint8) - 3 * all(map(_has_ids, pictures))
-    names = named(pixels.key, storage.IMAGE_WORDS) - 2 * named(pixels.key, f"{_MASK_WORDS}|depth|thumb\\w*")
+        looks = (pictures[0].shape[2] >= 3) + 0.5 * (pictures[0].dtype == np.uint8) - 3 * all(map(has_ids, pictures))
+    names = named(pixels.key, storage.IMAGE_WORDS) - 2 * named(pixels.key, f"{storage.MASK_WORDS}|depth|thumb\\w*")
     return looks + names, pictures[0].size if pictures else 0
-
-
-def _has_ids(picture: Array) -> bool:
-    """Few values, in flat patches."""
-    rows = picture[:: max(1, len(picture) // 64)]
-    return (
-        len(np.unique(rows)) <= 32 and bool(np.mean(rows[:, 1:] == rows[:, :-1]) > 0.7) if rows.shape[1] > 1 else False
-    )
 
 
 def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
@@ -151,6 +135,7 @@ def _with_size_keys(evidence: Evidence, pixels: Pixels) -> Pixels:
     evidence.sizes = {number: (shape[0], shape[1]) for number, shape in shapes.items()}
     if pixels.size_keys or pixels.shape_key:
         return pixels
+    shapes = {number: (*shape[:2], 1) for number, shape in shapes.items()} if pixels.bands else shapes
     free = dict.fromkeys(key for key in evidence.free("int64", "float") if not named(key, _NOT_OWN_SIZE))
     scalars, chosen = [key for key in evidence.scalars() if key in free], list[str | None]()
 
@@ -206,15 +191,3 @@ def _aligned(evidence: Evidence, key: str, found: Pixels | None) -> Pixels | Non
         if mostly(area >= 16 and flat.values[n].size in (area, 3 * area) for n, area in areas.items()):
             return flat.pixels
     return None
-
-
-def _masks(evidence: Evidence, others: dict[str, Pixels]) -> list[str]:
-    masks = []
-    for key, pixels in others.items():
-        pictures = decoded(evidence, pixels, 3, as_mask=True)
-        if mostly(picture.shape[:2] == evidence.sizes.get(n) for n, picture in pictures.items()):
-            first = next(iter(pictures.values()))
-            is_map = first.shape[2] == 1 and first.dtype.kind == "f"
-            if not named(key, "depth|disparity") and (named(key, _MASK_WORDS) or _has_ids(first) or is_map):
-                masks.append(key)
-    return by_name(masks, "class|semantic", _MASK_WORDS, ".*")
