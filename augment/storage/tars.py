@@ -106,7 +106,7 @@ def _oddity(header: tarfile.TarInfo) -> str | None:
 
 class TarArchive:
     def __init__(self, plain: PlainBytes) -> None:
-        self._plain = plain
+        self.plain = plain
         self.entries: list[Entry] = []
         self.damage: Damage | None = None
         try:
@@ -122,8 +122,8 @@ class TarArchive:
 
     def open(self, member: str) -> IO[bytes]:
         if member not in self.members:
-            raise OSError(0, "it is no longer in the tar", f"{self._plain.name}/{member}")
-        return cast(IO[bytes], _MemberStream(self._plain.open(), self.members[member]))
+            raise OSError(0, "it is no longer in the tar", f"{self.plain.name}/{member}")
+        return cast(IO[bytes], _MemberStream(self.plain.open(), self.members[member]))
 
 
 class _MemberStream(OffsetStream):

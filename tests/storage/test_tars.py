@@ -69,6 +69,13 @@ def test_containers_open_inside_an_archive(tmp_path, members, pack):
     assert [sample.image.shape for sample in opened(tmp_path, pack(members), "set")] == [(48, 64, 3)] * 3
 
 
+@pytest.mark.parametrize(
+    "names", [["cat.0.jpg", "cat.1.jpg", "dog.0.jpg", "dog.1.jpg"], ["a.rf.1f.jpg", "a.rf.2e.jpg"]]
+)
+def test_pictures_with_dots_in_their_names_are_no_shard(tmp_path, names):
+    assert [sample.name for sample in opened(tmp_path, tar(dict.fromkeys(names, jpeg())))] == names
+
+
 def test_links_and_devices_are_named_and_nothing_is_written(tmp_path):
     outside = folder_of(tmp_path, {"outside.jpg": jpeg()}) / "outside.jpg"
     odd = {

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -50,7 +50,8 @@ class ArraySet:
 
 def array_sets(arrays: list[StoredArray], has_given_shape: bool) -> tuple[list[ArraySet], list[Named]]:
     """The sets, and the arrays that belong to none."""
-    named = _with_single_pictures([_named(array) for array in arrays], has_given_shape)
+    named = [_named(array) for array in arrays]
+    named = named if has_given_shape else _with_single_pictures(named)
     sets = [ArraySet(pictures) for pictures in _pictures_among(named, has_given_shape)]
     in_file, by_words, by_size = (defaultdict[object, list[ArraySet]](list) for _ in range(3))
     for found in sets:
@@ -77,6 +78,7 @@ def fits_pictures(other: Named, pictures: Named) -> bool:
 
 
 def _named(array: StoredArray) -> Named:
+    array = array if array.shape else replace(array, shape=(1,))
     levels = [_words(name) for name in (*array.file.path.parts, *([array.key] if array.key else []))]
     inner_first = [word for level in reversed(levels) for word in level]
     split = next(filter(None, map(split_of_folder, inner_first)), None)
@@ -98,29 +100,41 @@ def _role(words: list[str]) -> Role | None:
     return next((role for role, usual in _ROLE_WORDS.items() if any(re.fullmatch(usual, w) for w in words)), None)
 
 
-def _with_single_pictures(named: list[Named], has_given_shape: bool) -> list[Named]:
+def _with_single_pictures(named: list[Named]) -> list[Named]:
     """A file may hold one record: a picture, and perhaps its mask and its label. These get a first axis."""
-    with_labels = {one.rows for one in named if one.role == "label" and len(one.array.shape) == 1}
-    singles = {
-        one.array.file for one in named if not has_given_shape and _is_one_picture(one, with_labels, len(named) > 1)
-    }
+    shapes = Counter(one.array.shape for one in named)
+    labelled_lengths = {one.rows for one in named if one.role == "label" and _is_table(one.array.shape)}
+
+    def is_one_picture(one: Named) -> bool:
+        shape = one.array.shape
+        if len(shape) not in (2, 3) or min(shape[:2]) < _SHORTEST_SIDE or shape[0] in labelled_lengths:
+            return False
+        if len(shape) == 3:
+            return shape[2] in (1, 3, 4) and one.role != "label"
+        if _is_table(shape) or (shape[0] != shape[1] and _is_flat_square(shape[1]) and shapes[shape] == 1):
+            return False
+        return (
+            one.role in ("image", "mask")
+            or len(shapes) == 1
+            or (one.role == "label" and shapes[shape] > 1 and not one.split)
+        )
+
+    singles = {one.array.file for one in named if is_one_picture(one) and not _is_never_picture(one)}
     singles -= {one.array.file for one in named if len(one.array.shape) == 4}
     return [
-        replace(one, array=replace(one.array, shape=(1, *one.array.shape)))
-        if one.array.file in singles or not one.array.shape
-        else one
+        replace(one, array=replace(one.array, shape=(1, *one.array.shape))) if one.array.file in singles else one
         for one in named
     ]
 
 
-def _is_one_picture(one: Named, lengths_of_labels: set[int], has_company: bool) -> bool:
-    shape = one.array.shape
-    if len(shape) not in (2, 3) or min(shape[:2]) < _SHORTEST_SIDE or shape[0] in lengths_of_labels:
-        return False
-    if len(shape) == 3:
-        return shape[2] in (1, 3, 4) and one.role != "label" and not _is_never_picture(one)
-    is_oblong = max(shape) > 2 * min(shape)
-    return not is_oblong and (one.role in ("image", "mask") or not has_company) and not _is_never_picture(one)
+def _is_table(shape: tuple[int, ...]) -> bool:
+    """Few pictures are over twice as long as they are wide."""
+    return len(shape) == 1 or (len(shape) == 2 and max(shape) > 2 * min(shape))
+
+
+def _is_flat_square(length: int) -> bool:
+    areas = (length // channels for channels in (1, 3) if length % channels == 0)
+    return any(math.isqrt(area) ** 2 == area >= _SHORTEST_FLAT_SIDE**2 for area in areas)
 
 
 def _pictures_among(named: list[Named], has_given_shape: bool) -> list[Named]:
@@ -143,8 +157,7 @@ def _holds_pictures(one: Named, has_given_shape: bool) -> bool:
     if one.array.dtype.kind not in "buif" or _is_never_picture(one) or not 1 <= len(sides) <= 3:
         return False
     if len(sides) == 1:
-        areas = (sides[0] // channels for channels in (1, 3) if sides[0] % channels == 0)
-        is_square = any(math.isqrt(area) ** 2 == area >= _SHORTEST_FLAT_SIDE**2 for area in areas)
+        is_square = _is_flat_square(sides[0])
         is_long = sides[0] >= _SHORTEST_FLAT_SIDE**2
         return has_given_shape or (is_square and "features" not in one.words) or (is_long and one.role == "image")
     if len(sides) == 3 and min(sides[0], sides[2]) > _MOST_BANDS:

@@ -20,13 +20,13 @@ _WIDER_TYPES: dict[str, Any] = {"bool": np.uint8, "uint32": np.int64, "uint64": 
 
 
 def picture_cell(data: bytes) -> bytes:
-    """A picture that has a rotation tag, or that TensorFlow cannot read, becomes an upright PNG."""
+    """A picture that has a rotation tag, or that TensorFlow cannot read, becomes an upright PNG or a tensor."""
     with suppress(RecordError):  # It stays as it is, and decoding it tells what is wrong.
         header = codecs.read_header(data)
         if header.orientation > 1 or header.format not in codecs.TENSORFLOW_FORMATS:
             pixels = codecs.decode(data, upright=True)
-            if pixels.dtype in (np.uint8, np.uint16):
-                return codecs.encode_png(pixels, effort=1)
+            fits_png = pixels.shape[2] <= {"uint8": 4, "uint16": 1}.get(pixels.dtype.name, 0)
+            return codecs.encode_png(pixels, effort=1) if fits_png else bytes(array_cell(pixels))
     return data
 
 

@@ -1,6 +1,7 @@
 """Parquet files. Hugging Face's metadata names the classes, and the other roles are detected by content."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -22,12 +23,13 @@ from augment.formats.tfrecord.rows import Cells, detect_rows
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
-from tfrecord_io.shards import missing_shards
+from tfrecord_io.shards import missing_shards, parse_shard
 
 TITLE = "Parquet files"
 PRIORITY = 47
 _SEARCHED_ROWS = 1000
 """Of each split. A detection set may open with a run of pictures that hold no object."""
+_CLASS_WORDS = "label|class|categor"
 _MOST_MISSING = 10_000
 
 
@@ -37,7 +39,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
 
 
 def _read(files: list[File], listing: Listing, source: Source) -> Contents | None:
-    shards = [Shard(file, split) for file, split in zip(files, settle(map(_split_of, files)), strict=True)]
+    shards = [Shard(file, split) for file, split in zip(files, _splits(files), strict=True)]
     first = next((shard for shard in shards if not shard.damage()), None)
     if first is None:
         damage = shards[0].damage()
@@ -64,11 +66,14 @@ def _read(files: list[File], listing: Listing, source: Source) -> Contents | Non
     return replace(contents, classes=names.get(label or "", {}), box_classes=names.get(schema.box_label or "", {}))
 
 
-def _split_of(file: File) -> str | None:
-    """Hugging Face's data/NAME-00000-of-00001.parquet gives a split any name."""
-    name, numbered, _ = file.path.name.partition("-0")
-    is_in_pattern = numbered and "-of-" in file.path.name and file.path.parent.name == "data"
-    return name.lower() if is_in_pattern and name != "data" else split_of_path(file.name, by_file_name=True)
+def _splits(files: list[File]) -> list[str | None]:
+    """Beside train-00000-of-00001.parquet, any word in that place is a split, as it is in the folder "data"."""
+    usual = [split_of_path(file.name, by_file_name=True) for file in files]
+    stems = [shard.stem.lower() if (shard := parse_shard(file.path.name)) else None for file in files]
+    names_splits = any(stem and stem == split for stem, split in zip(stems, usual, strict=True))
+    if names_splits or all(file.path.parent.name == "data" for file in files):
+        return settle(stem if stem not in (None, "data") else split for stem, split in zip(stems, usual, strict=True))
+    return settle(usual)
 
 
 def _names_boxes(shard: Shard) -> bool:
@@ -89,9 +94,10 @@ def _roles(classes: Mapping[str, ClassColumn], boxes: BoxColumn | None) -> dict[
     if boxes:
         roles["boxes"] = boxes.feature
         folder = posixpath.dirname(boxes.key)
-        beside = (key for key, column in classes.items() if posixpath.dirname(key) == folder)
-        if key := next((key for key in beside if folder or classes[key].is_list), None):
-            roles["box_label"] = key
+        beside = [key for key in classes if posixpath.dirname(key) == folder and (folder or classes[key].is_list)]
+        # Of several, such as a face's blur and pose, none need be its class.
+        if named := [key for key in beside if len(beside) == 1 or re.search(_CLASS_WORDS, key.removeprefix(folder))]:
+            roles["box_label"] = named[0]
     singles = [key for key, column in classes.items() if not column.is_list and "/" not in key]
     if singles:
         roles["label"] = min(singles, key=lambda key: (key not in ("label", "labels"), "label" not in key))

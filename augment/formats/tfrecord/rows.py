@@ -60,14 +60,12 @@ def detect_rows(parts: Sequence[Rows], source: Source, known_roles: Mapping[str,
 
     A null or a missing member becomes an empty list from now on, since TensorFlow parses all of an export alike.
     """
-    # Only the first few parts are looked at, and a test split, which sorts early, may have no labels.
-    firsts = {part.split: part for part in reversed(parts)}.values()
     taken = set(source.map.values())
     roles = {role: key for role, key in known_roles.items() if key not in taken} | source.map
     try:
-        detected = detect_schema([*firsts, *parts], replace(source, map=roles, split=None))
+        detected = detect_schema(parts, replace(source, map=roles, split=None))
     except AugscopeError:  # No record bears the format out. If the fault is the user's, it is raised again.
-        detected = detect_schema([*firsts, *parts], replace(source, split=None))
+        detected = detect_schema(parts, replace(source, split=None))
     types: dict[str, np.dtype[Any]] = {}
     for example in detected.examples:
         for key, values in example.items():

@@ -1,5 +1,6 @@
 """Tar shards, in which neighbouring files with one name up to its first dot are a record."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -63,7 +64,7 @@ def _read(shards: list[Shard], listing: Listing, source: Source) -> Contents | N
             len(shard)
     unread = [(shard.file, what) for shard in shards for what in shard.left_out()]
     contents = contents_of("WebDataset", shards, detected, unread=unread)
-    return with_class_names(contents, detected.examples, listing.beside)
+    return contents if is_lone else with_class_names(contents, detected.examples, listing.beside)
 
 
 def _first_records(shard: Shard) -> list[list[tuple[str, str]]]:
@@ -73,9 +74,11 @@ def _first_records(shard: Shard) -> list[list[tuple[str, str]]]:
 
 
 def _are_records(records: list[list[tuple[str, str]]]) -> bool:
-    """Most have a picture. Lone pictures in folders, or pictures with VOC's files, are a packed dataset."""
+    """Most have a picture. VOC's pairs, class folders and names such as cat.12.jpg are a packed dataset."""
     extensions = [[extension for _, extension in record] for record in records]
     with_pixels = sum(any(map(holds_pixels, own)) for own in extensions)
     is_voc = all([one for one in own if not is_picture(one)] == ["xml"] for own in extensions)
     is_folder = all(len(record) == 1 and "/" in record[0][0] for record in records)
-    return 2 * with_pixels > len(records) and not is_voc and not is_folder
+    every = [extension for own in extensions for extension in own]
+    have_dotted_names = all(map(is_picture, every)) and any(re.search(r"\d.*\.", extension) for extension in every)
+    return 2 * with_pixels > len(records) and not (is_voc or is_folder or have_dotted_names)

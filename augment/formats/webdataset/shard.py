@@ -13,8 +13,9 @@ from augment.core.errors import AugscopeError, RecordError, record_errors
 from augment.formats.identify import identify
 from augment.formats.tfrecord.rows import Cells, ExampleRecord, Rows
 from augment.formats.webdataset.members import CLASS_EXTENSIONS, PICKLES, cells_of, holds_pixels, last_word, split_name
+from augment.storage.archives import archive_at
 from augment.storage.files import File, is_hidden
-from augment.storage.tars import DamagedTarError, Entry, entries, is_tar, walk
+from augment.storage.tars import DamagedTarError, Entry, TarArchive, entries, is_tar, walk
 from augment.storage.unpacking import PlainBytes, read_at
 from tfrecord_io.errors import Damage
 
@@ -42,7 +43,9 @@ class Shard(Rows):
 
     @cached_property
     def plain(self) -> PlainBytes:
-        return PlainBytes(self.file.shown, self.file.open)
+        # The listing has already unpacked a lone tar.
+        listed = archive_at(self.file.location) if self._listed_members else None
+        return listed.plain if isinstance(listed, TarArchive) else PlainBytes(self.file.shown, self.file.open)
 
     def __len__(self) -> int:
         self._index_to(None)

@@ -7,7 +7,7 @@ import pytest
 
 from augment import AugscopeError, open_dataset
 from tests.formats.containers.packing import faults, idx, mask, npy, npz, photos, told
-from tests.making import folder_of, open_records
+from tests.making import folder_of, open_records, photo
 
 COLOUR, GREY = photos(4), photos(4, channels=1)[..., 0]
 LABELS, MASKS = np.array([0, 2, 1, 2]), np.stack([mask(n) for n in range(4)])
@@ -143,6 +143,24 @@ def test_an_array_with_a_value_for_each_pixel_is_the_mask(tmp_path, files):
 )
 def test_paths_name_the_classes_of_arrays_without_labels(tmp_path, files):
     assert [sample.label_name for sample in opened(tmp_path, files)] == ["cat", "cat", "dog", "dog"]
+
+
+@pytest.mark.parametrize("labels", [{}, {"y": np.eye(10)[np.arange(1000) % 10]}])
+def test_a_thousand_flat_digits_are_not_one_picture(tmp_path, labels):
+    digits = np.stack([photo(28, 28, n, channels=1).ravel() for n in range(4)] * 250)
+    dataset = opened(tmp_path, {"a.npz": npz(x=digits, **labels)})
+    assert (len(dataset), dataset[0].image.shape) == (1000, (28, 28, 1))
+
+
+def test_folds_with_masks_in_other_folders(tmp_path):
+    files, masks = {}, np.stack([MASKS] * 6, axis=-1)
+    for fold in (1, 2):
+        files[f"Fold {fold}/images/fold{fold}/images.npy"] = npy(COLOUR.astype(float))
+        files[f"Fold {fold}/images/fold{fold}/types.npy"] = npy(["Breast", "Colon"] * 2)
+        files[f"Fold {fold}/masks/fold{fold}/masks.npy"] = npy(masks * fold)
+    sample = opened(tmp_path, files)[5]
+    np.testing.assert_array_equal(sample.mask, masks[1] * 2)
+    assert sample.fields == {"types": b"Colon"}
 
 
 def test_the_user_overrules_the_shape_and_the_roles(tmp_path):

@@ -61,6 +61,9 @@ SOURCES = {
             row_group_size=2,
         )
     },
+    "Parquet of float TIFFs": {
+        "a.parquet": parquet({"image": [encoded(grey / np.float32(255), "TIFF") for grey in photos(COUNT, channels=1)]})
+    },
     "idx": {
         "train-images-idx3-ubyte.gz": gzip.compress(idx(photos(COUNT, channels=1)[..., 0])),
         "train-labels-idx1-ubyte.gz": gzip.compress(idx(LABELS)),
@@ -111,6 +114,23 @@ def test_a_repair_keeps_every_record_with_its_annotations(source, tmp_path):
 
     repair(open_records(source), str(tmp_path / "out"), [])
     assert (ids_and_places(tmp_path / "out"), faults(tmp_path / "out")) == (ids_and_places(source), [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.npz": npz(x_train=photos(2), y_train=[0, 1], x_test=photos(2, start=2))},
+        {"a.npz": npz(x_train=photos(2), y_train=[[0, 1], [1, 1]], x_test=photos(2, start=2))},
+        {
+            "train.parquet": parquet({"image": pictures([0, 1]), "label": [0, 1]}, {"label": PETS}),
+            "test.parquet": parquet({"image": pictures([2, 3]), "label": [-1, -1]}, {"label": PETS}),
+        },
+    ],
+)
+def test_a_split_without_labels_is_exported(tmp_path, export, files):
+    out = export(folder_of(tmp_path / "in", files))
+    assert faults(out) == []
+    assert [(sample.label, sample.label_vector) for sample in open_dataset(out, split="test")] == [(None, None)] * 2
 
 
 @every_source

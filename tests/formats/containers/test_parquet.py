@@ -48,6 +48,8 @@ def test_minus_one_is_no_label_however_many_test_files_come_first(tmp_path):
     [
         (["default/train/0000.parquet", "default/validation/0000.parquet"], ["train", "validation"]),
         (["pets_test.parquet", "pets_train.parquet"], ["test", "train"]),
+        (["digits/extra-00000-of-00001.parquet", "digits/test-00000-of-00001.parquet"], ["extra", "test"]),
+        (["pets-00000-of-00001.parquet"], []),
         (["data/extra-00000-of-00001-ab12.parquet", TRAIN], ["extra", "train"]),
     ],
 )
@@ -91,6 +93,14 @@ def test_objects_give_boxes_and_their_classes(tmp_path, as_structs, bbox, area):
         None,
         0,
     )
+
+
+def test_attributes_of_boxes_are_not_their_class(tmp_path):
+    faces = [{"bbox": [[8, 6, 16, 12]], "blur": [1], "expression": [0]}]
+    (sample,) = opened(
+        tmp_path, {"image": pictures([0]), "faces": faces}, {"faces": [{"blur": PETS, "expression": PETS}]}
+    )
+    assert (len(sample.boxes), sample.box_names, sample.box_fields["faces/expression"].tolist()) == (1, None, [0])
 
 
 def test_corners_are_known_by_not_fitting_as_sizes(tmp_path):

@@ -77,6 +77,13 @@ def test_the_picture_may_be_an_array(tmp_path):
     assert sample.label == 7
 
 
+@pytest.mark.parametrize("ending", ["txt", "json"])
+def test_captions_are_no_annotations_of_another_format(tmp_path, ending):
+    caption = {"txt": "2 cats on a mat", "json": json.dumps({"txt": "2 cats on a mat"})}[ending]
+    dataset = one_shard(tmp_path, {"0.jpg": jpeg(0), f"0.{ending}": caption, "1.jpg": jpeg(1), f"1.{ending}": caption})
+    assert ([sample.fields["txt"] for sample in dataset], told(dataset)) == ([b"2 cats on a mat"] * 2, "")
+
+
 def test_boxes_come_from_json(tmp_path):
     objects = [{"bbox": [32, 24, 16, 12], "label": 3}, {"bbox": [8, 6, 8, 6], "label": 4}]
     (sample,) = one_shard(tmp_path, {"0.jpg": jpeg(), "0.json": json.dumps({"objects": objects})})
