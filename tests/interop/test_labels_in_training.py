@@ -55,6 +55,12 @@ def test_the_generated_reader_gives_an_unlabelled_split_with_its_ids(tf, tmp_pat
     assert len(list(module["dataset"](8, training=False, split="test"))) == 1
 
 
+def test_the_generated_reader_takes_a_test_split_that_was_opened_alone(tf, tmp_path):
+    dataset = open_records(with_test_split(tmp_path, {"mask": patch(0, 0, 8, 8)[:16, :16], "class": 1}), split="test")
+    (images,) = load_module(generate_with_source(SMALL, dataset))["dataset"](training=False)
+    assert images.shape == (5, 12, 16, 3)
+
+
 def test_a_record_that_lacks_what_others_have_gets_a_stand_in(tf, tmp_path):
     records = pictures([{"label": 3, **ANNOTATIONS["mask"]}] * 2 + [{}])
     module = module_for(write_records(tmp_path / "a.record", records), pipeline_of(FLIP, mask_fill=255))

@@ -152,6 +152,8 @@ def _annotations(example: Example, keys: list[str], schema: Schema, size: Size, 
     known["label_vector"] = read_label_vector(example, schema)
     if schema.label and labels.label is None and has_several_labels(example, schema):
         known["fields"][schema.label] = example[schema.label]
+    if schema.label_text and len(names := example.get(schema.label_text, NOTHING)) > 1:
+        known["fields"][schema.label_text] = names
     if FLIP_PAIRS_KEY in keys:
         known["flip_pairs"] = points.read_flip_pairs(example)
     if schema.landmarks:

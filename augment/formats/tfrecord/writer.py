@@ -115,6 +115,7 @@ class TFRecordWriter(Writer):
                 overwrite_annotations(part, self._target, frame, self._moving_layers(part))
                 if self._has_source_id:
                     _number_source_id(part, copy.number)
+            _refuse_further_pictures(part, image.source)
             image.write(part, frame.sample.image)
         return join_frames(example, parts) if source.schema.sequence else example
 
@@ -141,6 +142,14 @@ def _examples_seen(setup: Setup) -> list[Example]:
         with suppress(RecordError):
             examples.append(as_example(without_object_masks(record)))
     return examples
+
+
+def _refuse_further_pictures(example: Example, image: Pixels) -> None:
+    """Only the first is read, and writing it back would lose the others."""
+    if image.storage == "encoded" and (count := len(example[image.key])) > 1:
+        raise RecordError(
+            f'"{image.key}" is a list of {count} pictures. Store one in each record, or as a feature list.'
+        )
 
 
 def _refuse_unread_boxes(example: Example) -> None:

@@ -214,6 +214,7 @@ def test_what_might_lie_on_the_picture_is_named_by_its_content_and_nothing_else_
         "b": [10, 40, 33, 7, 21, 2],
         "c": "[[10, 40], [33, 7], [21, 2]]",
         "d": [png(patch(0, 0, 9, 9)[:20, :20])] * 2,
+        "heatmap": np.random.default_rng(0).normal(size=15 * 20),
         "label": [0.7, 0.3, 0.4, 0.1, 0.3, 0.9],
     }
     plain = {"age": 31, "caption": "Two cats, 1999", "odds": [0.25, 0.75], "embedding": np.linspace(-3, 3, 30)}
@@ -221,6 +222,19 @@ def test_what_might_lie_on_the_picture_is_named_by_its_content_and_nothing_else_
     lines = changes(export(source, pipeline_of(FLIP)))
     assert {line.split('"')[1] for line in lines if "will not follow" in line} == doubtful.keys()
     assert changes(export(source, pipeline_of({"op": "brightness", "delta": 0.1}), "bright")) == []
+
+
+def test_a_list_of_pictures_is_not_cut_down_to_its_first(tmp_path, export):
+    source = write_records(tmp_path / "a.record", [{"image": [encoded(photo())] * count} for count in (1, 1, 3)])
+    with pytest.raises(AugscopeError, match="a list of 3 pictures"):
+        export(source, pipeline_of(FLIP))
+
+
+def test_a_measurement_that_is_zero_in_the_first_patches_is_not_taken_for_classes(tmp_path):
+    records = [record | {"rain": record["B2"] * (n == 3)} for n, record in enumerate(patches())]
+    dataset = open_dataset(write_records(tmp_path / "a.record", records))
+    np.testing.assert_array_equal(dataset[0].mask, records[0]["cover"])
+    assert dataset[0].layers["rain"].dtype == np.float32
 
 
 def test_flip_pairs_survive_an_export(tmp_path, export):

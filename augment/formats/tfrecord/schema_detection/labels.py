@@ -1,13 +1,14 @@
 """Finding the label and the file name."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.labels import MOST_CLASSES, is_one_hot, label_values, texts
+from augment.formats.tfrecord.features.pixels import NOTHING
 from augment.formats.tfrecord.schema import LabelVector, Schema
 from augment.formats.tfrecord.schema_detection.evidence import Evidence, by_name, mostly, named
 from augment.formats.tfrecord.schema_detection.landmarks import POINT_WORDS
@@ -58,14 +59,14 @@ def _vector_candidates(evidence: Evidence, schema: Schema) -> list[str]:
 
 def _has_several(evidence: Evidence, key: str) -> bool:
     """One record is enough, since in most sets of several labels most pictures have one."""
-    return any(len(numbers(example, key)) > 1 for example in evidence.examples) or bool(_zeros_and_ones(evidence, key))
+    return any(len(values) > 1 for values in _lists(evidence, key, "list")) or bool(_zeros_and_ones(evidence, key))
 
 
 def _as_vector(evidence: Evidence, key: str) -> LabelVector | None:
     """None for a list whose order and repeats matter, such as the letters of a word. It stays a field."""
     if storage := _zeros_and_ones(evidence, key):
         return LabelVector(key, storage)
-    lists = _lists(evidence, key, "list")
+    lists = list(_lists(evidence, key, "list"))
     lengths = {len(values) for values in lists}
     if len(lengths) == 1 and lengths != {1}:
         return LabelVector(key)
@@ -76,16 +77,23 @@ def _as_vector(evidence: Evidence, key: str) -> LabelVector | None:
     return LabelVector(key) if key in evidence.mapped("label_vector") else None
 
 
-def _lists(evidence: Evidence, key: str, storage: str) -> list[Array]:
-    return [label_values(evidence.examples[number], key, storage) for number in evidence.column(key)]
+def _lists(evidence: Evidence, key: str, storage: str) -> Iterator[Array]:
+    if evidence.kind(key) != "bytes":
+        return iter(evidence.column(key).values() if storage == "list" else ())
+    return (label_values(evidence.examples[number], key, storage) for number in evidence.column(key))
+
+
+def _are_flags(values: Array) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
 
 
 def _zeros_and_ones(evidence: Evidence, key: str) -> str | None:
     """How a feature is stored, if it is a flag for each of several classes."""
     for storage in ("list", *(_RAW_DTYPES if evidence.kind(key) == "bytes" else ())):
         lists = _lists(evidence, key, storage)
-        is_even = len({len(values) for values in lists}) == 1 and 1 < len(lists[0]) <= MOST_CLASSES
-        if is_even and all(((values == 0) | (values == 1)).all() for values in lists):
+        first = next(lists, NOTHING)
+        is_like_the_first = (len(values) == len(first) and _are_flags(values) for values in lists)
+        if 1 < len(first) <= MOST_CLASSES and _are_flags(first) and all(is_like_the_first):
             return storage
     return None
 
@@ -141,7 +149,7 @@ def _find_single_label(evidence: Evidence, schema: Schema) -> Schema:
 def _one_hot(evidence: Evidence, key: str) -> str | None:
     """A record of zeros has no label. It does not make a set multi-hot, as one with two classes does."""
     storage = _zeros_and_ones(evidence, key)
-    lists = _lists(evidence, key, storage) if storage else []
+    lists = list(_lists(evidence, key, storage)) if storage else []
     is_single = mostly(map(is_one_hot, lists)) and all(np.count_nonzero(values) < 2 for values in lists)
     return storage if is_single else None
 

@@ -172,7 +172,7 @@ class Parser:
             bands = "".join(f"        {self.pixels(pixels.band(key))},\n" for key in pixels.bands)
             return f"tf.concat([\n{bands}    ], 2)"
         if pixels.storage == "list":
-            values = self.many(pixels.key)
+            values = self.many(pixels.key, pixels.dtype)
         else:
             values = self.one(pixels.key, "string")
             values = f"decode_base64({values})" if pixels.wrapping else values

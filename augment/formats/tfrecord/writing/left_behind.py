@@ -25,6 +25,7 @@ _PLACE_WORDS = (
     f"{POINT_WORDS}|polygons?|polylines?|contours?|corners|vertices|quads?|b?box(es)?|rects?|rois?|cent(er|re)s?"
     r"|[xy]s?|[xy]\d|[xy]_?(min|max)|c[xy]|coords?|coordinates|angles?|rle|densepose|homography|intrinsics"
 )
+_MAP_WORDS = r"masks?|seg|segmentation|heat_?maps?|depth|disparity|flow|density|b\d\d?a?"
 _NOT_PLACES = "shape|size|ids?|count|num|names?|text|format|visib\\w+|scores?|confidences?"
 _COORDINATES_IN_TEXT = re.compile(rb"(\d+(\.\d+)?[\s,;\[\]()]+){3}\d")
 _MOST_COORDINATES, _SMALLEST_MAP = 4000, 16 * 16
@@ -62,7 +63,7 @@ def _doubtful(example: Example, schema: Schema, settled: set[str]) -> Iterator[t
         if key in settled or key.startswith(OWN_PREFIX) or not len(flat[key]):
             continue
         values, owners = numbers(flat, key), max(box_count, 1) if is_per_box(key, schema) else 1
-        if _looks_like_pixels(values, flat[key], size):
+        if _looks_like_pixels(values, flat[key], size) or (named(key, _MAP_WORDS) and _is_large(flat[key])):
             yield key, _PIXELS
         elif named(key, _NOT_PLACES):
             continue
@@ -78,6 +79,10 @@ def _looks_like_pixels(values: Array, stored: Array, size: Size) -> bool:
         return (len(values) % area == 0 and area > 1) or (is_square and infer_shape([values]) is not None)
     blobs = stored if stored.dtype == object else ()
     return any(image_format(data) or (len(data) >= _SMALLEST_MAP and len(data) % area == 0) for data in blobs)
+
+
+def _is_large(stored: Array) -> bool:
+    return (sum(map(len, stored)) if stored.dtype == object else len(stored)) >= _SMALLEST_MAP
 
 
 def _has_coordinates_in_text(stored: Array) -> bool:
