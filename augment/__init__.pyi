@@ -1,5 +1,5 @@
 # Type checkers read this file, and so does lazy_loader, which needs the imports to be relative.
-from .core.errors import AugscopeError, RecordError
+from .core.errors import AugscopeError, NetworkError, RecordError
 from .core.sample import Sample
 from .datasets.dataset import Dataset, open_dataset
 from .interop.pytorch import Augmented, collate
@@ -10,6 +10,7 @@ __all__ = [
     "Augmented",
     "AugscopeError",
     "Dataset",
+    "NetworkError",
     "Pipeline",
     "RecordError",
     "Sample",

@@ -11,7 +11,7 @@ from augment.core.sample import Sample, box_captions, changed, objects_of
 from augment.ops.effects import fitted
 from augment.pipeline.plan import Plan
 from augment.pipeline.preview import moved_reduced
-from augment.pipeline.transform import layer_fill, transform
+from augment.pipeline.transform import layer_fill, remapped, transform
 
 MASK, OBJECT_MASKS = "mask", "object masks"
 OPACITY = 0.4
@@ -114,7 +114,9 @@ def _moved(overlay: Overlay, plan: Plan, objects: int, longest: int) -> Array:
         return np.asarray(new_rows[moved_reduced(overlay.values, plan, longest, 0)])
     settings, layer_type = plan.settings, overlay.layer_type
     fill = settings.mask_fill if layer_type is None else layer_fill(overlay.name, layer_type, settings)
-    return moved_reduced(overlay.values, plan, longest, int(fill) * 0x010101 if overlay.kind == "colours" else fill)
+    is_the_mask = layer_type is None and overlay.kind != "colours"
+    values = remapped(overlay.values, settings.mask_map) if is_the_mask else overlay.values
+    return moved_reduced(values, plan, longest, int(fill) * 0x010101 if overlay.kind == "colours" else fill)
 
 
 def box_colours(sample: Sample) -> list[Array]:

@@ -1,11 +1,13 @@
 """Checks that compare records, or look at whole files. Each is one function under `@dataset_check`."""
 
 import json
+import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from augment.checks.facts import Facts
+from augment.checks.mask_ids import MaskIds, stray_ids
 from augment.checks.survey import Survey
 from augment.core.findings import Finding, Problem
 from augment.core.remedies import RunCommand
@@ -25,6 +27,9 @@ class Tally:
         self.rows_of_layout: dict[Layout, array[int]] = {}
         self.rows_of_named_id: dict[tuple[int, str], array[int]] = {}
         """In the order in which they first occur."""
+        self.rows_of_mask_ids: dict[MaskIds, list[int]] = {}
+        self.labels: list[str] = []
+        self.annotation_hashes = array("q")
         self.cut_parts: set[int] = set()
         self.counts_from_one = False
 
@@ -36,6 +41,10 @@ class Tally:
             self.rows_of_named_id.setdefault(named_id, array("q")).append(row)
         if not facts.readable and any(problem.kind == "truncated" for problem in facts.problems):
             self.cut_parts.add(facts.address.part)
+        if facts.mask_ids:
+            self.rows_of_mask_ids.setdefault(facts.mask_ids, []).append(row)
+        self.labels.append(sys.intern(facts.label))
+        self.annotation_hashes.append(hash((*facts.classes, *facts.box_areas, facts.mask_ids)))
         self.digests.append(facts.digest)
         self.is_exported.append(facts.is_exported)
         self.counts_from_one |= facts.counts_from_one
@@ -63,11 +72,24 @@ def duplicates(tally: Tally) -> Iterator[Finding]:
         if digest and (first := first_with.setdefault(digest, row)) != row:
             here, there = (dataset.parts[tally.survey.address(number).part].split for number in (row, first))
             twin = place(*dataset.place(tally.survey.address(first)))
+            label, other = tally.labels[row], tally.labels[first]
+            # Of two that are annotated differently, the first need not be the right one.
+            fix = "drop-duplicates" if tally.annotation_hashes[row] == tally.annotation_hashes[first] else None
+            if is_conflict := label and other and label != other and not tally.is_exported[row]:
+                reason = f'the same image is "{label}" here, and "{other}" in {twin}. Remove the wrong one.'
+                yield tally.at(row, Problem("label_conflict", reason))
             if here != there and UNNAMED not in (here, there):
                 reason = f'the same image is in the split "{there}": {twin}.'
-                yield tally.at(row, Problem("split_leak", reason, "drop-duplicates"))
-            elif not tally.is_exported[row]:  # Copies in an export may come out alike.
-                yield tally.at(row, Problem("duplicate", f"the same image as {twin}.", "drop-duplicates", "note"))
+                yield tally.at(row, Problem("split_leak", reason, fix))
+            elif not (is_conflict or tally.is_exported[row]):  # Copies in an export may come out alike.
+                reason = f"the same image as {twin}{'' if fix else ', with other annotations'}."
+                yield tally.at(row, Problem("duplicate", reason, fix, "note"))
+
+
+@dataset_check
+def stray_mask_ids(tally: Tally) -> Iterator[Finding]:
+    for row, problem in stray_ids(tally.rows_of_mask_ids):
+        yield tally.at(row, problem)
 
 
 @dataset_check

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.findings import Problem
+from augment.core.sample import Sample, box_captions, objects_of
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
 
+Grid = Literal["right", "exchanged", "neither"]
 _FARTHEST_FRACTION = 2.5
 _FAULTS = {
     "box_nan": ("holds NaN or infinity.", "drop-bad-boxes"),
@@ -48,19 +51,54 @@ def faults_of_box(box: list[float], slack: float) -> list[str]:
     return kinds
 
 
-def box_problems(boxes: Array, size: Size, slack: float) -> Iterator[Problem]:
+def box_problems(sample: Sample, size: Size, slack: float) -> Iterator[Problem]:
     """One of each kind."""
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for number, (top, left, bottom, right) in enumerate(rows := boxes.tolist()):
+    for number, (top, left, bottom, right) in enumerate(rows := sample.boxes.tolist()):
         for kind in faults_of_box(rows[number], slack):
             words, fix = _FAULTS[kind]
             found[kind].append(
                 (f"box {number} (y {top:.4g} to {bottom:.4g}, x {left:.4g} to {right:.4g}) {words}", fix)
             )
+    for number, first in repeated_boxes(sample).items():
+        found["box_repeated"].append((f"box {number} is box {first} again.", "drop-repeated-boxes"))
     if "box_nan" not in found and (swap := _swap(rows, size, "box_in_pixels" in found)):
         found["box_axes_swapped"].append(swap)
     for kind, ((message, fix), *others) in found.items():
-        yield Problem(kind, message + (f" The same goes for {len(others):,} more." if others else ""), fix)
+        more = f" The same goes for {len(others):,} more." if others else ""
+        yield Problem(kind, message + more, fix, "note" if kind == "box_repeated" else "fault")
+
+
+def repeated_boxes(sample: Sample) -> dict[int, int]:
+    """For each box that is there a second time, the number of the first."""
+    rows = list(map(tuple, sample.boxes.tolist()))
+    if len(set(rows)) == len(rows):
+        return {}
+    firsts: dict[object, int] = {}
+    places = (firsts.setdefault(key, number) for number, key in enumerate(zip(rows, _identities(sample), strict=True)))
+    return {number: first for number, first in enumerate(places) if first != number}
+
+
+def _identities(sample: Sample) -> list[object]:
+    """What tells two objects in one box apart: their class, their outline or their keypoints."""
+    objects = objects_of(sample)
+    outlines = objects.polygons and [b"".join(piece.tobytes() for piece in pieces) for pieces in objects.polygons]
+    arrays = (
+        None if column is None else [row.tobytes() for row in column]
+        for column in (objects.oriented_boxes, objects.keypoints)
+    )
+    columns = [box_captions(sample), *filter(None, (outlines, *arrays))]
+    if objects.masks is not None and not (outlines and all(outlines)):  # Masks that are stored as pixels may differ.
+        columns.append(list(map(str, range(len(sample.boxes)))))
+    return list(zip(*columns, strict=True))
+
+
+def grid_of(boxes: Array, size: Size) -> Grid | None:
+    """On which pixels the boxes lie. None where that says nothing: on a square picture, or for round numbers."""
+    if size[0] == size[1] or not np.isfinite(boxes).all() or in_pixels(boxes).any() or _is_whole((boxes * 200.0).flat):
+        return None
+    right, wrong = (_is_whole((boxes * np.array(sides * 2)).flat) for sides in (size, size[::-1]))
+    return None if right and wrong else "right" if right else "exchanged" if wrong else "neither"
 
 
 def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] | None:
@@ -71,7 +109,7 @@ def _swap(rows: list[list[float]], size: Size, pixels: bool) -> tuple[str, str] 
     exchanged = "x and y are likely exchanged: the boxes fit the image only the other way round.", "swap-axes"
     if pixels:
         return exchanged if (boxes > right + 1).any() and (boxes <= wrong).all() else None
-    if (_is_whole((boxes * wrong).flat) > _is_whole((boxes * right).flat)) and not _is_whole((boxes * 200).flat):
+    if grid_of(boxes, size) == "exchanged":
         if boxes.max() > 1 + SLACK and (boxes * wrong <= right + 0.5).all():
             return "x was likely divided by the height, and y by the width.", "swap-divisors"
         return exchanged

@@ -3,10 +3,12 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from augment.checks.boxes import Grid, grid_of
+from augment.checks.mask_ids import MaskIds, ids_in
 from augment.checks.per_record import RECORD_CHECKS, Subject
 from augment.core.errors import RecordError
 from augment.core.findings import Problem
-from augment.core.sample import Sample, box_captions, changed
+from augment.core.sample import Sample, box_captions, changed, chosen_classes
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
@@ -32,6 +34,9 @@ class Facts:
     """Its boxes agree with the label map in a way that adding 1 would spoil."""
     named_ids: frozenset[tuple[int, str]] = frozenset()
     """The classes of its boxes, where no label map names them."""
+    label: str = ""
+    grid: Grid | None = None
+    mask_ids: MaskIds | None = None
 
 
 def examine(dataset: RecordSet, address: Address, load: Loader) -> Facts:
@@ -62,6 +67,8 @@ def _examine_frame(dataset: RecordSet, address: Address, record: Record) -> Fact
         layers = record.layers(size) if "layers" in dataset.holds else {}
         if (mask := record.mask(size)) is not None or layers:
             sample = changed(sample, mask=mask, layers=layers)
+        facts.grid = grid_of(sample.boxes, size) if len(sample.boxes) else None
+        facts.mask_ids = None if mask is None else ids_in(mask)
         subject = Subject(sample, picture, dataset.contents)
         for check in RECORD_CHECKS:
             facts.problems += check(subject)
@@ -76,6 +83,8 @@ def _examine_frame(dataset: RecordSet, address: Address, record: Record) -> Fact
 def _note_classes(facts: Facts, dataset: RecordSet, stored: Sample) -> None:
     sample = dataset.named(stored) if dataset.classes or dataset.box_classes else stored
     facts.name, facts.classes = sample.name or "", _label_caption(sample.label, sample.label_name)
+    facts.label = "".join(facts.classes)
+    facts.classes = list(dict.fromkeys([*facts.classes, *chosen_classes(sample, dataset.classes)]))
     if not len(sample.boxes):
         return
     facts.classes += box_captions(sample)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augment.checks.boxes import in_pixels
+from augment.checks.boxes import in_pixels, repeated_boxes
 from augment.core.arrays import Array, Size
 from augment.datasets.record_set import RecordSet
 from augment.formats.label_maps import Names
@@ -37,6 +37,14 @@ def _drop_bad_boxes(dataset: RecordSet, record: Record) -> Revision:
     boxes = record.annotations().boxes
     rows = np.flatnonzero(np.isfinite(boxes).all(axis=1) & (boxes[:, 2:] != boxes[:, :2]).all(axis=1))
     return Revision(rows, boxes[rows])
+
+
+def _drop_repeated_boxes(dataset: RecordSet, record: Record) -> Revision:
+    if "boxes" not in dataset.holds:
+        return Revision()
+    sample = record.annotations()
+    rows = np.delete(np.arange(len(sample.boxes)), np.array(list(repeated_boxes(sample)), np.intp))
+    return Revision(rows, sample.boxes[rows])
 
 
 def _update_size(_: RecordSet, record: Record) -> Revision:
@@ -92,6 +100,7 @@ FIXES = {
         _on_boxes(lambda boxes, _: np.where(in_pixels(boxes)[:, None], boxes, np.clip(boxes, 0, 1))),
     ),
     "drop-bad-boxes": Fix("Remove boxes that are NaN or have no area, with their classes.", _drop_bad_boxes),
+    "drop-repeated-boxes": Fix("Keep only the first of equal boxes.", _drop_repeated_boxes),
     "count-from-one": Fix("Add 1 to the class id of every box, in all records.", _count_from_one, spreads=True),
     "ids-from-names": Fix("Give each class the id that its name has in the label map.", _ids_from_names),
     "to-rgb": Fix("Encode odd images again with three channels.", _to_rgb),

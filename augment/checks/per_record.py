@@ -10,6 +10,8 @@ from augment.formats.contents import Contents
 from augment.formats.label_maps import Names
 from augment.formats.record import Verification
 
+_PNG_BIT_DEPTH = 24
+
 
 class Subject(NamedTuple):
     """A record whose picture decodes, or one frame of a sequence."""
@@ -42,6 +44,14 @@ def label_against_label_map(subject: Subject) -> Iterator[Problem]:
 def several_frames(subject: Subject) -> Iterator[Problem]:
     if (header := subject.picture.header) and header.frames > 1:
         yield Problem("frames", f"the image has {header.frames} frames or pages. The first is used.", severity="note")
+
+
+@record_check
+def deep_colour(subject: Subject) -> Iterator[Problem]:
+    header, data = subject.picture.header, subject.picture.content
+    if header and header.format == "png" and data[_PNG_BIT_DEPTH] == 16 and header.channels > 1:
+        reason = "this PNG has 16 bits for each colour, of which 8 are read. A TIFF would keep them all."
+        yield Problem("left_out", reason, severity="note")
 
 
 @record_check
@@ -79,9 +89,9 @@ def box_classes_against_label_map(subject: Subject) -> Iterator[Problem]:
 
 @record_check
 def box_coordinates(subject: Subject) -> Iterator[Problem]:
-    if len(boxes := subject.sample.boxes):
+    if len(subject.sample.boxes):
         size = subject.picture.shape[:2]
-        yield from box_problems(boxes, size, slack_for(size, subject.contents.rounds_boxes))
+        yield from box_problems(subject.sample, size, slack_for(size, subject.contents.rounds_boxes))
 
 
 def _sides(shape: tuple[int, ...]) -> str:

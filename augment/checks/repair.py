@@ -40,7 +40,11 @@ class Mender:
         # One id of 0 shows that all count from 0. Exchanged axes are a habit only if they show often.
         often = {name for name in self.chosen if counts[name] > (0 if name == "count-from-one" else with_boxes // 3)}
         self.everywhere = {name for name in self.chosen if FIXES[name].spreads and name in often}
-        self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
+        # A swap that was found nowhere is taken on the user's word, unless boxes show that their axes are right.
+        if report.survey.grids["right"] <= report.survey.grids["exchanged"]:
+            self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
+        # A box that is out by less than a pixel passes in an annotation file, and would fail in the copy.
+        self.everywhere |= {"clip-boxes"} & set(self.chosen) if dataset.contents.rounds_boxes else set()
 
     def is_due(self, address: Address) -> bool:
         return bool(self.everywhere) or address in self.flagged

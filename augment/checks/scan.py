@@ -2,28 +2,35 @@
 
 from augment.checks.across_records import DATASET_CHECKS, Tally
 from augment.checks.facts import examine
-from augment.checks.report import Report
+from augment.checks.report import Report, address_of
 from augment.core.findings import Finding
 from augment.core.parallel import TINY_BYTES, Progress, default_workers, ordered_map
-from augment.datasets.record_set import RecordSet
+from augment.datasets.record_set import Address, RecordSet
 
 _BATCH_BYTES = 1 << 21
+_SWAPPED = "box_axes_swapped"
 
 
 def check(dataset: RecordSet, progress: Progress | None = None, workers: int | None = None) -> Report:
     findings, tally, readable = list(dataset.findings), Tally(dataset), 0
+    by_grid: set[Address] = set()
     size = dataset.parts[0].record_bytes()
     batch = max(1, min(64, _BATCH_BYTES // size))
     threads = 1 if size < TINY_BYTES else workers or default_workers()
     for facts in ordered_map(lambda found: examine(dataset, *found), dataset.scan(), threads, batch):
         for problem in facts.problems:
             findings.append(problem.at(*dataset.place(facts.address), facts.address.part))
+        if facts.grid == "exchanged":
+            by_grid.add(facts.address)
         readable += facts.readable
         tally.add(facts)
         if progress:
             progress(len(tally.survey), None)
     for dataset_check in DATASET_CHECKS:
         findings += dataset_check(tally)
+    # Boxes that were drawn at another size lie between pixels, and now and then on the exchanged ones by chance.
+    if tally.survey.grids["exchanged"] <= tally.survey.grids["neither"]:
+        findings = [finding for finding in findings if address_of(finding) not in by_grid or finding.kind != _SWAPPED]
     findings = _one_kind_of_swap(findings)
     if tally.counts_from_one:  # Then an id of 0 is a stray one.
         fix = "ids-from-names" if "box_names" in dataset.holds else None

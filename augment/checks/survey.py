@@ -38,6 +38,8 @@ class Survey:
         self.box_areas = array("f")
         self.names: list[str] = []
         self.rows_of_class: dict[str, array[int]] = {}
+        self.grids = Counter[str]()
+        """How many records have their boxes on each kind of `Grid`."""
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -47,6 +49,7 @@ class Survey:
         return {
             "columns": {name: _encoded(column) for name, column in vars(self).items() if isinstance(column, array)},
             "names": self.names,
+            "grids": self.grids,
             "rows_of_class": {name: _encoded(rows) for name, rows in self.rows_of_class.items()},
         }
 
@@ -55,7 +58,7 @@ class Survey:
         survey = cls()
         for name, text in values["columns"].items():
             getattr(survey, name).frombytes(base64.b64decode(text))
-        survey.names = values["names"]
+        survey.names, survey.grids = values["names"], Counter(values["grids"])
         for name, text in values["rows_of_class"].items():
             survey.rows_of_class[name] = array("i", base64.b64decode(text))
         return survey
@@ -68,6 +71,8 @@ class Survey:
             column.append(value)
         self.box_areas.extend(filter(None, facts.box_areas))
         self.names.append(facts.name)
+        if facts.grid:
+            self.grids[facts.grid] += 1
 
     def address(self, row: int) -> Address:
         return Address(self.parts[row], self.positions[row])

@@ -47,6 +47,7 @@ def inspect(
         if picture := found["record"]:
             label = "" if picture["label"] is None else f", label {picture['label']}"
             label += f" ({picture['label_name']})" if picture["label_name"] else ""
+            label += f", label vector {picture['label_vector']}" if picture["label_vector"] else ""
             extras = label + (", with a mask" if picture["has_mask"] else "")
             extras += f", EXIF orientation {picture['orientation']}" if picture["orientation"] > 1 else ""
             say(
@@ -93,7 +94,7 @@ def check(
 @with_source_options
 def repair(
     source: SourcePath,
-    out: Annotated[str, Argument(metavar="OUT", help="A new or empty folder.")],
+    out: Annotated[str, Argument(metavar="OUT", help="A new or empty folder, or a URL.")],
     fix: Annotated[list[str] | None, Option(metavar="NAME", help="A fix that check named. Repeat for several.")] = None,
     *,
     reading: SourceOptions,

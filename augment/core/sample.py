@@ -30,6 +30,7 @@ Content = Literal[
     "box_fields",
 ]
 """What a dataset's samples can hold, and so what a format can or cannot store."""
+_MOST_TARGETS_SHOWN = 8
 
 
 def no_boxes() -> Array:
@@ -237,8 +238,21 @@ def with_objects(sample: Sample, objects: Objects, **changes: Any) -> Sample:
     return _holding(vars(sample), columns | changes)
 
 
-def caption(sample: Sample) -> str:
-    return sample.label_name or ("" if sample.label is None else f"{sample.label:g}")
+def chosen_classes(sample: Sample, names: Mapping[int, str]) -> list[str]:
+    """Those that its label vector marks. There are none if that holds measurements."""
+    vector = sample.label_vector
+    if vector is None or not np.isin(vector, (-1, 0, 1)).all():
+        return []
+    return [names.get(number, str(number)) for number in np.flatnonzero(vector == 1).tolist()]
+
+
+def caption(sample: Sample, names: Mapping[int, str]) -> str:
+    """`names` are the dataset's, for the places of a label vector."""
+    if sample.label_vector is None:
+        return sample.label_name or ("" if sample.label is None else f"{sample.label:g}")
+    values = enumerate(sample.label_vector.ravel()[:_MOST_TARGETS_SHOWN].tolist())
+    measured = (f"{names.get(number, '')} {value:g}".strip() for number, value in values if value not in (0, -1))
+    return ", ".join(chosen_classes(sample, names) or measured)
 
 
 def box_captions(sample: Sample) -> list[str]:

@@ -55,6 +55,7 @@ def _describe_sample(sample: Sample) -> dict[str, Any]:
         **dict(zip(("height", "width", "channels"), sample.image.shape, strict=True)),
         "label": finite(sample.label),
         "label_name": sample.label_name,
+        "label_vector": None if sample.label_vector is None else list(map(finite, sample.label_vector.tolist())),
         "boxes": [list(map(finite, box)) for box in sample.boxes.tolist()],
         "box_labels": None if sample.box_labels is None else sample.box_labels.tolist(),
         "box_names": box_captions(sample),

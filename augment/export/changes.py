@@ -1,19 +1,24 @@
 """What the user is told before an export starts: how it differs from its source, and what its format cannot hold."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
 
+from augment.core.errors import AugscopeError
 from augment.core.remedies import Message, SetOption
-from augment.core.sample import Content
+from augment.core.sample import Content, Sample
 from augment.core.wording import counted
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
 from augment.formats.record import Shape
 from augment.formats.split_names import is_held_out
 from augment.formats.writer import Options, Writer
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.annotation_cautions import annotation_cautions
+from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import rescaling_step
 
+_DRAWS_TRIED = 16
 _IN_WORDS: dict[Content, str] = {
     "image": "pictures",
     "frames": "frames after the first",
@@ -29,11 +34,13 @@ _IN_WORDS: dict[Content, str] = {
 
 
 def list_changes(
-    job: Job, dataset: RecordSet, writer: Writer, pipeline: Pipeline | None, shapes: set[Shape]
+    job: Job, dataset: RecordSet, writer: Writer, pipeline: Pipeline | None, tried: list[Sample]
 ) -> list[Message]:
-    """`shapes` are those of the source records that were tried."""
+    """`tried` are a few of the source's samples, with blank images."""
+    shapes = {(sample.image.shape[0], sample.image.shape[1], sample.image.shape[2]) for sample in tried}
     listed = [*map(Message, _of_pipeline(job, writer, pipeline, shapes) if pipeline else _of_no_pipeline(job))]
     listed += writer.changes()
+    listed += map(Message, dict.fromkeys(_wrong_annotations(pipeline, tried) if pipeline else ()))
     if lost := sorted(_IN_WORDS.get(content, content.replace("_", " ")) for content in dataset.holds - writer.holds):
         listed.append(Message(f"The format {job.format} cannot hold these, which are left out: {', '.join(lost)}."))
     augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
@@ -54,6 +61,13 @@ def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape
     if (step := rescaling_step(pipeline.steps)) is not None:
         outcome = "they are stored as they are" if writer.keeps_floats else "they will be cut to it"
         yield f"{step.where.capitalize()} leaves values outside 0..1, and {outcome}."
+
+
+def _wrong_annotations(pipeline: Pipeline, tried: list[Sample]) -> Iterator[str]:
+    for sample, copy in product(tried, range(_DRAWS_TRIED)):
+        with suppress(AugscopeError):  # The export itself will name it.
+            for caution in annotation_cautions(plan_of(pipeline, sample, copy), sample):
+                yield f"{caution.message} {caution.remedy}"
 
 
 def _of_no_pipeline(job: Job) -> Iterator[str]:

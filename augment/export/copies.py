@@ -15,8 +15,10 @@ from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
 from augment.formats.record import Record, labels_of
 from augment.formats.writer import ORIGINAL, Copy, Frame, Writer
+from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.plan import Plan
 
 
 @dataclass(slots=True)
@@ -56,7 +58,9 @@ class CopyEncoder:
             encoded.warnings.update(warnings)
         for number in copies:
             if pipeline and number != ORIGINAL:
-                copy = Copy(record, index, number, _augmented(pipeline, samples, number))
+                plan = plan_of(pipeline, samples[0], number)
+                encoded.warnings.update(caution.message for caution in annotation_cautions(plan, samples[0]))
+                copy = Copy(record, index, number, _augmented(plan, samples))
             else:
                 untouched = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
                 copy = Copy(record, index, ORIGINAL, untouched)
@@ -75,9 +79,9 @@ class CopyEncoder:
                 encoded.box_classes = dict(zip(labels.box_labels, labels.box_names, strict=True))
 
 
-def _augmented(pipeline: Pipeline, samples: Sequence[Sample], copy: int) -> list[Frame]:
+def _augmented(first: Plan, samples: Sequence[Sample]) -> list[Frame]:
     """Every frame of a sequence gets the draws of the first."""
-    first, frames = plan_of(pipeline, samples[0], copy), []
+    frames = []
     for sample in samples:
         plan = first if sample is samples[0] else first.for_boxes(sample.boxes)
         kept = np.zeros(len(sample.boxes), bool)

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from augment.core.arrays import blank
 from augment.core.errors import AugscopeError, JobError, RecordError, RemediableError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
 from augment.core.remedies import MapRole, Message, RunCommand, SetOption
+from augment.core.sample import Sample, changed
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import Address, RecordSet
@@ -25,7 +27,7 @@ from augment.formats.writer import Augmentation, Options, Setup, Writer
 from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.sizes import output_size
-from augment.pipeline.steps import moves_pixels, rescaling_step
+from augment.pipeline.steps import active_ops, clips, moves_pixels, rescaling_step
 
 _MOST_TRIED, _MOST_LOOKED_AT, _MOST_BYTES_TRIED = 16, 4, 1 << 23
 _MOST_SHARDS, _FRAMING_BYTES = 99_999, 16
@@ -104,10 +106,10 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     _require_readable_annotations(job, dataset)
     lost_records = _lost_records(job, dataset)
     tried = {output.name: _spread(dataset, output) for output in outputs}
-    records, shapes = _look_at(dataset, [at for addresses in tried.values() for at in addresses[:_MOST_LOOKED_AT]])
+    records, samples = _look_at(dataset, [at for addresses in tried.values() for at in addresses[:_MOST_LOOKED_AT]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
     writer = _writer(job, dataset, list(filter(None, pipelines.values())), records)
-    tiny_pictures = all(math.prod(shape) < TINY_BYTES for shape in shapes)
+    tiny_pictures = all(sample.image.size < TINY_BYTES for sample in samples)
     tasks, total_bytes, total_seconds = [], 0.0, 0.0
     for output in outputs:
         cost = _cost(job, CopyEncoder(dataset, writer, pipelines[output.name]), tried[output.name], output)
@@ -118,7 +120,7 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
         for number in range(count):
             name, slots = writer.shard_name(output.name, number, count), output.shard(number, count)
             tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny))
-    changes = list_changes(job, dataset, writer, pipeline_for(job, held_out=False), shapes)
+    changes = list_changes(job, dataset, writer, pipeline_for(job, held_out=False), samples)
     if job.validation and holds_copies(dataset):
         changes.append(Message("The source is an export, so a picture is set aside with all the copies made of it."))
     if empty := sum(not task.slots for task in tasks):
@@ -156,6 +158,7 @@ def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list
         reason = f"No picture was found in {dataset.source.path}."
         advice = "Without a pipeline and an encoding, its records can be resharded as TFRecord."
         raise RemediableError(f"{reason} {advice}", MapRole("To name the picture's feature", "image"))
+    _require_a_range_for_colours(job, dataset, pipelines)
     rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
     moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
     if moves and "fields" in kind.holds:
@@ -167,6 +170,20 @@ def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list
         remedies = [SetOption("To keep them", "encoding", "float32")] if "encoding" in kind.obeys else []
         raise RemediableError(f"{reason} A clip at the end of the pipeline cuts them off.", *remedies)
     return writer
+
+
+def _require_a_range_for_colours(job: Job, dataset: RecordSet, pipelines: list[Pipeline]) -> None:
+    """Heights of 900 would all become white."""
+    finding = next((finding for finding in dataset.findings if finding.kind == "value_range"), None)
+    steps = (step for pipeline in pipelines for step in active_ops(pipeline.steps))
+    if finding and (step := next((step for step in steps if step.declared.needs_colours or clips(step)), None)):
+        cause = f"{step.where} takes them for colours in 0..1"
+    elif finding and job.encoding not in ("auto", "float32"):
+        cause = f"the encoding {job.encoding} would cut them to 0..1"
+    else:
+        return
+    remedy = SetOption("To say which values are black and white", "range")
+    raise RemediableError(f"{finding.message_with_place.text} But {cause}.", remedy)
 
 
 def _require_a_fate_for_other_pictures(job: Job, dataset: RecordSet, kind: type[Writer]) -> None:
@@ -198,14 +215,15 @@ def _spread(dataset: RecordSet, output: Output) -> list[Address]:
     return [dataset.address(int(output.numbers[place])) for place in places]
 
 
-def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[list[Record], set[Shape]]:
-    records, shapes = [], set()
+def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[list[Record], list[Sample]]:
+    """The samples are kept without their pictures, which may be large."""
+    records, samples = [], []
     for address in addresses:
         with suppress(RecordError):
             records.append(dataset.record(address))
-            height, width, channels = records[-1].sample().image.shape
-            shapes.add((height, width, channels))
-    return records, shapes
+            sample = records[-1].sample()
+            samples.append(changed(sample, image=blank(sample.image.shape), instance_masks=None, layers={}))
+    return records, samples
 
 
 def _cost(job: Job, encoder: CopyEncoder, addresses: list[Address], output: Output) -> _Cost:

@@ -10,9 +10,10 @@ from augment.core.errors import AugscopeError
 from augment.core.findings import Finding
 from augment.core.wording import counted, some
 from augment.formats.contents import Contents
+from augment.formats.delimited import read_table
 from augment.formats.documents import read_json, read_xml, why_malformed
 from augment.formats.identify import identify
-from augment.storage.files import IMAGE_SUFFIXES, File
+from augment.storage.files import IMAGE_SUFFIXES, File, in_order
 from augment.storage.listing import Listing
 
 _CLUTTER = re.compile(
@@ -24,6 +25,7 @@ _CLUTTER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_MOST_SHOWN = 6
 _MOST_PARSED = 20
 """Of each group of unused files. A folder may hold a million."""
 
@@ -53,10 +55,10 @@ def _unread_parts(contents: Contents) -> Iterator[Finding]:
 def _unused_files(listing: Listing, contents: Contents) -> Iterator[Finding]:
     known = {file.shown for file in contents.used_files()}
     known |= {name for finding in contents.findings for name in (finding.file, *finding.files)}
-    groups: dict[tuple[str, str], list[File]] = defaultdict(list)
+    groups: dict[str, list[File]] = defaultdict(list)
     for file in listing.files:
         if file.shown not in known and not is_clutter(file):
-            groups[file.name.partition("/")[0] if "/" in file.name else "", file.suffix].append(file)
+            groups[file.suffix].append(file)
     # A stray JSON file beside shards is nobody's annotations.
     may_be_annotations = contents.roles is None
     for files in groups.values():
@@ -74,6 +76,8 @@ def _why_unreadable(file: File) -> str | None:
             read_json(file)
         elif file.suffix == ".xml":
             read_xml(file)
+        elif file.suffix in (".csv", ".tsv"):
+            read_table(file)
     except (json.JSONDecodeError, ElementTree.ParseError, AugscopeError, OSError) as error:
         is_json_lines = isinstance(error, json.JSONDecodeError) and error.msg == "Extra data"
         return None if is_json_lines else why_malformed(file, error)
@@ -85,7 +89,10 @@ def _not_used(files: list[File], format: str) -> str:
     kind = "picture" if first.suffix in IMAGE_SUFFIXES else f"{first.suffix} file".strip()
     reason = f"this {kind} is not read, since it has no place in a source that is read as {format}."
     if others:
-        reason += f" The same goes for {len(others):,} more: {some([file.name for file in others], 3)}."
+        # One from each folder comes first, so that the few that are shown stand for all.
+        firsts = {file.name.rpartition("/")[0]: file for file in reversed(files)}.values()
+        names = [file.name for file in dict.fromkeys([*in_order(firsts), *others]) if file is not first]
+        reason += f" The same goes for {some(names, _MOST_SHOWN)}."
     try:
         what = identify(first) if first.size else None
     except OSError:

@@ -1,27 +1,54 @@
 """Gathering annotated image files into a dataset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from augment.core.errors import record_errors
+import numpy as np
+
+from augment.core import codecs
+from augment.core.errors import AugscopeError, record_errors
 from augment.core.findings import Finding
+from augment.core.remedies import SetOption
 from augment.core.sample import Content
 from augment.formats.annotated_image import AnnotatedImage
 from augment.formats.contents import Contents
+from augment.formats.field_columns import types_of
+from augment.formats.image_loading import Shared, load
+from augment.formats.label_maps import Item
+from augment.formats.masks.colours import Colours
 from augment.formats.parts import Part
 from augment.formats.record import Record
-from augment.formats.split_names import settle, split_of_path
+from augment.formats.split_names import settle, splits_of
+from augment.formats.value_ranges import is_far_outside_unit
 from augment.storage.files import File
 from augment.storage.source import Source
+
+_TIFFS_SEEN = 4
+
+
+@dataclass
+class Gathered:
+    """What a reader learnt of the dataset as a whole. `Contents` explains the fields that it has too."""
+
+    class_ids: dict[str, int] = field(default_factory=dict)
+    box_ids: dict[str, int] = field(default_factory=dict)
+    """Both for the classes that the annotations number. The others follow, in the order of their names."""
+    flip_pairs: tuple[tuple[int, int], ...] = ()
+    colours: Colours = field(default_factory=lambda: Colours(None))
+    findings: list[Finding] = field(default_factory=list)
+    side_files: list[File] = field(default_factory=list)
+    unread: dict[tuple[File, str], None] = field(default_factory=dict)
+    reasons: list[str] = field(default_factory=list)
+    label_map_items: dict[str, Item] = field(default_factory=dict)
 
 
 class ImageFiles(Part):
     """The pictures of one split."""
 
-    def __init__(
-        self, name: str, images: list[AnnotatedImage], split: str | None, source: Source, with_polygons: bool
-    ) -> None:
+    def __init__(self, name: str, images: list[AnnotatedImage], split: str | None, shared: Shared) -> None:
         self.name, self.split = name, split
-        self._images, self._range, self._with_polygons = images, source.range, with_polygons
+        self._images, self._shared = images, shared
 
     def __len__(self) -> int:
         return len(self._images)
@@ -34,45 +61,62 @@ class ImageFiles(Part):
 
     def read(self, position: int) -> Record:
         with record_errors(*self.place(position)):
-            return self._images[position].load(self._range, self._with_polygons)
+            return load(self._images[position], self._shared)
 
 
-def gather(
-    format: str,
-    images: Iterable[AnnotatedImage],
-    source: Source,
-    box_ids: dict[str, int] | None = None,
-    findings: Sequence[Finding] = (),
-    side_files: Sequence[File] = (),
-) -> Contents:
+def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found: Gathered) -> Contents:
     """Sorts images into splits, and numbers their classes: those of images from 0, and those of boxes from 1."""
     ordered = sorted(images, key=lambda image: image.file.name.encode(errors="surrogateescape"))
     boxes = [box for image in ordered for box in image.boxes or []]
-    box_ids = dict(box_ids or {})
-    unnumbered = sorted({box.name for box in boxes} - box_ids.keys())
-    box_ids |= {name: number for number, name in enumerate(unnumbered, max(box_ids.values(), default=0) + 1)}
-    class_names = sorted({image.class_name for image in ordered if image.class_name is not None})
-    class_ids = {name: number for number, name in enumerate(class_names)}
+    box_ids = _numbered({box.name for box in boxes}, found.box_ids, 1)
     for box in boxes:
         box.label = box_ids[box.name]
-    groups: dict[str | None, list[AnnotatedImage]] = {}
-    splits = settle(image.split or split_of_path(image.file.name, by_file_name=False) for image in ordered)
-    for image, split in zip(ordered, splits, strict=True):
-        image.label = class_ids.get(image.class_name or "", 0)
-        groups.setdefault(split, []).append(image)
-    holds = _holds(ordered)
+    class_names = {name for image in ordered for name in (image.class_name, *(image.targets or ())) if name is not None}
+    class_ids, holds = _numbered(class_names, found.class_ids, 0), _holds(ordered)
+    shared = Shared(
+        holds,
+        source.range,
+        class_ids,
+        {},
+        types_of(box.fields for box in boxes),
+        found.flip_pairs,
+        found.colours.ids,
+        2 * sum(box.has_mask for box in boxes) > len(boxes),
+    )
+    types, parts = types_of(image.fields for image in ordered if image.fields), []
+    for split, members in _by_split(ordered).items():
+        # A test split has no column of answers.
+        present = {name: types[name] for name in types_of(image.fields for image in members if image.fields)}
+        parts.append(ImageFiles(split or format, members, split, shared._replace(fields=present)))
     return Contents(
         format,
-        [ImageFiles(split or format, members, split, source, "polygons" in holds) for split, members in groups.items()],
+        parts,
         holds,
-        classes=dict(enumerate(class_names)),
+        classes={number: name for name, number in class_ids.items()},
         box_classes={number: name for name, number in box_ids.items()},
-        findings=findings,
-        side_files=side_files,
-        mask_files=[image.mask for image in ordered if image.mask],
+        findings=[*found.findings, *(() if source.range else _values_beyond_white(ordered))],
+        side_files=[*found.side_files, *filter(None, [found.colours.table])],
+        mask_files=[file for image in ordered for file in (image.mask, *(image.layers or {}).values()) if file],
+        unread=list(found.unread),
+        label_map_items=found.label_map_items,
+        reasons=found.reasons,
         obeys_exif=True,
         rounds_boxes=True,
     )
+
+
+def _numbered(names: set[str], given: Mapping[str, int], first: int) -> dict[str, int]:
+    start = max(given.values(), default=first - 1) + 1
+    return {**given, **{name: number for number, name in enumerate(sorted(names - given.keys()), start)}}
+
+
+def _by_split(images: list[AnnotatedImage]) -> dict[str | None, list[AnnotatedImage]]:
+    by_path = splits_of([image.file.name for image in images], by_file_name=False)
+    splits = settle(image.split or split for image, split in zip(images, by_path, strict=True))
+    groups: dict[str | None, list[AnnotatedImage]] = {}
+    for image, split in zip(images, splits, strict=True):
+        groups.setdefault(split, []).append(image)
+    return groups
 
 
 def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:
@@ -82,13 +126,33 @@ def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:
         "image": True,
         "label": labelled,
         "label_name": labelled,
+        "label_vector": any(image.targets is not None for image in images),
+        "fields": any(image.fields for image in images),
         "boxes": boxed,
         "box_labels": boxed,
         "box_names": boxed,
         "box_fields": any(box.fields for box in boxes),
+        "oriented_boxes": any(box.oriented is not None for box in boxes),
         "polygons": any(box.polygons for box in boxes),
-        "instance_masks": any(box.draw_mask for box in boxes),
+        "instance_masks": any(box.has_mask for box in boxes),
         "keypoints": any(box.points for box in boxes),
         "mask": any(image.mask for image in images),
+        "layers": any(image.layers for image in images),
     }
     return frozenset(content for content, found in present.items() if found)
+
+
+def _values_beyond_white(images: list[AnnotatedImage]) -> Iterator[Finding]:
+    """Heights and temperatures are kept as they are, which the user must know before a step takes them for colours."""
+    tiffs = [image.file for image in images if image.file.suffix in (".tif", ".tiff")]
+    for file in tiffs[:: max(1, len(tiffs) // _TIFFS_SEEN)]:
+        with suppress(AugscopeError, FileNotFoundError, PermissionError):  # Its record will say so.
+            if not codecs.read_header(data := file.read()).deep_type:
+                continue
+            values = codecs.decode(data)
+            values = values[np.isfinite(values)]
+            if is_far_outside_unit(values) or ((values < 0).any() and values.dtype.kind == "i"):
+                reason = f"its values run from {values.min():.4g} to {values.max():.4g}. They are kept as they are."
+                remedy = SetOption("To say which are black and white, for seeing them and for colour steps", "range")
+                yield Finding("value_range", file.shown, None, reason, severity="note", remedies=(remedy,))
+                return

@@ -11,8 +11,7 @@ from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.findings import Problem
 from augment.core.sample import Sample, changed, objects_of, with_objects
-from augment.core.text import decode_name
-from augment.formats.mask_values import ColourIds, as_ids, decode_map, laid_on
+from augment.formats.masks.values import ColourIds, as_ids, decode_map, laid_on
 from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
 from augment.formats.value_ranges import scale_to_unit
 
@@ -26,7 +25,7 @@ class ImageRecord(Record):
 
     data: bytes
     annotated: Sample
-    """Its image is not used. Its names may be a file's and a folder's, which can hold bytes that are no text."""
+    """Its image is not used."""
     mask_data: bytes | None = None
     """An image file of class ids, which stands for the sample's mask."""
     stated_size: Size | None = None
@@ -39,22 +38,19 @@ class ImageRecord(Record):
     layer_data: Mapping[str, bytes] = field(default_factory=dict)
     """An image file for each further layer."""
     lost_annotations: str | None = None
+    problems: tuple[Problem, ...] = ()
+    """What its reader has noticed, for a check to tell."""
 
     def sample(self) -> Sample:
         image = scale_to_unit(codecs.decode(self.data, upright=True), self.range)
         size = image.shape[0], image.shape[1]
-        return self._with(image=image, mask=self.mask(size), layers=self.layers(size))
+        return changed(self.annotated, image=image, mask=self.mask(size), layers=self.layers(size))
 
     def annotations(self, shape: Shape | None = None) -> Sample:
         if shape is None:
             header = codecs.read_header(self.data)
             shape = (*header.upright_size, header.channels)
-        return self._with(image=blank(shape), mask=None, layers={})
-
-    def _with(self, **changes: Any) -> Sample:
-        name, label_name = self.annotated.name, self.annotated.label_name
-        names = {"name": name and printable(name), "label_name": label_name and printable(label_name)}
-        return changed(self.annotated, **names, **changes)
+        return changed(self.annotated, image=blank(shape), mask=None, layers={})
 
     def mask(self, size: Size) -> Array | None:
         if not self.mask_data:
@@ -70,7 +66,7 @@ class ImageRecord(Record):
         return self.lost_annotations
 
     def labels(self) -> Labels:
-        return labels_of(self._with())
+        return labels_of(self.annotated)
 
     def image_file(self) -> bytes:
         return self.data
@@ -80,7 +76,7 @@ class ImageRecord(Record):
 
     def verify(self) -> Verification:
         channels, header = codecs.verify(self.data)[2], codecs.read_header(self.data)
-        problems = []
+        problems = list(self.problems)
         if header.deep_type and not np.isfinite(codecs.decode(self.data)).all():
             problems.append(Problem("undecodable", "the image holds NaN or infinity.", "drop-unusable"))
         return Verification((*header.upright_size, channels), self.data, header, self.stated_size, problems)
@@ -99,10 +95,6 @@ class ImageRecord(Record):
 
     def stamp(self) -> Stamp | None:
         return self.exported_as
-
-
-def printable(name: str) -> str:
-    return name if name.isascii() else decode_name(name.encode(errors="surrogateescape"))
 
 
 def _revise(sample: Sample, revision: Revision) -> Sample:

@@ -9,7 +9,7 @@ from augment.core.errors import AugscopeError, RemediableError
 from augment.core.remedies import ClearOption
 from augment.core.wording import suggestion
 from augment.formats.record import Record
-from augment.formats.split_names import same_split
+from augment.formats.split_names import UNNAMED, is_usual, same_split
 from augment.storage.files import File
 from augment.storage.source import Source
 from tfrecord_io.errors import Damage
@@ -81,8 +81,10 @@ SomePart = TypeVar("SomePart", bound=Part)
 def in_split(parts: Sequence[SomePart], source: Source) -> list[SomePart]:
     if not source.split:
         return list(parts)
-    chosen = [part for part in parts if part.split == source.split.lower()]
+    chosen = [part for part in parts if (part.split or "").lower() == source.split.lower()]
     chosen = chosen or [part for part in parts if part.split and same_split(part.split, source.split)]
+    if not chosen and source.split == UNNAMED:  # Release 1.0 called a split of any unusual name so.
+        chosen = [part for part in parts if part.split and not is_usual(part.split)]
     if not chosen:
         reason = f'{source.path} has no split "{source.split}".'
         if splits := dict.fromkeys(part.split for part in parts if part.split):

@@ -79,4 +79,5 @@ def _is_letter(name: str) -> bool:
 
 
 def _quoted(words: list[str]) -> str:
-    return some([f'"{word[:60]}"' for word in dict.fromkeys(words)], 5)
+    shown = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in word[:60]) for word in dict.fromkeys(words))
+    return some([f'"{word}"' for word in shown], 5)

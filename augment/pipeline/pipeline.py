@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.sample import Sample, changed
 from augment.ops.entries import resize_to
+from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
 from augment.pipeline.config import find_config, format_config, parse_config
 from augment.pipeline.plan import Plan, make_plan
@@ -77,7 +79,10 @@ class Pipeline:
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
-        result = apply(plan_of(self, sample, copy), sample)
+        plan = plan_of(self, sample, copy)
+        for caution in annotation_cautions(plan, sample):
+            warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=2)
+        result = apply(plan, sample)
         return changed(result, image=np.ascontiguousarray(result.image))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

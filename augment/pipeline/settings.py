@@ -30,6 +30,8 @@ class Settings(NamedTuple):
     flip_pairs: tuple[tuple[int, int], ...] = ()
     """Keypoints that change names in a mirror, such as the left and right eye."""
     layers: Mapping[str, LayerSettings] = {}
+    mask_map: Mapping[int, int] = {}
+    """New ids for some of a mask's, given before any step pads it."""
 
 
 def read_top_level(config: Any) -> dict[str, Any]:
@@ -83,6 +85,10 @@ _LAYERS = expecting(
     schema.dict_schema(schema.str_schema(strict=True)),
     "must name each layer, as in {depth: {interpolation: nearest, fill: 0}}.",
 )
+_MASK_ID = schema.chain_schema(
+    [schema.union_schema([schema.int_schema(strict=True), _DIGITS]), schema.int_schema(ge=0, le=65535)]
+)
+_MASK_MAP = schema.dict_schema(_MASK_ID, schema.int_schema(ge=0, le=255, strict=True))
 _TOP_LEVEL = Keys(
     "setting",
     {
@@ -91,6 +97,7 @@ _TOP_LEVEL = Keys(
         "channels": expecting(_CHANNELS, "must be 1 or 3, not {given}."),
         "min_visible": _one_number((0, 0.999)),
         "mask_fill": _one_number((0, 255), whole=True),
+        "mask_map": expecting(_MASK_MAP, "must give mask ids new ones from 0 to 255, as in {255: 1}."),
         "flip_pairs": expecting(_PAIRS, "must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]]."),
         "layers": schema.no_info_after_validator_function(_read_layers, _LAYERS),
         "steps": schema.any_schema(),

@@ -1,5 +1,6 @@
 """Making everything that lies on a picture follow the moves of a plan."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
@@ -16,24 +17,35 @@ from augment.pipeline.plan import Plan
 from augment.pipeline.settings import Settings
 
 Moves = list[tuple[Move, Size]]
+Pairs = tuple[tuple[int, int], ...]
 _ID_TYPES = (np.uint8, np.int32, np.int64)
 """A layer of another type gets no mask's fill: 16 bits are usually depth, in which 255 would be a distance."""
 
 
 def transform(plan: Plan, sample: Sample, image: Array) -> Sample:
     """The sample with this image, and with its annotations moved onto it."""
-    moves = plan.moves()
+    moves, pairs = plan.moves(), plan.settings.flip_pairs or sample.flip_pairs
     changes: dict[str, Any] = {"image": image}
     if sample.mask is not None:
-        changes["mask"] = _move_map(sample.mask, "A mask", plan, plan.settings.mask_fill)
+        changes["mask"] = _move_map(
+            remapped(sample.mask, plan.settings.mask_map), "A mask", plan, plan.settings.mask_fill
+        )
     if sample.layers:
         changes["layers"] = {name: _move_layer(name, layer, plan) for name, layer in sample.layers.items()}
     if sample.keypoints is not None and sample.keypoints.ndim != 3:
-        changes["keypoints"] = _move_keypoints(sample.keypoints, moves, plan)
-    return with_objects(sample, _transform_objects(objects_of(sample), plan, moves), **changes)
+        changes["keypoints"] = _move_keypoints(sample.keypoints, moves, pairs)
+    return with_objects(sample, _transform_objects(objects_of(sample), plan, moves, pairs), **changes)
 
 
-def _transform_objects(objects: Objects, plan: Plan, moves: Moves) -> Objects:
+def remapped(mask: Array, new_ids: Mapping[int, int]) -> Array:
+    """All at once, so that two ids can change places."""
+    result = mask.copy() if new_ids else mask
+    for old, new in new_ids.items():
+        result[mask == old] = new
+    return result
+
+
+def _transform_objects(objects: Objects, plan: Plan, moves: Moves, pairs: Pairs) -> Objects:
     """The plan has moved the boxes already, and decided which objects stay."""
     kept = objects.select(plan.kept)
     corners, polygons, masks, keypoints = kept.oriented_boxes, kept.polygons, kept.masks, kept.keypoints
@@ -48,7 +60,7 @@ def _transform_objects(objects: Objects, plan: Plan, moves: Moves) -> Objects:
         _require_size(masks, "A mask", plan)
         masks = _move_ids(masks, moves, 0)
     if keypoints is not None:
-        keypoints = _move_keypoints(keypoints, moves, plan)
+        keypoints = _move_keypoints(keypoints, moves, pairs)
     boxes = plan.end.boxes[:, :4].astype(np.float32)
     return Objects(boxes, kept.labels, kept.names, corners, polygons, masks, keypoints, kept.fields)
 
@@ -66,8 +78,8 @@ def _move_polygons(polygons: tuple[Polygons, ...], moves: Moves) -> tuple[Polygo
     return tuple(tuple(piece for piece in islice(moved, len(own)) if len(piece)) for own in polygons)
 
 
-def _move_keypoints(points: Array, moves: Moves, plan: Plan) -> Array:
-    pairs = np.array(plan.settings.flip_pairs, np.intp).reshape(-1, 2)
+def _move_keypoints(points: Array, moves: Moves, flip_pairs: Pairs) -> Array:
+    pairs = np.array(flip_pairs, np.intp).reshape(-1, 2)
     if points.size and pairs.max(initial=0) >= points.shape[-2]:
         raise AugscopeError(
             f'"flip_pairs" names keypoint {pairs.max()}, but there are only {points.shape[-2]}. Count from 0.'

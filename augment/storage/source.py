@@ -42,7 +42,9 @@ class Source:
         if is_url(self.path) or self.path.startswith("sample:"):
             return self
         path = os.path.expanduser(self.path)  # noqa: PTH111 - Path raises for an unknown user
-        return replace(self, path=str(Path(*self.within[:1], path).absolute()))
+        path, masks = str(Path(*self.within[:1], path).absolute()), self.masks
+        is_from_here = masks and not self.within and os.path.isdir(masks) and not os.path.isdir(Path(path, masks))  # noqa: PTH112 - Path raises for a long name
+        return replace(self, path=path, masks=str(Path(masks).absolute()) if masks and is_from_here else masks)
 
     def records_key(self) -> str:
         """Equal for sources with the same records, however those are read."""

@@ -33,11 +33,11 @@ def test_a_declared_split_is_kept(tmp_path, files):
     ]
 
 
-def test_a_class_found_absent_is_no_label_and_a_second_class_is_noted(tmp_path):
+def test_a_class_found_absent_is_no_label_and_a_second_class_is_kept(tmp_path):
     rows = "ImageID,LabelName,Confidence\na,Dog,0\na,Cat,1\nb,Dog,1\nb,Cat,1\n"
     dataset = open_records(folder_of(tmp_path, IMAGES | {"labels.csv": rows}))
     assert [sample.label_name for sample in dataset] == ["Cat", "Dog"]
-    assert [(f.kind, f.reason[:6]) for f in dataset.findings] == [("left_out", "line 5")]
+    assert [sample.label_vector.tolist() for sample in dataset] == [[1, 0], [1, 1]]
 
 
 def test_captions_do_not_hide_the_boxes_of_another_file(tmp_path):
@@ -101,7 +101,8 @@ def test_an_annotation_cannot_name_a_file_outside_its_dataset(tmp_path, path):
     ],
 )
 def test_other_boxes_for_the_same_image_in_a_second_file_are_noted(tmp_path, files):
-    assert [finding.kind for finding in open_records(folder_of(tmp_path, IMAGES | files)).findings] == ["left_out"]
+    (finding,) = open_records(folder_of(tmp_path, {"a.jpg": encoded(photo())} | files)).findings
+    assert (finding.kind, finding.reason[:32]) == ("left_out", "its boxes for a.jpg are left out")
 
 
 def test_one_listed_split_is_enough(tmp_path):

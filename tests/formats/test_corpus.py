@@ -73,7 +73,8 @@ def test_annotations_give_their_right_answer(corpus, entry, zipped, tmp_path):
     samples = {sample.name: sample for sample in dataset}
     assert {name: len(sample.boxes) for name, sample in samples.items()} == entry["boxes_per_image"]
     assert dataset[0].name == entry["first"]["name"]
-    assert [finding.kind for finding in dataset.findings] == ["missing_image"] * entry["boxes_for_absent_images"]
+    faults = [finding.kind for finding in dataset.findings if finding.severity == "fault"]
+    assert faults == ["missing_image"] * entry["boxes_for_absent_images"]
     for want in filter(None, (entry["first"], entry.get("first_with_boxes"))):
         sample = samples[want["name"]]
         assert sample.image.shape[:2] == (want["height"], want["width"])

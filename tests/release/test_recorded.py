@@ -8,17 +8,20 @@ import pytest
 from tests.release.recording import record
 
 RECORDED = list(map(json.loads, Path(__file__).with_name("1.0.0.jsonl").read_text("utf-8").splitlines()))
+CORRECTED = {"coco": ("instance_masks", "image/object/mask"), "yolo": ("instance_masks",)}
+"""That release filled COCO's polygons unlike pycocotools, and YOLO's not at all. tests/formats has the right masks."""
 
 
-def assert_holds(now, then, where):
+def assert_holds(now, then, where, corrected):
     if isinstance(then, dict):
         for key, value in then.items():
             assert key in now, where
-            assert_holds(now[key], value, f"{where}/{key}")
+            if key not in corrected:
+                assert_holds(now[key], value, f"{where}/{key}", corrected)
     elif isinstance(then, list):
         assert len(now) == len(then), where
         for number, value in enumerate(then):
-            assert_holds(now[number], value, f"{where}/{number}")
+            assert_holds(now[number], value, f"{where}/{number}", corrected)
     else:
         assert now == (pytest.approx(then, abs=1e-4) if isinstance(then, float) else then), where
 
@@ -27,4 +30,4 @@ def assert_holds(now, then, where):
 def test_a_preset_gives_what_it_gave(recorded, tmp_path):
     now = record(recorded["set"], recorded["preset"], tmp_path)
     for part in ("samples", "export"):
-        assert_holds(now[part], recorded[part], part)
+        assert_holds(now[part], recorded[part], part, CORRECTED.get(recorded["set"], ()))

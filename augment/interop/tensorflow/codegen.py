@@ -46,6 +46,7 @@ def generate(pipeline: Pipeline, reader: str = "") -> str:
         "SEED": pipeline.seed,
         "MIN_VISIBLE": settings.min_visible,
         "MASK_FILL": settings.mask_fill,
+        "MASK_MAP": dict(settings.mask_map),
         "FLIP_PAIRS": [list(pair) for pair in settings.flip_pairs],
         "LAYERS": settings.layers,
     }

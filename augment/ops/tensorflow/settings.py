@@ -5,5 +5,6 @@ from typing import Any
 SEED = 0
 MIN_VISIBLE = 0.0
 MASK_FILL = 0
+MASK_MAP: dict[int, int] = {}
 FLIP_PAIRS: list[list[int]] = []
 LAYERS: dict[str, dict[str, Any]] = {}

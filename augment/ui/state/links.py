@@ -4,6 +4,7 @@ import base64
 import json
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -27,6 +28,7 @@ class Link(NamedTuple):
             numbers = {key: ",".join(map(str, getattr(source, key) or ())) for key in ("shape", "range")}
             roles = json.dumps(source.map) if source.map else ""
             fields = {"source": source.path, "split": source.split or "", **numbers, "map": roles, **fields}
+            fields |= {"masks": source.masks or "", "text_encoding": source.text_encoding or ""}
         fields = {"lesson": self.lesson, **fields}
         if self.pipeline:
             config = json.dumps(self.pipeline.to_config(), separators=(",", ":"))
@@ -41,6 +43,7 @@ def read_link(query: Mapping[str, str]) -> Link:
             roles = {role.strip(): str(key) for role, key in json.loads(query.get("map", "{}")).items()}
             shape, ends = parse_shape(query.get("shape")), parse_range(query.get("range"))
             source = Source(query["source"], query.get("split"), shape, ends, roles)
+            source = replace(source, masks=query.get("masks"), text_encoding=query.get("text_encoding"))
         address = Address(*map(int, query["record"].split("."))) if "record" in query else FIRST
         copy = int(query.get("copy", 0))
         if not all(0 <= number < 2**53 for number in (*address, copy)):

@@ -150,6 +150,7 @@ class ReadingForm(Group):
         self.roles: defaultdict[str, Setting[str | None]] = defaultdict(lambda: Setting(None))
         """None leaves a role to be detected, and "" says that no feature has it."""
         self.more_roles, self.shape, self.range = Setting(""), Setting(""), Setting("")
+        self.masks, self.text_encoding = Setting(""), Setting("")
         self.split = Setting[str | None](None)
 
     def follow(self, source: Source) -> None:
@@ -161,6 +162,7 @@ class ReadingForm(Group):
             others = [f"{role}={key}" for role, key in source.map.items() if role not in self.ROLES]
             self.more_roles.value, self.split.value = shlex.join(others), source.split
             self.shape.value, self.range.value = _as_typed(source.shape), _as_typed(source.range)
+            self.masks.value, self.text_encoding.value = source.masks or "", source.text_encoding or ""
 
     def as_source(self, path: str) -> Source:
         try:
@@ -168,7 +170,9 @@ class ReadingForm(Group):
         except ValueError:
             raise AugscopeError("More roles has a quotation mark that is not closed. Close it.") from None
         roles = {role: key.value for role, key in self.roles.items() if key.value is not None} | parse_roles(pairs)
-        return Source(path, self.split.value, parse_shape(self.shape.value), parse_range(self.range.value), roles)
+        masks, encoding = self.masks.value.strip() or None, self.text_encoding.value.strip() or None
+        shape, ends = parse_shape(self.shape.value), parse_range(self.range.value)
+        return Source(path, self.split.value, shape, ends, roles, masks=masks, text_encoding=encoding)
 
 
 def _as_typed(numbers: tuple[float, ...] | None) -> str:

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, NetworkError
 from augment.datasets.opening import open_source
 from augment.datasets.record_set import RecordSet
 from augment.storage.files import size_and_time
@@ -83,7 +83,7 @@ def dataset_for(source: Source, again: bool = False) -> RecordSet:
 
 def _start_counting(dataset: RecordSet) -> None:
     def count() -> None:
-        with suppress(OSError, AugscopeError):  # Whoever reads that file will be told.
+        with suppress(OSError, AugscopeError, NetworkError):  # Whoever reads that file will be told.
             len(dataset)
 
     counting = threading.Thread(target=count, daemon=True)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple
 
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, NetworkError
 from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.datasets.edits import Edit, with_edits
@@ -86,7 +86,7 @@ class Workspace:
     def reporting(self) -> Iterator[None]:
         try:
             yield
-        except (ValueError, OSError, MemoryError) as error:
+        except (ValueError, OSError, MemoryError, NetworkError) as error:
             self.tell(error_for_page(error), is_error=True)
 
     def save(self) -> None:
@@ -204,10 +204,14 @@ class Workspace:
             mark_as_used(folder)
 
     def permit(self, source: Source, asked: bool) -> None:
-        if is_url(source.path) or is_network_path(source.path):
-            if not (asked or source.path == SERVER.source.path or self.visitor.has_asked_for(source.path)):
-                raise AugscopeError(f"{source.path} is fetched only if you ask for it. Paste it into Open.")
-            self.visitor.note_asking_for(source.path)
+        for place in filter(None, (source.path, source.masks)):
+            if is_url(place) or is_network_path(place):
+                if not (
+                    asked or place in (SERVER.source.path, SERVER.source.masks) or self.visitor.has_asked_for(place)
+                ):
+                    control = "Open" if place == source.path else "Masks on Browse's Reading tab"
+                    raise AugscopeError(f"{place} is fetched only if you ask for it. Paste it into {control}.")
+                self.visitor.note_asking_for(place)
 
     def follow_the_world(self) -> None:
         """Takes in what has changed outside this tab: the source's files, and boxes edited in other tabs."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from augment.ops.tensorflow.cutting import cut_boxes, cut_polygons
-from augment.ops.tensorflow.settings import LAYERS, MASK_FILL
+from augment.ops.tensorflow.settings import LAYERS, MASK_FILL, MASK_MAP
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double, to_float
 
 if TYPE_CHECKING:
@@ -15,6 +15,9 @@ def begin(sample: Tensors, convert: Callable[[Tensor], Tensor] | None = None) ->
     s = {key: as_polygons(value) if key == "polygons" else as_tensors(value) for key, value in sample.items()}
     image = tf.ensure_shape(s["image"], [None, None, None])
     s["image"] = to_float(convert(image) if convert else image)
+    if (mask := s.get("mask")) is not None:
+        for old, new in MASK_MAP.items():
+            s["mask"] = tf.where(to_double(mask) == old, tf.cast(new, mask.dtype), s["mask"])
     if "polygons" in s:
         s["polygons"] = cut_polygons(s["polygons"])
     if "oriented_boxes" in s:

@@ -24,6 +24,8 @@ Card = dict[str, Any]
 THUMBNAIL, LARGEST = 224, 2048
 _MOST_LOSSLESS_PIXELS = 1_100_000
 _BINS = 48
+_FAR_BEYOND_WHITE = 16
+"""No colour step gets a value this far, so what one clips still shows as clipped."""
 _LARGEST_OVERLAY = 1024
 
 
@@ -39,11 +41,15 @@ def encode(pixels: Array, exact: bool = False) -> bytes:
 
 def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
     height, width, channels = image.shape
-    # A 16-bit scan often uses a sliver of its range, and would look black.
-    stretch = stretch or (image.dtype != np.uint8 and not exact and 0 < float(image[::4, ::4].max()) < 0.05)
+    stretch = stretch or (not exact and _needs_stretching(image[::4, ::4]))
     notes = ["contrast adjusted for display"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
     source = codecs.data_url(encode(visible(reduced(image, longest), stretch), exact))
     return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
+
+
+def _needs_stretching(image: Array) -> bool:
+    """A 16-bit scan often uses a sliver of its range, and would look black. Heights in metres would look white."""
+    return image.dtype != np.uint8 and (0 < float(image.max()) < 0.05 or float(image.max()) > _FAR_BEYOND_WHITE)
 
 
 def sample_card(
@@ -95,7 +101,7 @@ def original_card(record: RecordKey, decode: Callable[[], Sample]) -> Card:
         for box, edited in zip(card["boxes"], record.edit.boxes, strict=True):
             box["origin"] = edited.origin
     return card | {
-        "title": " · ".join(filter(None, (sample.name, caption(sample)))),
+        "title": " · ".join(filter(None, (sample.name, caption(sample, record.stored.classes)))),
         "id": record.id,
         "faults": about_faults(card["boxes"]),
     }

@@ -16,6 +16,7 @@ from augment.ops.effects import Window
 from augment.ops.names import spellings_of
 from augment.ops.parameters import Between
 from augment.pipeline import preview
+from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
 from augment.pipeline.editing import suited
@@ -67,6 +68,7 @@ class Draws:
         if self.space.settings.build.wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
         warned = cautions(self.pipeline.steps, _renderer(self.record, _SAMPLE_SIDE).stages(plan))
+        warned += annotation_cautions(plan, self.sample)
         return shown, {"drew": preview.drew_by_step(plan), "warnings": [caution._asdict() for caution in warned]}
 
     @cached_property

@@ -141,6 +141,7 @@ export default mount((root, send) => {
     for (const [part, group] of Object.entries(groups)) group.hidden = !data.uses.includes(part);
     total.textContent = data.total == null ? "counting…" : `${data.total.toLocaleString("en")} in all`;
     Object.assign(faults, { hidden: !data.faults, textContent: `⚠ ${data.faults}` });
+    faults.classList.toggle("mild", Boolean(data.mild));
     record.show(data.record);
     seed.show(data.seed);
     back.disabled = data.number === 0;

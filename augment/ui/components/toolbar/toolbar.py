@@ -54,8 +54,12 @@ def _faults(space: Workspace) -> dict[str, Any]:
         checks.start_if_small(space.stored)
     job = checks.job_of(space.stored)
     checking = progress.link_to(job) if job and job.running else None
-    faults = job.result.faults if job and job.result else []
-    return {"faults": counted(len(faults), "fault") if faults else "", "checking": checking}
+    # What opening has shown is told at once, since a large source is checked only on request.
+    findings = job.result.findings if job and job.result else space.stored.findings
+    faults = sum(finding.severity == "fault" for finding in findings)
+    notes = sum(finding.severity == "note" for finding in space.stored.findings)
+    words = counted(faults, "fault") if faults else f"{counted(notes, 'note')} on reading" if notes else ""
+    return {"faults": words, "mild": not faults, "checking": checking}
 
 
 def _handle(space: Workspace, event: Event) -> None:
@@ -72,7 +76,8 @@ def _handle(space: Workspace, event: Event) -> None:
         case "uploaded":
             upload.use(space, event)
         case "faults":
-            space.turn_to_browse("Check")
+            report = checks.report_of(space.stored)
+            space.turn_to_browse("Check" if report and report.faults else "Reading")
         case "move":
             space.go(space.stored.moved(state.address, int(event["by"])))
         case "jump":

@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from augment.core.errors import AugscopeError, RecordError
-from augment.formats.manifest import MANIFEST
+from augment.core.findings import in_brief
+from augment.core.wording import some
 from augment.formats.tfrecord.examples import describe_features
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
@@ -24,7 +25,7 @@ _HINTS = {
     "box_label": "The class id of each box.",
     "name": "The picture's file name.",
 }
-_MOST_FINDINGS = 5
+_MOST_CLASSES = 30
 
 
 def show(space: Workspace) -> None:
@@ -43,11 +44,13 @@ def _as_it_is_read(space: Workspace) -> None:
     dataset = space.stored
     packing = "" if dataset.compression == "none" else f", with {dataset.compression} compression"
     text.notice("\n".join([f"Read as {dataset.contents.format}{packing}.", *dataset.contents.reasons]))
-    for finding in dataset.findings[:_MOST_FINDINGS]:
-        text.notice(for_page(finding.message_with_place), "warning")
-    if dataset.box_classes or dataset.classes:
-        files = [file.name for file in dataset.contents.side_files if file.suffix != ".xml" and file.name != MANIFEST]
-        text.line(f"Class names come from {files[0] if files else 'the dataset itself'}.")
+    for message in in_brief(dataset.findings):
+        text.notice(for_page(message), "warning")
+    for title, names in (("Classes", dataset.classes), ("Box classes", dataset.box_classes)):
+        if names:
+            text.line(
+                f"{title}: {some([f'{number} {name}' for number, name in sorted(names.items())], _MOST_CLASSES)}."
+            )
     with suppress(RecordError):
         if space.has_pictures:
             card = cards.stored_card(dataset, space.sample(), 640)
@@ -57,7 +60,7 @@ def _as_it_is_read(space: Workspace) -> None:
 
 
 def _overrule(space: Workspace, form: ReadingForm) -> None:
-    """Each change is tried at once. These are the command line's --map, --shape, --range and --split."""
+    """Each change is tried at once. These are the command line's options for a source."""
     source, keys, columns = space.state.source, _feature_keys(space), st.columns(2)
 
     def read_it_so(_: object) -> None:
@@ -70,14 +73,20 @@ def _overrule(space: Workspace, form: ReadingForm) -> None:
         with columns[number % 2]:
             fields.select(label, setting, options, _HINTS[role], partial(_words, detected), on_change=read_it_so)
     with columns[0]:
-        hint = "Height, width and channels of raw pixels."
-        fields.text("Shape", form.shape, hint, read_it_so, placeholder="such as 28,28,1", disabled=not keys)
+        if keys:
+            hint = "Height, width and channels of raw pixels."
+            fields.text("Shape", form.shape, hint, read_it_so, placeholder="such as 28,28,1")
+        else:
+            hint = 'The folder that holds the masks, or "none" to take every image file for a picture.'
+            fields.text("Masks", form.masks, hint, read_it_so, placeholder="as detected")
     with columns[1]:
-        fields.text(
-            "Range", form.range, "The stored values of black and white.", read_it_so, placeholder="such as -1,1"
-        )
-    hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
-    fields.text("More roles", form.more_roles, hint, read_it_so, disabled=not keys)
+        hint = "The stored values of black and white."
+        fields.text("Range", form.range, hint, read_it_so, placeholder="such as -1,1")
+    if keys:
+        hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
+        fields.text("More roles", form.more_roles, hint, read_it_so)
+    hint = "Of annotations and file names that are not Unicode."
+    fields.text("Text encoding", form.text_encoding, hint, read_it_so, placeholder="such as shift_jis or gbk")
     splits = dict.fromkeys([None, source.split, *space.stored.splits])
     fields.select("Split", form.split, splits, "Use only one split.", lambda name: name or "All", on_change=read_it_so)
 

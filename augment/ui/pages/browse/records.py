@@ -103,4 +103,5 @@ def _thumbnail(key: RecordKey) -> cards.Card:
         sample = dataset.decode(record, key.address)
     except RecordError as error:
         return {"problem": reason_for_page(error)}
-    return cards.stored_card(dataset, sample) | {"title": caption(sample) or (sample.name or "").rpartition("/")[2]}
+    title = caption(sample, dataset.classes) or (sample.name or "").rpartition("/")[2]
+    return cards.stored_card(dataset, sample) | {"title": title}

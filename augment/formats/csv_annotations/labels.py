@@ -1,0 +1,131 @@
+"""A table with a row for each picture: its class, its several classes, or the numbers to predict."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from augment.formats.annotated_image import AnnotatedImage
+from augment.formats.collector import Collector
+from augment.formats.csv_annotations.columns import is_image_name
+from augment.formats.csv_annotations.sheet import MISSING, Sheet, cell_at
+from augment.formats.delimited import Row, is_number
+from augment.formats.masks.names import suggests_mask
+from augment.storage.files import File
+
+_PLURALS = re.compile(r"labels|tags|classes|categories|genres?|ids|targets?", re.IGNORECASE)
+_NO_TARGET = re.compile(r"(.*[\W_])?(id|index|fold|kfold|unnamed.*|year|is_?valid|confidence)", re.IGNORECASE)
+_FLAG = re.compile(r"(0|-?1)([.,]0+)?")
+
+
+def read_labels(sheet: Sheet, collector: Collector, names: dict[str, str], seen: dict[File, File]) -> None:
+    """`seen` says which file has described each image."""
+    flags, separator = flag_columns(sheet), _separator(sheet)
+    targets = flags or _measured_columns(sheet)
+    masks = [place for place, heading in sheet.others.items() if suggests_mask(heading) and _names_images(sheet, place)]
+    for heading in targets.values():
+        collector.found.class_ids.setdefault(heading, len(collector.found.class_ids))
+    for place in [*flags, *masks[:1]]:
+        del sheet.others[place]
+    for row in sheet.table.rows:
+        try:
+            cells, values = sheet.cells(row), _values(sheet, row, targets)
+        except ValueError as error:
+            sheet.refuse(row, error, collector)
+            continue
+        if not (item := sheet.item(row, collector)):
+            continue
+        if seen.setdefault(item.file, sheet.file) != sheet.file and (item.class_name or item.targets):
+            if not _agrees(item, cells.get("class", ""), values):
+                collector.pass_over(sheet.file, "the labels of pictures that another file has labelled")
+            continue
+        if "confidence" not in cells:  # That belongs to one of the picture's several rows.
+            item.fields = sheet.fields(row)
+        if masks and (name := cell_at(row, masks[0])):
+            item.mask = collector.further_image(name, sheet.file, row.line, item)
+        # Open Images lists the classes that were found to be absent.
+        if targets:
+            item.targets = values
+        elif not re.fullmatch(r"0(\.0*)?", cells.get("confidence", "")):
+            _add_classes(item, cells.get("class", ""), separator, names)
+    if flags:
+        _label_if_one_hot(list(collector.items.values()))
+
+
+def _given(cells: list[str]) -> Iterator[str]:
+    return (cell for cell in cells if cell.lower() not in MISSING)
+
+
+def _names_images(sheet: Sheet, place: int) -> bool:
+    return is_image_name(next(_given(sheet.column(place)), ""))
+
+
+def flag_columns(sheet: Sheet) -> dict[int, str]:
+    """Several columns of 0 and 1, one for each class."""
+    numeric = _numeric_columns(sheet)
+    flags = {place: name for place, name in numeric.items() if all(map(_FLAG.fullmatch, _given(sheet.column(place))))}
+    return flags if len(flags) > 1 and "class" not in sheet.columns else {}
+
+
+def _numeric_columns(sheet: Sheet) -> dict[int, str]:
+    candidates = {place: name for place, name in sheet.others.items() if not _NO_TARGET.fullmatch(name)}
+    return {place: name for place, name in candidates.items() if _are_numbers(sheet.column(place))}
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return any(_given(cells)) and all(map(is_number, _given(cells)))
+
+
+def _measured_columns(sheet: Sheet) -> dict[int, str]:
+    """The numbers to predict: a label that has decimals, or else every column of numbers where there is no label."""
+    if "class" not in sheet.columns:
+        return _numeric_columns(sheet)
+    cells, header = sheet.column(place := sheet.columns["class"]), sheet.table.header
+    has_decimals = _are_numbers(cells) and any(re.search(r"[.,]0*[1-9]", cell) for cell in cells)
+    return {place: header[place]} if header and has_decimals else {}
+
+
+def _values(sheet: Sheet, row: Row, targets: dict[int, str]) -> dict[str, float] | None:
+    """None for a row with no answers, as in a test split."""
+    cells = {heading: cell_at(row, place) for place, heading in targets.items()}
+    if not any(_given(list(cells.values()))):
+        return None
+    return {name: float("nan") if cell.lower() in MISSING else sheet.table.number(cell) for name, cell in cells.items()}
+
+
+def _separator(sheet: Sheet) -> str | None:
+    """A pattern for what parts the classes in one cell. "golden retriever" is one class, and "haze water" two."""
+    if "class" not in sheet.columns:
+        return None
+    cells = set(_given(sheet.column(place := sheet.columns["class"])))
+    if any("|" in cell or cell.startswith("[") for cell in cells):
+        return r"\s*[|,\[\]'\"]+\s*"
+    is_plural = bool(sheet.table.header and _PLURALS.search(sheet.table.header[place]))
+    for pattern in (r"\s*[;,]\s*", r"\s+"):
+        pieces = [re.split(pattern, cell) for cell in cells]
+        uses = Counter(piece for own in pieces for piece in own)
+        several = [piece for own in pieces if len(own) > 1 for piece in own]
+        # The pieces of one name seldom come again in another, and hardly ever all of them.
+        recurring = sum(uses[piece] > 1 for piece in several)
+        is_list = is_plural and (pattern != r"\s+" or all(map(is_number, several)) or 2 * recurring >= len(several))
+        if several and (is_list or set(several) <= cells):
+            return pattern
+    return None
+
+
+def _add_classes(item: AnnotatedImage, cell: str, separator: str | None, names: dict[str, str]) -> None:
+    if separator:
+        item.targets = (item.targets or {}) | {names.get(name, name): 1 for name in re.split(separator, cell) if name}
+    elif cell:
+        item.add_class(names.get(cell, cell))
+
+
+def _agrees(item: AnnotatedImage, cell: str, values: dict[str, float] | None) -> bool:
+    return values == item.targets if values else cell in ("", item.class_name)
+
+
+def _label_if_one_hot(items: list[AnnotatedImage]) -> None:
+    """One column for each class, of which each picture has one, gives a plain label too."""
+    chosen = [(item, [name for name, value in item.targets.items() if value]) for item in items if item.targets]
+    if all(len(names) == 1 and len(item.targets or ()) > 1 for item, names in chosen):
+        for item, (name,) in chosen:
+            item.class_name = name

@@ -1,0 +1,66 @@
+"""A table whose rows name pictures, with the roles of its columns."""
+
+from contextlib import suppress
+
+from augment.formats.annotated_image import AnnotatedImage
+from augment.formats.collector import Collector
+from augment.formats.csv_annotations.columns import columns_of, is_image_name
+from augment.formats.delimited import Row, is_number, read_table
+from augment.formats.field_columns import Fields, parsed
+from augment.formats.masks.names import stem_of
+from augment.formats.split_names import split_of_folder
+from augment.storage.files import File
+
+_ROWS_SEEN = 20
+MISSING = ("", "na", "n/a", "nan", "null")
+
+
+class Sheet:
+    def __init__(self, file: File) -> None:
+        self.file, self.table = file, read_table(file)
+        self.columns = columns_of(self.table)
+        # A confidence is a field too.
+        taken = {place for role, place in self.columns.items() if role != "confidence"}
+        header = enumerate(self.table.header or ())
+        self.others = {place: heading for place, heading in header if heading and place not in taken}
+        """The headings of the columns that have no role, by their places."""
+
+    def names_any(self, images: list[File]) -> bool:
+        if "file" not in self.columns:
+            return False
+        cells, stems = self.column(self.columns["file"])[:_ROWS_SEEN], set(map(stem_of, images))
+        return any(is_image_name(cell) or cell.lower() in stems for cell in cells)
+
+    def column(self, place: int) -> list[str]:
+        return [cell_at(row, place) for row in self.table.rows]
+
+    def cells(self, row: Row) -> dict[str, str]:
+        """By role. Raises ValueError for a row that is too long."""
+        if self.table.header and any(row.cells[len(self.table.header) :]):
+            raise ValueError("it has more cells than the header. Quote any cell that holds the delimiter.")
+        return {role: cell_at(row, place) for role, place in self.columns.items()}
+
+    def fields(self, row: Row) -> Fields:
+        fields = Fields()
+        for place, heading in self.others.items():
+            if (cell := cell_at(row, place)).lower() not in MISSING:
+                fields[heading] = parsed(cell)
+                with suppress(ValueError):
+                    fields[heading] = self.table.number(cell) if "," in cell and is_number(cell) else fields[heading]
+        return fields
+
+    def item(self, row: Row, collector: Collector, report: bool = True) -> AnnotatedImage | None:
+        item = collector.item(cell_at(row, self.columns["file"]), self.file, row.line, report)
+        if item and "split" in self.columns:
+            item.split = split_of_folder(word := cell_at(row, self.columns["split"])) or item.split
+            if word and not split_of_folder(word):
+                collector.pass_over(self.file, "split names other than train, val and test")
+        return item
+
+    def refuse(self, row: Row, error: ValueError, collector: Collector) -> None:
+        item = self.item(row, collector, report=False)
+        collector.report(self.file, row.line, f"{error} The row is left out.", of=item)
+
+
+def cell_at(row: Row, place: int) -> str:
+    return row.cells[place] if place < len(row.cells) else ""

@@ -1,0 +1,1 @@
+"""DOTA's oriented boxes."""

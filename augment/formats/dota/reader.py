@@ -1,0 +1,52 @@
+"""DOTA: four corners in pixels, a class and a flag on each line."""
+
+from augment.formats.annotated_image import AnnotatedImage, Box
+from augment.formats.collector import Collector
+from augment.formats.contents import Contents
+from augment.formats.delimited import is_number
+from augment.formats.field_columns import parsed
+from augment.formats.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.shapes import from_xy, oriented
+from augment.storage.listing import Listing
+from augment.storage.source import Source
+
+TITLE = "DOTA"
+PRIORITY = 31
+_HEADINGS = ("imagesource", "gsd", "acquisition dates")
+_NO_ROW = "a row is x and y of four corners, a class, and perhaps 1 or 0 for difficult."
+
+
+def read(listing: Listing, source: Source) -> Contents | None:
+    if not any_has_rows(files := label_files(listing), _is_row):
+        return None
+    collector = Collector(listing, source)
+    for file, item in with_their_pictures(files, collector, _is_row):
+        with collector.reading(file, item):
+            for line, cells in rows_of(file):
+                try:
+                    _read_row(cells, item)
+                except ValueError:
+                    collector.report(file, line, _NO_ROW, of=item)
+    collector.number_by_label_map()
+    return collector.contents(TITLE)
+
+
+def _is_row(cells: Cells) -> bool:
+    return len(cells) > 8 and all(map(is_number, cells[:8])) and not is_number(cells[8])
+
+
+def _read_row(cells: Cells, item: AnnotatedImage) -> None:
+    heading, _, value = " ".join(cells).partition(":")
+    if heading.lower() not in _HEADINGS:
+        item.add_box(_box(cells))
+    elif value.strip().lower() not in ("", "null", "none"):
+        item.fields = (item.fields or {}) | {heading.lower(): parsed(value)}
+
+
+def _box(cells: Cells) -> Box:
+    if len(cells) < 9:
+        raise ValueError
+    has_flag = len(cells) > 9 and cells[-1].isdecimal()
+    box = oriented(from_xy(list(map(float, cells[:8]))), " ".join(cells[8 : -1 if has_flag else None]))
+    box.fields["difficult"] = int(cells[-1][:9]) if has_flag else 0
+    return box

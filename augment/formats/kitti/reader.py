@@ -1,0 +1,47 @@
+"""KITTI: a class, a box in pixels, and the object's place in space on each line."""
+
+from augment.formats.annotated_image import Box
+from augment.formats.collector import Collector
+from augment.formats.contents import Contents
+from augment.formats.delimited import is_number
+from augment.formats.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.masks.names import folder_of
+from augment.storage.listing import Listing
+from augment.storage.source import Source
+
+TITLE = "KITTI"
+PRIORITY = 32
+_AFTER_THE_BOX = ("height_3d", "width_3d", "length_3d", "x_3d", "y_3d", "z_3d", "rotation_y", "score")
+_NO_ROW = "a row is a class, truncated, occluded, alpha, left, top, right and bottom, and then seven more numbers."
+
+
+def read(listing: Listing, source: Source) -> Contents | None:
+    files = [file for file in label_files(listing) if folder_of(file).rpartition("/")[2] != "calib"]
+    if not any_has_rows(files, _is_row):
+        return None
+    collector = Collector(listing, source)
+    for file, item in with_their_pictures(files, collector, _is_row):
+        with collector.reading(file, item):
+            for line, cells in rows_of(file):
+                try:
+                    item.add_box(_box(cells))
+                except (ValueError, OverflowError):
+                    collector.report(file, line, _NO_ROW, of=item)
+    collector.number_by_label_map()
+    return collector.contents(TITLE)
+
+
+def _is_row(cells: Cells) -> bool:
+    return len(cells) in (15, 16) and not is_number(cells[0]) and all(map(is_number, cells[1:]))
+
+
+def _box(cells: Cells) -> Box:
+    # A name may have spaces, so the numbers are counted from where they start.
+    start = next((number for number, cell in enumerate(cells) if number and is_number(cell)), 0)
+    truncated, occluded, alpha, left, top, right, bottom, *rest = map(float, cells[start:])
+    if len(rest) not in (0, 7, 8):
+        raise ValueError
+    box = Box((top, left, bottom, right), " ".join(cells[:start]))
+    box.fields = {"truncated": truncated, "occluded": int(occluded), "alpha": alpha}
+    box.fields.update(zip(_AFTER_THE_BOX, rest, strict=False))
+    return box
