@@ -20,17 +20,18 @@ PYTHON = {
         "Augmented": "(dataset, pipeline, *, include=()) set_epoch(epoch)",
         "AugscopeError": "",
         "Dataset": "box_classes classes splits",
+        "NetworkError": "(location, cause, is_outage=True)",
         "Pipeline": "for_eval() from_config(config, name='') load(config) save(path) to_config() "
         "__call__(sample, copy=0)",
         "RecordError": "(reason, kind='undecodable', file='', record=None, *, remedies=()) at(file, record)",
         "Sample": "(image, boxes=<factory>, *, box_labels=None, box_names=None, label=None, label_name=None, "
         "mask=None, instance_masks=None, keypoints=None, name=None, index=0, polygons=None, oriented_boxes=None, "
-        "label_vector=None, layers=<factory>, fields=<factory>, box_fields=<factory>)",
+        "label_vector=None, layers=<factory>, fields=<factory>, box_fields=<factory>, flip_pairs=())",
         "Stream": "(source) batch(size, drop_remainder=False) concatenate(other) flat_map(function) lines(path) "
         "map(function, workers=1) padded_batch(size, fill=0, drop_remainder=False) prefetch(buffer=1) "
         "repeat(count=None) rows(source) shards(pattern, cycle=1) shuffle(buffer, seed=None) skip(count) take(count)",
         "collate": "(items)",
-        "open_dataset": "(source, *, split=None, shape=None, range=None, map=None)",
+        "open_dataset": "(source, *, split=None, shape=None, range=None, map=None, masks=None, text_encoding=None)",
     },
     tfrecord_io: {
         "DamagedRecordError": "(file, record, kind, reason)",
@@ -45,7 +46,7 @@ PYTHON = {
         "shard_name": "(stem, number, total)",
     },
 }
-READING = "--split --shape --range --map"
+READING = "--split --shape --range --map --masks --text-encoding"
 FLAGS = {
     "open": f"--pipeline --port --host --no-browser --data-root {READING}",
     "inspect": f"--record --json {READING}",
@@ -99,12 +100,13 @@ def test_the_words_that_flags_take():
     assert " ".join(PRESETS) == (
         "cifar detection digits eval inception rand_augment segmentation starter trivial_augment"
     )
-    assert (
-        " ".join(ROLES) == "image mask label label_text name height width boxes ymin xmin ymax xmax box_label box_text"
+    assert " ".join(ROLES) == (
+        "image mask label label_text label_vector name height width boxes ymin xmin ymax xmax box_label box_text "
+        "instance_masks keypoints"
     )
     assert " ".join(FIXES) == (
-        "swap-axes swap-divisors scale-boxes sort-corners clip-boxes drop-bad-boxes count-from-one ids-from-names "
-        "to-rgb update-size drop-unusable drop-duplicates"
+        "swap-axes swap-divisors scale-boxes sort-corners clip-boxes drop-bad-boxes drop-repeated-boxes "
+        "count-from-one ids-from-names to-rgb update-size drop-unusable drop-duplicates"
     )
 
 
@@ -122,7 +124,7 @@ def test_the_keys_of_inspect_check_and_ops(tmp_path):
     assert keys(described, described["features"]["image/encoded"], described["record"]) == [
         "records format compression splits reading features record",
         "kind length preview",
-        "name height width channels label label_name boxes box_labels box_names has_mask orientation",
+        "name height width channels label label_name label_vector boxes box_labels box_names has_mask orientation",
     ]
     assert (described["format"], op["family"]) == ("TFRecord", "crop")
     assert (checked["findings"][0]["kind"], checked["findings"][0]["severity"]) == ("box_inverted", "fault")

@@ -18,7 +18,8 @@ MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, Overfl
 UNPARSABLE = (json.JSONDecodeError, ElementTree.ParseError, AugscopeError)
 _HEAD_BYTES = 1 << 16
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
-_UNRELIABLE = re.compile(r"utf.*|(us-)?ascii|iso-8859-1|latin-?1|windows-1252", re.IGNORECASE)
+_WESTERN = re.compile(r"iso-8859-1|latin-?1|windows-1252", re.IGNORECASE)
+_UNRELIABLE = re.compile(rf"utf.*|(us-)?ascii|{_WESTERN.pattern}", re.IGNORECASE)
 """Programs declare these by habit, whatever they write. All are read rightly without the declaration."""
 
 
@@ -40,7 +41,13 @@ def parse_json(text: str, file: File) -> Any:
         raise AugscopeError(f"{file.shown} is nested too deeply, or holds too long a number.") from None
 
 
-def declared_encoding(data: bytes) -> str | None:
+def declares_other_than_unicode(data: bytes) -> bool:
+    """Whether an XML file says by itself how it is read."""
+    match = _DECLARATION.match(data)
+    return bool(_declared_encoding(data) or (match and _WESTERN.fullmatch(match[1].decode())))
+
+
+def _declared_encoding(data: bytes) -> str | None:
     """Of an XML file, if the file can be in it."""
     if (match := _DECLARATION.match(data)) and not _UNRELIABLE.fullmatch(name := match[1].decode()):
         with suppress(LookupError, UnicodeError):
@@ -52,7 +59,7 @@ def declared_encoding(data: bytes) -> str | None:
 def read_xml(file: File) -> ElementTree.Element:
     """With its tags in lower case, and without their namespaces."""
     data = file.read(limits.TEXT_BYTES)
-    text = decode_text(data, file.shown, declared_encoding(data) or file.encoding)
+    text = decode_text(data, file.shown, _declared_encoding(data) or file.encoding)
     root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()

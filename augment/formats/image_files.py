@@ -1,5 +1,6 @@
 """Gathering annotated image files into a dataset."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -83,7 +84,7 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         found.colours.ids,
         2 * sum(box.has_mask for box in boxes) > len(boxes),
     )
-    types, parts = types_of(image.fields for image in ordered if image.fields), []
+    types, parts = _field_types(ordered), []
     for split, members in _by_split(ordered).items():
         # A test split has no column of answers.
         present = {name: types[name] for name in types_of(image.fields for image in members if image.fields)}
@@ -103,6 +104,13 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         obeys_exif=True,
         rounds_boxes=True,
     )
+
+
+def _field_types(images: list[AnnotatedImage]) -> dict[str, type]:
+    """Whole numbers that some pictures lack become floats, so that a missing age is NaN and not 0."""
+    rows = [image.fields for image in images if image.fields is not None]
+    uses = Counter(name for row in rows for name in row)
+    return {name: float if kind is int and uses[name] < len(rows) else kind for name, kind in types_of(rows).items()}
 
 
 def _numbered(names: set[str], given: Mapping[str, int], first: int) -> dict[str, int]:

@@ -13,7 +13,7 @@ from augment.core.remedies import SetOption
 from augment.core.text import guessed_encoding
 from augment.core.wording import counted, some
 from augment.formats.contents import Contents
-from augment.formats.documents import declared_encoding
+from augment.formats.documents import declares_other_than_unicode
 from augment.storage.files import File
 from augment.storage.source import Source
 
@@ -48,7 +48,7 @@ def _guessed_text(contents: Contents, foreign_names: list[str]) -> Iterator[Find
 def _guess_for(file: File) -> str | None:
     with suppress(OSError, AugscopeError):  # Its reader has said why.
         data = file.read(limits.TEXT_BYTES)
-        return None if declared_encoding(data) else guessed_encoding(data)
+        return None if declares_other_than_unicode(data) else guessed_encoding(data)
     return None
 
 

@@ -19,7 +19,10 @@ def read_boxes(sheet: Sheet, collector: Collector, names: dict[str, str], seen: 
     parsed: list[tuple[Row, Corners | None]] = []
     for row in table.rows:
         try:
-            parsed.append((row, _corners(sheet.cells(row), table)))
+            corners = _corners(cells := sheet.cells(row), table)
+            if not corners and cells.get("class") and len(row.cells) <= max(sheet.columns.values()):
+                raise ValueError("it has a class, and ends before its box.")
+            parsed.append((row, corners))
         except ValueError as error:
             sheet.refuse(row, error, collector)
     reaches = [max(corners) for _, corners in parsed if corners]

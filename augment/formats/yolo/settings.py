@@ -13,7 +13,7 @@ from augment.formats.collector import Collector
 from augment.formats.documents import read_yaml
 from augment.formats.label_files import NAME_LIST
 from augment.formats.label_maps import Names, name_list
-from augment.formats.masks.names import folder_of
+from augment.formats.masks.names import folder_of, stem_of
 from augment.formats.split_names import same_split, split_of_folder, split_of_path
 from augment.storage.files import File
 
@@ -109,8 +109,10 @@ def declared_splits(collector: Collector, settings: Settings) -> dict[str, list[
 
 def _pictures_at(path: str, split: str, collector: Collector, settings: Settings) -> list[File]:
     assert settings.file
+    stems = set(map(stem_of, collector.pictures))
+    texts = [file for file in collector.listing.ending(".txt") if stem_of(file) not in stems]
     for place in _places(path, settings.file, str(settings.entries.get("path") or "")):
-        if lists := [file for file in collector.listing.ending(".txt") if _is_at(file.name, place)]:
+        if lists := [file for file in texts if _is_at(file.name, place)]:
             with collector.reading(lists[0]):
                 return collector.listed_in(lists[0], name_list(lists[0].text()))
         elif pictures := [file for file in collector.pictures if _is_at(file.name, place)]:
