@@ -11,7 +11,7 @@ from augment.checks.mask_ids import MaskIds, stray_ids
 from augment.checks.survey import Survey
 from augment.core.findings import Finding, Problem
 from augment.core.remedies import RunCommand
-from augment.core.wording import counted, place
+from augment.core.wording import counted, place, some
 from augment.datasets.record_set import RecordSet
 from augment.formats.record import Layout
 from augment.formats.split_names import UNNAMED
@@ -122,6 +122,15 @@ def mixed_channels(tally: Tally) -> Iterator[Finding]:
                 f'the image has {counted(depth, "channel")}, and most have {common}. Set "channels" in the pipeline.'
             )
             yield tally.at(row, Problem("mixed_channels", reason, "to-rgb", "note"))
+
+
+@dataset_check
+def left_out_of_parts(tally: Tally) -> Iterator[Finding]:
+    """Opening reads only the start of a few large shards."""
+    told = {(file.shown, what) for file, what in tally.dataset.contents.unread}
+    for part in tally.dataset.parts:
+        if part.file and (others := [what for what in part.left_out() if (part.file.shown, what) not in told]):
+            yield Finding("left_out", part.file.shown, None, f"this is not read: {some(others, 12)}.", severity="note")
 
 
 @dataset_check

@@ -17,7 +17,7 @@ from augment.core.wording import suggestion
 from augment.datasets.overlap import require_outside
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
-from augment.formats.label_maps import BOX_CLASS_MAP, format_label_map
+from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import MANIFEST
 from augment.formats.record import Record
 from augment.formats.tfrecord.copying import copies_side_files, copy_name, open_copy, scan_with_bytes, serialize
@@ -89,7 +89,7 @@ def _write(
     dataset: RecordSet, snapshot: Snapshot, folder: Folder, mender: Mender | None, progress: Progress | None
 ) -> tuple[int, Counter[str]]:
     names, counts, written = _copy_names(dataset), Counter[str](), 0
-    with unfinished_until_done(folder, [*names, *_copied_side_files(dataset), BOX_CLASS_MAP]):
+    with unfinished_until_done(folder, [*names, *_copied_side_files(dataset), BOX_CLASS_MAP, CLASS_MAP]):
         for number, name in enumerate(names):
             with folder.writing(name) as stream, open_copy(dataset.parts[number], stream) as append:
                 for record in _mended_records(dataset, number, mender, counts):
@@ -104,8 +104,11 @@ def _write(
 
 def _copy_names(dataset: RecordSet) -> list[str]:
     names: dict[str, str] = {}
+    parts_called = Counter(map(copy_name, dataset.parts))
     for number, part in enumerate(dataset.parts):
         name = PurePosixPath(copy_name(part))
+        if parts_called[str(name)] > 1:  # Padded, so that the copies sort as their parts do.
+            name = name.with_stem(f"{name.stem}-{number:05}")
         while str(name).casefold() in names:  # A file system may ignore letter case.
             name = name.with_stem(f"{name.stem}-{number}")
         names[str(name).casefold()] = str(name)
@@ -141,6 +144,9 @@ def _write_label_maps(dataset: RecordSet, folder: Folder, shifted: bool) -> None
         for name, file in _copied_side_files(dataset).items():
             with folder.writing(name) as stream:
                 stream.write(file.read())
-    elif dataset.box_classes:
+        return
+    if dataset.classes and "label_name" not in dataset.holds:
+        folder.write(CLASS_MAP, format_label_map(dataset.classes))
+    if dataset.box_classes:
         names = {number + shifted: name for number, name in dataset.box_classes.items()}
         folder.write(BOX_CLASS_MAP, format_label_map(names, dataset.contents.label_map_items))

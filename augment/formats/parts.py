@@ -63,6 +63,10 @@ class Part(ABC):
         """Why records may be missing from the end. It is known once the part has been read or counted."""
         return None
 
+    def left_out(self) -> list[str]:
+        """What it holds beside its records, as for `Contents.unread`. All is known once it has been counted."""
+        return []
+
     def shard_set(self) -> ShardSet | None:
         """The files of which its name says that it is one."""
         return None

@@ -17,7 +17,7 @@ from augment.formats.tfrecord.schema import Schema
 from augment.storage.files import File
 from tfrecord_io import Example
 
-_NAME_LIST = re.compile(r"(.*[._-])?(labels?|classes|class_names|names|synsets)\.txt|.*\.names|vocab.*", re.IGNORECASE)
+_NAME_LIST = re.compile(r"(.*[._-])?(labels?|classes|class_?names|names|synsets)\.txt|.*\.names|vocab.*", re.IGNORECASE)
 _NUMBERED_LINE = re.compile(r"(\d{1,9})(\s*[:,;](?!\d)\s*|\s+)(.+)")
 _MOST_BYTES = 20_000_000
 

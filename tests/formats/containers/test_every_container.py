@@ -108,12 +108,9 @@ def test_an_augmented_export_moves_everything(source, export):
 
 
 @every_source
-def test_a_repair_keeps_every_record_with_its_annotations(source, tmp_path):
-    def ids_and_places(path):
-        return sorted(str((sample.name, sample.label, annotations(sample)[2:])) for sample in open_dataset(path))
-
+def test_a_repair_keeps_everything(source, tmp_path):
     repair(open_records(source), str(tmp_path / "out"), [])
-    assert (ids_and_places(tmp_path / "out"), faults(tmp_path / "out")) == (ids_and_places(source), [])
+    assert_alike(tmp_path / "out", open_dataset(source))
 
 
 @pytest.mark.parametrize(

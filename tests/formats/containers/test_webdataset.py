@@ -8,6 +8,7 @@ import pytest
 
 from augment import AugscopeError, open_dataset
 from augment.checks.repair import repair
+from augment.checks.scan import check
 from augment.formats.webdataset import reader
 from augment.storage.files import File
 from tests.formats.containers.packing import COMPRESSORS, faults, jpeg, labelled_members, mask, npy, special, tar, told
@@ -47,7 +48,7 @@ def test_a_shard_that_braces_name_must_be_there(tmp_path):
 def test_names_give_splits_and_a_list_gives_classes(tmp_path, name):
     shards(tmp_path, 2, name.format("train"))
     shards(tmp_path, 1, name.format("val"))
-    folder_of(tmp_path, {"classes.txt": "cat\ndog\n"})
+    folder_of(tmp_path, {"classnames.txt": "cat\ndog\n"})
     assert open_dataset(tmp_path).splits == ["train", "val"]
     assert [sample.label_name for sample in open_dataset(tmp_path, split="val")] == ["cat", "dog"]
 
@@ -162,6 +163,13 @@ def test_records_beyond_the_first_stretch_of_the_index_keep_their_numbers(tmp_pa
     dataset = open_dataset(folder_of(tmp_path, {"a.tar": tar(labelled_members(range(150)))}))
     assert [dataset[n].name for n in (63, 64, 65, 149, 0)] == [f"{n:04}.jpg" for n in (63, 64, 65, 149, 0)]
     assert len(dataset) == 150
+
+
+def test_check_names_a_link_that_opening_did_not_reach(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_SMALL_BYTES", 0)
+    members = labelled_members(range(150)) | {"latest": special(tarfile.SYMTYPE, "0149.jpg")}
+    dataset = open_records(folder_of(tmp_path, {"a.tar": tar(members)}))
+    assert sum('"latest", which is a link' in finding.reason for finding in check(dataset).findings) == 1
 
 
 def test_the_librarys_own_sample(corpus):
