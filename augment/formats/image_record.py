@@ -11,7 +11,7 @@ from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.findings import Problem
 from augment.core.sample import Sample, changed, objects_of, with_objects
-from augment.formats.masks.values import ColourIds, as_ids, decode_map, laid_on
+from augment.formats.image_files.masks.values import ColourIds, as_ids, decode_map, laid_on
 from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
 from augment.formats.value_ranges import scale_to_unit
 

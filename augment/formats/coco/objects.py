@@ -8,10 +8,10 @@ import numpy as np
 
 from augment.core.arrays import Size
 from augment.core.errors import RecordError
-from augment.formats.annotated_image import Box, MaskDrawer
-from augment.formats.field_columns import Fields
-from augment.formats.object_masks import checked_runs, fill_runs
-from augment.formats.shapes import bounds_of, from_xy, turned
+from augment.formats.image_files.annotated_image import Box, MaskDrawer
+from augment.formats.image_files.field_columns import Fields
+from augment.formats.image_files.object_masks import checked_runs, fill_runs
+from augment.formats.image_files.shapes import bounds_of, from_xy, turned
 
 _OTHER_SIDE = {"left": "right", "l": "r"}
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from augment.core.errors import AugscopeError
-from augment.formats.annotated_image import AnnotatedImage
 from augment.formats.coco.objects import box_of, left_and_right
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, parse_json, why_malformed
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.collector import Collector
 from augment.formats.image_record import IMAGE_ID
 from augment.storage.files import File
 from augment.storage.listing import Listing

@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from augment.formats.annotated_image import Box, Corners
-from augment.formats.collector import Collector
 from augment.formats.csv_annotations.sheet import Sheet
 from augment.formats.delimited import Row, Table
+from augment.formats.image_files.annotated_image import Box, Corners
+from augment.formats.image_files.collector import Collector
 from augment.formats.label_maps import name_list
 from augment.storage.files import File
 

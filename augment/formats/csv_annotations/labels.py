@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from augment.formats.annotated_image import AnnotatedImage
-from augment.formats.collector import Collector
 from augment.formats.csv_annotations.columns import is_image_name
 from augment.formats.csv_annotations.sheet import MISSING, Sheet, cell_at
 from augment.formats.delimited import Row, is_number
-from augment.formats.masks.names import suggests_mask
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.masks.names import suggests_mask
 from augment.storage.files import File
 
 _PLURALS = re.compile(r"labels|tags|classes|categories|genres?|ids|targets?", re.IGNORECASE)

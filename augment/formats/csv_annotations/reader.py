@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from augment.core.errors import AugscopeError
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.csv_annotations.boxes import read_boxes, retinanet_ids
 from augment.formats.csv_annotations.columns import has_boxes
@@ -11,7 +10,8 @@ from augment.formats.csv_annotations.labels import flag_columns, read_labels
 from augment.formats.csv_annotations.sheet import Sheet
 from augment.formats.delimited import read_table
 from augment.formats.folders.classes import class_names
-from augment.formats.masks.names import suggests_mask
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.masks.names import suggests_mask
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from augment.formats.annotated_image import AnnotatedImage
-from augment.formats.collector import Collector
 from augment.formats.csv_annotations.columns import columns_of, is_image_name
 from augment.formats.delimited import Row, is_number, read_table
-from augment.formats.field_columns import Fields, parsed
-from augment.formats.masks.names import stem_of
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.field_columns import Fields, parsed
+from augment.formats.image_files.masks.names import stem_of
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import File
 

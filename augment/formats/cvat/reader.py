@@ -7,13 +7,13 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
-from augment.formats.annotated_image import AnnotatedImage, Box, MaskDrawer
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import begins_with, read_xml
-from augment.formats.field_columns import Fields, parsed
-from augment.formats.object_masks import checked_runs, fill_runs
-from augment.formats.shapes import bounds_of, ellipse, from_xy, outlined, turned
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box, MaskDrawer
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.field_columns import Fields, parsed
+from augment.formats.image_files.object_masks import checked_runs, fill_runs
+from augment.formats.image_files.shapes import bounds_of, ellipse, from_xy, outlined, turned
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import File
 from augment.storage.listing import Listing

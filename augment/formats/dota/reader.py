@@ -1,12 +1,12 @@
 """DOTA: four corners in pixels, a class and a flag on each line."""
 
-from augment.formats.annotated_image import AnnotatedImage, Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.field_columns import parsed
-from augment.formats.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
-from augment.formats.shapes import from_xy, oriented
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.field_columns import parsed
+from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.shapes import from_xy, oriented
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 

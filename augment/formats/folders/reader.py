@@ -1,12 +1,12 @@
 """Image files, whose folders may name splits and classes."""
 
 from augment.core.codecs import image_format
-from augment.formats.annotated_image import AnnotatedImage
-from augment.formats.collector import pictures_like
 from augment.formats.contents import Contents
 from augment.formats.folders.classes import class_names
-from augment.formats.image_files import Gathered, gather
-from augment.formats.masks.pairing import sort_images
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.collector import pictures_like
+from augment.formats.image_files.gathering import Gathered, gather
+from augment.formats.image_files.masks.pairing import sort_images
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source

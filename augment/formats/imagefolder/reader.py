@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from augment.formats.annotated_image import AnnotatedImage, Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import parse_json
-from augment.formats.masks.names import folder_of, suggests_mask
-from augment.formats.shapes import from_xy, outlined
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.masks.names import folder_of, suggests_mask
+from augment.formats.image_files.shapes import from_xy, outlined
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source

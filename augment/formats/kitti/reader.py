@@ -1,11 +1,11 @@
 """KITTI: a class, a box in pixels, and the object's place in space on each line."""
 
-from augment.formats.annotated_image import Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
-from augment.formats.masks.names import folder_of
+from augment.formats.image_files.annotated_image import Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.masks.names import folder_of
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 

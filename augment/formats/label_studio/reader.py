@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from augment.formats.annotated_image import AnnotatedImage, Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import begins_with, read_json
-from augment.formats.shapes import ellipse, from_xy, outlined, turned
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.shapes import ellipse, from_xy, outlined, turned
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing
 from augment.storage.source import Source

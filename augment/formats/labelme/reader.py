@@ -13,11 +13,11 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Size
 from augment.core.errors import RecordError
-from augment.formats.annotated_image import AnnotatedImage, Box, MaskDrawer
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import begins_with, read_json
-from augment.formats.shapes import bounds_of, ellipse, from_xy, oriented, outlined
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box, MaskDrawer
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.shapes import bounds_of, ellipse, from_xy, oriented, outlined
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source

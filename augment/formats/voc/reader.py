@@ -3,12 +3,12 @@
 import math
 from xml.etree.ElementTree import Element
 
-from augment.formats.annotated_image import AnnotatedImage, Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.documents import begins_with, read_xml
-from augment.formats.field_columns import Fields, parsed
-from augment.formats.shapes import from_xy, outlined, turned
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.field_columns import Fields, parsed
+from augment.formats.image_files.shapes import from_xy, outlined, turned
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import File
 from augment.storage.listing import Listing

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from augment.formats.annotated_image import Box
-from augment.formats.collector import Collector
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.annotated_image import Box
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.shapes import from_xy, outlined
 from augment.formats.label_maps import Names
-from augment.formats.shapes import from_xy, outlined
 from augment.formats.split_names import kind_of_split
 from augment.formats.yolo.settings import (
     Settings,

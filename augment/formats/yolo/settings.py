@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import yaml
 
 from augment.core.errors import AugscopeError
-from augment.formats.collector import Collector
 from augment.formats.documents import read_yaml
-from augment.formats.label_files import NAME_LIST
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.label_files import NAME_LIST
+from augment.formats.image_files.masks.names import folder_of, stem_of
 from augment.formats.label_maps import Names, name_list
-from augment.formats.masks.names import folder_of, stem_of
 from augment.formats.split_names import same_split, split_of_folder, split_of_path
 from augment.storage.files import File
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from augment.formats.masks.names import suggests_mask
+from augment.formats.image_files.masks.names import suggests_mask
 from augment.formats.split_names import same_split, split_of_path
 from augment.storage.files import IMAGE_SUFFIXES, File
 from augment.storage.listing import Listing

@@ -7,16 +7,16 @@ from typing import Any
 from augment.core.errors import AugscopeError
 from augment.core.findings import Finding, Severity
 from augment.core.wording import counted
-from augment.formats.annotated_image import AnnotatedImage, Box, Corners
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, UNPARSABLE, why_malformed
-from augment.formats.field_columns import Fields, as_value
-from augment.formats.image_files import Gathered, gather
-from augment.formats.image_finder import ImageFinder
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box, Corners
+from augment.formats.image_files.field_columns import Fields, as_value
+from augment.formats.image_files.finder import ImageFinder
+from augment.formats.image_files.gathering import Gathered, gather
+from augment.formats.image_files.masks.colours import colours_for
+from augment.formats.image_files.masks.names import folder_of, stem_of, suggests_mask
+from augment.formats.image_files.masks.pairing import Sorted, sort_images
 from augment.formats.label_maps import items_with_two_names, parse_label_map
-from augment.formats.masks.colours import colours_for
-from augment.formats.masks.names import folder_of, stem_of, suggests_mask
-from augment.formats.masks.pairing import Sorted, sort_images
 from augment.formats.split_names import UNNAMED, split_of_path
 from augment.storage.files import File, in_order
 from augment.storage.listing import Listing

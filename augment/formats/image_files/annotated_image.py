@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from augment.core.arrays import Array, Size
-from augment.formats.field_columns import Fields
+from augment.formats.image_files.field_columns import Fields
 from augment.storage.files import File
 
 Corners = tuple[float, float, float, float]

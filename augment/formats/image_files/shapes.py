@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from augment.core.arrays import Array
-from augment.formats.annotated_image import Box, Corners
+from augment.formats.image_files.annotated_image import Box, Corners
 
 _ELLIPSE_VERTICES = 64
 

@@ -11,8 +11,8 @@ from PIL import Image
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.parallel import default_workers, ordered_map
 from augment.core.wording import some
+from augment.formats.image_files.masks.values import ColourIds, colours_of, decode_map
 from augment.formats.label_maps import Names
-from augment.formats.masks.values import ColourIds, colours_of, decode_map
 from augment.storage.files import File
 
 _MOST_COLOURS = 255

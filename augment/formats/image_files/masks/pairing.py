@@ -13,9 +13,9 @@ from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import SetOption
 from augment.core.wording import counted
-from augment.formats.masks import names
-from augment.formats.masks.colours import Colours, colours_for
-from augment.formats.masks.looks import Looks, looks_of
+from augment.formats.image_files.masks import names
+from augment.formats.image_files.masks.colours import Colours, colours_for
+from augment.formats.image_files.masks.looks import Looks, looks_of
 from augment.storage.files import File
 from augment.storage.listing import Listing, list_source
 from augment.storage.remote import is_url

@@ -14,12 +14,12 @@ from augment.core.errors import RecordError
 from augment.core.findings import Problem
 from augment.core.objects import DeferredMasks, check_mask_stack
 from augment.core.sample import Content, Sample
-from augment.formats.annotated_image import AnnotatedImage, Box, MaskDrawer
-from augment.formats.field_columns import Types, columns_of, filled
 from augment.formats.identify import describe_file
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box, MaskDrawer
+from augment.formats.image_files.field_columns import Types, columns_of, filled
+from augment.formats.image_files.masks.values import ColourIds
+from augment.formats.image_files.object_masks import fill_polygons
 from augment.formats.image_record import ImageRecord
-from augment.formats.masks.values import ColourIds
-from augment.formats.object_masks import fill_polygons
 
 _NO_IMAGE = blank((0, 0, 0))
 _ENDINGS = {

@@ -7,7 +7,7 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.formats.masks.values import colours_of, decode_map
+from augment.formats.image_files.masks.values import colours_of, decode_map
 from augment.storage.files import File
 
 _FEW_VALUES = 64

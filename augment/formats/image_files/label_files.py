@@ -7,10 +7,10 @@ from itertools import islice
 
 from augment.core.errors import AugscopeError
 from augment.formats.accounting import is_clutter
-from augment.formats.annotated_image import AnnotatedImage
-from augment.formats.collector import Collector
-from augment.formats.image_finder import closeness
-from augment.formats.masks.names import stem_of
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.collector import Collector
+from augment.formats.image_files.finder import closeness
+from augment.formats.image_files.masks.names import stem_of
 from augment.storage.files import File
 from augment.storage.listing import Listing
 

@@ -12,12 +12,12 @@ from augment.core.errors import AugscopeError, record_errors
 from augment.core.findings import Finding
 from augment.core.remedies import SetOption
 from augment.core.sample import Content
-from augment.formats.annotated_image import AnnotatedImage
 from augment.formats.contents import Contents
-from augment.formats.field_columns import types_of
-from augment.formats.image_loading import Shared, load
+from augment.formats.image_files.annotated_image import AnnotatedImage
+from augment.formats.image_files.field_columns import types_of
+from augment.formats.image_files.loading import Shared, load
+from augment.formats.image_files.masks.colours import Colours
 from augment.formats.label_maps import Item
-from augment.formats.masks.colours import Colours
 from augment.formats.parts import Part
 from augment.formats.record import Record
 from augment.formats.split_names import settle, splits_of
