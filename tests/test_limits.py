@@ -1,19 +1,23 @@
 """Each limit at its real value, met by a small hostile file, in a process with little memory and CPU time."""
 
 import base64
+import io
 import json
 import os
 import struct
 import subprocess
 import sys
+import tarfile
 import zipfile
 import zlib
 from functools import cache
 
 import numpy as np
 import pytest
+import tifffile
 
 from augment import AugscopeError, open_dataset
+from tests.formats.layouts import cvat_file, labelme_file
 from tests.making import coco, detection_record, encoded, folder_of, photo, write_records
 from tfrecord_io import Example
 from tfrecord_io.framing import checksum, frame
@@ -97,6 +101,18 @@ def config(*steps):
 
 RECORD = frame(Example(detection_record()).serialize())
 POLYGON = [[1, 1, 9, 1, 9, 9]]
+
+
+def vast_tiff():
+    """It claims 10,000 rows and columns of eight float bands."""
+    tifffile.imwrite(buffer := io.BytesIO(), np.zeros((2, 2, 8), "f"), photometric="minisblack", planarconfig="contig")
+    with tifffile.TiffFile(io.BytesIO(buffer.getvalue())) as tiff:
+        for tag in ("ImageWidth", "ImageLength"):
+            buffer.seek(tiff.pages.first.tags[tag].valueoffset)
+            buffer.write(struct.pack("<H", 10_000))
+    return buffer.getvalue()
+
+
 FILES = {
     "png": ({"a.png": png(20_000, 20_000)}, "AUGSCOPE_MAX_PIXELS"),
     "vast png": ({"a.png": png(2**30, 2**30)}, "AUGSCOPE_MAX_PIXELS"),
@@ -142,6 +158,23 @@ FILES = {
         {"a.jpg": encoded(photo()), "a.txt": "0 .5 .5 .1 .1", "data.yaml": laughs("{{<<: [{}]}}")},
         "this YAML cannot be read",
     ),
+    "a field for each box": (
+        {
+            "a.jpg": encoded(photo()),
+            "a.json": labelme_file(
+                "a", [{"label": "a", "points": [[1, 1], [2, 2]], f"f{n}": 1} for n in range(50_000)]
+            ),
+        },
+        "AUGSCOPE_MAX_FIELDS",
+    ),
+    "a mask beyond its picture": (
+        {
+            "a.jpg": encoded(photo()),
+            "a.xml": cvat_file('<mask label="a" rle="0, 9e9" left="0" top="0" width="99999" height="99999"/>', "a"),
+        },
+        "reaches beyond the image",
+    ),
+    "a vast TIFF": ({"a.tif": vast_tiff()}, "AUGSCOPE_MAX_RECORD_BYTES"),
     "shard counts": ({f"{n}-000000-of-999999": RECORD for n in range(50)}, "9,990 more of missing_shard"),
 }
 CONFIGS = {
@@ -224,6 +257,25 @@ for attempt in (
     lines = capped(tmp_path, code).stdout.splitlines()
     variables = ["CONFIG_BYTES", "CONFIG_BYTES", "VISITOR_BYTES", "VISITORS"]
     assert all(f"AUGSCOPE_MAX_{name}" in line for name, line in zip(variables, lines, strict=True)), lines
+
+
+def test_an_endless_outline_is_not_filled(tmp_path):
+    zigzag = [value for n in range(60_000) for value in (n % 2 * 250, n % 2 * 250)]
+    folder_of(tmp_path, {"in/a.jpg": encoded(photo()), "in/a.json": coco(segmentation=[zigzag])})
+    assert "AUGSCOPE_MAX_RECORD_BYTES" in refusal(tmp_path, "export in out")
+
+
+def test_a_packed_tar_counts_towards_a_visitors_room_as_it_unpacks(tmp_path):
+    member = tarfile.TarInfo("a.jpg")
+    member.size = 8000 * MEGABYTE
+    (tmp_path / "a.tgz").write_bytes(gzip_bomb(member.tobuf()))
+    code = """
+from pathlib import Path
+from augment.ui.server import settings, uploads, visitors
+settings.SERVER.data_root = "."
+uploads.store(visitors.Visitor(), [("a.tgz", Path("a.tgz").stat().st_size)], Path("a.tgz").open("rb"))
+"""
+    assert "AUGSCOPE_MAX_VISITOR_BYTES" in capped(tmp_path, code).stderr
 
 
 def test_blank_pictures_pack_like_a_bomb_and_still_open(tmp_path):

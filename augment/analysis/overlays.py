@@ -1,5 +1,6 @@
 """Masks and layers as colours to lay over a picture, at any size and after any steps."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -84,15 +85,13 @@ def _object_rows(sample: Sample, longest: int) -> Array | None:
     rows = np.array([row for row in range(count) if not (sample.polygons and sample.polygons[row])], int)
     if masks is None or not len(rows):
         return None
-    if isinstance(masks, DeferredMasks):
-        masks = np.asarray(masks.select(rows))
-    elif len(masks) == count:
-        masks = masks[rows]
-    if masks.ndim != 3 or not masks.size:
+    if isinstance(masks, DeferredMasks):  # One at a time, since a whole stack can take gigabytes.
+        planes: Iterable[Array] = (np.asarray(masks.select(np.array([row])))[0] for row in rows)
+    elif masks.ndim == 3 and masks.size:
+        planes = masks[rows] if len(masks) == count else masks
+    else:
         return None
-    size = masks.shape[1], masks.shape[2]
-    places = nearest_places(size, fitted(size, longest))
-    small = [mask[places] > 0 for mask in masks]
+    small = [mask[nearest_places(mask.shape, fitted(mask.shape, longest))] > 0 for mask in planes]
     numbered = np.zeros(small[0].shape, np.int32)
     # The largest first, so that none hides a smaller one.
     for row, mask in sorted(zip(rows, small, strict=False), key=lambda pair: -np.count_nonzero(pair[1])):

@@ -8,6 +8,9 @@ RECORD_BYTES = _records.RECORD_BYTES
 TEXT_BYTES = Limit("AUGSCOPE_MAX_TEXT_BYTES", 2_500_000_000, "bytes")
 UNPACKED_BYTES = _records.UNPACKED_BYTES
 UNPACK_RATIO = _records.UNPACK_RATIO
+TAR_HEADER_BYTES = Limit("", 65_536, "bytes")
+BRACE_NAMES = Limit("", 100_000, "names")
+FIELDS = Limit("AUGSCOPE_MAX_FIELDS", 1_000, "fields")
 
 CONFIG_BYTES = Limit("AUGSCOPE_MAX_CONFIG_BYTES", 1_000_000, "bytes")
 YAML_VALUES = Limit("AUGSCOPE_MAX_YAML_VALUES", 100_000, "values, counting those that aliases repeat")

@@ -12,6 +12,7 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import MapRole, SetOption
+from augment.core.sample import chosen_classes
 from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
@@ -190,7 +191,10 @@ def _balanced_copies(dataset: RecordSet, numbers: Numbers, each: int) -> Array:
 
 def _classes(dataset: RecordSet, number: int) -> Sequence[str]:
     with suppress(RecordError):  # The export itself will name it.
-        labels = dataset.record(dataset.address(number)).labels()
+        record = dataset.record(dataset.address(number))
+        labels = record.labels()
+        if labels.label is None and "label_vector" in dataset.holds:
+            return chosen_classes(record.annotations(), {})
         if labels.label is not None or labels.label_name:
             return [str(labels.label_name if labels.label is None else labels.label)]
         return sorted(set(map(str, labels.box_labels or labels.box_names)))

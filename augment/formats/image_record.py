@@ -40,6 +40,12 @@ class ImageRecord(Record):
     lost_annotations: str | None = None
     problems: tuple[Problem, ...] = ()
     """What its reader has noticed, for a check to tell."""
+    file_name: str | None = None
+    """As it is on the disk, where it can hold bytes that are no text."""
+
+    @property
+    def stored_name(self) -> str | None:
+        return self.file_name or self.annotated.name
 
     def sample(self) -> Sample:
         image = scale_to_unit(codecs.decode(self.data, upright=True), self.range)

@@ -56,7 +56,7 @@ class Stream:
     def rows(cls, source: str | os.PathLike[str]) -> "Stream":
         """The rows of a CSV table, or the records of any source, as dicts. A feature of one value is a scalar."""
         dataset = open_source(Source(os.fspath(source)))
-        rows = cls(dataset.scan).map(lambda found: features_of(found[1]()))
+        rows = cls(dataset.scan).map(lambda found: features_of(found[1](), dataset.contents))
         lists = {key for row in rows.take(_ROWS_TRIED) for key, values in row.items() if len(values) != 1}
         lists |= list_features(dataset.contents)
         return rows.map(lambda row: {k: v if k in lists or len(v) != 1 else v[0] for k, v in row.items()})

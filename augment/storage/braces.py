@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 from itertools import product
 
+from augment.core import limits
 from augment.core.errors import AugscopeError
 
 _BRACES = re.compile(r"\{([0-9]{1,9}\.\.[0-9]{1,9}|[^{},]*(?:,[^{},]*)+)\}")
-_MOST_NAMES = 100_000
-"""Each is looked for, and the largest public datasets have fewer shards."""
 
 
 def has_braces(pattern: str) -> bool:
@@ -34,5 +33,5 @@ def _choices(inside: str, pattern: str) -> Sequence[str]:
 
 
 def _require_few(count: int, pattern: str) -> None:
-    if count > _MOST_NAMES:
-        raise AugscopeError(f"{pattern} stands for over {_MOST_NAMES:,} names. Give their folder, or a pattern with *.")
+    if count > (most := limits.BRACE_NAMES.value):
+        raise AugscopeError(f"{pattern} stands for over {most:,} names. Give their folder, or a pattern with *.")

@@ -69,7 +69,8 @@ class Listing:
         """The whole folder that holds these files, or one above it."""
         root = self.root
         for _ in range(levels):
-            root = posixpath.dirname(root) if is_url(root) else os.path.abspath(Path(root, ".."))  # noqa: PTH100
+            above = posixpath.dirname(root) if is_url(root) else os.path.abspath(Path(root, ".."))  # noqa: PTH100
+            root = above if is_url(above) == is_url(root) else root  # There is nothing above a host.
         return _list_folder(root, self.within, most=_MOST_FILES_AROUND).in_encoding(self.encoding)
 
 

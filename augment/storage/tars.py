@@ -9,7 +9,7 @@ from augment.storage.unpacking import OffsetStream, PlainBytes, read_at
 from tfrecord_io.errors import Damage
 
 _BLOCK = tarfile.BLOCKSIZE
-_LONGEST_HEADER = 1 << 16
+_LONGEST_HEADER = limits.TAR_HEADER_BYTES.value
 """tarfile reads a long name or a pax header whole, whatever size it claims."""
 _MALFORMED = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
 

@@ -23,7 +23,7 @@ Unpacker = Callable[[IO[bytes]], io.BufferedIOBase]
 _CHUNK_BYTES = 1 << 18
 _KEPT_COPIES = 16
 """Enough for the arrays of three splits and a few shards, without filling the disk with a whole dataset."""
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 class Compression(NamedTuple):
@@ -65,7 +65,7 @@ class PlainBytes:
                 unpacked = self.compression.unpack(stream)
                 while len(head) < size and (chunk := unpacked.read1(size - len(head))):
                     head += chunk
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 _raise_unless_damage(error)
         return head
 
@@ -157,7 +157,7 @@ class _Copy:
             return self._unpacked.read1(_CHUNK_BYTES)
         except EOFError:
             self.damage = Damage("truncated", f"the {self._compression.name} stream is cut short")
-        except _DAMAGE as error:
+        except DAMAGE as error:
             _raise_unless_damage(error)
             self.damage = Damage("checksum", f"the {self._compression.name} stream is damaged ({error})")
         return b""

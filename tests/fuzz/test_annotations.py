@@ -5,10 +5,12 @@ import zipfile
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import strategies as st
 
 from augment import open_dataset
 from augment.storage.source import Source
+from tests.formats.layouts import WITH_BOXES, as_file, cvat_file, ids, labelme_file, studio_file, studio_result
 from tests.fuzz.fuzzing import ODD_NUMBERS, ODD_WORDS, PIPELINE, changed, damaged, fuzzed, scratch, use
 from tests.making import TUTORIAL_BOXES, coco, detection_record, encoded, folder_of, open_records, photo, voc
 from tfrecord_io import Example
@@ -49,7 +51,18 @@ VALID = [
 ]
 LABELLED = IMAGE | {"a.csv": "image,label,confidence\na.jpg,cat,1\n"}
 TABLE = {"a.csv": "sep=,\nlength,kind,label\n1.5,x,1\n2,y,0\n"}
-DATASETS = [*(files for files, _ in VALID), LABELLED, TABLE]
+SHAPES = '<polygon label="a" points="1,2;30,4;5,20"/><mask label="b" rle="1, 3" left="2" top="2" width="2" height="2"/>'
+POLYGON = {"label": "a", "points": [[1, 2], [30, 4], [5, 20]], "group_id": 1, "flags": {"lit": True}}
+OTHERS = [
+    *WITH_BOXES.values(),
+    IMAGE | {"a.xml": cvat_file(SHAPES + '<ellipse label="c" cx="9" cy="9" rx="3" ry="4"/><tag label="day"/>', "a")},
+    IMAGE
+    | {"a.json": labelme_file("a", [POLYGON, POLYGON, POLYGON | {"shape_type": "rectangle"}], flags={"day": True})},
+    IMAGE | {"a.json": studio_file(studio_result(x=5, y=5, width=9, height=9, rotation=30), names="a")},
+    IMAGE | {"a.csv": "file,cat,dog,age\na.jpg,1,0,3\n"},
+    IMAGE | {"masks/a.png": as_file(ids()[..., None] * np.uint8([1, 2, 3])), "classes.csv": "a,0,0,0\nb,1,2,3"},
+]
+DATASETS = [*(files for files, _ in VALID), LABELLED, TABLE, *OTHERS]
 words = st.sampled_from([*ODD_WORDS, *map(str, ODD_NUMBERS), *",;\t<>[]{}:#&*!"])
 
 
@@ -66,7 +79,9 @@ def datasets(draw):
     files = dict(draw(st.sampled_from(DATASETS)))
     name = draw(st.sampled_from([name for name, content in files.items() if isinstance(content, str)]))
     texts = damaged(files[name], words) | reworded(files[name])
-    text = draw(texts | changed(json.loads(files[name])).map(json.dumps) if name.endswith("json") else texts)
+    if name.endswith((".json", ".jsonl")):
+        texts |= changed(json.loads(files[name].partition("\n")[0])).map(json.dumps)
+    text = draw(texts)
     files[name] = text.encode(draw(st.sampled_from(["utf-8", "utf-8", "utf-16", "cp1252"])), "replace")
     if draw(st.integers(0, 7)):
         return files
@@ -93,10 +108,25 @@ def test_the_valid_lists_give_their_labels(tmp_path):
     assert [sample.label for sample in open_dataset(folder_of(tmp_path / "table", TABLE))] == [1, 0]
 
 
-@fuzzed(datasets(), examples=200, least_accepted=0.15)
+@fuzzed(datasets(), examples=400, least_accepted=0.15)
 def test_any_annotations_open_or_are_refused(files):
     with scratch() as folder:
         path = folder_of(folder / "in", files) / ("a.zip" if "a.zip" in files else "")
         is_usable = use(Source(str(path)), folder, pipeline=PIPELINE.to_config())
         # Where annotations are refused, the pictures beside them still open. That does not count.
         return is_usable and any(len(sample.boxes) for sample in open_records(path))
+
+
+def deep_tiff():
+    bands = np.arange(6 * 8 * 5, dtype=np.float32).reshape(6, 8, 5) / 240
+    tifffile.imwrite(buffer := io.BytesIO(), bands, photometric="minisblack", planarconfig="contig", compression="zlib")
+    return buffer.getvalue()
+
+
+@fuzzed(st.lists(st.tuples(st.integers(0, 300), st.integers(0, 255)), max_size=3), examples=100, least_accepted=0.1)
+def test_any_tiff_opens_or_is_refused(changes):
+    data = bytearray(deep_tiff())
+    for place, value in changes:
+        data[place] = value
+    with scratch() as folder:
+        return use(Source(str(folder_of(folder / "in", {"a.tif": bytes(data)}))), folder)

@@ -30,7 +30,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     # A COCO download describes the same objects in several files.
     files = [file for file in files if file.path.name.lower().startswith("instances")] or files
     broken: dict[File, str] = {}
-    documents = [(file, document) for file in files if (document := _parse(file, broken))]
+    documents = [(file, document) for file in files if (document := _parse(file, broken, listing))]
     if broken and not documents and not listing.images:
         file, reason = next(iter(broken.items()))
         raise AugscopeError(f"{file.shown}, {reason}")
@@ -53,7 +53,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     return collector.contents(TITLE, unnamed_too=not documents)
 
 
-def _parse(file: File, broken: dict[File, str]) -> Document | None:
+def _parse(file: File, broken: dict[File, str], listing: Listing) -> Document | None:
     """Whatever stops another JSON file from being read is told where unused files are."""
     try:
         text = file.text()
@@ -62,7 +62,7 @@ def _parse(file: File, broken: dict[File, str]) -> Document | None:
         broken[file] = why_malformed(file, error)
         return None
     except AugscopeError:
-        if file.path.name.lower().startswith("instances"):
+        if listing.files == [file] or file.path.name.lower().startswith("instances"):
             raise
         return None
     is_coco = isinstance(document, dict) and "images" in document and {"annotations", "categories"} & document.keys()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core.arrays import Array
+from augment.core.text import decode_name
 from augment.formats.label_maps import Names
 
 
@@ -33,7 +34,7 @@ def as_texts(values: Array) -> list[str]:
     if values.dtype.kind == "U":  # NumPy fails on a number that is no character.
         codes = values.astype(values.dtype.newbyteorder("<"))
         return [codes[n : n + 1].tobytes().decode("utf-32-le", "replace").rstrip("\0") for n in range(len(codes))]
-    return [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in values.tolist()]
+    return [decode_name(item) if isinstance(item, bytes) else str(item) for item in values.tolist()]
 
 
 def _is_one_hot(table: Array) -> bool:

@@ -26,7 +26,7 @@ _FLAGS = ("occluded", "group_id")
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    start = rb"<annotations[\s>][\s\S]*?<(version|meta|image|track)[\s>]"
+    start = rb"<annotations[\s>][\s\S]{0,500}?<(version|meta|image|track)[\s>]"
     if not (files := [file for file in listing.ending(".xml")[:_FILES_SEEN] if begins_with(file, start)]):
         return None
     collector, labels = Collector(listing, source), dict[str, None]()

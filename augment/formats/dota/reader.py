@@ -5,7 +5,7 @@ from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.field_columns import parsed
-from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
 from augment.formats.image_files.shapes import from_xy, oriented
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -17,7 +17,7 @@ _NO_ROW = "a row is x and y of four corners, a class, and perhaps 1 or 0 for dif
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    if not any_has_rows(files := label_files(listing), _is_row):
+    if not mostly_have_rows(files := label_files(listing), _is_row):
         return None
     collector = Collector(listing, source)
     for file, item in with_their_pictures(files, collector, _is_row):

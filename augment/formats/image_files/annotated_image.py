@@ -56,7 +56,8 @@ class AnnotatedImage:
         if self.class_name is None:
             self.class_name = name
         elif name != self.class_name:
-            self.targets = (self.targets or {self.class_name: 1}) | {name: 1}
+            self.targets = self.targets or {self.class_name: 1}
+            self.targets[name] = 1
 
     def add_box(self, box: Box) -> None:
         self.boxes = self.boxes or []

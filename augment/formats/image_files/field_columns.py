@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from augment.core import limits
 from augment.core.arrays import Array
 
 Value = int | float | str
@@ -34,6 +35,7 @@ def parsed(text: str) -> Value:
 
 def types_of(rows: Iterable[Mapping[str, Value]]) -> dict[str, type]:
     seen = dict.fromkeys((name, type(value)) for row in rows for name, value in row.items())
+    limits.FIELDS.check(len({name for name, _ in seen}), "The annotations' list of further values")
     return {name: next(kind for kind in (str, float, int) if (name, kind) in seen) for name, _ in seen}
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import unicodedata
+from functools import cached_property
 from urllib.parse import unquote
 
 from augment.formats.image_files.masks.names import suggests_mask
@@ -25,11 +26,17 @@ class ImageFinder:
             self._by_stem.setdefault(stem := _stem(image.readable_name), []).append(image)
             self._by_folder.setdefault(("".join(_parts(image.readable_name)[-2:-1]), stem), []).append(image)
 
+    @cached_property
+    def _by_path(self) -> dict[str, File]:
+        return {image.readable_name: image for image in self.listing.images}
+
     def has(self, name: str) -> bool:
         return _stem(name) in self._by_stem or _stem(unquote(name)) in self._by_stem
 
     def named(self, name: str) -> File | None:
         """The one image whose path agrees with `name` for longest, from its end."""
+        if name in self._by_path:
+            return self._by_path[name]
         want = _parts(name)[::-1]
         lengths = {image: _shared(_parts(image.name)[::-1], want) for image in self._by_stem.get(_stem(name), [])}
         longest = max(lengths.values(), default=0)

@@ -49,13 +49,15 @@ def has_rows(file: File, is_row: Callable[[Cells], bool]) -> bool:
     return False
 
 
-def any_has_rows(files: list[File], is_row: Callable[[Cells], bool]) -> bool:
+def mostly_have_rows(files: list[File], is_row: Callable[[Cells], bool]) -> bool:
     """Looks into the first few files of each of the first few folders, since one may hold calibrations or lists."""
     folders: dict[str, list[File]] = {}
     for file in files:
         folders.setdefault(file.name.rpartition("/")[0], []).append(file)
-    firsts = (islice((file for file in group if file.size), _FILES_SEEN) for group in folders.values())
-    return any(has_rows(file, is_row) for group in islice(firsts, _FILES_SEEN) for file in group)
+    firsts = (list(islice((file for file in group if file.size), _FILES_SEEN)) for group in folders.values())
+    groups = islice(filter(None, firsts), _FILES_SEEN)
+    # One damaged file of another format may look like this one's.
+    return any(2 * sum(has_rows(file, is_row) for file in group) >= len(group) for group in groups)
 
 
 def with_their_pictures(

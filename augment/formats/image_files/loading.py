@@ -68,6 +68,7 @@ def load(image: AnnotatedImage, shared: Shared) -> ImageRecord:
         shared.value_range,
         colour_ids=shared.colour_ids,
         layer_data={name: file.read() for name, file in (image.layers or {}).items()},
+        file_name=image.file.name,
         lost_annotations=image.lost_annotations,
         problems=tuple(_problems(image, header.format, shared)),
     )

@@ -4,7 +4,7 @@ from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import Box
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
 from augment.formats.image_files.masks.names import folder_of
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -17,7 +17,7 @@ _NO_ROW = "a row is a class, truncated, occluded, alpha, left, top, right and bo
 
 def read(listing: Listing, source: Source) -> Contents | None:
     files = [file for file in label_files(listing) if folder_of(file).rpartition("/")[2] != "calib"]
-    if not any_has_rows(files, _is_row):
+    if not mostly_have_rows(files, _is_row):
         return None
     collector = Collector(listing, source)
     for file, item in with_their_pictures(files, collector, _is_row):

@@ -73,7 +73,7 @@ def _item_named_in(document: dict[str, Any], file: File, collector: Collector) -
 
 
 def _read_document(document: dict[str, Any], file: File, item: AnnotatedImage, collector: Collector) -> None:
-    boxes: dict[object, Box] = {}
+    groups: dict[object, list[Box]] = {}
     for number, shape in enumerate(document["shapes"]):
         with collector.reading(file, item, f"shape {number}"):
             if not (box := _object(shape)):
@@ -84,19 +84,25 @@ def _read_document(document: dict[str, Any], file: File, item: AnnotatedImage, c
             )
             # Polygons with one label and one group are the pieces of one object.
             key = (box.name, str(shape["group_id"])) if box.polygons and shape.get("group_id") is not None else number
-            if earlier := boxes.get(key):
-                box = outlined([*earlier.polygons, *box.polygons], box.name)
-                box.fields = earlier.fields
-            boxes[key] = box
+            groups.setdefault(key, []).append(box)
+    boxes = list(map(_joined, groups.values()))
     if item.size:
-        for box in boxes.values():
+        for box in boxes:
             collector.leave_out(item, box, file)
         return
     item.size = int(document.get("imageHeight") or 0), int(document.get("imageWidth") or 0)
-    item.boxes = list(boxes.values()) or None
+    item.boxes = boxes or None
     item.fields = collector.other_fields(document, _OF_THE_FILE + _STYLES, file, "the file")
     for name in (name for name, is_set in (document.get("flags") or {}).items() if is_set):
         item.add_class(name)
+
+
+def _joined(pieces: list[Box]) -> Box:
+    if len(pieces) == 1:
+        return pieces[0]
+    whole = outlined([points for piece in pieces for points in piece.polygons], pieces[0].name)
+    whole.fields = pieces[0].fields
+    return whole
 
 
 def _object(shape: dict[str, Any]) -> Box | None:

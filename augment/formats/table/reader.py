@@ -8,7 +8,7 @@ from augment.core.errors import RecordError
 from augment.formats.contents import Contents
 from augment.formats.delimited import Row, Table, is_number, read_table
 from augment.formats.identify import identify
-from augment.formats.split_names import settle, split_of_path
+from augment.formats.split_names import settle, splits_of
 from augment.formats.tfrecord.contents import contents_of, detect_schema
 from augment.formats.tfrecord.rows import Rows
 from augment.storage.files import File
@@ -22,7 +22,7 @@ _MISSING = ("", "na", "n/a", "null", "none", "?", "-")
 
 def read(listing: Listing, source: Source) -> Contents | None:
     files = [file for file in listing.ending(".csv", ".tsv") if not identify(file)]
-    splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
+    splits = settle(splits_of([file.name for file in files], by_file_name=True))
     parts = [_TableRows(file, split) for file, split in zip(files, splits, strict=True)]
     return contents_of("table", parts, detect_schema(parts, source)) if any(parts) else None
 

@@ -13,7 +13,7 @@ from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.labels import texts
 from augment.formats.tfrecord.features.sequences import frames
-from augment.formats.tfrecord.schema import Schema
+from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, Schema
 from augment.storage.files import File
 from tfrecord_io import Example
 
@@ -43,8 +43,9 @@ def with_class_names(contents: ExampleContents, examples: list[Example], files: 
     class_maps = [file for file in files if file.path.name == CLASS_MAP]
     box_classes = names_for(schema.box_label, schema.box_text, [file for file in files if file not in class_maps])
     classes = names_for(schema.label, schema.label_text, class_maps if schema.box_label else files)
-    if schema.label_vector and not schema.label:
-        classes = names_for(schema.label_vector.key, None, class_maps if schema.box_label else files)
+    if "label_vector" in contents.holds and not schema.label:
+        key = schema.label_vector.key if schema.label_vector else LABEL_VECTOR_KEY
+        classes = names_for(key, None, class_maps if schema.box_label else files)
     items = {name: item for file in used for name, item in items_with_two_names(file.text()).items()}
     named = replace(contents, classes=classes, box_classes=box_classes, label_map_items=items)
     return replace(named, side_files=used, findings=findings)

@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.wording import byte_size
 from augment.formats.contents import Contents
 from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
-from augment.formats.tfrecord.schema import API_BOXES, POLYGONS_KEY
+from augment.formats.tfrecord.schema import API_BOXES, OBJECT_MASKS_KEY, POLYGONS_KEY
 from augment.formats.tfrecord.writing.conversion import as_example
 from tfrecord_io import Example, RecordFile, find_shards
 from tfrecord_io.example import kind_of
@@ -20,14 +22,18 @@ from tfrecord_io.example import kind_of
 _SHOWN_VALUES, _SHOWN_CHARACTERS = 8, 100
 
 
-def features_of(record: Record) -> Mapping[str, Array]:
-    return as_example(record)
+def features_of(record: Record, contents: Contents) -> Mapping[str, Array]:
+    """Where only some pictures have masks of objects, the others get an empty list, so that all go in one batch."""
+    example = as_example(record)
+    if not isinstance(contents, ExampleContents) and "instance_masks" in contents.holds:
+        example.setdefault(OBJECT_MASKS_KEY, np.empty(0, object))
+    return example
 
 
 def list_features(contents: Contents) -> set[str]:
     """The features that are lists even in a record where they hold one value."""
     if not isinstance(contents, ExampleContents):
-        return set(API_BOXES.keys)
+        return {*API_BOXES.keys, OBJECT_MASKS_KEY}
     schema = contents.schema
     return {*schema.per_box, *(schema.boxes.keys if schema.boxes else ())}
 

@@ -13,7 +13,7 @@ from augment.core.wording import counted
 from augment.formats.contents import Contents
 from augment.formats.identify import describe_file, identify
 from augment.formats.manifest import manifest_of
-from augment.formats.split_names import settle, split_of_path
+from augment.formats.split_names import settle, splits_of
 from augment.formats.tfrecord.class_names import with_class_names
 from augment.formats.tfrecord.contents import contents_of, detect_schema
 from augment.formats.tfrecord.features.labels import MOST_CLASSES
@@ -57,9 +57,8 @@ def read(listing: Listing, source: Source) -> Contents | None:
     if not shards:
         return None
     _refuse_other_protobufs(shards)
-    for shard, split in zip(
-        shards, settle(split_of_path(shard.name, by_file_name=True) for shard in shards), strict=True
-    ):
+    splits = settle(splits_of([shard.name for shard in shards], by_file_name=True))
+    for shard, split in zip(shards, splits, strict=True):
         shard.split = split
     if listing.whole_folder or not alone or listing.counted:
         findings += _missing(listing)

@@ -6,7 +6,7 @@ from functools import partial
 
 from augment.formats.containers.finding import containers_in, unless_stray
 from augment.formats.contents import Contents
-from augment.formats.split_names import settle, split_of_path
+from augment.formats.split_names import settle, split_of_path, splits_of
 from augment.formats.tfrecord.class_names import with_class_names
 from augment.formats.tfrecord.contents import contents_of
 from augment.formats.tfrecord.rows import detect_rows
@@ -31,7 +31,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
         (split,) = settle([split_of_path(listing.tar.name, by_file_name=True)])
         return _read([Shard(listing.tar, split, listing.files)], listing, source)
     files = containers_in(listing, r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", _is_tar)
-    splits = settle(split_of_path(file.name, by_file_name=True) for file in files)
+    splits = settle(splits_of([file.name for file in files], by_file_name=True))
     shards = [Shard(file, split) for file, split in zip(files, splits, strict=True)]
     return unless_stray(listing, partial(_read, shards, listing, source)) if shards else None
 

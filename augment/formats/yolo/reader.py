@@ -8,19 +8,19 @@ from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import Box
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.label_files import Cells, any_has_rows, label_files, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
 from augment.formats.image_files.shapes import from_xy, outlined
 from augment.formats.label_maps import Names
 from augment.formats.split_names import kind_of_split
 from augment.formats.yolo.settings import (
     Settings,
     class_names,
-    declared_splits,
     find_settings,
     flip_pairs,
     pose_shape,
     settings_in,
 )
+from augment.formats.yolo.splits import declared_splits
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
@@ -36,7 +36,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     listing = listing.around() if asked else listing
     if asked and not listing.images:  # It is often kept in a folder beside the data.
         listing = listing.around(1)
-    if not any_has_rows(files := label_files(listing), _is_row):
+    if not mostly_have_rows(files := label_files(listing), _is_row):
         return None
     collector = Collector(listing, source)
     collector.matches(files[0].path.stem, files[0])  # For a lone file, this finds the dataset's folder.
@@ -65,7 +65,10 @@ def read(listing: Listing, source: Source) -> Contents | None:
 
 
 def _is_row(cells: Cells) -> bool:
-    return len(cells) >= 5 and all(map(is_number, cells)) and bool(re.fullmatch(r"\d+(\.0*)?", cells[0]))
+    if len(cells) < 5 or not all(map(is_number, cells)) or not re.fullmatch(r"\d+(\.0*)?", cells[0]):
+        return False
+    # A box in pixels is a YOLO row with a fault. Corners in pixels are DOTA's, in a row that has lost its class.
+    return len(cells) <= 6 or all(re.match(r"-?0*1?(\.|e|$)|.*e-", cell) for cell in cells[1:5])
 
 
 def _box(cells: Cells, names: Names, points: tuple[int, int] | None) -> Box:

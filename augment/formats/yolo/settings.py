@@ -1,9 +1,7 @@
-"""The data.yaml of a YOLO dataset: its classes, its keypoints, and the folders of its splits."""
+"""The data.yaml of a YOLO dataset: its classes and its keypoints."""
 
-import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -12,14 +10,12 @@ from augment.core.errors import AugscopeError
 from augment.formats.documents import read_yaml
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.label_files import NAME_LIST
-from augment.formats.image_files.masks.names import folder_of, stem_of
 from augment.formats.label_maps import Names, name_list
-from augment.formats.split_names import same_split, split_of_folder, split_of_path
 from augment.storage.files import File
 
-_SPLITS = ("train", "val", "valid", "validation", "minival", "test")
+SPLITS = ("train", "val", "valid", "validation", "minival", "test")
 _MARKS = {"names", "kpt_shape"}
-_KNOWN = {*_SPLITS, *_MARKS, "path", "nc", "flip_idx", "task", "channels", "download", "roboflow"}
+_KNOWN = {*SPLITS, *_MARKS, "path", "nc", "flip_idx", "task", "channels", "download", "roboflow"}
 
 
 class Settings(NamedTuple):
@@ -85,55 +81,3 @@ def flip_pairs(collector: Collector, settings: Settings) -> tuple[tuple[int, int
         collector.report(settings.file, None, reason)
         return ()
     return tuple((number, other) for number, other in enumerate(order) if number < other)
-
-
-def declared_splits(collector: Collector, settings: Settings) -> dict[str, list[File]]:
-    """The pictures of each split that is there. A picture that two splits name stays in the first."""
-    splits: dict[str, list[File]] = {}
-    taken: set[File] = set()
-    for key in (key for key in _SPLITS if settings.entries.get(key) and settings.file):
-        given = settings.entries[key]
-        paths = given if isinstance(given, list) else [given]
-        pictures = [picture for path in paths for picture in _pictures_at(str(path), key, collector, settings)]
-        if settings.file and (again := [picture for picture in pictures if picture in taken]):
-            reason = f'its split "{key}" names pictures that are in another already, such as {again[0].name}.'
-            collector.report(settings.file, None, f"{reason} They stay in the first.", "left_out", "note")
-        if pictures := [picture for picture in pictures if picture not in taken]:
-            # A folder called "valid" keeps its own word.
-            folders = {split_of_path(picture.name, by_file_name=False) or "" for picture in pictures}
-            is_called_so = len(folders) == 1 and same_split(min(folders), key)
-            splits[min(folders) if is_called_so else key] = pictures
-            taken.update(pictures)
-    return splits
-
-
-def _pictures_at(path: str, split: str, collector: Collector, settings: Settings) -> list[File]:
-    assert settings.file
-    stems = set(map(stem_of, collector.pictures))
-    texts = [file for file in collector.listing.ending(".txt") if stem_of(file) not in stems]
-    for place in _places(path, settings.file, str(settings.entries.get("path") or "")):
-        if lists := [file for file in texts if _is_at(file.name, place)]:
-            with collector.reading(lists[0]):
-                return collector.listed_in(lists[0], name_list(lists[0].text()))
-        elif pictures := [file for file in collector.pictures if _is_at(file.name, place)]:
-            return pictures
-    reason = f'its split "{split}" is said to be in {path}, where there are no pictures. Mend the path, or fetch them.'
-    collector.report(settings.file, None, reason, "left_out", "note")
-    return []
-
-
-def _is_at(name: str, place: str) -> bool:
-    """A place that begins with a slash may lie at any depth."""
-    return place in f"/{name}/" if place.startswith("/") else f"{name}/".startswith(place)
-
-
-def _places(path: str, file: File, root: str) -> Iterator[str]:
-    """Paths are often another machine's, or begin with a `..` too many, so ever shorter ends of them are tried."""
-    own = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-    parts = [part for part in root.replace("\\", "/").split("/") if part not in ("", ".", "..")] + own
-    # Without its split's word, the end of "test/images" would be taken for any folder called "images".
-    shortest = 2 if len(own) > 1 and split_of_folder(own[-2]) else min(len(own), 1)
-    ends = [parts[start:] for start in range(len(parts) - shortest + 1)]
-    for end in ends:
-        yield from (posixpath.join(base, *end, "") for base in (folder_of(file), ""))
-    yield from (posixpath.join("/", *end, "") for end in ends if end)

@@ -8,8 +8,8 @@ import io
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,8 +20,11 @@ from starlette.responses import JSONResponse, Response
 
 from augment.core import limits
 from augment.core.errors import AugscopeError
+from augment.storage.tars import is_tar
+from augment.storage.unpacking import DAMAGE, PlainBytes
 from augment.ui.server.guard import VISITOR_COOKIE
 from augment.ui.server.messages import error_for_page
+from augment.ui.server.settings import SERVER
 from augment.ui.server.state_folder import new_folder
 from augment.ui.server.visitors import Visitor, known_visitor
 
@@ -108,12 +111,22 @@ def _write(path: Path, size: int, contents: IO[bytes]) -> Path:
     return path
 
 
-def _unpacked_bytes(paths: Iterable[Path]) -> int:
-    """What zips hold beyond their own size."""
-    total = 0
+def _unpacked_bytes(paths: list[Path]) -> int:
+    """What archives hold beyond their own size."""
+    total = sum(map(_unpacked_tar_bytes, paths)) if SERVER.data_root else 0
     for path in filter(zipfile.is_zipfile, paths):
         with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
             total += max(sum(member.file_size for member in archive.infolist()) - path.stat().st_size, 0)
+    return total
+
+
+def _unpacked_tar_bytes(path: Path) -> int:
+    """A packed tar does not say, so it is unpacked as far as any visitor has room."""
+    plain, total = PlainBytes(path.name, partial(io.FileIO, path)), 0
+    if plain.compression and is_tar(plain):
+        with suppress(*DAMAGE), path.open("rb") as packed, plain.compression.unpack(packed) as stream:
+            while total <= limits.VISITOR_BYTES.value and (chunk := stream.read(1 << 20)):
+                total += len(chunk)
     return total
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from augment.core.arrays import Array
+from augment.core.text import decode_name
 from augment.formats.record import Labels
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, LabelVector, Schema
@@ -17,7 +18,7 @@ MOST_CLASSES = 100_000
 def texts(example: Example, key: str | None) -> list[str]:
     if not key:
         return []
-    return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in example.get(key, ())]
+    return [decode_name(v) if isinstance(v, bytes) else str(v) for v in example.get(key, ())]
 
 
 def _first_text(example: Example, key: str | None) -> str | None:

@@ -58,7 +58,7 @@ def as_example(record: Record) -> Example:
     record = _image_record(record)
     has_maps = record.mask_data or record.layer_data
     size = codecs.read_header(record.data).upright_size if has_maps else (0, 0)
-    sample, mask = changed(record.annotated, layers=record.layers(size)), record.mask(size)
+    sample, mask = changed(record.annotated, name=record.stored_name, layers=record.layers(size)), record.mask(size)
     keeps_mask_file = mask is not None and record.mask_data and _is_plain_png(record.mask_data, mask)
     example = new_example(changed(sample, mask=None if keeps_mask_file else mask), record.data, mask_effort=1)
     if record.stated_size:
@@ -82,9 +82,9 @@ def without_object_masks(record: Record) -> Record:
 
 
 def augmented_example(record: Record, sample: Sample) -> Example:
-    """Of a record of another format. It still has the source's picture, and keeps the very bytes of its names."""
+    """Of a record of another format. It still has the source's picture, and keeps the very bytes of its name."""
     record = _image_record(record)
-    return new_example(changed(sample, name=record.annotated.name, label_name=record.annotated.label_name), record.data)
+    return new_example(changed(sample, name=record.stored_name), record.data)
 
 
 def _image_record(record: Record) -> ImageRecord:
@@ -147,7 +147,9 @@ def portable_example(record: Record, quality: int = 95) -> Example:
     header = codecs.read_header(data)
     example["image/height"], example["image/width"] = header.upright_size
     if header.deep_type:
-        example[API_IMAGE.key], example["image/format"] = serialize_tensor(codecs.decode(data)), "raw"
+        values = codecs.decode(data)
+        values = values.astype(np.int64) if values.dtype in (np.uint32, np.uint64) else values  # Few ops take those.
+        example[API_IMAGE.key], example["image/format"] = serialize_tensor(values), "raw"
     elif header.orientation > 1 or header.format not in _PORTABLE or _has_transparent_colour(data, header):
         name, pixels = "jpeg" if header.format == "jpeg" else "png", codecs.decode(data, upright=True)
         pixels = pixels.astype(np.uint16) if pixels.itemsize > 2 else pixels  # Pillow widens a 16-bit PGM.
