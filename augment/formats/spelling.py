@@ -17,7 +17,7 @@ from augment.formats.documents import declares_other_than_unicode
 from augment.storage.files import File
 from augment.storage.source import Source
 
-_NAME_THE_ENCODING = SetOption("If that is wrong, name the encoding, such as shift_jis or gbk", "text_encoding")
+_NAME_THE_ENCODING = SetOption("If it is in another encoding, such as shift_jis or gbk", "text_encoding")
 _TABLES = (".csv", ".tsv")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _KINDS = {"train": "train", "training": "train", "trainval": "trainval", "test": "test", "testing": "test"}
 _KINDS |= dict.fromkeys(("val", "valid", "validation", "eval", "dev"), "val")
@@ -21,6 +22,7 @@ def is_usual(split: str) -> bool:
     return split.lower() in _KINDS
 
 
+@lru_cache(maxsize=4096)
 def split_of_folder(name: str) -> str | None:
     """`train`, `Train2017`, `seg_train` and `trainA` name a split; `steam_train` and `test_tube` do not."""
     if _VARIANT.fullmatch(name):

@@ -3,7 +3,8 @@
 import glob
 import os
 import posixpath
-from collections.abc import Iterator
+import sys
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -49,7 +50,15 @@ class Listing:
         return replace(self, files=[replace(file, encoding=encoding) for file in self.files], encoding=encoding)
 
     def ending(self, *suffixes: str) -> list[File]:
-        return [file for file in self.files if file.suffix in suffixes]
+        return [file for file, suffix in zip(self.files, self._suffixes, strict=True) if suffix in suffixes]
+
+    def not_ending(self, suffixes: Collection[str]) -> list[File]:
+        return [file for file, suffix in zip(self.files, self._suffixes, strict=True) if suffix not in suffixes]
+
+    @cached_property
+    def _suffixes(self) -> list[str]:
+        """Every reader asks for them."""
+        return [sys.intern(file.suffix) for file in self.files]
 
     @cached_property
     def images(self) -> list[File]:

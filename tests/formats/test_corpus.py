@@ -92,3 +92,22 @@ def test_loose_image_opens_upright(corpus, entry):
     if entry["mode"].startswith("I;16"):
         assert image.dtype == np.float32
         assert len(np.unique(image)) > 50
+
+
+def further_sets():
+    folder = os.environ.get("AUGSCOPE_CORPUS")
+    listed = json.loads(Path(folder, "more/manifest.json").read_text()) if folder else []
+    return pytest.mark.parametrize("entry", [pytest.param(e, id=e["path"]) for e in listed] or [None])
+
+
+@further_sets()
+def test_a_further_set_gives_its_right_answer_and_so_does_its_export(corpus, entry, export):
+    path, want = corpus / "more" / entry["path"], entry["first"]
+    for samples in (list(open_records(path)), list(open_records(export(path)))):
+        first = next(sample for sample in samples if want["name"] in (None, sample.name))
+        assert (len(samples), first.image.shape[:2]) == (entry["images"], (want["height"], want["width"]))
+        assert sum(len(sample.boxes) for sample in samples) in entry["total_boxes"]
+        assert (first.mask is not None or first.instance_masks is not None) == entry["has_mask"]
+        np.testing.assert_allclose(first.boxes, np.reshape(want["boxes"], (-1, 4)), atol=1e-5)
+        if "labels" in entry:
+            assert [np.flatnonzero(sample.label_vector).tolist() for sample in samples] == entry["labels"]

@@ -358,3 +358,10 @@ def test_a_split_may_have_any_name_and_keeps_it_in_an_export(tmp_path, export, s
 def test_a_stored_job_still_finds_the_split_that_was_called_other(tmp_path):
     files = {f"{split}/{n}.jpg": jpeg(n) for n, split in enumerate(["holdout", "test", "train"])}
     assert [sample.name for sample in opened(tmp_path, files, split="other")] == ["holdout/0.jpg"]
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "about 1"])
+def test_a_mistyped_target_is_a_fault_of_its_row_and_its_column_stays_a_target(tmp_path, cell):
+    dataset = opened(tmp_path, pictures() | {"a.csv": f"file,cat,dog\na.jpg,1E+00,1\nb.jpg,{cell},0\nc.jpg,0,0"})
+    assert (dataset[0].label_vector.tolist(), dataset[1].label_vector) == ([1, 1], None)
+    assert f'line 3: "{cell}" is not a number' in said(dataset)

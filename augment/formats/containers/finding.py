@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from augment.core.errors import AugscopeError
 from augment.formats.contents import Contents
 from augment.formats.parts import Part
-from augment.storage.files import IMAGE_SUFFIXES, File
+from augment.storage.files import IMAGE_SUFFIXES, File, in_order
 from augment.storage.listing import Listing
 
 _NEVER_CONTAINERS = {*IMAGE_SUFFIXES, ".txt", ".json", ".jsonl", ".xml", ".csv", ".md", ".yaml", ".py"}
@@ -19,10 +19,11 @@ _RECORDS_FOR_EACH_PREVIEW = 50
 
 def containers_in(listing: Listing, usual_name: str, is_container: Callable[[File], bool]) -> list[File]:
     """A file with the usual name is not opened here: there may be thousands, and a damaged one must be reported."""
-    named = {file for file in listing.files if re.search(usual_name, file.name, re.IGNORECASE)}
-    others = [file for file in listing.files if file not in named and file.suffix not in _NEVER_CONTAINERS]
+    is_usual = re.compile(usual_name, re.IGNORECASE).search
+    named = {file for file in listing.files if is_usual(file.name)}
+    others = [file for file in listing.not_ending(_NEVER_CONTAINERS) if file not in named]
     found = named | set(filter(is_container, others if len(others) <= _MOST_SNIFFED else ()))
-    return [file for file in listing.files if file in found]
+    return in_order(found)
 
 
 def unless_stray(listing: Listing, read: Callable[[], Contents | None]) -> Contents | None:

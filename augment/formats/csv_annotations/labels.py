@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from augment.core.wording import some
 from augment.formats.csv_annotations.columns import is_image_name
 from augment.formats.csv_annotations.sheet import MISSING, Sheet, cell_at
 from augment.formats.delimited import Row, is_number
@@ -14,7 +15,6 @@ from augment.storage.files import File
 
 _PLURALS = re.compile(r"labels|tags|classes|categories|genres?|ids|targets?", re.IGNORECASE)
 _NO_TARGET = re.compile(r"(.*[\W_])?(id|index|fold|kfold|unnamed.*|year|is_?valid|confidence)", re.IGNORECASE)
-_FLAG = re.compile(r"(0|-?1)([.,]0+)?")
 
 
 def read_labels(sheet: Sheet, collector: Collector, names: dict[str, str], seen: dict[File, File]) -> None:
@@ -22,6 +22,8 @@ def read_labels(sheet: Sheet, collector: Collector, names: dict[str, str], seen:
     flags, separator = flag_columns(sheet), _separator(sheet)
     targets = flags or _measured_columns(sheet)
     masks = [place for place, heading in sheet.others.items() if suggests_mask(heading) and _names_images(sheet, place)]
+    if targets and not collector.found.class_ids:
+        collector.found.reasons.append(f"The label vector holds the columns {some(list(targets.values()), 12)}.")
     for heading in targets.values():
         collector.found.class_ids.setdefault(heading, len(collector.found.class_ids))
     for place in [*flags, *masks[:1]]:
@@ -62,25 +64,27 @@ def _names_images(sheet: Sheet, place: int) -> bool:
 def flag_columns(sheet: Sheet) -> dict[int, str]:
     """Several columns of 0 and 1, one for each class."""
     numeric = _numeric_columns(sheet)
-    flags = {place: name for place, name in numeric.items() if all(map(_FLAG.fullmatch, _given(sheet.column(place))))}
+    flags = {place: name for place, name in numeric.items() if set(sheet.numbers(place)) <= {-1, 0, 1}}
     return flags if len(flags) > 1 and "class" not in sheet.columns else {}
 
 
 def _numeric_columns(sheet: Sheet) -> dict[int, str]:
     candidates = {place: name for place, name in sheet.others.items() if not _NO_TARGET.fullmatch(name)}
-    return {place: name for place, name in candidates.items() if _are_numbers(sheet.column(place))}
+    return {place: name for place, name in candidates.items() if _holds_numbers(sheet, place)}
 
 
-def _are_numbers(cells: list[str]) -> bool:
-    return any(_given(cells)) and all(map(is_number, _given(cells)))
+def _holds_numbers(sheet: Sheet, place: int) -> bool:
+    """Mostly. A mistyped cell is then a fault of its row, and does not turn the column into text."""
+    cells = list(_given(sheet.column(place)))
+    return 2 * sum(map(is_number, cells)) > len(cells)
 
 
 def _measured_columns(sheet: Sheet) -> dict[int, str]:
     """The numbers to predict: a label that has decimals, or else every column of numbers where there is no label."""
     if "class" not in sheet.columns:
         return _numeric_columns(sheet)
-    cells, header = sheet.column(place := sheet.columns["class"]), sheet.table.header
-    has_decimals = _are_numbers(cells) and any(re.search(r"[.,]0*[1-9]", cell) for cell in cells)
+    place, header = sheet.columns["class"], sheet.table.header
+    has_decimals = _holds_numbers(sheet, place) and not all(number.is_integer() for number in sheet.numbers(place))
     return {place: header[place]} if header and has_decimals else {}
 
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from augment.formats.csv_annotations.columns import columns_of, is_image_name
-from augment.formats.delimited import Row, is_number, read_table
+from augment.formats.delimited import Row, read_table
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.field_columns import Fields, parsed
+from augment.formats.image_files.field_columns import Fields, Value, parsed
 from augment.formats.image_files.masks.names import stem_of
 from augment.formats.split_names import split_of_folder
 from augment.storage.files import File
@@ -34,6 +34,14 @@ class Sheet:
     def column(self, place: int) -> list[str]:
         return [cell_at(row, place) for row in self.table.rows]
 
+    def numbers(self, place: int) -> list[float]:
+        """Those of a column's different cells that can be read as one."""
+        found = []
+        for cell in set(self.column(place)) - {"nan", "NaN"}:
+            with suppress(ValueError):
+                found.append(self.table.number(cell))
+        return found
+
     def cells(self, row: Row) -> dict[str, str]:
         """By role. Raises ValueError for a row that is too long."""
         if self.table.header and any(row.cells[len(self.table.header) :]):
@@ -44,10 +52,15 @@ class Sheet:
         fields = Fields()
         for place, heading in self.others.items():
             if (cell := cell_at(row, place)).lower() not in MISSING:
-                fields[heading] = parsed(cell)
-                with suppress(ValueError):
-                    fields[heading] = self.table.number(cell) if "," in cell and is_number(cell) else fields[heading]
+                fields[heading] = self._value(cell)
         return fields
+
+    def _value(self, cell: str) -> Value:
+        """A number in any way that a spreadsheet writes one. An id such as "007" stays text."""
+        if isinstance(value := parsed(cell), str) and not (cell.isascii() and cell.isdecimal()):
+            with suppress(ValueError):
+                return self.table.number(cell)
+        return value
 
     def item(self, row: Row, collector: Collector, report: bool = True) -> AnnotatedImage | None:
         item = collector.item(cell_at(row, self.columns["file"]), self.file, row.line, report)

@@ -5,7 +5,12 @@ from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.field_columns import parsed
-from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import (
+    Cells,
+    label_files,
+    mostly_have_rows,
+    read_rows,
+)
 from augment.formats.image_files.shapes import from_xy, oriented
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -20,13 +25,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     if not mostly_have_rows(files := label_files(listing), _is_row):
         return None
     collector = Collector(listing, source)
-    for file, item in with_their_pictures(files, collector, _is_row):
-        with collector.reading(file, item):
-            for line, cells in rows_of(file):
-                try:
-                    _read_row(cells, item)
-                except ValueError:
-                    collector.report(file, line, _NO_ROW, of=item)
+    read_rows(files, collector, _is_row, _add_row, _NO_ROW)
     collector.number_by_label_map()
     return collector.contents(TITLE)
 
@@ -35,7 +34,7 @@ def _is_row(cells: Cells) -> bool:
     return len(cells) > 8 and all(map(is_number, cells[:8])) and not is_number(cells[8])
 
 
-def _read_row(cells: Cells, item: AnnotatedImage) -> None:
+def _add_row(cells: Cells, item: AnnotatedImage) -> None:
     heading, _, value = " ".join(cells).partition(":")
     if heading.lower() not in _HEADINGS:
         item.add_box(_box(cells))

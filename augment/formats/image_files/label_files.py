@@ -31,7 +31,7 @@ def label_files(listing: Listing) -> list[File]:
     ]
 
 
-def rows_of(file: File) -> list[tuple[int, Cells]]:
+def _rows_of(file: File) -> list[tuple[int, Cells]]:
     """With their line numbers."""
     rows = []
     for number, line in enumerate(file.text().split("\n"), 1):
@@ -43,9 +43,9 @@ def rows_of(file: File) -> list[tuple[int, Cells]]:
     return rows
 
 
-def has_rows(file: File, is_row: Callable[[Cells], bool]) -> bool:
+def _has_rows(file: File, is_row: Callable[[Cells], bool]) -> bool:
     with suppress(AugscopeError, FileNotFoundError, PermissionError):
-        return file.size < _MOST_BYTES and any(is_row(cells) for _, cells in rows_of(file)[:_ROWS_SEEN])
+        return file.size < _MOST_BYTES and any(is_row(cells) for _, cells in _rows_of(file)[:_ROWS_SEEN])
     return False
 
 
@@ -57,19 +57,36 @@ def mostly_have_rows(files: list[File], is_row: Callable[[Cells], bool]) -> bool
     firsts = (list(islice((file for file in group if file.size), _FILES_SEEN)) for group in folders.values())
     groups = islice(filter(None, firsts), _FILES_SEEN)
     # One damaged file of another format may look like this one's.
-    return any(2 * sum(has_rows(file, is_row) for file in group) >= len(group) for group in groups)
+    return any(2 * sum(_has_rows(file, is_row) for file in group) >= len(group) for group in groups)
 
 
-def with_their_pictures(
+def read_rows(
+    files: list[File],
+    collector: Collector,
+    is_row: Callable[[Cells], bool],
+    add_row: Callable[[Cells, AnnotatedImage], None],
+    layout: str,
+) -> None:
+    """`add_row` raises ValueError for a row that is not as `layout` says in words."""
+    for file, item in _with_their_pictures(files, collector, is_row):
+        with collector.reading(file, item):
+            for line, cells in _rows_of(file):
+                try:
+                    add_row(cells, item)
+                except (ValueError, OverflowError):
+                    collector.report(file, line, layout, of=item)
+
+
+def _with_their_pictures(
     files: list[File], collector: Collector, is_row: Callable[[Cells], bool]
 ) -> Iterator[tuple[File, AnnotatedImage]]:
     """Of several files for one picture, such as labels, calibrations and a run's predictions, the likeliest."""
     namesakes: dict[File, list[File]] = {}
     for file in files:
-        if item := collector.item(file.path.stem, file, report=False, own_name=True):
+        if item := collector.item(file.stem, file, report=False, own_name=True):
             namesakes.setdefault(item.file, []).append(file)
-        elif has_rows(file, is_row):
-            collector.item(file.path.stem, file, own_name=True)
+        elif _has_rows(file, is_row):
+            collector.item(file.stem, file, own_name=True)
     for picture, candidates in namesakes.items():
         file = candidates[0] if len(candidates) == 1 else _likeliest(candidates, picture, is_row)
         collector.use(file)
@@ -79,7 +96,7 @@ def with_their_pictures(
 
 def _likeliest(files: list[File], picture: File, is_row: Callable[[Cells], bool]) -> File:
     def rank(file: File) -> tuple[object, ...]:
-        fits = not file.size or has_rows(file, is_row)
+        fits = not file.size or _has_rows(file, is_row)
         return fits, "runs/" not in file.name, closeness(picture, picture.name, file), -len(file.name)
 
     return max(files, key=rank)

@@ -29,6 +29,8 @@ def read(listing: Listing, source: Source) -> Contents | None:
     collector = Collector(listing, source)
     for file in files:
         collector.use(file)
+        if not file.size:
+            collector.report(file, None, "it is empty (0 bytes). Fetch it again, or remove it.")
         with collector.reading(file):
             for line, text in enumerate(file.text().split("\n"), 1):
                 try:

@@ -2,9 +2,14 @@
 
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.image_files.annotated_image import Box
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import (
+    Cells,
+    label_files,
+    mostly_have_rows,
+    read_rows,
+)
 from augment.formats.image_files.masks.names import folder_of
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -20,13 +25,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     if not mostly_have_rows(files, _is_row):
         return None
     collector = Collector(listing, source)
-    for file, item in with_their_pictures(files, collector, _is_row):
-        with collector.reading(file, item):
-            for line, cells in rows_of(file):
-                try:
-                    item.add_box(_box(cells))
-                except (ValueError, OverflowError):
-                    collector.report(file, line, _NO_ROW, of=item)
+    read_rows(files, collector, _is_row, _add_row, _NO_ROW)
     collector.number_by_label_map()
     return collector.contents(TITLE)
 
@@ -35,7 +34,7 @@ def _is_row(cells: Cells) -> bool:
     return len(cells) in (15, 16) and not is_number(cells[0]) and all(map(is_number, cells[1:]))
 
 
-def _box(cells: Cells) -> Box:
+def _add_row(cells: Cells, item: AnnotatedImage) -> None:
     # A name may have spaces, so the numbers are counted from where they start.
     start = next((number for number, cell in enumerate(cells) if number and is_number(cell)), 0)
     truncated, occluded, alpha, left, top, right, bottom, *rest = map(float, cells[start:])
@@ -44,4 +43,4 @@ def _box(cells: Cells) -> Box:
     box = Box((top, left, bottom, right), " ".join(cells[:start]))
     box.fields = {"truncated": truncated, "occluded": int(occluded), "alpha": alpha}
     box.fields.update(zip(_AFTER_THE_BOX, rest, strict=False))
-    return box
+    item.add_box(box)

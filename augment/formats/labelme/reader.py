@@ -51,7 +51,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     collector = Collector(listing, source)
     for file in files:
         # Files are often renamed in pairs, which leaves "imagePath" stale.
-        item = collector.item(file.path.stem, file, report=False, own_name=True)
+        item = collector.item(file.stem, file, report=False, own_name=True)
         with collector.reading(file, item):
             if isinstance(document := read_json(file), dict) and "shapes" in document:
                 collector.use(file)
@@ -107,6 +107,8 @@ def _joined(pieces: list[Box]) -> Box:
 
 def _object(shape: dict[str, Any]) -> Box | None:
     """None for a line or a point."""
+    if shape["label"] is None:
+        raise KeyError("label")
     name, points = str(shape["label"]), from_xy(shape["points"])
     match shape.get("shape_type") or "polygon":
         case "rectangle":

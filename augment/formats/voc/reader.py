@@ -28,7 +28,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     collector = Collector(listing, source)
     for file in files:
         # Files are often renamed in pairs, which leaves <filename> stale.
-        item = collector.item(file.path.stem, file, report=False, own_name=True)
+        item = collector.item(file.stem, file, report=False, own_name=True)
         with collector.reading(file, item):
             if (root := read_xml(file)).tag == "annotation":
                 collector.use(file)

@@ -1,14 +1,20 @@
 """YOLO: one text file for each image, with a class number and fractions on each line."""
 
 import re
+from functools import partial
 
 import numpy as np
 
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
-from augment.formats.image_files.annotated_image import Box
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.label_files import Cells, label_files, mostly_have_rows, rows_of, with_their_pictures
+from augment.formats.image_files.label_files import (
+    Cells,
+    label_files,
+    mostly_have_rows,
+    read_rows,
+)
 from augment.formats.image_files.shapes import from_xy, outlined
 from augment.formats.label_maps import Names
 from augment.formats.split_names import kind_of_split
@@ -48,14 +54,9 @@ def read(listing: Listing, source: Source) -> Contents | None:
     for split, pictures in splits.items():
         collector.assign_split(split, pictures)
     lists = set(collector.found.side_files)
-    for file, item in with_their_pictures([file for file in files if file not in lists], collector, _is_row):
-        item.fractions = True
-        with collector.reading(file, item):
-            for line, cells in rows_of(file):
-                try:
-                    item.add_box(_box(cells, names, shape))
-                except (ValueError, OverflowError):
-                    collector.report(file, line, _NO_ROW, of=item)
+    read_rows(
+        [file for file in files if file not in lists], collector, _is_row, partial(_add_row, names, shape), _NO_ROW
+    )
     boxes = [box for item in collector.items.values() for box in item.boxes or []]
     for box in boxes if _are_oriented(boxes, settings) else ():
         box.oriented = box.polygons[0]
@@ -69,6 +70,11 @@ def _is_row(cells: Cells) -> bool:
         return False
     # A box in pixels is a YOLO row with a fault. Corners in pixels are DOTA's, in a row that has lost its class.
     return len(cells) <= 6 or all(re.match(r"-?0*1?(\.|e|$)|.*e-", cell) for cell in cells[1:5])
+
+
+def _add_row(names: Names, points: tuple[int, int] | None, cells: Cells, item: AnnotatedImage) -> None:
+    item.fractions = True
+    item.add_box(_box(cells, names, points))
 
 
 def _box(cells: Cells, names: Names, points: tuple[int, int] | None) -> Box:

@@ -2,7 +2,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 from augment import open_dataset
-from tests.making import augscope, detection_record, photo, write_records
+from tests.formats.layouts import for_each, pictures
+from tests.making import augscope, detection_record, encoded, folder_of, photo, write_records
 from tests.ui.actions import (
     button,
     link_to,
@@ -91,3 +92,19 @@ def test_a_card_and_a_record_word_their_remedy_as_a_control(visit, server, tmp_p
     remedy = "To give the right shape, set Shape on Browse's Reading tab."
     for place in (page.locator(".problem"), page.get_by_role("alert")):
         assert place.inner_text().count(remedy) == 1
+
+
+def test_the_toolbar_leads_to_what_was_guessed_and_the_reading_tab_overrules_it(visit, server, tmp_path):
+    table = "file,label\na.jpg,кот\nb.jpg,пёс\nc.jpg,кот".encode("cp1251")
+    files = pictures("images/") | for_each("drawn/{}.png", encoded(photo(channels=1), "PNG")) | {"a.csv": table}
+    page = visit(link_to(server, folder_of(tmp_path, files)))
+    page.get_by_role("button", name="2 notes on reading").click()
+    expect(page.get_by_text("this file is not Unicode")).to_be_visible()
+    type_into(page.get_by_role("textbox", name="Text encoding"), "cp1251")
+    expect(page.get_by_text("Classes: 0 кот and 1 пёс.")).to_be_visible()
+    type_into(page.get_by_role("textbox", name="Masks"), "drawn")
+    expect(page.get_by_text("3 pictures have a mask")).to_be_visible()
+    until(page, lambda: "masks=drawn" in page.url)
+    page.reload()
+    expect(page.get_by_text("3 pictures have a mask")).to_be_visible()
+    expect(page.get_by_text("on reading")).to_be_hidden()

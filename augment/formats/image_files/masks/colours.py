@@ -11,6 +11,7 @@ from PIL import Image
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.parallel import default_workers, ordered_map
 from augment.core.wording import some
+from augment.formats.delimited import read_table
 from augment.formats.image_files.masks.values import ColourIds, colours_of, decode_map
 from augment.formats.label_maps import Names
 from augment.storage.files import File
@@ -19,9 +20,7 @@ _MOST_COLOURS = 255
 """The id 255 stays free, for padding."""
 _MOST_SAMPLED, _MOST_TABLES, _MOST_TABLE_BYTES = 8, 20, 100_000
 _TABLE_NAME = re.compile(r"(class|label|colou?r|palette)[^/]*\.(csv|txt)$", re.IGNORECASE)
-_LEVELS = r"(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})"
-_NAME_FIRST = re.compile(rf"(?:\d+[,;]\s*)?([^,;:]+?)\s*[,;:\s][\s\"(\[]*{_LEVELS}(?:[\s\")\],;]*|:.*)")
-_NAME_LAST = re.compile(rf"{_LEVELS}[\s,;]+(\D.*)")
+_LEVEL = re.compile(r"\d{1,3}(\.0*)?")
 
 
 class Colours(NamedTuple):
@@ -78,18 +77,21 @@ def _read_table(file: File) -> tuple[dict[int, int], Names]:
     """Rows such as "road,128,64,128", "road:128,64,128::" or "128 64 128 road". Their order gives the ids."""
     ids: dict[int, int] = {}
     names: Names = {}
-    try:
-        lines = [line.strip() for line in file.text().split("\n") if len(line) < 200]
-    except AugscopeError:
-        return ids, names
-    for line in lines:
-        if match := _NAME_LAST.fullmatch(line):
-            *levels, name = match.groups()
-        elif match := _NAME_FIRST.fullmatch(line):
-            name, *levels = match.groups()
-        else:
-            continue
-        red, green, blue = map(int, levels)
-        ids.setdefault(red << 16 | green << 8 | blue, len(names))
-        names[len(names)] = name.strip('" ')
+    for cells in _rows_of(file):
+        are_levels = [bool(_LEVEL.fullmatch(cell)) for cell in cells]
+        # The last three in a row, since an id may stand before them.
+        if starts := [place for place in range(len(cells) - 2) if all(are_levels[place : place + 3])]:
+            red, green, blue = (int(float(cell)) for cell in cells[starts[-1] :][:3])
+            ids.setdefault(red << 16 | green << 8 | blue, len(names))
+            names[len(names)] = next((cell for cell in cells if cell and not _LEVEL.fullmatch(cell)), "")
     return ids, names
+
+
+def _rows_of(file: File) -> list[list[str]]:
+    try:
+        if file.suffix == ".csv":
+            return [row.cells for row in read_table(file).rows]
+        lines = [line.strip() for line in file.text().split("\n") if not line.startswith("#")]
+    except AugscopeError:  # It is then named among the files that were not used.
+        return []
+    return [re.split(r"\s*[:,;()\[\]]+\s*" if "," in line else r"\s+", line) for line in lines]

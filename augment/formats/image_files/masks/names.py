@@ -34,7 +34,7 @@ def suggests_depth(text: str) -> bool:
 
 
 def stem_of(file: File) -> str:
-    return file.name.rpartition("/")[2].removesuffix(file.name[len(file.name) - len(file.suffix) :]).lower()
+    return file.stem.lower()
 
 
 def folder_of(file: File) -> str:

@@ -41,15 +41,17 @@ def encode(pixels: Array, exact: bool = False) -> bytes:
 
 def picture_card(image: Array, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False) -> Card:
     height, width, channels = image.shape
-    stretch = stretch or (not exact and _needs_stretching(image[::4, ::4]))
+    # A 16-bit scan often uses a sliver of its range, and would look black.
+    is_dark = image.dtype != np.uint8 and 0 < float(image[::4, ::4].max()) < 0.05
+    stretch = stretch or (not exact and (is_dark or is_far_beyond_white(image)))
     notes = ["contrast adjusted for display"] * stretch + [f"first 3 of {channels} channels"] * (channels > 4)
     source = codecs.data_url(encode(visible(reduced(image, longest), stretch), exact))
     return {"src": source, "height": height, "width": width, "channels": channels, "shown": ", ".join(notes)}
 
 
-def _needs_stretching(image: Array) -> bool:
-    """A 16-bit scan often uses a sliver of its range, and would look black. Heights in metres would look white."""
-    return image.dtype != np.uint8 and (0 < float(image.max()) < 0.05 or float(image.max()) > _FAR_BEYOND_WHITE)
+def is_far_beyond_white(image: Array) -> bool:
+    """As heights in metres are, which would all look white."""
+    return image.dtype != np.uint8 and float(image[::4, ::4].max(initial=0)) > _FAR_BEYOND_WHITE
 
 
 def sample_card(

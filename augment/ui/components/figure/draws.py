@@ -45,7 +45,14 @@ class Draws:
 
     @property
     def stretch(self) -> bool:
-        return rescaling_step(self.pipeline.steps) is not None
+        return self._is_stretched(self.pipeline)
+
+    def _is_stretched(self, pipeline: Pipeline) -> bool:
+        return self._holds_measurements or rescaling_step(pipeline.steps) is not None
+
+    @cached_property
+    def _holds_measurements(self) -> bool:
+        return cards.is_far_beyond_white(self.sample.image)
 
     def result(self) -> Sample:
         return _result_of(self.record, self.pipeline, self.copy)
@@ -78,7 +85,7 @@ class Draws:
     def quick(self, pipeline: Pipeline) -> Answer:
         """What another pipeline makes of this record, fast enough to follow a slider."""
         plan = plan_of(pipeline, self.sample, self.copy)
-        picture = cards.encode(visible(self._live_renderer.render(plan), rescaling_step(pipeline.steps) is not None))
+        picture = cards.encode(visible(self._live_renderer.render(plan), self._is_stretched(pipeline)))
         overlays = cards.stored_overlays(self.record, _LIVE_OVERLAY_SIDE)
         result = cards.planned(plan, self.sample, overlays, _LIVE_OVERLAY_SIDE)
         return {"result": result, "outline": _outline(plan), "drew": preview.drew_by_step(plan)}, picture

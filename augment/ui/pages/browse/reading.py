@@ -73,7 +73,7 @@ def _overrule(space: Workspace, form: ReadingForm) -> None:
         with columns[number % 2]:
             fields.select(label, setting, options, _HINTS[role], partial(_words, detected), on_change=read_it_so)
     with columns[0]:
-        if keys:
+        if space.stored.contents.roles is not None:
             hint = "Height, width and channels of raw pixels."
             fields.text("Shape", form.shape, hint, read_it_so, placeholder="such as 28,28,1")
         else:
