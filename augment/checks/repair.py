@@ -17,6 +17,7 @@ from augment.core.wording import suggestion
 from augment.datasets.overlap import require_outside
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
+from augment.formats.accounting import unreadable_annotations
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import MANIFEST
 from augment.formats.record import Record
@@ -73,6 +74,10 @@ def repair(
     for name in fixes:
         if name not in FIXES:
             raise AugscopeError(f'"{name}" is not a fix. {suggestion(name, FIXES)}')
+    if (faults := unreadable_annotations(dataset.findings)) and not dataset.holds & {"boxes", "label", "label_vector"}:
+        raise AugscopeError(
+            f"{faults[0].message_with_place.text} No fix mends that, and the copies would have no labels."
+        )
     folder, snapshot = destination(out), Snapshot(dataset)
     require_outside(dataset, out)
     try:
@@ -122,7 +127,9 @@ def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, coun
             yield stored
             continue
         try:
-            record, applied = mender.mend(load(), address) if mender else (load(), [])
+            if reason := (loaded := load()).missing_annotations():
+                raise RecordError(reason)
+            record, applied = mender.mend(loaded, address) if mender else (loaded, [])
             counts.update(applied)
             if record is not None:
                 yield serialize(record) if applied or stored is None else stored

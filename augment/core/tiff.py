@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.core import limits
-from augment.core.arrays import Array
+from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError, RecordError, missing_extra
 
 _GREY = (0, 1)
@@ -37,6 +37,9 @@ class Layout(NamedTuple):
 
 def layout_of(data: bytes) -> Layout:
     with _first_page(data) as page:
+        if stack := _stack_of(page):
+            height, width, bands = _bands_last(blank(tuple(stack.shape))).shape
+            return Layout(height, width, bands, stack.dtype.name, 1, 1, is_ordinary=False)
         dtype, bands, tag = page.dtype.name, int(page.samplesperpixel), page.tags.valueof(_ORIENTATION, 1)
         has_alpha = bands == 2 and any(page.extrasamples)
         is_ordinary = dtype in ("bool", "uint8") and (
@@ -59,9 +62,27 @@ def read_bands(data: bytes) -> Array:
             raise missing_extra("Unpacking this TIFF", "tiff")
         if page.dtype.kind not in "iuf":
             raise AugscopeError(f"its values are {page.dtype.name}, which no picture has. Convert them to floats.")
+        if stack := _stack_of(page):
+            limits.RECORD_BYTES.check(stack.size * stack.dtype.itemsize, "the decoded image")
+            return np.ascontiguousarray(_bands_last(stack.asarray(maxworkers=1)))
         # The axes are planes, depth, height, width and interleaved bands.
         values = page.asarray(squeeze=False, maxworkers=1)[:, 0]
         return np.ascontiguousarray(np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], -1))
+
+
+def _stack_of(page: Any) -> Any:
+    """The file's pages, if they say that they are one array of bands, as tifffile and ImageJ write it."""
+    tiff = page.parent
+    if page.samplesperpixel > 1 or not (tiff.is_shaped or tiff.is_imagej):
+        return None
+    series = tiff.series[0]
+    is_bands = series.ndim == 3 and min(series.shape) > 1 and not set(series.axes) & set("TZI")
+    return series if is_bands else None
+
+
+def _bands_last(values: Array) -> Array:
+    """Nothing says which axis they are, but there are fewer bands than rows."""
+    return np.moveaxis(values, 0, 2) if values.shape[0] <= values.shape[2] else values
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from augment.export.changes import list_changes
 from augment.export.copies import CopyEncoder
 from augment.export.job import Job
 from augment.export.layout import Output, holds_copies, plan_outputs
+from augment.formats.accounting import unreadable_annotations
 from augment.formats.record import Record, Shape
 from augment.formats.registry import writer_for
 from augment.formats.writer import Augmentation, Options, Setup, Writer
@@ -129,8 +130,7 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
 
 
 def _require_readable_annotations(job: Job, dataset: RecordSet) -> None:
-    """A picture without its boxes would teach a model that its objects are background."""
-    faults = [f for f in dataset.findings if f.kind == "bad_annotation" and f.severity == "fault"]
+    faults = unreadable_annotations(dataset.findings)
     if faults and not job.skip_bad:
         first = faults[0].message_with_place
         more = (RunCommand(f"To list {len(faults) - 1:,} more", "check"),) if len(faults) > 1 else ()

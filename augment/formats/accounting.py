@@ -3,7 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import PurePath
 from xml.etree import ElementTree
 
 from augment.core.errors import AugscopeError
@@ -11,20 +13,24 @@ from augment.core.findings import Finding
 from augment.core.wording import counted, some
 from augment.formats.contents import Contents
 from augment.formats.delimited import read_table
-from augment.formats.documents import read_json, read_xml, why_malformed
+from augment.formats.documents import begins_with, read_json, read_xml, why_malformed
 from augment.formats.identify import identify
 from augment.storage.files import IMAGE_SUFFIXES, File, in_order
 from augment.storage.listing import Listing
 
 _CLUTTER = re.compile(
     r"""
-      (read_?me|licen[cs]e|copying|citation|change_?log|credits|requirements)([._ -].*)?(?<!\.jpg)(?<!\.png)
+      read_?me([._ -][\w. -]*)?\.(txt|html?|pdf|docx?)
+    | (read_?me|licen[cs]es?|copying|citation|change_?log|credits|requirements)(-[a-z][\w-]*)?(\.(txt|html?|pdf|cff|bib))?
     | (md5|sha\d+)sums?(\.txt)? | .*\.(md5|sha\d+)
     | .*\.(md|rst|py|ipynb|sh|bat|url|lnk)
     | .*\.cache | ehthumbs\.db | icon\r | .*:zone\.identifier | ~\$.*
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_LABEL_WORDS = re.compile(r"annot|label|masks", re.IGNORECASE)
+_ANNOTATION_WORDS = re.compile(rf"{_LABEL_WORDS.pattern}|instances|coco|box|train|val|test", re.IGNORECASE)
+_ANNOTATION_SUFFIXES = (".txt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".npy", ".npz")
 _MOST_SHOWN = 6
 _MOST_PARSED = 20
 """Of each group of unused files. A folder may hold a million."""
@@ -56,17 +62,49 @@ def _unused_files(listing: Listing, contents: Contents) -> Iterator[Finding]:
     known = {file.shown for file in contents.used_files()}
     known |= {name for finding in contents.findings for name in (finding.file, *finding.files)}
     groups: dict[str, list[File]] = defaultdict(list)
-    for file in listing.files:
+    for file in chain(listing.files, contents.also_asked):
         if file.shown not in known and not is_clutter(file):
             groups[file.suffix].append(file)
-    # A stray JSON file beside shards is nobody's annotations.
-    may_be_annotations = contents.roles is None
+            known.add(file.shown)
+    # A stray file of settings is nobody's annotations, and nor is any file beside shards.
+    stems = {image.stem for image in listing.images} if groups else set()
     for files in groups.values():
-        faults = {f: why for f in files[:_MOST_PARSED] if may_be_annotations and (why := _why_unreadable(f))}
+        suspects = [
+            file for file in files[:_MOST_PARSED] if contents.roles is None and _may_be_annotations(file, stems)
+        ]
+        faults = {file: why for file in suspects if (why := _why_unreadable(file))}
         yield from (Finding("bad_annotation", file.shown, None, why) for file, why in faults.items())
         if rest := [file for file in files if file not in faults]:
             shown = tuple(file.shown for file in rest)
             yield Finding("left_out", shown[0], None, _not_used(rest, contents.format), severity="note", files=shown)
+
+
+def _may_be_annotations(file: File, picture_stems: set[str]) -> bool:
+    if file.suffix not in (".json", ".xml", ".csv", ".tsv"):
+        return False
+    if file.stem in picture_stems or _ANNOTATION_WORDS.search(file.name):
+        return True
+    try:
+        return begins_with(file, rb'"(images|annotations|shapes|bbox|image)"|<annotation|\.(jpe?g|png)\W')
+    except OSError:
+        return False
+
+
+def unreadable_annotations(findings: Iterable[Finding]) -> list[Finding]:
+    """The faults that leave pictures without their labels, which would teach a model that they have none."""
+
+    def is_of_annotations(path: PurePath) -> bool:
+        return path.suffix.lower() in _ANNOTATION_SUFFIXES or bool(_LABEL_WORDS.search(path.name))
+
+    return [
+        finding
+        for finding in findings
+        if finding.severity == "fault"
+        and (
+            finding.kind == "bad_annotation"
+            or (finding.kind == "unreadable_file" and is_of_annotations(PurePath(finding.file)))
+        )
+    ]
 
 
 def _why_unreadable(file: File) -> str | None:

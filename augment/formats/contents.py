@@ -30,6 +30,8 @@ class Contents:
     side_files: Sequence[File] = ()
     """The annotations and label maps that were read."""
     mask_files: Sequence[File] = ()
+    also_asked: Sequence[File] = ()
+    """Files outside the source that the user pointed to, which must be accounted for too."""
     unread: Sequence[tuple[File, str]] = ()
     """What a file holds that is left out, in words such as 'the column "audio"'. `accounting` tells the user."""
     label_map_items: Mapping[str, Item] = field(default_factory=dict)

@@ -16,7 +16,7 @@ from augment.storage.files import File
 MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 """What reading a parsed document raises where it is not laid out as expected."""
 UNPARSABLE = (json.JSONDecodeError, ElementTree.ParseError, AugscopeError)
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _FILES_SEEN = 1 << 16, 50
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _WESTERN = re.compile(r"iso-8859-1|latin-?1|windows-1252", re.IGNORECASE)
 _UNRELIABLE = re.compile(rf"utf.*|(us-)?ascii|{_WESTERN.pattern}", re.IGNORECASE)
@@ -26,6 +26,13 @@ _UNRELIABLE = re.compile(rf"utf.*|(us-)?ascii|{_WESTERN.pattern}", re.IGNORECASE
 def begins_with(file: File, pattern: bytes) -> bool:
     """Searches the head's bytes, which may end inside a character. Without its zeros, UTF-16 spells ASCII too."""
     return re.search(pattern, file.head(_HEAD_BYTES).replace(b"\0", b""), re.IGNORECASE) is not None
+
+
+def those_that_begin_with(files: list[File], pattern: bytes) -> list[File]:
+    """None unless one of the first few does, so that another format's thousands are not all opened."""
+    if not any(begins_with(file, pattern) for file in files[:_FILES_SEEN]):
+        return []
+    return [file for file in files if begins_with(file, pattern)]
 
 
 def read_json(file: File) -> Any:

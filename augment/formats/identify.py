@@ -61,8 +61,6 @@ def identify(file: File) -> str | None:
             return "a damaged gzip file. Fetch it again."
     if is_tar(PlainBytes(file.shown, file.open)):
         return "a tar archive. To open what it holds, give its own path."
-    if head[4:12] in (b"ftypheic", b"ftypheix", b"ftypmif1"):
-        return "a HEIC photo, which TensorFlow cannot decode. Convert it to JPEG or PNG."
     for signature, description in _SIGNATURES.items():
         if head.lstrip().lower().startswith(signature):
             return description

@@ -34,7 +34,7 @@ class ImageRecord(Record):
     """The stored values of black and white, if the user gave them."""
     exported_as: Stamp | None = None
     colour_ids: ColourIds | None = None
-    """Set if the dataset's masks are drawn in colours."""
+    """Empty if the dataset's masks hold ids, and None if their colours stay colours."""
     layer_data: Mapping[str, bytes] = field(default_factory=dict)
     """An image file for each further layer."""
     lost_annotations: str | None = None
@@ -62,7 +62,7 @@ class ImageRecord(Record):
         if not self.mask_data:
             return self.annotated.mask
         values = laid_on(decode_map(self.mask_data), self.data, size)
-        return as_ids(values, self.colour_ids) if self.colour_ids else values
+        return values if self.colour_ids is None else as_ids(values, self.colour_ids)
 
     def layers(self, size: Size) -> Mapping[str, Array]:
         stored = {name: laid_on(decode_map(data), self.data, size) for name, data in self.layer_data.items()}
@@ -84,7 +84,9 @@ class ImageRecord(Record):
         channels, header = codecs.verify(self.data)[2], codecs.read_header(self.data)
         problems = list(self.problems)
         if header.deep_type and not np.isfinite(codecs.decode(self.data)).all():
-            problems.append(Problem("undecodable", "the image holds NaN or infinity.", "drop-unusable"))
+            problems.append(
+                Problem("value_range", "the image holds NaN or infinity, which no step takes.", severity="note")
+            )
         return Verification((*header.upright_size, channels), self.data, header, self.stated_size, problems)
 
     def revised(self, revise: Callable[[Record], Revision]) -> Record:

@@ -61,12 +61,15 @@ def splits_of(names: Sequence[str], *, by_file_name: bool) -> list[str | None]:
     # A class called "train" makes no splits of the classes beside it.
     parents = parents if len(set(found)) > 2 else set()
 
+    inner = {folder for name in known for folder in name.split("/")[:-1]}
+
     def by_its_place(name: str) -> str | None:
         if has_shards and (shard := _SHARD.fullmatch(name)):
             return shard[1]
         rests = (name.removeprefix(parent) for parent in parents if parent is not None and name.startswith(parent))
         rest = min(rests, key=lambda rest: (len(rest), rest), default="")
-        return as_split_name(rest.partition("/")[0]) if "/" in rest else None
+        folder = rest.rpartition("/")[0].partition("/")[0]
+        return as_split_name(folder) if folder and folder not in inner else None  # There, it is a class.
 
     return [split or by_its_place(name) for name, split in zip(names, found, strict=True)]
 

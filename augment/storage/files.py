@@ -50,6 +50,10 @@ class File:
         return os.path.splitext(self.name)[1].lower()  # noqa: PTH122 - several times faster, and lists are long
 
     @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
     def stem(self) -> str:
         return os.path.splitext(self.name.rpartition("/")[2])[0]  # noqa: PTH122 - likewise
 

@@ -3,12 +3,15 @@
 import json
 import os
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from augment import AugscopeError, open_dataset
+from augment.checks.repair import repair
 from augment.checks.scan import check
+from tests.formats.containers import packing
 from tests.formats.layouts import LAYOUTS, WITH_BOXES, YOLO_ROW, coco_file, for_each, jpeg, pictures, png
 from tests.fuzz.fuzzing import scratch
 from tests.making import augscope, detection_record, encoded, folder_of, open_records, photo, voc, write_records
@@ -18,6 +21,15 @@ from tfrecord_io.framing import frame
 EVERY_LAYOUT = LAYOUTS | {
     "TFRecord": {f"{n}.tfrecord": frame(Example(detection_record(n)).serialize()) for n in range(2)}
     | {"label_map.pbtxt": 'item { id: 1 name: "cat" } item { id: 2 name: "dog" } item { id: 3 name: "ox" }'},
+}
+EVERY_LAYOUT |= {
+    "WebDataset": {f"{n}.tar": packing.tar(packing.labelled_members([n, n + 2])) for n in range(2)},
+    "Parquet": {f"{n}.parquet": packing.parquet({"image": packing.pictures([n]), "label": [n]}) for n in range(2)},
+    "idx": {
+        "train-images-idx3-ubyte": packing.idx(packing.photos(3)[..., 0]),
+        "train-labels-idx1-ubyte": packing.idx(np.uint8([0, 1, 1])),
+    },
+    "NumPy": {"x_train.npy": packing.npy(packing.photos(3)), "y_train.npy": packing.npy(np.array([0, 1, 1]))},
 }
 ENDINGS = (".jpg", ".png", ".txt", ".json", ".xml", ".csv", ".yaml", ".ann", ".tfrecord", ".npy", ".tar", "")
 CONTENTS = (jpeg(8), png(8), YOLO_ROW, voc(), "{}", "Some words.")
@@ -58,7 +70,7 @@ def reading_of(folder):
     return (samples, dataset.splits, dataset.classes, dataset.box_classes), used, repr(findings)
 
 
-@settings(max_examples=400, deadline=None, database=None, derandomize=True)
+@settings(max_examples=600, deadline=None, database=None, derandomize=True)
 @given(changes())
 def test_every_change_to_a_file_shows_in_the_samples_or_is_named(change):
     before, after, kind, names = change
@@ -171,3 +183,35 @@ def test_records_may_call_a_class_by_either_name_of_the_label_map(tmp_path):
     write_records(tmp_path / "a.record", [detection_record(**names)])
     items = 'item { name: "/m/01yrx" id: 1 display_name: "Cat" } item { name: "/m/0bt9lr" id: 2 display_name: "Dog" }'
     assert check(open_records(folder_of(tmp_path, {"label_map.pbtxt": items}))).findings == []
+
+
+def test_files_that_only_begin_like_clutter_are_named(tmp_path):
+    names = ["license_plates.csv", "license_3.txt", "readme_labels.bin"]
+    dataset = open_records(folder_of(tmp_path, pictures() | dict.fromkeys(names, "x")))
+    assert sorted(finding.file for finding in dataset.findings) == sorted(str(tmp_path / name) for name in names)
+
+
+def test_a_malformed_file_of_settings_stops_no_export(tmp_path, export):
+    assert len(open_dataset(export(folder_of(tmp_path / "in", pictures() | {"config.json": "{'lr': 1}"})))) == 3
+
+
+def test_labels_that_cannot_be_reached_stop_an_export_and_a_repair_leaves_their_picture_out(tmp_path, export):
+    source = folder_of(tmp_path / "in", WITH_BOXES["YOLO"])
+    (source / "labels/train/b.txt").unlink()
+    (source / "labels/train/b.txt").symlink_to("gone.txt")
+    with pytest.raises(AugscopeError, match="Nothing was written"):
+        export(source)
+    assert repair(open_records(source), str(tmp_path / "mended"), []) == (2, {"damaged": 1})
+
+
+@pytest.mark.parametrize("format", ["idx", "NumPy"])
+def test_a_damaged_array_of_labels_stops_an_export(tmp_path, export, format):
+    files = dict(EVERY_LAYOUT[format])
+    files[list(files)[1]] = b""
+    with pytest.raises(AugscopeError, match="Nothing was written"):
+        export(folder_of(tmp_path / "in", files))
+
+
+def test_a_repair_makes_no_bare_pictures_of_a_set_whose_one_file_is_damaged(tmp_path):
+    with pytest.raises(AugscopeError, match="would have no labels"):
+        repair(open_records(folder_of(tmp_path / "in", cut_short("COCO")[0])), str(tmp_path / "out"), [])

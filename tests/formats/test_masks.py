@@ -172,8 +172,12 @@ def test_a_mask_never_goes_to_a_namesake_in_another_split(tmp_path):
         {"mask/{n}.png": png, "none/{n}.png": png},
         {"labels/{n}.png": grey, "bottles/{n}.png": grey},
         {"circle/{n}.png": WHITE, "square/{n}.png": as_file(ids(255, left=20))},
+        {"circle/{n}.png": WHITE, "target/{n}.png": OTHER},
+        {"circle/{n}.png": png, "line_segment/x{n}7.png": OTHER},
+        {"photo/{n}.jpg": jpeg, "sketch/{n}.png": as_file(255 - ids(255))},
+        {"palm/{n}.jpg": jpeg, "thumb_up/{n}.jpg": jpeg},
     ],
-    ids=["photos", "grey photos", "drawings"],
+    ids=["photos", "grey photos", "drawings", "a target", "a segment", "sketches", "thumbs"],
 )
 def test_classes_whose_pictures_share_names_stay_classes(tmp_path, layout):
     dataset = open_records(folder_of(tmp_path, numbered(layout)))
@@ -279,3 +283,40 @@ def test_blended_and_stray_ids_are_found_and_thin_classes_are_not(tmp_path):
     assert masks_check(tmp_path / "b", [*[ids()] * 5, ids(255)]) == [("stray_mask_id", 5, "note")]
     assert masks_check(tmp_path / "c", [blended] * 3) == [("stray_mask_id", 0, "note")]
     assert masks_check(tmp_path / "d", [ids(n + 1) for n in range(6)]) == []
+
+
+@pytest.mark.parametrize(("bare", "orphan"), [("cat_3", "dog_3"), ("ox_brown", "ox_black")])
+def test_a_mask_whose_picture_has_gone_is_given_to_no_other(tmp_path, bare, orphan):
+    files = (
+        pictures("images/")
+        | for_each("masks/{}.png", ONES)
+        | {f"images/{bare}.jpg": jpeg(5), f"masks/{orphan}.png": ONES}
+    )
+    dataset = open_records(folder_of(tmp_path, files))
+    assert [sample.name for sample in dataset if sample.mask is None] == [f"images/{bare}.jpg"]
+    assert [finding.file for finding in dataset.findings] == [str(tmp_path / f"masks/{orphan}.png")]
+
+
+def test_a_mask_that_only_its_looks_gave_away_is_noted(tmp_path):
+    (finding,) = open_records(folder_of(tmp_path, numbered(PUBLIC["no telling name"][0]))).findings
+    assert "masks='none'" in str(finding.message)
+
+
+def test_low_ids_in_a_jpeg_are_not_taken_for_black(tmp_path):
+    files = pictures("images/") | for_each("masks/{}.jpg", encoded(ids(3)[..., None], quality=100))
+    assert open_dataset(folder_of(tmp_path, files))[0].mask[24, 20] == 3
+
+
+def test_one_coloured_mask_is_found_among_black_ones_and_refused_among_ids(tmp_path):
+    files = {f"images/{n:02}.jpg": jpeg() for n in range(40)} | {"masks/39.png": coloured(RED)}
+    for name, usual in (("black", coloured((0, 0, 0))), ("ids", ONES)):
+        folder_of(tmp_path / name, files | {f"masks/{n:02}.png": usual for n in range(39)})
+    np.testing.assert_array_equal(open_dataset(tmp_path / "black")[39].mask, ids())
+    with pytest.raises(AugscopeError, match="its mask is in colours"):
+        open_dataset(tmp_path / "ids")[39]
+
+
+def test_what_lies_unused_in_a_folder_of_masks_outside_the_source_is_named(tmp_path):
+    folder_of(tmp_path, pictures("images/") | for_each("gt/{}.png", ONES) | {"gt/z.png": ONES})
+    (finding,) = open_records(tmp_path / "images", masks="gt").findings
+    assert finding.file.endswith("gt/z.png")

@@ -365,3 +365,40 @@ def test_a_mistyped_target_is_a_fault_of_its_row_and_its_column_stays_a_target(t
     dataset = opened(tmp_path, pictures() | {"a.csv": f"file,cat,dog\na.jpg,1E+00,1\nb.jpg,{cell},0\nc.jpg,0,0"})
     assert (dataset[0].label_vector.tolist(), dataset[1].label_vector) == ([1, 1], None)
     assert f'line 3: "{cell}" is not a number' in said(dataset)
+
+
+def test_files_left_by_labelme_do_not_replace_the_labels_made_from_them(tmp_path):
+    assert opened(tmp_path, WITH_BOXES["YOLO"] | {"images/train/a.json": labelme_file("a")}).contents.format == "YOLO"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"meta.csv": "filename,blurry,night\na.jpg,1,0\nd.jpg,0,1"},
+        {"metadata.jsonl": json_lines([{"file_name": "cat/a.jpg", "blurry": 1}])},
+    ],
+)
+def test_a_table_that_only_describes_pictures_leaves_them_their_folders_classes(tmp_path, table):
+    dataset = opened(tmp_path, pictures("cat/") | {"dog/d.jpg": jpeg(3)} | table)
+    assert ([sample.label for sample in dataset], dataset[0].fields["blurry"]) == ([0, 0, 0, 1], 1)
+
+
+def test_every_one_of_many_cvat_files_is_read(tmp_path):
+    files = {f"{n}.jpg": jpeg() for n in range(60)} | {f"job{n}.xml": cvat_file(names=[str(n)]) for n in range(60)}
+    assert [len(sample.boxes) for sample in opened(tmp_path, files)] == [1] * 60
+
+
+def test_a_split_column_may_hold_any_name_and_a_column_of_folds_is_a_field(tmp_path):
+    table = "file,label,split\na.jpg,x,{}\nb.jpg,y,{}\nc.jpg,x,{}"
+    assert opened(tmp_path / "a", pictures() | {"a.csv": table.format("train", "query", "gallery")}).splits == [
+        "train",
+        "query",
+        "gallery",
+    ]
+    assert opened(tmp_path / "b", pictures() | {"a.csv": table.format(0, 1, 2)})[2].fields == {"split": 2}
+
+
+def test_a_class_folder_beside_the_splits_is_no_split(tmp_path):
+    names = ["cat/0.jpg", "train/cat/0.jpg", "train/dog/0.jpg", "val/cat/0.jpg"]
+    dataset = opened(tmp_path, dict.fromkeys(names, jpeg()))
+    assert (dataset.splits, dataset[0].label_name) == (["other", "train", "val"], "cat")

@@ -99,3 +99,14 @@ def test_tensorflow_decodes_an_export_to_the_pixels_that_were_shown(tf, tmp_path
     source = folder_of(tmp_path / "in", {"a.png": data})
     stored = Example.parse(next(read_records(export(source) / "*-of-*")))["image/encoded"][0]
     np.testing.assert_array_equal(tf.io.decode_image(stored), open_dataset(source)[0].image)
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)], ids=["bands last", "bands first"])
+def test_bands_that_tifffile_wrote_as_pages_are_bands(tmp_path, axes):
+    tifffile.imwrite(tmp_path / "a.tif", BANDS.astype(np.uint16).transpose(axes))
+    np.testing.assert_allclose(open_dataset(tmp_path / "a.tif")[0].image, BANDS / 65535, rtol=1e-6)
+
+
+def test_a_tile_with_no_data_somewhere_is_not_offered_for_deletion(tmp_path):
+    source = folder_of(tmp_path, {"a.tif": tiff(np.where(RAMP == 7, np.nan, 0.5).astype(np.float32))})
+    assert [(finding.severity, finding.fix) for finding in check(open_records(source)).findings] == [("note", None)]

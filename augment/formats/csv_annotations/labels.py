@@ -17,10 +17,12 @@ _PLURALS = re.compile(r"labels|tags|classes|categories|genres?|ids|targets?", re
 _NO_TARGET = re.compile(r"(.*[\W_])?(id|index|fold|kfold|unnamed.*|year|is_?valid|confidence)", re.IGNORECASE)
 
 
-def read_labels(sheet: Sheet, collector: Collector, names: dict[str, str], seen: dict[File, File]) -> None:
+def read_labels(
+    sheet: Sheet, collector: Collector, names: dict[str, str], seen: dict[File, File], with_targets: bool = True
+) -> None:
     """`seen` says which file has described each image."""
-    flags, separator = flag_columns(sheet), _separator(sheet)
-    targets = flags or _measured_columns(sheet)
+    flags, separator = _flag_columns(sheet) if with_targets else {}, _separator(sheet)
+    targets = flags or (_measured_columns(sheet) if with_targets else {})
     masks = [place for place, heading in sheet.others.items() if suggests_mask(heading) and _names_images(sheet, place)]
     if targets and not collector.found.class_ids:
         collector.found.reasons.append(f"The label vector holds the columns {some(list(targets.values()), 12)}.")
@@ -36,12 +38,12 @@ def read_labels(sheet: Sheet, collector: Collector, names: dict[str, str], seen:
             continue
         if not (item := sheet.item(row, collector)):
             continue
-        if seen.setdefault(item.file, sheet.file) != sheet.file and (item.class_name or item.targets):
+        if seen.setdefault(item.file, sheet.file) != sheet.file and with_targets and (item.class_name or item.targets):
             if not _agrees(item, cells.get("class", ""), values):
                 collector.pass_over(sheet.file, "the labels of pictures that another file has labelled")
             continue
         if "confidence" not in cells:  # That belongs to one of the picture's several rows.
-            item.fields = sheet.fields(row)
+            item.fields = (item.fields or {}) | sheet.fields(row)
         if masks and (name := cell_at(row, masks[0])):
             item.mask = collector.further_image(name, sheet.file, row.line, item)
         # Open Images lists the classes that were found to be absent.
@@ -61,7 +63,7 @@ def _names_images(sheet: Sheet, place: int) -> bool:
     return is_image_name(next(_given(sheet.column(place)), ""))
 
 
-def flag_columns(sheet: Sheet) -> dict[int, str]:
+def _flag_columns(sheet: Sheet) -> dict[int, str]:
     """Several columns of 0 and 1, one for each class."""
     numeric = _numeric_columns(sheet)
     flags = {place: name for place, name in numeric.items() if set(sheet.numbers(place)) <= {-1, 0, 1}}

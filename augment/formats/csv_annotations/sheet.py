@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 
+from augment.core.errors import AugscopeError
 from augment.formats.csv_annotations.columns import columns_of, is_image_name
 from augment.formats.delimited import Row, read_table
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.field_columns import Fields, Value, parsed
-from augment.formats.image_files.masks.names import stem_of
-from augment.formats.split_names import split_of_folder
+from augment.formats.split_names import as_split_name, split_of_folder
 from augment.storage.files import File
+from augment.storage.listing import Listing
 
 _ROWS_SEEN = 20
 MISSING = ("", "na", "n/a", "nan", "null")
@@ -19,7 +20,10 @@ class Sheet:
     def __init__(self, file: File) -> None:
         self.file, self.table = file, read_table(file)
         self.columns = columns_of(self.table)
-        # A confidence is a field too.
+        # A column of fold numbers, or of the names of collections, is a field.
+        if "split" in self.columns and not any(map(split_of_folder, set(self.column(self.columns["split"])))):
+            del self.columns["split"]
+        # So is a confidence.
         taken = {place for role, place in self.columns.items() if role != "confidence"}
         header = enumerate(self.table.header or ())
         self.others = {place: heading for place, heading in header if heading and place not in taken}
@@ -28,7 +32,7 @@ class Sheet:
     def names_any(self, images: list[File]) -> bool:
         if "file" not in self.columns:
             return False
-        cells, stems = self.column(self.columns["file"])[:_ROWS_SEEN], set(map(stem_of, images))
+        cells, stems = self.column(self.columns["file"])[:_ROWS_SEEN], {image.stem.lower() for image in images}
         return any(is_image_name(cell) or cell.lower() in stems for cell in cells)
 
     def column(self, place: int) -> list[str]:
@@ -64,15 +68,22 @@ class Sheet:
 
     def item(self, row: Row, collector: Collector, report: bool = True) -> AnnotatedImage | None:
         item = collector.item(cell_at(row, self.columns["file"]), self.file, row.line, report)
-        if item and "split" in self.columns:
-            item.split = split_of_folder(word := cell_at(row, self.columns["split"])) or item.split
-            if word and not split_of_folder(word):
-                collector.pass_over(self.file, "split names other than train, val and test")
+        if item and "split" in self.columns and (word := cell_at(row, self.columns["split"])):
+            item.split = split_of_folder(word) or as_split_name(word)
         return item
 
     def refuse(self, row: Row, error: ValueError, collector: Collector) -> None:
         item = self.item(row, collector, report=False)
         collector.report(self.file, row.line, f"{error} The row is left out.", of=item)
+
+
+def sheets_in(listing: Listing) -> list[Sheet]:
+    sheets = []
+    # A competition's sample submission holds placeholders, not labels.
+    for file in (file for file in listing.ending(".csv", ".tsv") if "submission" not in file.path.name.lower()):
+        with suppress(AugscopeError):  # Whoever meets it next says what is wrong with it.
+            sheets.append(Sheet(file))
+    return sheets
 
 
 def cell_at(row: Row, place: int) -> str:

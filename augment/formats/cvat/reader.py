@@ -8,26 +8,25 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
 from augment.formats.contents import Contents
-from augment.formats.documents import begins_with, read_xml
+from augment.formats.documents import read_xml, those_that_begin_with
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box, MaskDrawer
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.field_columns import Fields, parsed
 from augment.formats.image_files.object_masks import checked_runs, fill_runs
 from augment.formats.image_files.shapes import bounds_of, ellipse, from_xy, outlined, turned
-from augment.formats.split_names import split_of_folder
+from augment.formats.split_names import as_split_name, split_of_folder
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "CVAT XML"
-PRIORITY = 19
-_FILES_SEEN = 50
+PRIORITY = 42
 _FLAGS = ("occluded", "group_id")
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
     start = rb"<annotations[\s>][\s\S]{0,500}?<(version|meta|image|track)[\s>]"
-    if not (files := [file for file in listing.ending(".xml")[:_FILES_SEEN] if begins_with(file, start)]):
+    if not (files := those_that_begin_with(listing.ending(".xml"), start)):
         return None
     collector, labels = Collector(listing, source), dict[str, None]()
     for file in files:
@@ -57,7 +56,8 @@ def _read_image(image: Element, file: File, collector: Collector, described: set
     name, subset = image.attrib["name"], image.get("subset", "")
     if not (item := collector.item(f"{subset}/{name}" if subset else name, file)):
         return
-    item.split = split_of_folder(subset) or item.split
+    if subset not in ("", "default"):
+        item.split = split_of_folder(subset) or as_split_name(subset)
     item.size = int(float(image.get("height", 0))), int(float(image.get("width", 0)))
     for shape in image:
         with collector.reading(file, item, f"a <{shape.tag}> of {name}"):

@@ -16,7 +16,7 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "DOTA"
-PRIORITY = 31
+PRIORITY = 43
 _HEADINGS = ("imagesource", "gsd", "acquisition dates")
 _NO_ROW = "a row is x and y of four corners, a class, and perhaps 1 or 0 for difficult."
 

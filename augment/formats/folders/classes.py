@@ -1,5 +1,6 @@
 """The classes that folders name."""
 
+from augment.formats.image_files.collector import Collector
 from augment.formats.split_names import as_split_name, settle, split_of_folder, splits_of
 from augment.storage.files import File
 
@@ -11,6 +12,15 @@ def class_names(files: list[File]) -> list[str | None]:
     levels = range(max(map(len, paths), default=0))
     level = next((n for n in levels if len({names[n] for names in paths if len(names) > n}) > 1), None)
     return [names[level] if level is not None and len(names) > level else None for names in paths]
+
+
+def label_by_folder(collector: Collector) -> bool:
+    """Returns whether the folders name classes."""
+    if not any(names := class_names(collector.pictures)):
+        return False
+    for picture, name in zip(collector.pictures, names, strict=True):
+        collector.item_for(picture).class_name = name
+    return True
 
 
 def _without(folders: list[str], split: str | None) -> list[str]:

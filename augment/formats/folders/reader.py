@@ -1,5 +1,7 @@
 """Image files, whose folders may name splits and classes."""
 
+import re
+
 from augment.core.codecs import image_format
 from augment.formats.contents import Contents
 from augment.formats.folders.classes import class_names
@@ -13,6 +15,10 @@ from augment.storage.source import Source
 
 TITLE = "images"
 PRIORITY = 50
+_FIGURE = re.compile(
+    r"plot|chart|histogram|distribution|confusion|result|curve|figure|preview|overview|sample|example|banner|logo",
+    re.IGNORECASE,
+)
 _NEVER_IMAGES = (".txt", ".json", ".xml", ".csv", ".md", ".yaml", ".py", ".npy")
 
 
@@ -33,11 +39,13 @@ def read(listing: Listing, source: Source) -> Contents | None:
         for file, name in zip(files, names, strict=True)
     ]
     format = "class folders" if any(names) else "images with masks" if found.masks else "images"
-    return gather(format, items, source, Gathered(colours=found.colours, reasons=found.reasons))
+    learnt = Gathered(
+        colours=found.colours, reasons=found.reasons, findings=found.findings, also_asked=found.also_asked
+    )
+    return gather(format, items, source, learnt)
 
 
 def _without_strays(files: list[File]) -> list[File]:
-    """A picture or two beside the folders of the classes are plots or covers."""
-    inside = [file for file in files if "/" in file.name]
-    in_several = len({file.name.partition("/")[0] for file in inside}) > 1
-    return inside if in_several and 2 * len(inside) > len(files) else files
+    """Plots and covers that lie beside the folders of the classes."""
+    in_several = len({file.name.partition("/")[0] for file in files if "/" in file.name}) > 1
+    return [file for file in files if "/" in file.name or not _FIGURE.search(file.stem)] if in_several else files

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
 from augment.core.errors import AugscopeError
@@ -14,7 +15,7 @@ from augment.formats.image_files.field_columns import Fields, as_value
 from augment.formats.image_files.finder import ImageFinder
 from augment.formats.image_files.gathering import Gathered, gather
 from augment.formats.image_files.masks.colours import colours_for
-from augment.formats.image_files.masks.names import folder_of, stem_of, suggests_mask
+from augment.formats.image_files.masks.names import suggests_mask
 from augment.formats.image_files.masks.pairing import Sorted, sort_images
 from augment.formats.label_maps import items_with_two_names, parse_label_map
 from augment.formats.split_names import UNNAMED, split_of_path
@@ -177,7 +178,10 @@ class Collector:
         self.items |= {image: AnnotatedImage(image) for image in unnamed}
         if not self.items:
             raise AugscopeError(self._why_nothing_opens(format))
+        unreachable = {PurePath(finding.file).stem: finding for finding in self.listing.unreachable}
         for image, item in self.items.items():
+            if item.boxes is None and (finding := unreachable.get(image.stem)):
+                item.lost_annotations = finding.message_with_place.text
             item.boxes = (item.boxes or []) if boxed else None
             item.mask = item.mask or self._sorted.masks.get(image)
             item.layers = item.layers or self._sorted.layers.get(image)
@@ -186,7 +190,10 @@ class Collector:
         masks = [item.mask for item in self.items.values() if item.mask]
         is_sorted = all(item.mask == self._sorted.masks.get(image) for image, item in self.items.items())
         self.found.colours = self._sorted.colours if is_sorted else colours_for(masks, self.listing.files)
-        self.found.reasons += self._sorted.reasons if is_sorted else filter(None, [self.found.colours.reason])
+        if is_sorted:
+            self.found.reasons += self._sorted.reasons
+            self.found.findings += self._sorted.findings
+        self.found.also_asked = self._sorted.also_asked
         return gather(format, self.items.values(), self._source, self.found)
 
     def _unnamed(self) -> list[File]:
@@ -205,19 +212,19 @@ def pictures_like(annotated: Collection[File], pictures: list[File]) -> list[Fil
     """The other pictures of the same dataset, as against plots, or the view of a second camera."""
 
     def split_and_stem(file: File) -> tuple[str | None, str]:
-        return split_of_path(file.name, by_file_name=False), stem_of(file)
+        return split_of_path(file.name, by_file_name=False), file.stem.lower()
 
-    folders, others = {folder_of(file) for file in annotated}, [file for file in pictures if file not in annotated]
-    elsewhere = [file for file in others if folder_of(file) not in folders]
+    folders, others = {file.folder for file in annotated}, [file for file in pictures if file not in annotated]
+    elsewhere = [file for file in others if file.folder not in folders]
     taken = set(map(split_and_stem, annotated)) if elsewhere else set()
     tops, lasts = ({folder.split("/")[end] for folder in folders} for end in (0, -1))
     # Classes may number their pictures alike, and then the annotated ones are in several folders too.
-    repeats = {folder_of(file).split("/")[-1] for file in elsewhere if split_and_stem(file) in taken} - lasts
+    repeats = {file.folder.split("/")[-1] for file in elsewhere if split_and_stem(file) in taken} - lasts
     repeats = repeats if len(taken) == len(annotated) else set()
 
     def belongs(file: File) -> bool:
-        top, last = (folder_of(file).split("/")[end] for end in (0, -1))
+        top, last = (file.folder.split("/")[end] for end in (0, -1))
         is_near = top in tops or split_of_path(file.name, by_file_name=False) is not None
         return is_near and last not in repeats and (last in lasts or not suggests_mask(last) or "unlabel" in last)
 
-    return [file for file in others if folder_of(file) in folders or belongs(file)]
+    return [file for file in others if file.folder in folders or belongs(file)]

@@ -23,8 +23,11 @@ class ImageFinder:
         self._by_folder: dict[tuple[str, str], list[File]] = {}
         self._splits = {split_of_path(image.name, by_file_name=False) for image in pictures}
         for image in listing.images:
-            self._by_stem.setdefault(stem := _stem(image.readable_name), []).append(image)
-            self._by_folder.setdefault(("".join(_parts(image.readable_name)[-2:-1]), stem), []).append(image)
+            self._by_stem.setdefault(_stem(image.readable_name), []).append(image)
+        for stem, namesakes in self._by_stem.items():
+            for image in namesakes if len(namesakes) > _MOST_COMPARED else ():
+                for folder in set(_parts(image.readable_name)[:-1]):
+                    self._by_folder.setdefault((folder, stem), []).append(image)
 
     @cached_property
     def _by_path(self) -> dict[str, File]:
@@ -48,8 +51,11 @@ class ImageFinder:
         stem = _stem(name) if _stem(name) in self._by_stem else _stem(unquote(name))
         matches = self._by_stem.get(stem, [])
         if len(matches) > _MOST_COMPARED:
-            folders = ("".join(_parts(path)[-2:-1]) for path in (name, annotation.name))
-            matches = next(filter(None, (self._by_folder.get((folder, stem)) for folder in folders)), matches)
+            folders = (folder for path in (name, annotation.name) for folder in reversed(_parts(path)[:-1]))
+            narrower = list(filter(None, (self._by_folder.get((folder, stem)) for folder in folders)))
+            matches = next(
+                (found for found in narrower if len(found) <= _MOST_COMPARED), min(narrower, key=len, default=matches)
+            )
         if own and any(split and same_split(split, own) for split in self._splits):
             # Its split has images of its own, so a namesake in another split is another picture.
             matches = [m for m in matches if same_split(split_of_path(m.name, by_file_name=False) or own, own)]

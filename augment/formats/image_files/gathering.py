@@ -21,7 +21,7 @@ from augment.formats.label_maps import Item
 from augment.formats.parts import Part
 from augment.formats.record import Record
 from augment.formats.split_names import settle, splits_of
-from augment.formats.value_ranges import is_far_outside_unit
+from augment.formats.value_ranges import is_far_outside_unit, scale_to_unit
 from augment.storage.files import File
 from augment.storage.source import Source
 
@@ -38,6 +38,7 @@ class Gathered:
     flip_pairs: tuple[tuple[int, int], ...] = ()
     colours: Colours = field(default_factory=lambda: Colours(None))
     findings: list[Finding] = field(default_factory=list)
+    also_asked: list[File] = field(default_factory=list)
     side_files: list[File] = field(default_factory=list)
     unread: dict[tuple[File, str], None] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
@@ -95,12 +96,13 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         holds,
         classes={number: name for name, number in class_ids.items()},
         box_classes={number: name for name, number in box_ids.items()},
-        findings=[*found.findings, *(() if source.range else _values_beyond_white(ordered))],
+        findings=[*found.findings, *found.colours.findings, *(() if source.range else _values_beyond_white(ordered))],
         side_files=[*found.side_files, *filter(None, [found.colours.table])],
         mask_files=[file for image in ordered for file in (image.mask, *(image.layers or {}).values()) if file],
         unread=list(found.unread),
         label_map_items=found.label_map_items,
-        reasons=found.reasons,
+        also_asked=found.also_asked,
+        reasons=[*found.reasons, *filter(None, [found.colours.reason])],
         obeys_exif=True,
         rounds_boxes=True,
     )
@@ -159,8 +161,11 @@ def _values_beyond_white(images: list[AnnotatedImage]) -> Iterator[Finding]:
                 continue
             values = codecs.decode(data)
             values = values[np.isfinite(values)]
-            if is_far_outside_unit(values) or ((values < 0).any() and values.dtype.kind == "i"):
-                reason = f"its values run from {values.min():.4g} to {values.max():.4g}. They are kept as they are."
+            if is_far_outside_unit(scale_to_unit(values, None)) or (values.dtype.kind == "i" and (values < 0).any()):
+                kept = "They stay so" if values.dtype.kind == "f" else "Steps see them divided by 65,535"
+                reason = (
+                    f"its values run from {values.min():.4g} to {values.max():.4g}. {kept}, and an export keeps them."
+                )
                 remedy = SetOption("To say which are black and white, for seeing them and for colour steps", "range")
                 yield Finding("value_range", file.shown, None, reason, severity="note", remedies=(remedy,))
                 return

@@ -10,7 +10,6 @@ from augment.formats.accounting import is_clutter
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.finder import closeness
-from augment.formats.image_files.masks.names import stem_of
 from augment.storage.files import File
 from augment.storage.listing import Listing
 
@@ -22,11 +21,11 @@ _MOST_BYTES, _FILES_SEEN, _ROWS_SEEN = 1 << 22, 10, 5
 
 def label_files(listing: Listing) -> list[File]:
     texts = listing.ending(".txt")
-    stems = {stem_of(image) for image in listing.images} if texts else set()
+    stems = {image.stem.lower() for image in listing.images} if texts else set()
     return [
         file
         for file in texts
-        if stem_of(file) in stems
+        if file.stem.lower() in stems
         or not (is_clutter(file) or any(other.fullmatch(file.path.name) for other in (NAME_LIST, _NOT_LABELS)))
     ]
 

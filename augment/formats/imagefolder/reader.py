@@ -7,16 +7,17 @@ from typing import Any
 
 from augment.formats.contents import Contents
 from augment.formats.documents import parse_json
+from augment.formats.folders.classes import label_by_folder
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.masks.names import folder_of, suggests_mask
+from augment.formats.image_files.masks.names import suggests_mask
 from augment.formats.image_files.shapes import from_xy, outlined
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "Hugging Face image folders"
-PRIORITY = 15
+PRIORITY = 44
 Row = dict[str, Any]
 _PICTURE_KEYS = ("file_name", "image_file_name")
 _LABEL_KEYS = ("label", "labels", "class", "category", "categories", "category_id", "tags")
@@ -39,6 +40,9 @@ def read(listing: Listing, source: Source) -> Contents | None:
                 except json.JSONDecodeError as error:
                     collector.report(file, line, f"{error.msg}. Each line must be one JSON object.")
     items, found = collector.items.values(), collector.found
+    # Beside class folders, the file may hold only captions.
+    if not any(item.class_name or item.targets or item.boxes for item in items) and label_by_folder(collector):
+        return collector.contents("class folders")
     found.class_ids = _own_numbers({name for item in items for name in (item.class_name, *(item.targets or ()))}, 0)
     found.box_ids = _own_numbers({box.name for item in items for box in item.boxes or []}, 1)
     return collector.contents("Hugging Face image folder", unnamed_too=False)
@@ -58,7 +62,7 @@ def _read_row(row: Row, file: File, line: int, collector: Collector) -> None:
     with collector.reading(file, what=f"line {line}"):
         named = [key for key in row if key == "file_name" or key.endswith("_file_name")]
         picture = next((key for key in (*_PICTURE_KEYS, *named) if key in row), "file_name")
-        item = collector.item(posixpath.join(folder_of(file), row[picture]), file, line)
+        item = collector.item(posixpath.join(file.folder, row[picture]), file, line)
     if not item:
         return
     if item.fields is not None:
@@ -67,7 +71,7 @@ def _read_row(row: Row, file: File, line: int, collector: Collector) -> None:
     with collector.reading(file, item, f"line {line}"):
         maps = [key for key in named if key != picture and suggests_mask(key)][:1]
         for key in maps:
-            item.mask = collector.further_image(posixpath.join(folder_of(file), row[key]), file, line, item)
+            item.mask = collector.further_image(posixpath.join(file.folder, row[key]), file, line, item)
         label = next((key for key in _LABEL_KEYS if row.get(key) is not None), None)
         _read_label(row.get(label or ""), item)
         item.fields = collector.other_fields(row, (picture, *maps, label or "", "objects"), file, "a line")

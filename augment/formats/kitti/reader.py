@@ -10,18 +10,17 @@ from augment.formats.image_files.label_files import (
     mostly_have_rows,
     read_rows,
 )
-from augment.formats.image_files.masks.names import folder_of
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "KITTI"
-PRIORITY = 32
+PRIORITY = 43
 _AFTER_THE_BOX = ("height_3d", "width_3d", "length_3d", "x_3d", "y_3d", "z_3d", "rotation_y", "score")
 _NO_ROW = "a row is a class, truncated, occluded, alpha, left, top, right and bottom, and then seven more numbers."
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    files = [file for file in label_files(listing) if folder_of(file).rpartition("/")[2] != "calib"]
+    files = [file for file in label_files(listing) if file.folder.rpartition("/")[2] != "calib"]
     if not mostly_have_rows(files, _is_row):
         return None
     collector = Collector(listing, source)

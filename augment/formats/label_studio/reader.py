@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from augment.formats.contents import Contents
-from augment.formats.documents import begins_with, read_json
+from augment.formats.documents import read_json, those_that_begin_with
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.shapes import ellipse, from_xy, outlined, turned
@@ -15,16 +15,15 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "Label Studio"
-PRIORITY = 12
+PRIORITY = 42
 Entry = dict[str, Any]
-_FILES_SEEN = 20
 _TASKS = rb'^\W*\[\s*\{[\s\S]*?("(annotations|completions)"\s*:\s*\[|"annotation_id"\s*:|"(rectangle|polygon)labels")'
 _UPLOAD_PREFIX = re.compile(r"(?<![^/])[0-9a-f]{8}-(?=[^/]+$)")
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    if not (files := [file for file in listing.ending(".json")[:_FILES_SEEN] if begins_with(file, _TASKS)]):
+    if not (files := those_that_begin_with(listing.ending(".json"), _TASKS)):
         return None
     collector = Collector(listing, source)
     for file in files:

@@ -23,8 +23,8 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 TITLE = "LabelMe"
-PRIORITY = 9
-"""Before COCO, whose reader would read every one of these files through."""
+PRIORITY = 41
+"""Its files are often left beside the COCO or YOLO labels that were made from them."""
 _FILES_SEEN = 20
 _OF_THE_FILE = ("version", "flags", "shapes", "imagePath", "imageData", "imageHeight", "imageWidth")
 _OF_A_SHAPE = ("label", "points", "shape_type", "flags", "mask", "direction")
@@ -45,8 +45,7 @@ class _Embedded(File):
 
 def read(listing: Listing, source: Source) -> Contents | None:
     files = listing.ending(".json")
-    is_coco = any(file.path.name.lower().startswith("instances") for file in files)
-    if is_coco or not any(begins_with(file, rb'"shapes"\s*:\s*\[|"imagePath"') for file in files[:_FILES_SEEN]):
+    if not any(begins_with(file, rb'"shapes"\s*:\s*\[|"imagePath"') for file in files[:_FILES_SEEN]):
         return None
     collector = Collector(listing, source)
     for file in files:

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator
 
 from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.masks.names import folder_of, stem_of
 from augment.formats.label_maps import name_list
 from augment.formats.split_names import same_split, split_of_folder, split_of_path
 from augment.formats.yolo.settings import SPLITS, Settings
@@ -26,7 +25,9 @@ def declared_splits(collector: Collector, settings: Settings) -> dict[str, list[
             collector.report(settings.file, None, f"{reason} They stay in the first.", "left_out", "note")
         if pictures := [picture for picture in pictures if picture not in taken]:
             # A folder called "valid" keeps its own word.
-            words = {split_of_path(f"{name}/", by_file_name=False) or "" for name in set(map(folder_of, pictures))}
+            words = {
+                split_of_path(f"{name}/", by_file_name=False) or "" for name in {image.folder for image in pictures}
+            }
             is_called_so = len(words) == 1 and same_split(min(words), key)
             splits[min(words) if is_called_so else key] = pictures
             taken.update(pictures)
@@ -40,9 +41,9 @@ class _Places:
         self._collector, self._settings, self._root = collector, settings, root
         self._folders: dict[str, list[File]] = {}
         for picture in collector.pictures:
-            self._folders.setdefault(folder_of(picture), []).append(picture)
-        stems = set(map(stem_of, collector.pictures))
-        self._lists = [file for file in collector.listing.ending(".txt") if stem_of(file) not in stems]
+            self._folders.setdefault(picture.folder, []).append(picture)
+        stems = {image.stem.lower() for image in collector.pictures}
+        self._lists = [file for file in collector.listing.ending(".txt") if file.stem.lower() not in stems]
 
     def pictures_at(self, path: str, split: str) -> list[File]:
         for place in _places(path, self._settings, self._root):
@@ -69,5 +70,5 @@ def _places(path: str, file: File, root: str) -> Iterator[str]:
     shortest = 2 if len(own) > 1 and split_of_folder(own[-2]) else min(len(own), 1)
     ends = [parts[start:] for start in range(len(parts) - shortest + 1)]
     for end in ends:
-        yield from (posixpath.join(base, *end, "") for base in (folder_of(file), ""))
+        yield from (posixpath.join(base, *end, "") for base in (file.folder, ""))
     yield from (posixpath.join("/", *end, "") for end in ends if end)

@@ -187,3 +187,8 @@ def test_a_layer_that_only_one_late_record_has_moves_too(tmp_path, export):
     records = [detection_record()] * 99 + [detection_record(**{"augscope/layer/depth": serialize_tensor(DEPTH)})]
     out = export(write_records(tmp_path / "a.record", records), pipeline_of(FLIP))
     np.testing.assert_array_equal(open_dataset(out)[99].layers["depth"], DEPTH[:, ::-1])
+
+
+def test_an_unnamed_list_of_flags_leaves_a_record_its_single_label(tmp_path):
+    records = [{"image": encoded(photo(number=n)), "person": n % 3, "flags": [1, n % 2, 1]} for n in range(6)]
+    assert open_dataset(write_records(tmp_path / "a", records))[2].label == 2

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from augment.core.errors import AugscopeError, RecordError
+from augment.core.findings import Finding
 from augment.core.parallel import default_workers, ordered_map
 from augment.core.wording import some
 from augment.formats.delimited import read_table
@@ -25,17 +26,23 @@ _LEVEL = re.compile(r"\d{1,3}(\.0*)?")
 
 class Colours(NamedTuple):
     ids: ColourIds | None
-    """None where the masks hold ids already, or have too many colours."""
+    """Empty where the masks hold ids already, and None where they have too many colours."""
     reason: str = ""
     table: File | None = None
+    findings: tuple[Finding, ...] = ()
 
 
 def colours_for(masks: Sequence[File], others: Sequence[File]) -> Colours:
     """`others` are the source's further files, among which a table may be."""
     sampled = masks[:: max(1, len(masks) // _MOST_SAMPLED)]
     seen = {colour for file in sampled for colour in _colours_in(file) or (-1,)}
-    if all(colour >= 0 and colour % 0x010101 == 0 for colour in seen):
-        return Colours(None)
+    # Where objects are rare, those few may all be black.
+    for colours in map(_colours_in, masks if seen == {0} else ()):
+        if (seen := seen | (colours or {-1})) != {0}:
+            break
+    is_grey = all(colour >= 0 and colour % 0x010101 == 0 for colour in seen)
+    if is_grey:
+        return Colours({})
     tables = [file for file in others if _TABLE_NAME.search(file.name) and file.size < _MOST_TABLE_BYTES]
     for file in tables[:_MOST_TABLES]:
         ids, names = _read_table(file)
@@ -44,7 +51,11 @@ def colours_for(masks: Sequence[File], others: Sequence[File]) -> Colours:
             return Colours(ids, f"The masks' colours become ids, as {file.name} lists them: {listed}.", file)
     seen = seen if -1 in seen else _all_colours(masks)
     if -1 in seen:
-        return Colours(None, f"The masks have over {_MOST_COLOURS} colours, so they stay colours and get no ids.")
+        reason = (
+            f"the masks have over {_MOST_COLOURS} colours, as a JPEG or a blend gives them, so they get no class ids. "
+            "For ids, save them as PNG with one colour for each class."
+        )
+        return Colours(None, findings=(Finding("stray_mask_id", masks[0].shown, None, reason, severity="note"),))
     ids = {colour: number for number, colour in enumerate(sorted(seen | {0}))}
     listed = some([f"{number} #{colour:06x}" for colour, number in ids.items()], 40)
     return Colours(ids, f"The masks' colours become ids: {listed}. A table of colours beside them would fix the ids.")

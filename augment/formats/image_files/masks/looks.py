@@ -38,10 +38,9 @@ def looks_of(file: File) -> Looks | None:
     rows = colours_of(rows) if rows.ndim == 3 else rows
     few, flatness = len(np.unique(rows)) <= _FEW_VALUES, _flatness(rows)
     if codecs.image_format(data) == "jpeg":
-        # Two values remain only of one that was black and white.
-        is_mask = values.ndim == 2 and np.isin(rows, (0, 255)).all()
-        return Looks.MAY_BE_MASK if is_mask else Looks.ONE_BAND if values.ndim == 2 else Looks.PHOTO
-    if few and flatness > _VERY_FLAT:
+        return Looks.MAY_BE_MASK if flatness > _FLAT else Looks.ONE_BAND if values.ndim == 2 else Looks.PHOTO
+    is_on_white = np.mean(rows == (0xFFFFFF if values.ndim == 3 else 255)) > 0.5  # As a sketch or a scan is.
+    if few and flatness > _VERY_FLAT and not is_on_white:
         return Looks.MASK
     # A photo on a plain ground is flat too, and has more colours than the blurred edges of a mask make.
     if few or (flatness > _FLAT and (values.ndim == 2 or flatness > _VERY_FLAT)):

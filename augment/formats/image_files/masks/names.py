@@ -13,14 +13,21 @@ _MASK = re.compile(
     r"|(?<![a-z])(seg|segs|segmaps?|gts?|anns?|anno|lbls?|truth|targets?|parts)(?![a-z])"
 )
 _DEPTH = re.compile(r"depth|disparity")
-_PREVIEW = re.compile(r"visuali[sz]|preview|overlay|thumbnail|(?<![a-z])(vis|viz|plots|thumb)(?![a-z])")
+_PREVIEW = re.compile(r"visuali[sz]|preview|overlay|thumbnail|(^|/)vi[sz]/|[_.](vis|viz|thumb)\.\w+$")
 _TRAINING_RUN = re.compile(r"(^|/)(runs/(detect|segment|classify|pose|obb|train|val)|wandb|lightning_logs)/")
 _PLAIN_VIEW = re.compile(r"image|(?<![a-z])img|rgb|photo|left")
+_PLAINLY_A_MASK = re.compile(
+    r"(^|[/_-])(masks?|annotations?|labels?|ground_?truth|gt|seg|segmentation\w*)[/.\d]", re.IGNORECASE
+)
+_ROLE_PREFIX = re.compile(
+    r"(images?|img|im|input|rgb|photo|sat|masks?|label|lbl|gt|seg|annotations?|ann|target)_?(?=.*\d)"
+)
 _SEPARATOR = re.compile(r"[_\-. ]+")
 _ROLE = re.compile(r"\D*\d{0,3}\D*")
 """A word such as "mask", "manual1" or "leftImg8bit", as against a hash."""
 _MOST_ADDED_WORDS = 3
 _MOST_COMPARED = 16
+_COMMONEST_ENDINGS = 4
 _RAREST_WORD = 50
 """A word in fewer than one of this many paths names a single picture, and no series."""
 
@@ -29,16 +36,13 @@ def suggests_mask(text: str) -> bool:
     return _MASK.search(text.lower()) is not None
 
 
+def plainly_says_mask(path: str) -> bool:
+    """Stricter than `suggests_mask`, which a class called "line_segment" satisfies."""
+    return _PLAINLY_A_MASK.search(path) is not None
+
+
 def suggests_depth(text: str) -> bool:
     return _DEPTH.search(text.lower()) is not None
-
-
-def stem_of(file: File) -> str:
-    return file.stem.lower()
-
-
-def folder_of(file: File) -> str:
-    return file.name.rpartition("/")[0]
 
 
 def previews_among(images: Sequence[File]) -> set[File]:
@@ -62,15 +66,15 @@ def in_series(images: Sequence[File]) -> list[list[File]]:
 
 
 def _words(file: File) -> list[str]:
-    words = _SEPARATOR.split(f"{folder_of(file).lower().replace('/', ' ')} {stem_of(file)}")
+    words = _SEPARATOR.split(f"{file.folder.lower().replace('/', ' ')} {file.stem.lower()}")
     return [plain for word in words if (plain := word.rstrip("0123456789")) and _ROLE.fullmatch(plain)]
 
 
 def role_of(mask: File, picture: File) -> str:
     """The words by which a mask's path differs from its picture's, such as "gtfine_labelids"."""
-    stem, theirs = _SEPARATOR.split(stem_of(mask)), _SEPARATOR.split(stem_of(picture))
-    shared = {*_folder_words(folder_of(picture)), *theirs}
-    own = [word for word in _folder_words(folder_of(mask)) if word not in shared]
+    stem, theirs = _SEPARATOR.split(mask.stem.lower()), _SEPARATOR.split(picture.stem.lower())
+    shared = {*_folder_words(picture.folder), *theirs}
+    own = [word for word in _folder_words(mask.folder) if word not in shared]
     # What follows the picture's name counts whole, so that "1_parts_1" keeps its last word.
     common = next((n for n, (a, b) in enumerate(zip(stem, theirs, strict=False)) if a != b), len(theirs))
     own += stem[common:] if common else [word.rstrip("0123456789") for word in stem if word not in shared]
@@ -90,7 +94,7 @@ def _split_in(folder: str) -> str | None:
 
 
 def _shortened(stem: str, most: int) -> Iterator[str]:
-    """The stem, then without its last words, and then without its first."""
+    """The stem, then without its last words, and then without a first word such as "img"."""
     words = _SEPARATOR.split(stem)
     yield "_".join(words)
     for count in range(1, min(most + 1, len(words))):
@@ -98,8 +102,8 @@ def _shortened(stem: str, most: int) -> Iterator[str]:
             break
         if not words[-count].isdigit():  # "3_1" is not the mask of "3", although "3_parts_1" may be.
             yield "_".join(words[:-count])
-    if (rest := re.sub(r"^[a-z]+_?", "", "_".join(words))) and any(map(str.isdigit, rest)):
-        yield rest
+    if prefix := _ROLE_PREFIX.match(whole := "_".join(words)):
+        yield whole[prefix.end() :]
 
 
 class PictureIndex:
@@ -108,34 +112,37 @@ class PictureIndex:
         self._short: dict[str, list[File]] = defaultdict(list)
         self._in_folder: dict[str, list[File]] = defaultdict(list)
         self._narrowed: dict[tuple[str, str], list[File]] = defaultdict(list)
+        endings = Counter(_SEPARATOR.split(file.stem.lower())[-1] for file in pictures)
         for file in pictures:
-            exact, *short = _shortened(stem_of(file), 1)
+            # An ending such as "_sat" is that of a whole series. One such as "_brown" tells pictures apart.
+            is_shared = _COMMONEST_ENDINGS * (endings[_SEPARATOR.split(file.stem.lower())[-1]] - 1) >= len(pictures) - 1
+            exact, *short = _shortened(file.stem.lower(), int(is_shared))
             self._exact[exact].append(file)
-            self._in_folder[folder_of(file)].append(file)
+            self._in_folder[file.folder].append(file)
             for key in short:
                 self._short[key].append(file)
-            for key, word in ((key, word) for key in (exact, *short) for word in set(_folder_words(folder_of(file)))):
+            for key, word in ((key, word) for key in (exact, *short) for word in set(_folder_words(file.folder))):
                 self._narrowed[key, word].append(file)
 
     def has_namesake(self, file: File) -> bool:
-        return any(key in self._exact for key in _shortened(stem_of(file), _MOST_ADDED_WORDS))
+        return any(key in self._exact for key in _shortened(file.stem.lower(), _MOST_ADDED_WORDS))
 
     def picture_of(self, mask: File) -> File | None:
         """None unless one picture fits better than all others."""
-        for key in _shortened(stem_of(mask), _MOST_ADDED_WORDS):
+        for key in _shortened(mask.stem.lower(), _MOST_ADDED_WORDS):
             if found := self._closest(mask, key, self._exact) or self._closest(mask, key, self._short):
                 return found
         # A folder for each case, with "image.png" and "mask.png" in it.
-        beside = self._in_folder.get(folder_of(mask), [])
-        return beside[0] if len(beside) == 1 and not any(map(str.isdigit, stem_of(mask))) else None
+        beside = self._in_folder.get(mask.folder, [])
+        return beside[0] if len(beside) == 1 and not any(map(str.isdigit, mask.stem.lower())) else None
 
     def _closest(self, mask: File, key: str, index: dict[str, list[File]]) -> File | None:
-        candidates, words, split = index.get(key, []), _folder_words(folder_of(mask)), _split_in(folder_of(mask))
+        candidates, words, split = index.get(key, []), _folder_words(mask.folder), _split_in(mask.folder)
         if len(candidates) > _MOST_COMPARED:  # The frames of videos have a namesake in every folder.
             narrower = filter(None, (self._narrowed.get((key, word)) for word in words))
             candidates = min(narrower, key=len, default=[])[: _MOST_COMPARED**2]
-        fitting = (file for file in candidates if not split or _split_in(folder_of(file)) in (None, split))
-        scores = {file: _closeness(folder_of(file), folder_of(mask)) for file in fitting}
+        fitting = (file for file in candidates if not split or _split_in(file.folder) in (None, split))
+        scores = {file: _closeness(file.folder, mask.folder) for file in fitting}
         highest = max(scores.values(), default=None)
         best = [file for file, score in scores.items() if score == highest]
         return best[0] if len(best) == 1 else None

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
+from augment.core.findings import Finding
 from augment.core.remedies import SetOption
 from augment.core.wording import counted
 from augment.formats.image_files.masks import names
@@ -38,6 +39,9 @@ class Sorted:
     layers: dict[File, dict[str, File]] = field(default_factory=dict)
     colours: Colours = field(default_factory=lambda: Colours(None))
     reasons: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    also_asked: list[File] = field(default_factory=list)
+    """All files in the folder that the user named for the masks."""
 
 
 class _Pair(NamedTuple):
@@ -46,20 +50,33 @@ class _Pair(NamedTuple):
 
 
 def sort_images(images: Sequence[File], listing: Listing, source: Source) -> Sorted:
+    if source.masks == NO_MASKS:
+        return Sorted(list(images))
     previews = names.previews_among(images)
     images = [file for file in images if file not in previews]
-    if source.masks == NO_MASKS:
-        return Sorted(images)
-    given = _in_given_folder(listing, source) if source.masks else []
+    folder = _given_folder(listing, source) if source.masks else Listing("", [])
+    given = folder.images
     taken = {os.path.realpath(file.shown) for file in given}
     images = [file for file in images if os.path.realpath(file.shown) not in taken] if given else images
     pictures, pairs = _detect(images)
     roles = _by_role(pairs)
     if given:
         roles = {"": _given_pairs(given, pictures, source)} | roles
-    if not roles:
-        return Sorted(pictures)
-    return _assign(pictures, roles, listing)
+    found = _assign(pictures, roles, listing)
+    found.findings += folder.unreachable
+    found.also_asked = folder.files
+    if not given:
+        found.findings += _guess_among(found.masks)
+    return found
+
+
+def _guess_among(masks: dict[File, File]) -> Iterator[Finding]:
+    for picture, mask in masks.items():
+        if not names.suggests_mask(mask.name):
+            reason = f"its name does not say so, but it looks like the mask of {picture.name}, and is read as that."
+            remedy = SetOption("If such files are pictures", "masks", NO_MASKS)
+            yield Finding("guessed_mask", mask.shown, None, reason, severity="note", remedies=(remedy,))
+            return
 
 
 def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
@@ -86,7 +103,8 @@ def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
 
     suspects = [files for rank, files in enumerate(series) if may_be_maps(files, rank)]
     if len(suspects) == len(series):  # Drawings look like masks themselves, and then only names can tell.
-        suspects = [] if all(map(is_called_so, series)) else list(filter(is_called_so, series))
+        plainly = [files for files in series if names.plainly_says_mask(files[0].name[shared:])]
+        suspects = plainly if len(plainly) < len(series) else []
     suspected = {file for files in suspects for file in files}
     index = names.PictureIndex([file for file in images if file not in suspected] if suspects else [])
     pairs, maps = list[_Pair](), set[File]()
@@ -95,7 +113,8 @@ def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
         mostly_paired, tried = 2 * len(found) >= len(files), _spread(found)
         if is_called_so(files):
             # A flat mask that belongs to no picture, as one of an object's may, is no picture either.
-            is_map = mostly_paired or looks_at_least(_spread(files), Looks.MASK)
+            is_plain = names.plainly_says_mask(files[0].name[shared:])
+            is_map = mostly_paired or (is_plain and looks_at_least(_spread(files), Looks.MASK))
         else:
             on_photos = not looks_at_least((pair.picture for pair in tried), Looks.MASK)
             is_map = mostly_paired and on_photos and any(map(_have_one_size, tried))
@@ -147,19 +166,19 @@ def _assign(pictures: list[File], roles: dict[str, list[_Pair]], listing: Listin
         found.colours = colours_for(sorted(found.masks.values(), key=lambda file: file.name), listing.files)
         count = counted(len(found.masks), "picture has", "pictures have")
         example = f"{count} a mask, as {picture.name} has {mask.name}."
-        found.reasons = list(filter(None, [example, found.colours.reason, *found.reasons]))
+        found.reasons.insert(0, example)
     return found
 
 
-def _in_given_folder(listing: Listing, source: Source) -> list[File]:
+def _given_folder(listing: Listing, source: Source) -> Listing:
     """It is looked for inside the source, from the working folder, and beside the source."""
     folder = (source.masks or "").replace("\\", "/").rstrip("/")
     if inside := [file for file in listing.images if file.name.startswith(f"{folder.removeprefix('./')}/")]:
-        return inside
+        return Listing(listing.root, inside)
     for place in [folder] if is_url(folder) else [f"{listing.root}/{folder}", folder, f"{listing.root}/../{folder}"]:
         with suppress(AugscopeError):
-            if images := list_source(place, source.within).images:
-                return images
+            if (found := list_source(place, source.within)).images:
+                return found
     reason = f'There is no folder "{source.masks}" with image files, in {source.path} or beside it.'
     raise RemediableError(reason, SetOption("To name the masks' folder", "masks"))
 

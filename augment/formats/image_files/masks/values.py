@@ -28,7 +28,7 @@ def decode_map(data: bytes) -> Array:
 
 def is_black_and_white(values: Array) -> bool:
     """Nearly all of it, to within JPEG's noise."""
-    return bool(np.mean((values.max(axis=2) < 24) | (values.min(axis=2) > 231)) > 0.95)
+    return bool(values.max() > 231 and np.mean((values.max(axis=2) < 24) | (values.min(axis=2) > 231)) > 0.95)
 
 
 def colours_of(values: Array) -> Array:
@@ -39,6 +39,12 @@ def colours_of(values: Array) -> Array:
 
 
 def as_ids(values: Array, colour_ids: ColourIds) -> Array:
+    """With no `colour_ids`, the dataset's masks hold ids already."""
+    if not colour_ids:
+        if values.ndim == 3:
+            reason = "its mask is in colours, and the others hold ids. Save it as they are, or add a table of colours."
+            raise RecordError(reason, "stray_mask_id")
+        return values
     known = np.array(sorted(colour_ids))
     places = np.searchsorted(known, colours := colours_of(values)).clip(max=len(known) - 1)
     if (strange := colours[known[places] != colours]).size:

@@ -114,6 +114,11 @@ def _find_single_label(evidence: Evidence, schema: Schema) -> Schema:
     # A position in the file differs in every record; a class comes again.
     repeating = [key for key in varying if len({v[0] for v in evidence.column(key).values()}) < len(evidence.examples)]
     counts = [key for key in ints if named(key, "num|n|count")]
+    # A list of flags that was taken for want of anything better does not rule a single label out.
+    vector = schema.label_vector
+    has_named_vector = vector and (
+        vector.key in evidence.source.map.values() or by_name([vector.key], *LABEL_WORDS, _SEVERAL_WORDS)
+    )
     candidates = [
         *by_name([key for key in ints if key not in counts], *LABEL_WORDS),
         *by_name([*free_one_hots, *singles("float")], *LABEL_WORDS, "one_?hot"),
@@ -121,7 +126,7 @@ def _find_single_label(evidence: Evidence, schema: Schema) -> Schema:
         *(
             keys[0]
             for keys in (unnamed, varying, repeating, free_one_hots)
-            if len(keys) == 1 and (schema.image or keys is unnamed) and not schema.label_vector
+            if len(keys) == 1 and (schema.image or keys is unnamed) and not has_named_vector
         ),
     ]
     label = evidence.choose("label", candidates)
