@@ -23,7 +23,7 @@ def inspect(
     reading: SourceOptions,
 ) -> None:
     """Say what a source holds, and show one record."""
-    from augment.datasets.description import describe
+    from augment.datasets.description import classes_in_words, describe
     from augment.jobs.opening import open_and_warn
 
     dataset = open_and_warn(reading.source(source), warn_of)
@@ -36,6 +36,7 @@ def inspect(
         for line in (
             *(f"Split {name}: {count:,}" for name, count in found["splits"].items()),
             *found["reading"],
+            *classes_in_words(dataset),
         ):
             say(f"  {line}")
         if found["features"]:

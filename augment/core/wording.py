@@ -42,3 +42,8 @@ def duration(seconds: float) -> str:
 def sentence(text: str) -> str:
     """For a reason that is shown without the place before it. `capitalize` would lower the rest."""
     return text[:1].upper() + text[1:]
+
+
+def clause(text: str) -> str:
+    """The inverse of `sentence`, without its full stop."""
+    return text[:1].lower() + text[1:].removesuffix(".")

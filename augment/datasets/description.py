@@ -1,14 +1,18 @@
 """A source and one of its records, in plain values fit for JSON or a table."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.core.sample import Sample, box_captions, objects_of
+from augment.core.wording import some
 from augment.datasets.record_set import RecordSet
 from augment.formats.record import Record
 from augment.formats.tfrecord.examples import describe_features
+
+_MOST_CLASSES = 20
 
 
 def describe(dataset: RecordSet, number: int) -> tuple[dict[str, Any], RecordError | None]:
@@ -33,6 +37,12 @@ def describe(dataset: RecordSet, number: int) -> tuple[dict[str, Any], RecordErr
         except RecordError as error:
             return found, error
     return found, None
+
+
+def classes_in_words(dataset: RecordSet) -> Iterator[str]:
+    for title, names in (("Classes", dataset.classes), ("Box classes", dataset.box_classes)):
+        if listed := [f"{number} {name}" for number, name in sorted(names.items())]:
+            yield f"{title}: {some(listed, _MOST_CLASSES)}."
 
 
 def split_sizes(dataset: RecordSet) -> dict[str, int]:

@@ -47,7 +47,7 @@ def _open(source: Source) -> RecordSet:
     if contents is None:
         *titles, last = (reader.TITLE for reader in readers())
         raise AugscopeError(f"{why_unreadable(source.path, listing)} Augscope opens {', '.join(titles)} and {last}.")
-    if contents.roles is None and (source.map or source.shape):
+    if contents.roles is None and (source.shape or (source.map and not contents.has_columns)):
         raise AugscopeError(f"{source.path} holds image files, which have no keys to map and know their own shape.")
     if contents.roles is not None and source.masks not in (None, NO_MASKS):
         reason = f"{source.path} holds its masks in its records, and not in a folder."

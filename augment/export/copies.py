@@ -10,6 +10,7 @@ from augment.checks.boxes import SLACK, faults_of_box
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.remedies import RunCommand
 from augment.core.sample import Sample
+from augment.core.wording import clause
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
@@ -19,6 +20,10 @@ from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
+
+_DROPPED, _CUT = "an inverted, empty or NaN box was dropped", "a box that stuck out was cut to the image"
+BOX_WARNINGS = (_DROPPED, _CUT)
+"""Those whose records a check of the source names."""
 
 
 @dataclass(slots=True)
@@ -59,7 +64,7 @@ class CopyEncoder:
         for number in copies:
             if pipeline and number != ORIGINAL:
                 plan = plan_of(pipeline, samples[0], number)
-                encoded.warnings.update(caution.message for caution in annotation_cautions(plan, samples[0]))
+                encoded.warnings.update(clause(caution.message) for caution in annotation_cautions(plan, samples[0]))
                 copy = Copy(record, index, number, _augmented(plan, samples))
             else:
                 untouched = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
@@ -96,5 +101,5 @@ def _box_warning(sample: Sample) -> str | None:
         remedy = RunCommand("To mend them", "repair", "scale-boxes")
         raise RecordError("its boxes are in pixels.", "box_in_pixels", remedies=(remedy,))
     if faults - {"box_out_of_range"}:
-        return "an inverted, empty or NaN box was dropped"
-    return "a box that stuck out was cut to the image" if faults else None
+        return _DROPPED
+    return _CUT if faults else None

@@ -21,7 +21,8 @@ from augment.storage.listing import Listing
 _CLUTTER = re.compile(
     r"""
       read_?me([._ -][\w. -]*)?\.(txt|html?|pdf|docx?)
-    | (read_?me|licen[cs]es?|copying|citation|change_?log|credits|requirements)(-[a-z][\w-]*)?(\.(txt|html?|pdf|cff|bib))?
+    | (read_?me|licen[cs]es?|copying|citation|change_?log|credits|requirements)
+      (-[a-z][\w-]*)?(\.(txt|html?|pdf|cff|bib))?
     | (md5|sha\d+)sums?(\.txt)? | .*\.(md5|sha\d+)
     | .*\.(md|rst|py|ipynb|sh|bat|url|lnk)
     | .*\.cache | ehthumbs\.db | icon\r | .*:zone\.identifier | ~\$.*
@@ -31,7 +32,7 @@ _CLUTTER = re.compile(
 _LABEL_WORDS = re.compile(r"annot|label|masks", re.IGNORECASE)
 _ANNOTATION_WORDS = re.compile(rf"{_LABEL_WORDS.pattern}|instances|coco|box|train|val|test", re.IGNORECASE)
 _ANNOTATION_SUFFIXES = (".txt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".npy", ".npz")
-_MOST_SHOWN = 6
+_MOST_SHOWN = 4
 _MOST_PARSED = 20
 """Of each group of unused files. A folder may hold a million."""
 
@@ -125,7 +126,7 @@ def _why_unreadable(file: File) -> str | None:
 def _not_used(files: list[File], format: str) -> str:
     first, *others = files
     kind = "picture" if first.suffix in IMAGE_SUFFIXES else f"{first.suffix} file".strip()
-    reason = f"this {kind} is not read, since it has no place in a source that is read as {format}."
+    reason = f"this {kind} is not read. The source opens as {format} without it."
     if others:
         # One from each folder comes first, so that the few that are shown stand for all.
         firsts = {file.name.rpartition("/")[0]: file for file in reversed(files)}.values()

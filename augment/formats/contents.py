@@ -42,6 +42,8 @@ class Contents:
     """Why it is read as it is."""
     roles: Mapping[str, str] | None = None
     """The feature that plays each role. None where there are no features for a user to map."""
+    has_columns: bool = False
+    """Its annotations are a table, whose columns a user can map as features are."""
     other_pictures: tuple[str, ...] = ()
     """Features that are pictures too, and do not lie on the image."""
     image_shape: Shape | None = None

@@ -53,6 +53,7 @@ def _in_file_name(file: str) -> str | None:
 def splits_of(names: Sequence[str], *, by_file_name: bool) -> list[str | None]:
     """A name in the place where other paths have "train" or "val" is a split too, whatever it is."""
     found = [split_of_path(name, by_file_name=by_file_name) for name in names]
+    found = _with_prefixed(names, found) if None in found else found
     if None not in found:
         return found
     known = [name for name, split in zip(names, found, strict=True) if split]
@@ -72,6 +73,18 @@ def splits_of(names: Sequence[str], *, by_file_name: bool) -> list[str | None]:
         return as_split_name(folder) if folder and folder not in inner else None  # There, it is a class.
 
     return [split or by_its_place(name) for name, split in zip(names, found, strict=True)]
+
+
+def _with_prefixed(names: Sequence[str], found: list[str | None]) -> list[str | None]:
+    """Folders that differ only in a split's word, as Final_Training and Final_Test do."""
+    folders = {folder for name in names for folder in name.split("/")[:-1]}
+    matches = filter(None, (re.fullmatch(r"(.+[-_ ])([A-Za-z]+)", folder) for folder in folders))
+    words: dict[str, dict[str, str]] = {}
+    for match in (match for match in matches if is_usual(match[2])):
+        words.setdefault(match[1], {})[match[0]] = match[2].lower()
+    splits = {folder: word for alike in words.values() if len(alike) > 1 for folder, word in alike.items()}
+    in_path = (next(filter(None, map(splits.get, name.split("/")[:-1])), None) for name in names)
+    return [split or other for split, other in zip(found, in_path, strict=True)] if splits else found
 
 
 def _above_split(folder: str) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from augment.core.parallel import Progress
 from augment.core.remedies import Message, RunCommand
 from augment.core.wording import byte_size, counted, some
+from augment.export.copies import BOX_WARNINGS
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import FOREIGN, Manifest, run_export
@@ -42,8 +43,8 @@ class ExportRequest(WritingRequest):
 
 def report_export(manifest: Manifest, warn: Warn) -> Written:
     for found in manifest["warnings"]:
-        text = f"in {counted(found['records'], 'record')}, {found['message']}."
-        warn(Message(text, (RunCommand("To name them", "check"),)))
+        remedies = (RunCommand("To name them", "check"),) if found["message"] in BOX_WARNINGS else ()
+        warn(Message(f"in {counted(found['records'], 'record')}, {found['message']}.", remedies))
     if manifest["skipped"]:
         warn(Message(f"skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists."))
     if foreign := manifest.get(FOREIGN):

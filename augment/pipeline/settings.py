@@ -86,9 +86,9 @@ _LAYERS = expecting(
     "must name each layer, as in {depth: {interpolation: nearest, fill: 0}}.",
 )
 _MASK_ID = schema.chain_schema(
-    [schema.union_schema([schema.int_schema(strict=True), _DIGITS]), schema.int_schema(ge=0, le=65535)]
+    [schema.union_schema([schema.int_schema(strict=True), _DIGITS]), schema.int_schema(ge=-(2**31), lt=2**31)]
 )
-_MASK_MAP = schema.dict_schema(_MASK_ID, schema.int_schema(ge=0, le=255, strict=True))
+_MASK_MAP = schema.dict_schema(_MASK_ID, schema.chain_schema([_MASK_ID, schema.int_schema(ge=0, le=255)]))
 _TOP_LEVEL = Keys(
     "setting",
     {
@@ -97,7 +97,9 @@ _TOP_LEVEL = Keys(
         "channels": expecting(_CHANNELS, "must be 1 or 3, not {given}."),
         "min_visible": _one_number((0, 0.999)),
         "mask_fill": _one_number((0, 255), whole=True),
-        "mask_map": expecting(_MASK_MAP, "must give mask ids new ones from 0 to 255, as in {255: 1}."),
+        "mask_map": expecting(
+            _MASK_MAP, "must give mask ids new ones from 0 to 255, as in {255: 1}, with a space after the colon."
+        ),
         "flip_pairs": expecting(_PAIRS, "must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]]."),
         "layers": schema.no_info_after_validator_function(_read_layers, _LAYERS),
         "steps": schema.any_schema(),

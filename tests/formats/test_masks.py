@@ -219,7 +219,9 @@ def test_a_colour_has_one_id_in_every_mask_however_rare(tmp_path):
     ],
 )
 def test_a_table_of_colours_gives_the_ids(tmp_path, name, table):
-    dataset = open_records(folder_of(tmp_path, pictures("a/") | for_each("b/{}.png", coloured(PURPLE)) | {name: table}))
+    dataset = open_records(
+        folder_of(tmp_path, pictures("a/") | for_each("masks/{}.png", coloured(PURPLE)) | {name: table})
+    )
     assert (dataset[0].mask.max(), dataset.findings) == (2, [])
 
 
@@ -320,3 +322,22 @@ def test_what_lies_unused_in_a_folder_of_masks_outside_the_source_is_named(tmp_p
     folder_of(tmp_path, pictures("images/") | for_each("gt/{}.png", ONES) | {"gt/z.png": ONES})
     (finding,) = open_records(tmp_path / "images", masks="gt").findings
     assert finding.file.endswith("gt/z.png")
+
+
+def test_a_mask_with_the_id_minus_one_keeps_it_in_an_export_and_can_be_remapped(tmp_path, export):
+    mask = ids(-1, dtype=np.int32)
+    source = folder_of(tmp_path / "in", pictures("images/") | for_each("masks/{}.tif", as_file(mask, "TIFF")))
+    flip = {"op": "flip_left_right"}
+    np.testing.assert_array_equal(open_dataset(export(source, out="plain"))[0].mask, mask)
+    np.testing.assert_array_equal(open_dataset(export(source, pipeline_of(flip)))[0].mask, mask[:, ::-1])
+    np.testing.assert_array_equal(pipeline_of(mask_map={-1: 255})(open_dataset(source)[0]).mask, ids(255))
+
+
+def test_the_folder_of_masks_may_be_one_that_each_split_has(tmp_path):
+    layout = {
+        f"{split}/{name}": content
+        for split in ("train", "val")
+        for name, content in {"blurred/{n}.jpg": jpeg, "mask/{n}.png": ONES, "trimap/{n}.png": OTHER}.items()
+    }
+    dataset = open_records(folder_of(tmp_path, numbered(layout)), masks="trimap")
+    assert [sample.mask.max() for sample in dataset] == [7] * 6

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
 
-from augment import open_dataset
+from augment import AugscopeError, open_dataset
 from augment.checks.scan import check
 from tests.formats.layouts import (
     BOX,
@@ -402,3 +402,44 @@ def test_a_class_folder_beside_the_splits_is_no_split(tmp_path):
     names = ["cat/0.jpg", "train/cat/0.jpg", "train/dog/0.jpg", "val/cat/0.jpg"]
     dataset = opened(tmp_path, dict.fromkeys(names, jpeg()))
     assert (dataset.splits, dataset[0].label_name) == (["other", "train", "val"], "cat")
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [
+        (["seg_train/seg_train/{}", "seg_test/seg_test/{}"], ["test", "train"]),
+        (["Final_Training/Images/{}", "Final_Test/Images/{}"], ["test", "training"]),
+        (["train/{}/images", "val/images"], ["train", "val"]),
+    ],
+)
+def test_folders_of_structure_are_no_classes(tmp_path, names, splits):
+    dataset = opened(tmp_path, {f"{name.format(c)}/{c}.jpg": jpeg() for name in names for c in ("sea", "street")})
+    assert (dataset.splits, dataset.classes) == (splits, {0: "sea", 1: "street"})
+
+
+def test_the_user_says_which_columns_are_the_labels(tmp_path):
+    table = "Id,Eyes,Blur,Score,Kind,L,T,R,B\n" + "".join(f"{name},1,0,63,cat,8,12,32,36\n" for name in "abc")
+    source = folder_of(tmp_path, pictures() | {"train.csv": table})
+    assert "--map label_vector=Score" in augscope("inspect", source).stderr
+    assert open_dataset(source, map={"label_vector": "Score"})[0].label_vector.tolist() == [63]
+    sample = open_dataset(source, map={"box_text": "Kind", "xmin": "L", "ymin": "T", "xmax": "R", "ymax": "B"})[0]
+    assert (sample.boxes.tolist(), sample.box_names) == ([BOX], ("cat",))
+    assert "no table" in augscope("inspect", source, "--map", "label=Kynd", status=2).stderr.lower()
+
+
+def test_a_row_that_ends_among_its_labels_is_a_fault(tmp_path):
+    assert "line 3: it ends" in said(
+        opened(tmp_path, pictures() | {"a.csv": "file,x1s,x2s\na.jpg,1,0\nb.jpg,1\nc.jpg,0,1"})
+    )
+
+
+def test_a_dataset_that_says_it_has_no_sides_gets_no_warning(tmp_path):
+    files = posed("YOLO")
+    sample = opened(tmp_path, ONE | files | {"data.yaml": files["data.yaml"].replace("2, 1", "1, 2")})[0]
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        np.testing.assert_allclose(FLIP(sample).keypoints[0, :, 1], [0.5, 0.25, 0.625])
+
+
+def test_poses_are_not_read_without_the_yaml_that_describes_them(tmp_path):
+    with pytest.raises(AugscopeError, match="poses cannot be told from polygons"):
+        opened(tmp_path, ONE | posed("YOLO") | {"data.yaml": "names: [a\nkpt_shape: [3, 3]"})

@@ -1,11 +1,21 @@
 """Which column of a table is what."""
 
 import re
+from collections.abc import Mapping
 
 from augment.formats.delimited import Table, is_number
 from augment.storage.files import IMAGE_SUFFIXES
 
 Columns = dict[str, int]
+ROLES = {
+    **dict.fromkeys(("image", "name"), "file"),
+    **dict.fromkeys(("label", "label_text", "box_label", "box_text"), "class"),
+    **{role: role for role in ("xmin", "ymin", "xmax", "ymax", "label_vector")},
+    "boxes": "xywh",
+    "height": "image_height",
+    "width": "image_width",
+}
+"""What each role that a user can map means in a table."""
 _BOX = "(?:bbox|bbx|box|bb)?"
 _HEADINGS = {
     "file": (
@@ -14,7 +24,7 @@ _HEADINGS = {
     ),
     "class": (
         "(?:class|label|category)(?:name|label|text)?|species|object",
-        "labels|tags|classes|categories|genres?|findinglabels|attributeids",
+        "labels|tags|classes|categories|genres?|findinglabels?|attributeids",
         "(?:class|label|category)id|name|type|target",
     ),
     "xmin": (f"{_BOX}(?:xmin|minx|x1|xtl|left)", f"{_BOX}x0?"),
@@ -45,19 +55,23 @@ _DIALECTS = {
 }
 
 
-def columns_of(table: Table) -> Columns:
+def columns_of(table: Table, roles: Mapping[str, str]) -> Columns:
+    """`roles` are the headings that the user gave, which overrule all others."""
     if table.header is None:
         for row in table.rows[:50]:
             kinds = "".join("n" if is_number(c) else "f" if is_image_name(c) else "t" if c else "-" for c in row.cells)
-            for pattern, roles in _DIALECTS.items():
+            for pattern, order in _DIALECTS.items():
                 if re.fullmatch(pattern, kinds.rstrip("-")):
-                    return {role: place for place, role in enumerate(roles) if role}
+                    return {role: place for place, role in enumerate(order) if role}
         return {}
     headings = [re.sub(r"[^a-z0-9]|\(.*\)", "", heading.lower()) for heading in table.header]
     if {"x0", "y0", "x1", "y1"} <= set(headings):
         headings = [{"x0": "x1", "y0": "y1", "x1": "x2", "y1": "y2"}.get(heading, heading) for heading in headings]
-    columns: Columns = {}
+    columns = {ROLES[role]: table.header.index(name) for role, name in roles.items() if name in table.header}
+    columns.pop("label_vector", None)  # It may name several columns.
     for role, patterns in {} if {"maskpath", "boxid"} <= set(headings) else _HEADINGS.items():
+        if role in columns or (role == "class" and "label_vector" in roles):
+            continue
         if role in ("w", "h") and ("xmax" in columns or "xywh" in columns or "bbox" in headings):
             continue
         places = (n for pattern in patterns for n, heading in enumerate(headings) if re.fullmatch(pattern, heading))

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from augment.core.findings import Finding
+from augment.core.remedies import MapRole
 from augment.core.wording import some
 from augment.formats.csv_annotations.columns import is_image_name
 from augment.formats.csv_annotations.sheet import MISSING, Sheet, cell_at
@@ -22,10 +24,10 @@ def read_labels(
 ) -> None:
     """`seen` says which file has described each image."""
     flags, separator = _flag_columns(sheet) if with_targets else {}, _separator(sheet)
-    targets = flags or (_measured_columns(sheet) if with_targets else {})
+    targets = sheet.given_targets or flags or (_measured_columns(sheet) if with_targets else {})
     masks = [place for place, heading in sheet.others.items() if suggests_mask(heading) and _names_images(sheet, place)]
     if targets and not collector.found.class_ids:
-        collector.found.reasons.append(f"The label vector holds the columns {some(list(targets.values()), 12)}.")
+        _tell_of(targets, sheet, collector)
     for heading in targets.values():
         collector.found.class_ids.setdefault(heading, len(collector.found.class_ids))
     for place in [*flags, *masks[:1]]:
@@ -55,6 +57,18 @@ def read_labels(
         _label_if_one_hot(list(collector.items.values()))
 
 
+def _tell_of(targets: dict[int, str], sheet: Sheet, collector: Collector) -> None:
+    listed = some(list(targets.values()), 12)
+    collector.found.reasons.append(f"The label vector holds the columns {listed}.")
+    if not sheet.given_targets and (
+        rivals := [name for n, name in _numeric_columns(sheet).items() if n not in targets]
+    ):
+        reason = f"its columns of 0 and 1 are taken for the labels, and {some(rivals, 4)} for further values."
+        remedy = MapRole("If that is the target", "label_vector", rivals[0])
+        finding = Finding("guessed_labels", sheet.file.shown, None, reason, severity="note", remedies=(remedy,))
+        collector.found.findings.append(finding)
+
+
 def _given(cells: list[str]) -> Iterator[str]:
     return (cell for cell in cells if cell.lower() not in MISSING)
 
@@ -67,7 +81,7 @@ def _flag_columns(sheet: Sheet) -> dict[int, str]:
     """Several columns of 0 and 1, one for each class."""
     numeric = _numeric_columns(sheet)
     flags = {place: name for place, name in numeric.items() if set(sheet.numbers(place)) <= {-1, 0, 1}}
-    return flags if len(flags) > 1 and "class" not in sheet.columns else {}
+    return flags if len(flags) > 1 and "class" not in sheet.columns and not sheet.given_targets else {}
 
 
 def _numeric_columns(sheet: Sheet) -> dict[int, str]:
@@ -92,6 +106,8 @@ def _measured_columns(sheet: Sheet) -> dict[int, str]:
 
 def _values(sheet: Sheet, row: Row, targets: dict[int, str]) -> dict[str, float] | None:
     """None for a row with no answers, as in a test split."""
+    if min(targets, default=0) < len(row.cells) <= max(targets, default=0):
+        raise ValueError("it ends in the middle of its labels.")
     cells = {heading: cell_at(row, place) for place, heading in targets.items()}
     if not any(_given(list(cells.values()))):
         return None

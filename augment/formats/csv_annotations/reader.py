@@ -1,5 +1,7 @@
 """CSV files with a row for each box, or for each picture."""
 
+from dataclasses import replace
+
 from augment.formats.contents import Contents
 from augment.formats.csv_annotations.boxes import read_boxes, retinanet_ids
 from augment.formats.csv_annotations.columns import has_boxes
@@ -16,7 +18,7 @@ PRIORITY = 40
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    sheets = sheets_in(listing)
+    sheets = sheets_in(listing, source.map)
     boxed = [sheet for sheet in sheets if "file" in sheet.columns and has_boxes(sheet.columns)]
     with_classes = (sheet for sheet in sheets if "class" in sheet.columns)
     if not (chosen := boxed or [sheet for sheet in with_classes if sheet.names_any(listing.images)]):
@@ -30,7 +32,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     if boxed:
         collector.found.box_ids = retinanet_ids(collector)
         collector.number_by_label_map()
-    return collector.contents("CSV")
+    return replace(collector.contents("CSV"), has_columns=True)
 
 
 def _class_descriptions(collector: Collector) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """A table whose rows name pictures, with the roles of its columns."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from augment.core.errors import AugscopeError
-from augment.formats.csv_annotations.columns import columns_of, is_image_name
+from augment.core.wording import suggestion
+from augment.formats.csv_annotations.columns import ROLES, columns_of, is_image_name
 from augment.formats.delimited import Row, read_table
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.collector import Collector
@@ -17,16 +19,17 @@ MISSING = ("", "na", "n/a", "nan", "null")
 
 
 class Sheet:
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, roles: Mapping[str, str]) -> None:
         self.file, self.table = file, read_table(file)
-        self.columns = columns_of(self.table)
+        self.columns = columns_of(self.table, roles)
+        header = self.table.header or []
+        self.given_targets = {header.index(name): name for name in _targets_in(roles) if name in header}
         # A column of fold numbers, or of the names of collections, is a field.
         if "split" in self.columns and not any(map(split_of_folder, set(self.column(self.columns["split"])))):
             del self.columns["split"]
         # So is a confidence.
         taken = {place for role, place in self.columns.items() if role != "confidence"}
-        header = enumerate(self.table.header or ())
-        self.others = {place: heading for place, heading in header if heading and place not in taken}
+        self.others = {place: heading for place, heading in enumerate(header) if heading and place not in taken}
         """The headings of the columns that have no role, by their places."""
 
     def names_any(self, images: list[File]) -> bool:
@@ -77,13 +80,25 @@ class Sheet:
         collector.report(self.file, row.line, f"{error} The row is left out.", of=item)
 
 
-def sheets_in(listing: Listing) -> list[Sheet]:
-    sheets = []
+def sheets_in(listing: Listing, roles: Mapping[str, str]) -> list[Sheet]:
+    """Where the user has named columns, only the tables that have them."""
     # A competition's sample submission holds placeholders, not labels.
-    for file in (file for file in listing.ending(".csv", ".tsv") if "submission" not in file.path.name.lower()):
+    files = [file for file in listing.ending(".csv", ".tsv") if "submission" not in file.path.name.lower()]
+    sheets = []
+    for file in files if roles.keys() <= ROLES.keys() else ():
         with suppress(AugscopeError):  # Whoever meets it next says what is wrong with it.
-            sheets.append(Sheet(file))
-    return sheets
+            sheets.append(Sheet(file, roles))
+    wanted = {*(name for role, name in roles.items() if role != "label_vector"), *_targets_in(roles)}
+    having = [sheet for sheet in sheets if wanted <= set(sheet.table.header or ())]
+    if sheets and listing.images and not having:
+        headings = list(dict.fromkeys(name for sheet in sheets for name in sheet.table.header or ()))
+        absent = min(wanted - set(headings) or wanted)
+        raise AugscopeError(f'No table in {listing.root} has the column "{absent}". {suggestion(absent, headings)}')
+    return having
+
+
+def _targets_in(roles: Mapping[str, str]) -> list[str]:
+    return [name.strip() for name in roles.get("label_vector", "").split(",") if name]
 
 
 def cell_at(row: Row, place: int) -> str:

@@ -1,17 +1,27 @@
 """The classes that folders name."""
 
+import re
+
 from augment.formats.image_files.collector import Collector
 from augment.formats.split_names import as_split_name, settle, split_of_folder, splits_of
 from augment.storage.files import File
 
+_NEVER_A_CLASS = ("images", "imgs", "jpegimages")
 
-def class_names(files: list[File]) -> list[str | None]:
+
+def class_names(files: list[File], within_splits: bool = False) -> list[str | None]:
+    """`within_splits` asks for folders that differ inside one split, and not merely from split to split."""
     splits = settle(splits_of([file.name for file in files], by_file_name=False))
-    paths = [_without(file.readable_name.split("/")[:-1], split) for file, split in zip(files, splits, strict=True)]
-    # The class is the first folder in which the files differ, so that "images/cat" and "cat/images" both work.
-    levels = range(max(map(len, paths), default=0))
-    level = next((n for n in levels if len({names[n] for names in paths if len(names) > n}) > 1), None)
-    return [names[level] if level is not None and len(names) > level else None for names in paths]
+    paths = [file.readable_name.split("/")[:-1] for file in files]
+    wrappers = _wrappers(paths)
+    paths = [_candidates(path, split, wrappers) for path, split in zip(paths, splits, strict=True)]
+    # The class is the first folder in which the files differ, so that "set/cat" and "cat/raw" both work.
+    for level in range(max(map(len, paths), default=0)):
+        names = [path[level] if len(path) > level else None for path in paths]
+        groups = {(split if within_splits else None, name) for split, name in zip(splits, names, strict=True) if name}
+        if len(groups) > len({split for split, _ in groups}):
+            return names
+    return [None] * len(files)
 
 
 def label_by_folder(collector: Collector) -> bool:
@@ -23,9 +33,19 @@ def label_by_folder(collector: Collector) -> bool:
     return True
 
 
-def _without(folders: list[str], split: str | None) -> list[str]:
-    """Only the first that names the split: a class may be called "train" too."""
-    for place, name in enumerate(folders if split else ()):
-        if split == (split_of_folder(name) or as_split_name(name)):
-            return folders[:place] + folders[place + 1 :]
-    return folders
+def _wrappers(paths: list[list[str]]) -> set[str]:
+    """Folders that hold nothing but one of their own name, as unpacking an archive leaves them."""
+    starts = {(path[0], "".join(path[1:2])) for path in paths if path}
+    return {top for top, _ in starts} - {top for top, second in starts if second != top}
+
+
+def _candidates(folders: list[str], split: str | None, wrappers: set[str]) -> list[str]:
+    folders = folders[1:] if folders and folders[0] in wrappers else folders
+    # Only the first that names the split: a class may be called "train" too.
+    place = next((n for n, name in enumerate(folders) if split and _names_split(name, split)), None)
+    return [name for n, name in enumerate(folders) if n != place and name.lower() not in _NEVER_A_CLASS]
+
+
+def _names_split(folder: str, split: str) -> bool:
+    last_word = re.split(r"[-_ ]", folder)[-1].lower()
+    return split in (split_of_folder(folder), as_split_name(folder), last_word)

@@ -31,7 +31,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     files = _without_strays(found.pictures)
     if 2 * len(found.masks) > len(files):
         files = [*found.masks, *pictures_like(found.masks, files)]
-    names = class_names(files)
+    names = class_names(files, within_splits=bool(found.masks))
     if found.masks and len(set(names)) == len(names):  # Each picture has a folder of its own, with its mask.
         names = [None] * len(files)
     items = [

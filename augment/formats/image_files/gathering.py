@@ -12,6 +12,7 @@ from augment.core.errors import AugscopeError, record_errors
 from augment.core.findings import Finding
 from augment.core.remedies import SetOption
 from augment.core.sample import Content
+from augment.core.wording import some
 from augment.formats.contents import Contents
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.field_columns import types_of
@@ -20,7 +21,7 @@ from augment.formats.image_files.masks.colours import Colours
 from augment.formats.label_maps import Item
 from augment.formats.parts import Part
 from augment.formats.record import Record
-from augment.formats.split_names import settle, splits_of
+from augment.formats.split_names import settle, split_of_folder, splits_of
 from augment.formats.value_ranges import is_far_outside_unit, scale_to_unit
 from augment.storage.files import File
 from augment.storage.source import Source
@@ -102,7 +103,7 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         unread=list(found.unread),
         label_map_items=found.label_map_items,
         also_asked=found.also_asked,
-        reasons=[*found.reasons, *filter(None, [found.colours.reason])],
+        reasons=[*found.reasons, *filter(None, [found.colours.reason]), *_joined_folders(ordered)],
         obeys_exif=True,
         rounds_boxes=True,
     )
@@ -127,6 +128,15 @@ def _by_split(images: list[AnnotatedImage]) -> dict[str | None, list[AnnotatedIm
     for image, split in zip(images, splits, strict=True):
         groups.setdefault(split, []).append(image)
     return groups
+
+
+def _joined_folders(images: list[AnnotatedImage]) -> Iterator[str]:
+    names = {
+        name for folder in {image.file.folder for image in images if not image.split} for name in folder.split("/")
+    }
+    for split in sorted(set(filter(None, map(split_of_folder, names)))):
+        if len(folders := sorted(name for name in names if split_of_folder(name) == split)) > 1:
+            yield f'The folders {some(folders, 6)} are one split, "{split}".'
 
 
 def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:

@@ -6,6 +6,7 @@ from typing import IO, Any, get_args
 
 from pydantic import TypeAdapter
 
+from augment.core.codecs import image_format
 from augment.core.errors import RecordError
 from augment.core.remedies import MapRole, Message
 from augment.core.sample import Content, changed
@@ -48,7 +49,7 @@ class TFRecordWriter(Writer):
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
         self._is_augmenting = setup.augmentation is not None
         if self._moves_pixels:
-            self._changes += name_what_stays(examples, source, target, self.options)
+            self._changes += name_what_stays(examples, source, target, setup)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
@@ -95,6 +96,8 @@ class TFRecordWriter(Writer):
             if self._has_source_id and not is_original:
                 _number_source_id(example, copy.number)
             image.write(example, copy.sample.image)
+        if self._target.mask and not isinstance(copy.source, ExampleRecord):
+            _require_alike(example, self._target.mask)
         stamp(example, copy, self._is_augmenting)
         for key in self._dropped:
             example.pop(key, None)
@@ -150,6 +153,13 @@ def _refuse_further_pictures(example: Example, image: Pixels) -> None:
         raise RecordError(
             f'"{image.key}" is a list of {count} pictures. Store one in each record, or as a feature list.'
         )
+
+
+def _require_alike(example: Example, mask: Pixels) -> None:
+    """The storage was chosen by the first masks."""
+    if mask.key in example and (image_format(example[mask.key][0]) is None) != (mask.storage == "tensor"):
+        reason = "its mask has another type of values than the first masks. Save them all with one type."
+        raise RecordError(reason, "stray_mask_id")
 
 
 def _refuse_unread_boxes(example: Example) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from augment.core.wording import counted
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
@@ -60,6 +61,9 @@ def read(listing: Listing, source: Source) -> Contents | None:
     boxes = [box for item in collector.items.values() for box in item.boxes or []]
     for box in boxes if _are_oriented(boxes, settings) else ():
         box.oriented = box.polygons[0]
+    if settings.file and shape and (bare := sum(not box.points for box in boxes)):
+        reason = f'it has a "kpt_shape", and {counted(bare, "row has", "rows have")} no keypoints. Trainers skip those.'
+        collector.report(settings.file, None, reason, "bad_annotation", "note")
     collector.found.box_ids = _ids(boxes, names, collector)
     collector.found.flip_pairs = flip_pairs(collector, settings)
     return collector.contents(TITLE)

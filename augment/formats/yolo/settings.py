@@ -44,9 +44,13 @@ def find_settings(collector: Collector, asked: Settings | None) -> Settings:
             collector.pass_over(found.file, f'the setting "{key}"')
         return found
     for file in files:
+        marks: list[str] = []
         with collector.reading(file):
-            if re.search(r"(?m)^\W*(names|kpt_shape)\W*:", file.text()):
-                collector.report(file, None, "this YAML cannot be read, so classes have no names. Mend it.")
+            marks = re.findall(r"(?m)^\W*(names|kpt_shape)\W*:", file.text())
+        if "kpt_shape" in marks:
+            raise AugscopeError(f"{file.shown} cannot be read as YAML, so poses cannot be told from polygons. Mend it.")
+        if marks:
+            collector.report(file, None, "this YAML cannot be read, so classes have no names. Mend it.")
     return Settings(None, {})
 
 
@@ -80,4 +84,5 @@ def flip_pairs(collector: Collector, settings: Settings) -> tuple[tuple[int, int
         reason = f'"flip_idx" must list, for each of the {shape[0]} keypoints, the one that it changes places with.'
         collector.report(settings.file, None, reason)
         return ()
-    return tuple((number, other) for number, other in enumerate(order) if number < other)
+    # A point that is paired with itself says that the dataset has no sides, and has not forgotten them.
+    return tuple((number, other) for number, other in enumerate(order) if number < other) or ((0, 0),)

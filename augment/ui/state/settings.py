@@ -153,13 +153,13 @@ class ReadingForm(Group):
         self.masks, self.text_encoding = Setting(""), Setting("")
         self.split = Setting[str | None](None)
 
-    def follow(self, source: Source) -> None:
-        """Shows `source`, unless the form has come from it already."""
+    def follow(self, source: Source, listed: tuple[str, ...]) -> None:
+        """Shows `source`, unless the form has come from it already. The `listed` roles have fields of their own."""
         if self.filled_from != repr(source):
             self.filled_from, self.problem = repr(source), ""
             for role in self.ROLES:
-                self.roles[role].value = source.map.get(role)
-            others = [f"{role}={key}" for role, key in source.map.items() if role not in self.ROLES]
+                self.roles[role].value = source.map.get(role) if role in listed else None
+            others = [f"{role}={key}" for role, key in source.map.items() if role not in listed]
             self.more_roles.value, self.split.value = shlex.join(others), source.split
             self.shape.value, self.range.value = _as_typed(source.shape), _as_typed(source.range)
             self.masks.value, self.text_encoding.value = source.masks or "", source.text_encoding or ""

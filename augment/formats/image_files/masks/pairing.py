@@ -171,16 +171,16 @@ def _assign(pictures: list[File], roles: dict[str, list[_Pair]], listing: Listin
 
 
 def _given_folder(listing: Listing, source: Source) -> Listing:
-    """It is looked for inside the source, from the working folder, and beside the source."""
+    """It is looked for at any depth inside the source, from the working folder, and beside the source."""
     folder = (source.masks or "").replace("\\", "/").rstrip("/")
-    if inside := [file for file in listing.images if file.name.startswith(f"{folder.removeprefix('./')}/")]:
+    if inside := [file for file in listing.images if f"/{folder.removeprefix('./')}/" in f"/{file.name}"]:
         return Listing(listing.root, inside)
     for place in [folder] if is_url(folder) else [f"{listing.root}/{folder}", folder, f"{listing.root}/../{folder}"]:
         with suppress(AugscopeError):
             if (found := list_source(place, source.within)).images:
                 return found
     reason = f'There is no folder "{source.masks}" with image files, in {source.path} or beside it.'
-    raise RemediableError(reason, SetOption("To name the masks' folder", "masks"))
+    raise RemediableError(f"{reason} Check its name.", SetOption("If there are no masks", "masks", NO_MASKS))
 
 
 def _given_pairs(masks: list[File], pictures: list[File], source: Source) -> list[_Pair]:

@@ -26,6 +26,7 @@ from augment.formats.tfrecord.schema import (
     OBJECT_MASKS_KEY,
     OBJECT_PREFIX,
     ORIENTED_BOXES_KEY,
+    Pixels,
     Schema,
 )
 from tfrecord_io import Example
@@ -66,6 +67,12 @@ def as_example(record: Record) -> Example:
     if keeps_mask_file:
         example[API_MASK.key] = record.mask_data
     return example
+
+
+def mask_storage(mask: Array) -> Pixels:
+    """A PNG cannot hold the id -1, or a float."""
+    is_tensor = mask.dtype not in (np.uint8, np.uint16)
+    return replace(API_MASK, storage="tensor" if is_tensor else "encoded", dtype=mask.dtype.name)
 
 
 def _is_plain_png(data: bytes, ids: Array) -> bool:
@@ -111,7 +118,7 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
     if sample.flip_pairs:
         example[FLIP_PAIRS_KEY] = np.array(sample.flip_pairs, np.int64)
     if sample.mask is not None:
-        write_map(example, API_MASK, sample.mask)
+        write_map(example, mask_storage(sample.mask), sample.mask)
     for name, layer in sample.layers.items():
         example[LAYER_PREFIX + name] = serialize_tensor(layer)
     columns = sample.box_labels, sample.polygons, sample.oriented_boxes

@@ -18,7 +18,7 @@ from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import OWN_PREFIX, Schema
 from augment.formats.tfrecord.schema_detection.evidence import named
 from augment.formats.tfrecord.schema_detection.landmarks import POINT_WORDS
-from augment.formats.writer import Options
+from augment.formats.writer import Setup
 from tfrecord_io import Example
 
 _PLACE_WORDS = (
@@ -26,7 +26,7 @@ _PLACE_WORDS = (
     r"|[xy]s?|[xy]\d|[xy]_?(min|max)|c[xy]|coords?|coordinates|angles?|rle|densepose|homography|intrinsics"
 )
 _MAP_WORDS = r"masks?|seg|segmentation|heat_?maps?|depth|disparity|flow|density|b\d\d?a?"
-_NOT_PLACES = "shape|size|ids?|count|num|names?|text|format|visib\\w+|scores?|confidences?"
+_NOT_PLACES = "shape|size|ids?|count|num|names?|text|format|visib\\w+|scores?|confidences?|3d|rotation_y"
 _COORDINATES_IN_TEXT = re.compile(rb"(\d+(\.\d+)?[\s,;\[\]()]+){3}\d")
 _MOST_COORDINATES, _SMALLEST_MAP = 4000, 16 * 16
 """A longer list is no set of points, and a shorter one is no map of its own size."""
@@ -35,21 +35,21 @@ _LEAST_PIXELS, _SHARE_INSIDE = 2, 0.75
 _COORDINATES, _PIXELS = "coordinates", "pixels"
 
 
-def name_what_stays(examples: Sequence[Example], source: Schema, target: Schema, options: Options) -> list[Message]:
+def name_what_stays(examples: Sequence[Example], source: Schema, target: Schema, setup: Setup) -> list[Message]:
     """A needless line costs the user a glance, and a missing one a training run, so whatever is in doubt is named."""
     looks = dict.fromkeys(target.other_pictures, _PIXELS)
-    settled = {*target.role_keys, *(layer.key for layer in target.layers), *options.drop}
+    settled = {*target.role_keys, *(layer.key for layer in target.layers), *setup.options.drop}
     if target.label_vector and target.label_vector.storage == "list":
         settled.discard(target.label_vector.key)  # The targets of a regression may be points.
     for example in examples:
         with suppress(RecordError):
             looks |= _doubtful(example, source, settled | looks.keys())
-    return [_message(key, what) for key, what in sorted(looks.items())]
+    return [_message(key, what, setup.contents.roles is not None) for key, what in sorted(looks.items())]
 
 
-def _message(key: str, what: str) -> Message:
+def _message(key: str, what: str, can_map: bool) -> Message:
     remedies: list[Remedy] = [SetOption("To leave it out", "drop", key)]
-    if what == _COORDINATES:
+    if what == _COORDINATES and can_map:
         remedies.insert(0, MapRole("If it is x and y of each point in turn, to move it", "keypoints", f"{key}:xy"))
     text = f'"{key}" looks like {what}, but is not understood. It stays as it is, and will not follow the picture.'
     return Message(text, tuple(remedies))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from augment.core.arrays import Array
 from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import ClearOption, Message
@@ -11,6 +12,7 @@ from augment.core.wording import suggestion
 from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.schema import Pixels, Schema
+from augment.formats.tfrecord.writing.conversion import mask_storage
 from augment.formats.writer import Setup
 
 
@@ -38,8 +40,8 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     mask = None if source.mask and source.mask.key in options.drop else source.mask
     if mask and mask.storage == "encoded" and moves:
         mask = replace(mask, format="png")
-    if mask and not isinstance(setup.contents, ExampleContents) and _has_wide_masks(setup.tried):
-        mask = replace(mask, dtype="uint16")
+    if mask and not isinstance(setup.contents, ExampleContents) and (widest := _widest_mask(setup.tried)) is not None:
+        mask = replace(mask_storage(widest), format=mask.format)
     left_behind = [layer.key for layer in source.layers if moves and layer.key in options.keep]
     layers = tuple(layer for layer in source.layers if layer.key not in (*left_behind, *options.drop))
     others = tuple(key for key in (*source.other_pictures, *left_behind) if key not in options.drop)
@@ -61,12 +63,12 @@ def _deep_types(records: Sequence[Record]) -> set[str]:
     return set(filter(None, types))
 
 
-def _has_wide_masks(records: Sequence[Record]) -> bool:
+def _widest_mask(records: Sequence[Record]) -> Array | None:
+    masks = []
     for record in records:
         with suppress(RecordError):
-            if (mask := record.mask((0, 0))) is not None and mask.itemsize > 1:
-                return True
-    return False
+            masks.append(record.mask((0, 0)))
+    return max((mask for mask in masks if mask is not None), key=lambda mask: mask.itemsize, default=None)
 
 
 def _as_tensor(source: Pixels, types: set[str]) -> Pixels:

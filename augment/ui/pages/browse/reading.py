@@ -7,7 +7,7 @@ import streamlit as st
 
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import in_brief
-from augment.core.wording import some
+from augment.datasets.description import classes_in_words
 from augment.formats.tfrecord.examples import describe_features
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
@@ -25,12 +25,11 @@ _HINTS = {
     "box_label": "The class id of each box.",
     "name": "The picture's file name.",
 }
-_MOST_CLASSES = 30
 
 
 def show(space: Workspace) -> None:
     form = space.source_settings.reading
-    form.follow(space.state.source)
+    form.follow(space.state.source, () if space.stored.contents.has_columns else form.ROLES)
     left, right = st.columns([1.2, 1], gap="large")
     with left:
         _as_it_is_read(space)
@@ -46,11 +45,8 @@ def _as_it_is_read(space: Workspace) -> None:
     text.notice("\n".join([f"Read as {dataset.contents.format}{packing}.", *dataset.contents.reasons]))
     for message in in_brief(dataset.findings):
         text.notice(for_page(message), "warning")
-    for title, names in (("Classes", dataset.classes), ("Box classes", dataset.box_classes)):
-        if names:
-            text.line(
-                f"{title}: {some([f'{number} {name}' for number, name in sorted(names.items())], _MOST_CLASSES)}."
-            )
+    for line in classes_in_words(dataset):
+        text.line(line)
     with suppress(RecordError):
         if space.has_pictures:
             card = cards.stored_card(dataset, space.sample(), 640)
@@ -85,6 +81,9 @@ def _overrule(space: Workspace, form: ReadingForm) -> None:
     if keys:
         hint = "Other roles, as on the command line: ymin=top xmin=left ymax=bottom xmax=right, or boxes=rects:xywh."
         fields.text("More roles", form.more_roles, hint, read_it_so)
+    elif space.stored.contents.has_columns:
+        hint = "Which column of the table is what, as on the command line: label=breed, or label_vector=age,weight."
+        fields.text("Columns", form.more_roles, hint, read_it_so, placeholder="as detected")
     hint = "Of annotations and file names that are not Unicode."
     fields.text("Text encoding", form.text_encoding, hint, read_it_so, placeholder="such as shift_jis or gbk")
     splits = dict.fromkeys([None, source.split, *space.stored.splits])
