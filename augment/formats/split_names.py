@@ -72,7 +72,10 @@ def splits_of(names: Sequence[str], *, by_file_name: bool) -> list[str | None]:
         folder = rest.rpartition("/")[0].partition("/")[0]
         return as_split_name(folder) if folder and folder not in inner else None  # There, it is a class.
 
-    return [split or by_its_place(name) for name, split in zip(names, found, strict=True)]
+    placed = [split or by_its_place(name) for name, split in zip(names, found, strict=True)]
+    # Several more folders of bare pictures, such as "bus" and "car" beside "train", are classes.
+    are_classes = not has_shards and len(set(placed) - set(found)) > 1 and all(name.count("/") == 1 for name in names)
+    return found if are_classes else placed
 
 
 def _with_prefixed(names: Sequence[str], found: list[str | None]) -> list[str | None]:

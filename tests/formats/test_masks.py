@@ -341,3 +341,9 @@ def test_the_folder_of_masks_may_be_one_that_each_split_has(tmp_path):
     }
     dataset = open_records(folder_of(tmp_path, numbered(layout)), masks="trimap")
     assert [sample.mask.max() for sample in dataset] == [7] * 6
+
+
+def test_masks_beside_images_are_masks_however_fine_their_ids(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 150, (48, 64), np.uint8)
+    files = pictures("images/") | for_each("masks/{}.png", as_file(noise))
+    np.testing.assert_array_equal(open_dataset(folder_of(tmp_path, files))[0].mask, noise)

@@ -321,7 +321,7 @@ def test_several_labels_or_targets_are_a_vector_that_an_export_keeps(tmp_path, e
             vectors,
             dict(enumerate(classes.split())),
         )
-        assert check(found).findings == []
+        assert check(found).faults == []
 
 
 def test_a_name_of_two_words_is_one_class_and_other_columns_are_fields(tmp_path):
@@ -443,3 +443,14 @@ def test_a_dataset_that_says_it_has_no_sides_gets_no_warning(tmp_path):
 def test_poses_are_not_read_without_the_yaml_that_describes_them(tmp_path):
     with pytest.raises(AugscopeError, match="poses cannot be told from polygons"):
         opened(tmp_path, ONE | posed("YOLO") | {"data.yaml": "names: [a\nkpt_shape: [3, 3]"})
+
+
+def test_cells_that_were_guessed_to_be_lists_are_noted_and_can_be_single_classes(tmp_path):
+    files = pictures() | {"a.csv": "file,labels\na.jpg,red apple\nb.jpg,green apple\nc.jpg,red pepper"}
+    assert "map={'label': 'labels'}" in str(opened(tmp_path, files).findings[0].message)
+    assert opened(tmp_path, files, map={"label": "labels"})[0].label_name == "red apple"
+
+
+def test_a_test_folder_that_data_yaml_does_not_mention_stays_a_split(tmp_path):
+    files = yolo_folders("train", "test") | {"data.yaml": "train: images/train\nnames: [cat]"}
+    assert opened(tmp_path, files).splits == ["test", "train"]

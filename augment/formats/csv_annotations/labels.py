@@ -16,7 +16,9 @@ from augment.formats.image_files.masks.names import suggests_mask
 from augment.storage.files import File
 
 _PLURALS = re.compile(r"labels|tags|classes|categories|genres?|ids|targets?", re.IGNORECASE)
-_NO_TARGET = re.compile(r"(.*[\W_])?(id|index|fold|kfold|unnamed.*|year|is_?valid|confidence)", re.IGNORECASE)
+_NO_TARGET = re.compile(
+    r"(.*[\W_])?(id|index|fold|kfold|unnamed.*|year|bytes|size|is_?valid|confidence)", re.IGNORECASE
+)
 
 
 def read_labels(
@@ -28,6 +30,10 @@ def read_labels(
     masks = [place for place, heading in sheet.others.items() if suggests_mask(heading) and _names_images(sheet, place)]
     if targets and not collector.found.class_ids:
         _tell_of(targets, sheet, collector)
+    if separator and (header := sheet.table.header):
+        column = header[sheet.columns["class"]]
+        reason = f'each cell of its column "{column}" is read as a list of classes.'
+        _note_guess(reason, MapRole("If each is one class", "label", column), sheet, collector)
     for heading in targets.values():
         collector.found.class_ids.setdefault(heading, len(collector.found.class_ids))
     for place in [*flags, *masks[:1]]:
@@ -64,9 +70,12 @@ def _tell_of(targets: dict[int, str], sheet: Sheet, collector: Collector) -> Non
         rivals := [name for n, name in _numeric_columns(sheet).items() if n not in targets]
     ):
         reason = f"its columns of 0 and 1 are taken for the labels, and {some(rivals, 4)} for further values."
-        remedy = MapRole("If that is the target", "label_vector", rivals[0])
-        finding = Finding("guessed_labels", sheet.file.shown, None, reason, severity="note", remedies=(remedy,))
-        collector.found.findings.append(finding)
+        _note_guess(reason, MapRole("If that is the target", "label_vector", rivals[0]), sheet, collector)
+
+
+def _note_guess(reason: str, remedy: MapRole, sheet: Sheet, collector: Collector) -> None:
+    finding = Finding("guessed_labels", sheet.file.shown, None, reason, severity="note", remedies=(remedy,))
+    collector.found.findings.append(finding)
 
 
 def _given(cells: list[str]) -> Iterator[str]:
@@ -116,7 +125,7 @@ def _values(sheet: Sheet, row: Row, targets: dict[int, str]) -> dict[str, float]
 
 def _separator(sheet: Sheet) -> str | None:
     """A pattern for what parts the classes in one cell. "golden retriever" is one class, and "haze water" two."""
-    if "class" not in sheet.columns:
+    if "class" not in sheet.columns or sheet.has_one_class:
         return None
     cells = set(_given(sheet.column(place := sheet.columns["class"])))
     if any("|" in cell or cell.startswith("[") for cell in cells):

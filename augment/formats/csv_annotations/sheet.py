@@ -24,6 +24,8 @@ class Sheet:
         self.columns = columns_of(self.table, roles)
         header = self.table.header or []
         self.given_targets = {header.index(name): name for name in _targets_in(roles) if name in header}
+        self.has_one_class = "label" in roles
+        """The user has said so, and then no cell is a list."""
         # A column of fold numbers, or of the names of collections, is a field.
         if "split" in self.columns and not any(map(split_of_folder, set(self.column(self.columns["split"])))):
             del self.columns["split"]

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from augment.formats.yolo.settings import (
     pose_shape,
     settings_in,
 )
-from augment.formats.yolo.splits import declared_splits
+from augment.formats.yolo.splits import declared_splits, undeclared_held_out
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
@@ -51,7 +52,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     names, shape = class_names(collector, settings), pose_shape(settings)
     splits = declared_splits(collector, settings) if listing.whole_folder else {}
     if "train" in map(kind_of_split, splits):
-        collector.keep_to([picture for pictures in splits.values() for picture in pictures])
+        collector.keep_to([*chain(*splits.values()), *undeclared_held_out(collector, splits)])
     for split, pictures in splits.items():
         collector.assign_split(split, pictures)
     lists = set(collector.found.side_files)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from augment.formats.image_files.collector import Collector
 from augment.formats.label_maps import name_list
-from augment.formats.split_names import same_split, split_of_folder, split_of_path
+from augment.formats.split_names import kind_of_split, same_split, split_of_folder, split_of_path
 from augment.formats.yolo.settings import SPLITS, Settings
 from augment.storage.files import File
 
@@ -32,6 +32,13 @@ def declared_splits(collector: Collector, settings: Settings) -> dict[str, list[
             splits[min(words) if is_called_so else key] = pictures
             taken.update(pictures)
     return splits
+
+
+def undeclared_held_out(collector: Collector, declared: dict[str, list[File]]) -> list[File]:
+    """A folder called "test" is a split although the file has no line for one. Nothing trains on it."""
+    kinds = {"val", "test"} - set(map(kind_of_split, declared))
+    words = (split_of_path(picture.name, by_file_name=False) or "" for picture in collector.pictures)
+    return [picture for picture, word in zip(collector.pictures, words, strict=True) if kind_of_split(word) in kinds]
 
 
 class _Places:

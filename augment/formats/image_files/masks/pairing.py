@@ -86,6 +86,8 @@ def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
     # Where all paths say "mask", as under a folder called "face-masks", the word tells nothing.
     shared = len(os.path.commonprefix([file.name for file in images]).rpartition("/")[0])
 
+    has_images_folder = any("/images/" in f"/{files[0].name.lower()}" for files in series)
+
     def is_called_so(files: list[File]) -> bool:
         return names.suggests_mask(files[0].name[shared:])
 
@@ -95,7 +97,9 @@ def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
 
     def may_be_maps(files: list[File], rank: int) -> bool:
         if is_called_so(files):
-            return looks_at_least(_spread(files), Looks.MAY_BE_MASK)
+            # Beside "images", a folder called "masks" is no class, however noisy or blurred they are.
+            is_beyond_doubt = has_images_folder and names.plainly_says_mask(files[0].folder[shared:] + "/")
+            return is_beyond_doubt or looks_at_least(_spread(files), Looks.MAY_BE_MASK)
         if files[0].suffix in _JPEG or rank >= _MOST_SERIES:
             return False
         least = Looks.ONE_BAND if names.suggests_depth(files[0].name[shared:]) else Looks.MASK
