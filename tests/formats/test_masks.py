@@ -176,8 +176,10 @@ def test_a_mask_never_goes_to_a_namesake_in_another_split(tmp_path):
         {"circle/{n}.png": png, "line_segment/x{n}7.png": OTHER},
         {"photo/{n}.jpg": jpeg, "sketch/{n}.png": as_file(255 - ids(255))},
         {"palm/{n}.jpg": jpeg, "thumb_up/{n}.jpg": jpeg},
+        {"images/mask/{n}.jpg": jpeg, "images/none/{n}.jpg": jpeg},
+        {"mask/images/{n}.jpg": jpeg, "none/images/{n}.jpg": jpeg},
     ],
-    ids=["photos", "grey photos", "drawings", "a target", "a segment", "sketches", "thumbs"],
+    ids=["photos", "grey photos", "drawings", "a target", "a segment", "sketches", "thumbs", "in images", "of images"],
 )
 def test_classes_whose_pictures_share_names_stay_classes(tmp_path, layout):
     dataset = open_records(folder_of(tmp_path, numbered(layout)))

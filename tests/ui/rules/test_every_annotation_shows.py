@@ -93,9 +93,11 @@ def test_no_label_is_cut_at_a_thumbnails_edge(visit, server, tmp_path):
     page = visit(link_to(server, write_records(tmp_path / "a.record", [record]), page="browse"))
     sheet = page.locator(".card .sheet")
     expect(sheet.locator(".label span")).to_have_count(3)
-    outer = sheet.bounding_box()
-    for label in sheet.locator(".label span").all():
-        box = label.bounding_box()
+    # In one go, since the card is drawn again when the check of the source ends.
+    measure = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    outer, *labels = sheet.or_(sheet.locator(".label span")).evaluate_all(measure)
+    assert len(labels) == 3
+    for box in labels:
         for start, length in (("x", "width"), ("y", "height")):
             assert outer[start] - 0.5 <= box[start] <= outer[start] + outer[length] - box[length] + 0.5
 

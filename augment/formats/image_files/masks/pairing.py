@@ -1,30 +1,26 @@
-"""Pairing pictures with their masks and layers. Names are hints, and content decides."""
+"""Giving each picture its mask and its layers, from what was detected or from the folder that the user named."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import NamedTuple, TypeVar
 
-from augment.core.codecs import read_header
-from augment.core.errors import AugscopeError, RecordError, RemediableError
+from augment.core.errors import AugscopeError, RemediableError
 from augment.core.findings import Finding
 from augment.core.remedies import SetOption
 from augment.core.wording import counted
 from augment.formats.image_files.masks import names
 from augment.formats.image_files.masks.colours import Colours, colours_for
-from augment.formats.image_files.masks.looks import Looks, looks_of
+from augment.formats.image_files.masks.detection import Pair, detect
 from augment.storage.files import File
 from augment.storage.listing import Listing, list_source
 from augment.storage.remote import is_url
 from augment.storage.source import NO_MASKS, Source
 
-Item = TypeVar("Item")
-_JPEG = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif")
-_FILES_SEEN, _MOST_SERIES = 3, 64
+_GIVEN = ""
+"""The role of the masks in the folder that the user named."""
 _BETTER_ROLES = (r"labelids|class|semantic", r"manual|(^|_)(gt|seg)(_|$)|truth", r"mask|label|annot|seg")
 _WORSE_ROLES = r"instance|object|parts|colou?r|panoptic|edge|bound|depth|disparity"
 
@@ -44,11 +40,6 @@ class Sorted:
     """All files in the folder that the user named for the masks."""
 
 
-class _Pair(NamedTuple):
-    picture: File
-    map: File
-
-
 def sort_images(images: Sequence[File], listing: Listing, source: Source) -> Sorted:
     if source.masks == NO_MASKS:
         return Sorted(list(images))
@@ -58,10 +49,10 @@ def sort_images(images: Sequence[File], listing: Listing, source: Source) -> Sor
     given = folder.images
     taken = {os.path.realpath(file.shown) for file in given}
     images = [file for file in images if os.path.realpath(file.shown) not in taken] if given else images
-    pictures, pairs = _detect(images)
+    pictures, pairs = detect(images)
     roles = _by_role(pairs)
     if given:
-        roles = {"": _given_pairs(given, pictures, source)} | roles
+        roles = {_GIVEN: _given_pairs(given, pictures, source)} | roles
     found = _assign(pictures, roles, listing)
     found.findings += folder.unreachable
     found.also_asked = folder.files
@@ -79,69 +70,9 @@ def _guess_among(masks: dict[File, File]) -> Iterator[Finding]:
             return
 
 
-def _detect(images: list[File]) -> tuple[list[File], list[_Pair]]:
-    if all(file.suffix in _JPEG and not names.suggests_mask(file.name) for file in images):
-        return images, []
-    looks, series = cache(looks_of), names.in_series(images)
-    # Where all paths say "mask", as under a folder called "face-masks", the word tells nothing.
-    shared = len(os.path.commonprefix([file.name for file in images]).rpartition("/")[0])
-
-    has_images_folder = any("/images/" in f"/{files[0].name.lower()}" for files in series)
-
-    def is_called_so(files: list[File]) -> bool:
-        return names.suggests_mask(files[0].name[shared:])
-
-    def looks_at_least(files: Iterable[File], least: Looks) -> bool:
-        seen = [found for found in map(looks, files) if found is not None]
-        return 2 * sum(found >= least for found in seen) > len(seen)
-
-    def may_be_maps(files: list[File], rank: int) -> bool:
-        if is_called_so(files):
-            # Beside "images", a folder called "masks" is no class, however noisy or blurred they are.
-            is_beyond_doubt = has_images_folder and names.plainly_says_mask(files[0].folder[shared:] + "/")
-            return is_beyond_doubt or looks_at_least(_spread(files), Looks.MAY_BE_MASK)
-        if files[0].suffix in _JPEG or rank >= _MOST_SERIES:
-            return False
-        least = Looks.ONE_BAND if names.suggests_depth(files[0].name[shared:]) else Looks.MASK
-        return looks_at_least(files[:1], Looks.ONE_BAND) and looks_at_least(_spread(files), least)
-
-    suspects = [files for rank, files in enumerate(series) if may_be_maps(files, rank)]
-    if len(suspects) == len(series):  # Drawings look like masks themselves, and then only names can tell.
-        plainly = [files for files in series if names.plainly_says_mask(files[0].name[shared:])]
-        suspects = plainly if len(plainly) < len(series) else []
-    suspected = {file for files in suspects for file in files}
-    index = names.PictureIndex([file for file in images if file not in suspected] if suspects else [])
-    pairs, maps = list[_Pair](), set[File]()
-    for files in suspects:
-        found = [_Pair(picture, file) for file in files if (picture := index.picture_of(file))]
-        mostly_paired, tried = 2 * len(found) >= len(files), _spread(found)
-        if is_called_so(files):
-            # A flat mask that belongs to no picture, as one of an object's may, is no picture either.
-            is_plain = names.plainly_says_mask(files[0].name[shared:])
-            is_map = mostly_paired or (is_plain and looks_at_least(_spread(files), Looks.MASK))
-        else:
-            on_photos = not looks_at_least((pair.picture for pair in tried), Looks.MASK)
-            is_map = mostly_paired and on_photos and any(map(_have_one_size, tried))
-        if is_map:
-            pairs += found
-            maps.update(files)
-    return [file for file in images if file not in maps], pairs
-
-
-def _spread(items: list[Item]) -> list[Item]:
-    return items[:: max(1, len(items) // _FILES_SEEN)][:_FILES_SEEN]
-
-
-def _have_one_size(pair: _Pair) -> bool:
-    with suppress(RecordError):
-        picture, other = (sorted(read_header(file.read()).upright_size) for file in pair)
-        return picture == other
-    return False
-
-
-def _by_role(pairs: list[_Pair]) -> dict[str, list[_Pair]]:
+def _by_role(pairs: list[Pair]) -> dict[str, list[Pair]]:
     """The likeliest to be the mask comes first."""
-    roles: dict[str, list[_Pair]] = defaultdict(list)
+    roles: dict[str, list[Pair]] = defaultdict(list)
     for pair in pairs:
         roles[names.role_of(pair.map, pair.picture)].append(pair)
 
@@ -152,14 +83,15 @@ def _by_role(pairs: list[_Pair]) -> dict[str, list[_Pair]]:
     return {role: roles[role] for role in sorted(roles, key=rank)}
 
 
-def _assign(pictures: list[File], roles: dict[str, list[_Pair]], listing: Listing) -> Sorted:
+def _assign(pictures: list[File], roles: dict[str, list[Pair]], listing: Listing) -> Sorted:
     """The first role is the mask. A further one is a layer if it is there wherever the mask is."""
     found = Sorted(pictures)
     covered = {picture for pairs in roles.values() for picture, _ in pairs}
     for role, pairs in roles.items():
         maps = dict(reversed(pairs))
         # The masks of another split, or of another class, may go by other words.
-        if not names.suggests_depth(role) and found.masks.keys().isdisjoint(maps) and "" not in roles.keys() - {role}:
+        may_be_masks = role == _GIVEN or (_GIVEN not in roles and not names.suggests_depth(role))
+        if may_be_masks and found.masks.keys().isdisjoint(maps):
             found.masks |= maps
         elif maps.keys() >= (found.masks.keys() or covered):
             for picture, file in maps.items():
@@ -187,10 +119,10 @@ def _given_folder(listing: Listing, source: Source) -> Listing:
     raise RemediableError(f"{reason} Check its name.", SetOption("If there are no masks", "masks", NO_MASKS))
 
 
-def _given_pairs(masks: list[File], pictures: list[File], source: Source) -> list[_Pair]:
+def _given_pairs(masks: list[File], pictures: list[File], source: Source) -> list[Pair]:
     """Of several files for one picture, those of the likeliest role."""
     index = names.PictureIndex(pictures)
-    pairs = [_Pair(picture, file) for file in masks if (picture := index.picture_of(file))]
+    pairs = [Pair(picture, file) for file in masks if (picture := index.picture_of(file))]
     if not pairs:
         raise AugscopeError(
             f'No file in "{source.masks}" is named after a picture of {source.path}. '
