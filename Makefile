@@ -11,9 +11,8 @@ help: ## List these commands
 run: .venv/installed ## Open the app. Pass options as ARGS="data.tfrecord --port 9000"
 	$(BIN)/augscope open $(ARGS)
 
-# Three workers keep two cores busy, since browser tests spend much of their time waiting.
 test: .venv/installed-test ## Run the tests
-	$(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 fuzz: .venv/installed-test ## Fuzz each parser for five minutes
 	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 $(or $(ARGS),tests/fuzz)
