@@ -6,14 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePath
-from xml.etree import ElementTree
 
-from augment.core.errors import AugscopeError
 from augment.core.findings import Finding
 from augment.core.wording import counted, some
 from augment.formats.contents import Contents
 from augment.formats.delimited import read_table
-from augment.formats.documents import begins_with, read_json, read_xml, why_malformed
+from augment.formats.documents import UNPARSABLE, begins_with, read_json, read_xml, why_malformed
 from augment.formats.identify import identify
 from augment.storage.files import IMAGE_SUFFIXES, File, in_order
 from augment.storage.listing import Listing
@@ -117,7 +115,7 @@ def _why_unreadable(file: File) -> str | None:
             read_xml(file)
         elif file.suffix in (".csv", ".tsv"):
             read_table(file)
-    except (json.JSONDecodeError, ElementTree.ParseError, AugscopeError, OSError) as error:
+    except (*UNPARSABLE, OSError) as error:
         is_json_lines = isinstance(error, json.JSONDecodeError) and error.msg == "Extra data"
         return None if is_json_lines else why_malformed(file, error)
     return None
@@ -129,7 +127,7 @@ def _not_used(files: list[File], format: str) -> str:
     reason = f"this {kind} is not read. The source opens as {format} without it."
     if others:
         # One from each folder comes first, so that the few that are shown stand for all.
-        firsts = {file.name.rpartition("/")[0]: file for file in reversed(files)}.values()
+        firsts = {file.folder: file for file in reversed(files)}.values()
         names = [file.name for file in dict.fromkeys([*in_order(firsts), *others]) if file is not first]
         reason += f" The same goes for {some(names, _MOST_SHOWN)}."
     try:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from augment.core.findings import Finding, Problem
 from augment.core.sample import Content
-from augment.formats.label_maps import Item, Names
+from augment.formats.label_maps import Item, Names, shown_names
 from augment.formats.parts import Part
 from augment.formats.record import Layout, Shape
 from augment.storage.files import File
@@ -55,7 +55,7 @@ class Contents:
     @cached_property
     def shown_names(self) -> dict[str, str]:
         """For either name of a class in `label_map_items`."""
-        return {name: shown for shown, item in self.label_map_items.items() for name in item}
+        return shown_names(self.label_map_items)
 
     def used_files(self) -> list[File]:
         """All that the reader made use of."""

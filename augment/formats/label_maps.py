@@ -46,6 +46,11 @@ def items_with_two_names(text: str) -> dict[str, Item]:
     return {_name_of(item): Item(item["name"], item["display_name"]) for item in named_twice}
 
 
+def shown_names(items: Mapping[str, Item]) -> dict[str, str]:
+    """The name that is shown, for either name of each item."""
+    return {name: shown for shown, item in items.items() for name in item}
+
+
 def _items(text: str) -> Iterator[dict[str, str]]:
     """The id and names of each outermost message. Those inside it, such as keypoints, have ids of their own."""
     depth = 0

@@ -42,7 +42,7 @@ def nested_cells(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Names are joined by slashes, and a list of objects gives one list for each of their keys. Nulls give nothing."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from nested_cells(f"{key}/{_valid(name)}" if key else _valid(name), inner)
+            yield from nested_cells(f"{key}/{valid_name(name)}" if key else valid_name(name), inner)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         names = dict.fromkeys(name for item in value for name in item)
         yield from nested_cells(key, {name: [item.get(name) for item in value] for name in names})
@@ -81,6 +81,6 @@ def _text(value: Any) -> bytes:
     return text.encode(errors="replace")
 
 
-def _valid(name: str) -> str:
+def valid_name(name: str) -> str:
     """JSON can spell half of a character, which no feature's name can hold."""
     return name.encode(errors="replace").decode()

@@ -3,14 +3,8 @@
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
-from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.field_columns import parsed
-from augment.formats.image_files.label_files import (
-    Cells,
-    label_files,
-    mostly_have_rows,
-    read_rows,
-)
+from augment.formats.image_files.label_files import Cells, label_files, read_named_rows
 from augment.formats.image_files.shapes import from_xy, oriented
 from augment.storage.listing import Listing
 from augment.storage.source import Source
@@ -22,12 +16,7 @@ _NO_ROW = "a row is x and y of four corners, a class, and perhaps 1 or 0 for dif
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
-    if not mostly_have_rows(files := label_files(listing), _is_row):
-        return None
-    collector = Collector(listing, source)
-    read_rows(files, collector, _is_row, _add_row, _NO_ROW)
-    collector.number_by_label_map()
-    return collector.contents(TITLE)
+    return read_named_rows(TITLE, label_files(listing), listing, source, _is_row, _add_row, _NO_ROW)
 
 
 def _is_row(cells: Cells) -> bool:

@@ -17,7 +17,7 @@ from augment.formats.image_files.gathering import Gathered, gather
 from augment.formats.image_files.masks.colours import colours_for
 from augment.formats.image_files.masks.names import suggests_mask
 from augment.formats.image_files.masks.pairing import Sorted, sort_images
-from augment.formats.label_maps import items_with_two_names, parse_label_map
+from augment.formats.label_maps import items_with_two_names, parse_label_map, shown_names
 from augment.formats.split_names import UNNAMED, split_of_path
 from augment.storage.files import File, in_order
 from augment.storage.listing import Listing
@@ -162,7 +162,7 @@ class Collector:
     def _obey(self, label_map: File, ids: dict[str, int], text: str, used: set[str]) -> None:
         self.use(label_map)
         self.found.box_ids, self.found.label_map_items = ids, items_with_two_names(text)
-        shown = {name: shown for shown, item in self.found.label_map_items.items() for name in item}
+        shown = shown_names(self.found.label_map_items)
         for box in (box for item in self.items.values() for box in item.boxes or []):
             box.name = shown.get(box.name, box.name)
         for name in sorted(used - ids.keys() - shown.keys()):

@@ -7,11 +7,13 @@ from itertools import islice
 
 from augment.core.errors import AugscopeError
 from augment.formats.accounting import is_clutter
+from augment.formats.contents import Contents
 from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.collector import Collector
 from augment.formats.image_files.finder import closeness
 from augment.storage.files import File
 from augment.storage.listing import Listing
+from augment.storage.source import Source
 
 Cells = list[str]
 NAME_LIST = re.compile(r"_?classes\.txt|labels\.txt|.*\.names|.*\.labels", re.IGNORECASE)
@@ -52,11 +54,29 @@ def mostly_have_rows(files: list[File], is_row: Callable[[Cells], bool]) -> bool
     """Looks into the first few files of each of the first few folders, since one may hold calibrations or lists."""
     folders: dict[str, list[File]] = {}
     for file in files:
-        folders.setdefault(file.name.rpartition("/")[0], []).append(file)
+        folders.setdefault(file.folder, []).append(file)
     firsts = (list(islice((file for file in group if file.size), _FILES_SEEN)) for group in folders.values())
     groups = islice(filter(None, firsts), _FILES_SEEN)
     # One damaged file of another format may look like this one's.
     return any(2 * sum(_has_rows(file, is_row) for file in group) >= len(group) for group in groups)
+
+
+def read_named_rows(
+    format: str,
+    files: list[File],
+    listing: Listing,
+    source: Source,
+    is_row: Callable[[Cells], bool],
+    add_row: Callable[[Cells, AnnotatedImage], None],
+    layout: str,
+) -> Contents | None:
+    """A whole dataset whose rows name their classes, so that it needs no other file. None if the rows are not its."""
+    if not mostly_have_rows(files, is_row):
+        return None
+    collector = Collector(listing, source)
+    read_rows(files, collector, is_row, add_row, layout)
+    collector.number_by_label_map()
+    return collector.contents(format)
 
 
 def read_rows(

@@ -3,13 +3,7 @@
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
-from augment.formats.image_files.collector import Collector
-from augment.formats.image_files.label_files import (
-    Cells,
-    label_files,
-    mostly_have_rows,
-    read_rows,
-)
+from augment.formats.image_files.label_files import Cells, label_files, read_named_rows
 from augment.storage.listing import Listing
 from augment.storage.source import Source
 
@@ -21,12 +15,7 @@ _NO_ROW = "a row is a class, truncated, occluded, alpha, left, top, right and bo
 
 def read(listing: Listing, source: Source) -> Contents | None:
     files = [file for file in label_files(listing) if file.folder.rpartition("/")[2] != "calib"]
-    if not mostly_have_rows(files, _is_row):
-        return None
-    collector = Collector(listing, source)
-    read_rows(files, collector, _is_row, _add_row, _NO_ROW)
-    collector.number_by_label_map()
-    return collector.contents(TITLE)
+    return read_named_rows(TITLE, files, listing, source, _is_row, _add_row, _NO_ROW)
 
 
 def _is_row(cells: Cells) -> bool:

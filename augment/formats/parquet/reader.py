@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
 from augment.formats.containers.finding import containers_in, unless_stray
 from augment.formats.contents import Contents
+from augment.formats.missing_shards import missing_among
 from augment.formats.parquet.boxes import BOX_KEY, BoxColumn, find_boxes
 from augment.formats.parquet.features import ClassColumn
 from augment.formats.parquet.shard import SIGNATURE, Shard
@@ -23,14 +23,13 @@ from augment.formats.tfrecord.rows import Cells, detect_rows
 from augment.storage.files import File
 from augment.storage.listing import Listing
 from augment.storage.source import Source
-from tfrecord_io.shards import missing_shards, parse_shard
+from tfrecord_io.shards import parse_shard
 
 TITLE = "Parquet files"
 PRIORITY = 47
 _SEARCHED_ROWS = 1000
 """Of each split. A detection set may open with a run of pictures that hold no object."""
 _CLASS_WORDS = "label|class|categor"
-_MOST_MISSING = 10_000
 
 
 def read(listing: Listing, source: Source) -> Contents | None:
@@ -54,7 +53,7 @@ def _read(files: list[File], listing: Listing, source: Source) -> Contents | Non
     schema = detected.schema
     if not schema.image and listing.ending(".npy", ".npz"):  # It may only describe the pictures in those.
         return None
-    findings = _missing(files, listing)
+    findings = missing_among(files, listing)
     if first.classes is None:
         reason = "Hugging Face's metadata in it is damaged, so its classes have no names. Fetch it again."
         findings.append(Finding("bad_annotation", first.file.shown, None, reason))
@@ -102,12 +101,3 @@ def _roles(classes: Mapping[str, ClassColumn], boxes: BoxColumn | None) -> dict[
     if singles:
         roles["label"] = min(singles, key=lambda key: (key not in ("label", "labels"), "label" not in key))
     return roles
-
-
-def _missing(files: list[File], listing: Listing) -> list[Finding]:
-    if not (listing.whole_folder or listing.counted or len(files) > 1):
-        return []
-    present = {file.name for file in listing.beside}
-    absent = (name for name in missing_shards(file.name for file in files) if name not in present)
-    reason = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
-    return [Finding("missing_shard", f"{listing.root}/{name}", None, reason) for name in islice(absent, _MOST_MISSING)]

@@ -13,6 +13,7 @@ from augment.core.wording import counted
 from augment.formats.contents import Contents
 from augment.formats.identify import describe_file, identify
 from augment.formats.manifest import manifest_of
+from augment.formats.missing_shards import missing_among
 from augment.formats.split_names import settle, splits_of
 from augment.formats.tfrecord.class_names import with_class_names
 from augment.formats.tfrecord.contents import contents_of, detect_schema
@@ -25,13 +26,11 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 from tfrecord_io.compression import detect_compression
 from tfrecord_io.framing import HEADER, stated_length
-from tfrecord_io.shards import missing_shards
 
 TITLE = "TFRecord files"
 PRIORITY = 0
 _TEXT_SUFFIXES = (".txt", ".xml", ".json", ".csv", ".tsv", ".yaml", ".yml", ".md", ".pbtxt", ".py")
 _OTHER_SUFFIXES = {*IMAGE_SUFFIXES, *_TEXT_SUFFIXES, ".zip", ".partial", ".lock"}
-_MOST_MISSING = 10_000
 _USUAL_NAME = re.compile(r"\.(tf_?rec(ord)?s?|records?|tfr)(\W|$)|-\d+-of-\d+", re.IGNORECASE)
 
 
@@ -60,8 +59,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     splits = settle(splits_of([shard.name for shard in shards], by_file_name=True))
     for shard, split in zip(shards, splits, strict=True):
         shard.split = split
-    if listing.whole_folder or not alone or listing.counted:
-        findings += _missing(listing)
+    findings += missing_among(listing.files, listing)
     return _contents(shards, listing, source, findings)
 
 
@@ -114,10 +112,3 @@ def _refuse_other_protobufs(shards: list[Shard]) -> None:
             f"{shard.file.shown} is a TFRecord file, but its {counted(len(shard), 'record')} hold some other protobuf "
             "or plain bytes, not tf.train.Example. Read them with tfrecord_io.read_records and your own parser."
         )
-
-
-def _missing(listing: Listing) -> list[Finding]:
-    present = {file.name for file in listing.beside} | {file.name for file in listing.files}
-    absent = (name for name in missing_shards(file.name for file in listing.files) if name not in present)
-    message = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
-    return [Finding("missing_shard", f"{listing.root}/{name}", None, message) for name in islice(absent, _MOST_MISSING)]
