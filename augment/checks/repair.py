@@ -121,7 +121,8 @@ def _copy_names(dataset: RecordSet) -> list[str]:
 
 
 def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, counts: Counter[str]) -> Iterator[bytes]:
-    for position, (stored, load) in enumerate(scan_with_bytes(dataset.parts[number])):
+    part = dataset.parts[number]
+    for position, (stored, load) in enumerate(scan_with_bytes(part)):
         address = Address(number, position)
         if stored is not None and not (mender and mender.is_due(address)):
             yield stored
@@ -132,7 +133,7 @@ def _mended_records(dataset: RecordSet, number: int, mender: Mender | None, coun
             record, applied = mender.mend(loaded, address) if mender else (loaded, [])
             counts.update(applied)
             if record is not None:
-                yield serialize(record) if applied or stored is None else stored
+                yield serialize(record, part) if applied or stored is None else stored
         except ValueError:
             if stored is None:
                 counts[DAMAGED] += 1

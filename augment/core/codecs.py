@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import simplejpeg
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from augment.core import limits, tiff
 from augment.core.arrays import Array
@@ -166,6 +166,13 @@ def encode_png(pixels: Array, effort: int = 3) -> bytes:
         raise RecordError(f"PNG cannot hold {pixels.shape[2]} channels. Choose raw or float32.")
     buffer = io.BytesIO()
     to_pillow(pixels).save(buffer, "PNG", compress_level=effort)
+    return buffer.getvalue()
+
+
+def as_indexed_png(data: bytes) -> bytes:
+    """A palette or one-bit image, upright, which still gives colours as a picture and ids as a mask."""
+    with _opened(data) as picture:
+        ImageOps.exif_transpose(picture).save(buffer := io.BytesIO(), "PNG", compress_level=1)
     return buffer.getvalue()
 
 

@@ -24,6 +24,8 @@ def picture_cell(data: bytes) -> bytes:
     with suppress(RecordError):  # It stays as it is, and decoding it tells what is wrong.
         header = codecs.read_header(data)
         if header.orientation > 1 or header.format not in codecs.TENSORFLOW_FORMATS:
+            if header.mode in ("P", "1"):
+                return codecs.as_indexed_png(data)
             pixels = codecs.decode(data, upright=True)
             fits_png = pixels.shape[2] <= {"uint8": 4, "uint16": 1}.get(pixels.dtype.name, 0)
             return codecs.encode_png(pixels, effort=1) if fits_png else bytes(array_cell(pixels))

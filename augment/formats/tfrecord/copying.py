@@ -9,7 +9,8 @@ from augment.formats.contents import Contents
 from augment.formats.parts import Loader, Part
 from augment.formats.record import Record
 from augment.formats.tfrecord.parts import Shard
-from augment.formats.tfrecord.writing.conversion import portable_example
+from augment.formats.tfrecord.rows import Rows
+from augment.formats.tfrecord.writing.portable import make_row_portable, portable_example
 from tfrecord_io import RecordWriter
 
 
@@ -38,5 +39,8 @@ def scan_with_bytes(part: Part) -> Iterator[tuple[bytes | None, Loader]]:
         yield from ((None, load) for load in part.scan())
 
 
-def serialize(record: Record) -> bytes:
-    return portable_example(record).serialize()
+def serialize(record: Record, part: Part) -> bytes:
+    example = portable_example(record)
+    if isinstance(part, Rows):
+        make_row_portable(example, part.schema)
+    return example.serialize()

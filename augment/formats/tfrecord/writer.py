@@ -23,12 +23,12 @@ from augment.formats.tfrecord.writing.conversion import (
     as_example,
     augmented_example,
     converted_schema,
-    portable_example,
     without_object_masks,
 )
 from augment.formats.tfrecord.writing.image import ImageWriter
 from augment.formats.tfrecord.writing.left_behind import name_what_stays
-from augment.formats.tfrecord.writing.target import describe_changes, target_schema
+from augment.formats.tfrecord.writing.portable import make_row_portable, portable_example
+from augment.formats.tfrecord.writing.target import describe_changes, has_rows, target_schema
 from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
 
@@ -51,6 +51,7 @@ class TFRecordWriter(Writer):
         if self._moves_pixels:
             self._changes += name_what_stays(examples, source, target, setup)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
+        self._has_rows = has_rows(setup.contents)
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
         self._image: ImageWriter | None = None
@@ -98,6 +99,8 @@ class TFRecordWriter(Writer):
             image.write(example, copy.sample.image)
         if self._target.mask and not isinstance(copy.source, ExampleRecord):
             _require_alike(example, self._target.mask)
+        if self._has_rows:
+            make_row_portable(example, self._target)
         stamp(example, copy, self._is_augmenting)
         for key in self._dropped:
             example.pop(key, None)

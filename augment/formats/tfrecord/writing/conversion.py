@@ -12,7 +12,6 @@ from augment.formats.image_record import IMAGE_ID, ImageRecord
 from augment.formats.record import Record
 from augment.formats.tfrecord.features.masks import write_map
 from augment.formats.tfrecord.features.object_masks import write_object_masks
-from augment.formats.tfrecord.features.pixels import write_stored
 from augment.formats.tfrecord.features.points import write_polygons
 from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import (
@@ -34,8 +33,6 @@ from tfrecord_io.tensor import serialize_tensor
 
 SOURCE_ID = "image/source_id"
 _GREY_OF_8_OR_16_BITS = (b"\x08\0", b"\x10\0")
-_PORTABLE = ("jpeg", "png")
-"""TensorFlow refuses some files of every other format, or decodes them to other pixels or another rank."""
 
 
 def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None) -> Schema:
@@ -77,8 +74,12 @@ def mask_storage(mask: Array) -> Pixels:
 
 def _is_plain_png(data: bytes, ids: Array) -> bool:
     """Whether every decoder gives these ids. TensorFlow gives a palette's colours, and 255 for a bit that is set."""
-    is_grey = data.startswith(b"\x89PNG") and data[24:26] in _GREY_OF_8_OR_16_BITS and b"tRNS" not in data
-    return is_grey and np.array_equal(codecs.decode(data)[..., 0], ids)
+    return is_grey_png(data) and np.array_equal(codecs.decode(data)[..., 0], ids)
+
+
+def is_grey_png(data: bytes) -> bool:
+    """Of 8 or 16 bits, and with no transparent value."""
+    return data.startswith(b"\x89PNG") and data[24:26] in _GREY_OF_8_OR_16_BITS and b"tRNS" not in data
 
 
 def without_object_masks(record: Record) -> Record:
@@ -144,27 +145,3 @@ def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
         write_polygons(example, sample.polygons)
     if sample.oriented_boxes is not None:
         example[ORIENTED_BOXES_KEY] = sample.oriented_boxes
-
-
-def portable_example(record: Record, quality: int = 95) -> Example:
-    """One that may be changed. A file keeps its bytes, unless TensorFlow might read them otherwise."""
-    if isinstance(record, ExampleRecord):
-        return record.example.copy()
-    example, data = as_example(record), record.image_file() or b""
-    header = codecs.read_header(data)
-    example["image/height"], example["image/width"] = header.upright_size
-    if header.deep_type:
-        values = codecs.decode(data)
-        values = values.astype(np.int64) if values.dtype in (np.uint32, np.uint64) else values  # Few ops take those.
-        example[API_IMAGE.key], example["image/format"] = serialize_tensor(values), "raw"
-    elif header.orientation > 1 or header.format not in _PORTABLE or _has_transparent_colour(data, header):
-        name, pixels = "jpeg" if header.format == "jpeg" else "png", codecs.decode(data, upright=True)
-        pixels = pixels.astype(np.uint16) if pixels.itemsize > 2 else pixels  # Pillow widens a 16-bit PGM.
-        write_stored(example, replace(API_IMAGE, format=name), pixels, quality)
-        example["image/format"] = name
-    return example
-
-
-def _has_transparent_colour(data: bytes, header: codecs.Header) -> bool:
-    """TensorFlow gives such a PNG an alpha channel, and Pillow does so only for a palette."""
-    return header.format == "png" and header.mode != "P" and b"tRNS" in data[: data.find(b"IDAT")]

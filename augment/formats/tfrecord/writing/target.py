@@ -9,11 +9,18 @@ from augment.core.codecs import read_header
 from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import ClearOption, Message
 from augment.core.wording import suggestion
+from augment.formats.contents import Contents
 from augment.formats.record import Record
 from augment.formats.tfrecord.contents import ExampleContents
+from augment.formats.tfrecord.rows import Rows
 from augment.formats.tfrecord.schema import Pixels, Schema
 from augment.formats.tfrecord.writing.conversion import mask_storage
+from augment.formats.tfrecord.writing.portable import PORTABLE_FORMATS
 from augment.formats.writer import Setup
+
+
+def has_rows(contents: Contents) -> bool:
+    return any(isinstance(part, Rows) for part in contents.parts)
 
 
 def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
@@ -37,8 +44,10 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     loses_shape = augmentation and image.shape and not augmentation.keeps_shape(image.shape)
     if image.storage != "encoded" and (options.encoding != "auto" or loses_shape or deep_types):
         image = _with_shape_keys(image, keys)
+    if has_rows(setup.contents) and image.format not in (*PORTABLE_FORMATS, None):
+        image = replace(image, format="png")
     mask = None if source.mask and source.mask.key in options.drop else source.mask
-    if mask and mask.storage == "encoded" and moves:
+    if mask and mask.storage == "encoded" and (moves or has_rows(setup.contents)):
         mask = replace(mask, format="png")
     if mask and not isinstance(setup.contents, ExampleContents) and (widest := _widest_mask(setup.tried)) is not None:
         mask = replace(mask_storage(widest), format=mask.format)
