@@ -36,10 +36,19 @@ def photo(height=48, width=64, number=0, channels=3):
     return np.atleast_3d(np.array(picture.convert({1: "L", 3: "RGB", 4: "RGBA"}[channels])))
 
 
-def encoded(pixels, format="JPEG", **options):
-    buffer = io.BytesIO()
-    Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).save(buffer, format, **options)
+def saved(picture, format, **options):
+    picture.save(buffer := io.BytesIO(), format, **options)
     return buffer.getvalue()
+
+
+def indexed(ids):
+    picture = Image.fromarray(ids)
+    picture.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    return picture
+
+
+def encoded(pixels, format="JPEG", **options):
+    return saved(Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels), format, **options)
 
 
 def detection_record(number=0, boxes=TUTORIAL_BOXES, size=(48, 64), **changes):

@@ -1,6 +1,5 @@
 """Pictures and their masks, in the layouts of public datasets."""
 
-import io
 import json
 
 import numpy as np
@@ -11,7 +10,18 @@ from augment import AugscopeError, Sample, open_dataset
 from augment.checks.scan import check
 from augment.interop.tensorflow.codegen import generate
 from tests.formats.layouts import as_file, coco_file, for_each, ids, jpeg, labelme_file, pictures, png
-from tests.making import augscope, encoded, folder_of, load_module, open_records, photo, pipeline_of, voc
+from tests.making import (
+    augscope,
+    encoded,
+    folder_of,
+    indexed,
+    load_module,
+    open_records,
+    photo,
+    pipeline_of,
+    saved,
+    voc,
+)
 from tfrecord_io import Example, read_records
 
 ONES, WHITE, OTHER = as_file(ids()), as_file(ids(255)), as_file(ids(7, left=20))
@@ -23,10 +33,7 @@ def coloured(colour, left=8):
 
 
 def with_palette(values):
-    picture = Image.fromarray(values)
-    picture.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
-    picture.save(buffer := io.BytesIO(), "PNG")
-    return buffer.getvalue()
+    return saved(indexed(values), "PNG")
 
 
 def numbered(layout):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from augment import AugscopeError, open_dataset
 from augment.checks.scan import check
-from tests.making import augscope, encoded, folder_of, open_records, photo, pipeline_of
+from tests.making import augscope, encoded, folder_of, open_records, photo, pipeline_of, saved
 from tfrecord_io import Example, read_records
 
 FLIP = pipeline_of({"op": "flip_left_right"})
@@ -73,11 +73,6 @@ def test_heic_is_read_through_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(AugscopeError, match='"heic" extra'):
         open_dataset(tmp_path / "a.heic")[0]
-
-
-def saved(picture, format, **options):
-    picture.save(buffer := io.BytesIO(), format, **options)
-    return buffer.getvalue()
 
 
 PICTURE = Image.fromarray(photo())

@@ -9,21 +9,10 @@ from PIL import Image
 from augment import open_dataset
 from augment.checks.repair import repair
 from tests.formats.containers.packing import jpeg, mask, parquet, tar
-from tests.making import encoded, folder_of, open_records, photo
+from tests.making import encoded, folder_of, indexed, open_records, photo, saved
 from tfrecord_io import Example, read_records
 
 PICTURE = Image.fromarray(photo())
-
-
-def saved(picture, format, **options):
-    picture.save(buffer := io.BytesIO(), format, **options)
-    return buffer.getvalue()
-
-
-def indexed(ids):
-    picture = Image.fromarray(ids)
-    picture.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
-    return picture
 
 
 def as_webdataset(folder, picture, ids):

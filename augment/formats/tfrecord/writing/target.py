@@ -44,10 +44,11 @@ def target_schema(source: Schema, setup: Setup, keys: set[str]) -> Schema:
     loses_shape = augmentation and image.shape and not augmentation.keeps_shape(image.shape)
     if image.storage != "encoded" and (options.encoding != "auto" or loses_shape or deep_types):
         image = _with_shape_keys(image, keys)
-    if has_rows(setup.contents) and image.format not in (*PORTABLE_FORMATS, None):
+    from_rows = has_rows(setup.contents)
+    if from_rows and image.format not in (*PORTABLE_FORMATS, None):
         image = replace(image, format="png")
     mask = None if source.mask and source.mask.key in options.drop else source.mask
-    if mask and mask.storage == "encoded" and (moves or has_rows(setup.contents)):
+    if mask and mask.storage == "encoded" and (moves or from_rows):
         mask = replace(mask, format="png")
     if mask and not isinstance(setup.contents, ExampleContents) and (widest := _widest_mask(setup.tried)) is not None:
         mask = replace(mask_storage(widest), format=mask.format)
