@@ -1,5 +1,9 @@
 """The command line's words for remedies and sources. The app needs them too, where it shows a command."""
 
+import os
+import shlex
+import subprocess
+from pathlib import Path
 from typing import assert_never
 
 from augment.core.remedies import ClearOption, MapRole, Remedy, RunCommand, SetOption
@@ -39,3 +43,16 @@ def source_flags(source: Source) -> list[str]:
 
 def flag_of(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def by_way_of_tfrecord(source: Source, pipeline: str, output: str | None = None) -> list[list[str]]:
+    """The two commands that give a generated reader for any source. The export goes outside the source's folder."""
+    here, folder = Path.cwd(), Path(os.path.realpath(os.path.expanduser(source.path)))  # noqa: PTH111
+    out = f"{folder}-tfrecord" if here.is_relative_to(folder) else "tfrecord"
+    export = ["export", source.path, out, *source_flags(source)]
+    return [export, ["codegen", pipeline, "--source", out, "--output", output or "augment_pipeline.py"]]
+
+
+def command_line(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["augscope", *words])

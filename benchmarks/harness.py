@@ -18,6 +18,8 @@ from tfrecord_io import Example, RecordWriter, shard_name
 
 SIDES = ("ymin", "xmin", "ymax", "xmax")
 BOX = (0.2, 0.25, 0.8, 0.7)
+_WIDTH, _HEIGHT, _OBJECTS, _VERTICES = 640, 480, 7, 24
+"""As in COCO's average picture."""
 
 
 def jpegs(width: int, height: int, count: int = 32) -> list[bytes]:
@@ -47,6 +49,22 @@ def write_source(folder: Path, images: list[bytes], records: int, shards: int = 
                     **{f"image/object/bbox/{side}": value for side, value in zip(SIDES, BOX, strict=True)},
                 }
                 writer.write(Example(features).serialize())
+    return folder
+
+
+def write_coco(folder: Path, records: int, with_polygons: bool) -> Path:
+    folder.mkdir()
+    photos, angles = jpegs(_WIDTH, _HEIGHT), np.linspace(0, 2 * np.pi, _VERTICES, endpoint=False)
+    images, annotations = [], []
+    for number in range(records):
+        (folder / f"{number}.jpg").write_bytes(photos[number % len(photos)])
+        images.append({"id": number, "file_name": f"{number}.jpg", "height": _HEIGHT, "width": _WIDTH})
+        for x, y in ((80 + 70 * place, 80 + 45 * place) for place in range(_OBJECTS)):
+            outline = np.column_stack([x + 60 * np.cos(angles), y + 60 * np.sin(angles)]).ravel().tolist()
+            box = {"image_id": number, "category_id": 1, "bbox": [x - 60, y - 60, 120, 120]}
+            annotations.append(box | {"segmentation": [outline] if with_polygons else []})
+    document = {"images": images, "annotations": annotations, "categories": [{"id": 1, "name": "disc"}]}
+    (folder / "instances.json").write_text(json.dumps(document))
     return folder
 
 

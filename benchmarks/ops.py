@@ -13,6 +13,7 @@ from augment.core.codecs import decode
 from augment.core.pixels import as_float
 from augment.interop.tensorflow.codegen import generate
 from augment.ops import OPS
+from augment.ops.declaration import Family
 from augment.pipeline.apply import paint
 from augment.pipeline.pipeline import plan_of
 from benchmarks.harness import BOX, jpegs, report
@@ -63,6 +64,16 @@ def albumentations_ops() -> dict[str, Any]:
         "gaussian_blur": a.GaussianBlur(sigma_limit=(1, 4)),
         "gaussian_noise": a.GaussNoise(),
         "cutout": a.CoarseDropout((1, 1), (150, 150), (150, 150)),
+        "random_resized_crop": a.RandomResizedCrop((224, 224)),
+        "resize_longer": a.LongestMaxSize(640),
+        "affine": a.Affine(scale=(0.8, 1.2), translate_percent=(-0.1, 0.1), rotate=(-10, 10)),
+        "elastic": a.ElasticTransform(),
+        "color_jitter": a.ColorJitter(0.4, 0.4, 0.4, 0.1),
+        "hsv_gains": a.HueSaturationValue(),
+        "clahe": a.CLAHE(),
+        "random_erasing": a.Erasing(),
+        "motion_blur": a.MotionBlur((5, 25)),
+        "downscale": a.Downscale((0.1, 0.4)),
     }
 
 
@@ -94,7 +105,8 @@ def main() -> None:
         function = tf.function(lambda x, copy: augment({"image": x}, 0, copy)["image"], signature, autograph=False)
         return function.get_concrete_function()
 
-    for name, op in OPS.items():
+    # Mixing needs other records, and the ops of boxes touch no pixel.
+    for name, op in ((name, op) for name, op in OPS.items() if op.family not in (Family.MIXING, Family.BOXES)):
         pipeline = Pipeline.from_config({"steps": [op.new_step()]})
         graph = traced(pipeline)
         tensors = tf.constant(image), [tf.constant(copy, tf.int64) for copy in range(_COPIES)]

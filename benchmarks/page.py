@@ -23,6 +23,7 @@ from tests.driving import chromium, serving
 from tests.making import annotated_record, command, free_port, write_records
 
 RESULT = "img[alt=Result][src]"
+YOLO_SLIDERS = ("Resize longer: size", "Mosaic: centre range high", "Affine: scale high", "HSV gains: value high")
 # An automated mouse gives too few events, so the slider is moved from the page, once in each frame.
 # Each value makes its own picture, so lag runs from the input that was sent to that picture's painting.
 DRAG = """async (slider) => {
@@ -86,13 +87,20 @@ def launch(browser: Any, **variables: str) -> list[float]:
     return seconds
 
 
-def our_drag(browser: Any, *arguments: object) -> tuple[float, float]:
-    with serving(*arguments, "--pipeline", "inception") as server:
+def our_drag(browser: Any, *arguments: object, preset: str = "inception", slider: str = "") -> tuple[float, float]:
+    """`slider` is a step's title, a colon and a slider's name. The usual is one of the step that is open at first."""
+    with serving(*arguments, "--pipeline", preset) as server:
         page = browser.new_page()
         page.goto(server.url)
         page.wait_for_selector(RESULT)
         page.wait_for_timeout(3000)
-        lags = page.locator(".track input:visible").nth(1).evaluate(DRAG)
+        thumb = page.locator(".track input:visible").nth(1)
+        if slider:
+            title = page.get_by_role("button", name=slider.partition(":")[0]).first
+            if title.get_attribute("aria-expanded") != "true":
+                title.click()
+            thumb = page.get_by_role("slider", name=slider.replace(":", ""))
+        lags = thumb.evaluate(DRAG)
         page.close()
     return len(lags) / 5, statistics.median(lags)
 
@@ -166,6 +174,7 @@ def main() -> None:
                 "inception, 12 megapixels": our_drag(browser, folder / "large.jpg"),
                 "inception, every kind of annotation": our_drag(browser, masked),
             }
+            drags |= {f"yolo, {slider}": our_drag(browser, preset="yolo", slider=slider) for slider in YOLO_SLIDERS}
         rows = [(title, rate, lag, lag / theirs) for title, (rate, lag) in drags.items()]
         report(
             "Dragging",

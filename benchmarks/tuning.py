@@ -14,8 +14,8 @@ from tests.making import open_records
 
 def with_plans(source: str) -> dict[str, float]:
     dataset, pipeline = open_records(source), Pipeline.load("inception")
-    measure_geometry(pipeline, sample_records(dataset, 4), 16)
-    return timed(lambda: measure_geometry(pipeline, sample_records(dataset), 10_000))
+    measure_geometry(pipeline, dataset, sample_records(dataset, 4), 16)
+    return timed(lambda: measure_geometry(pipeline, dataset, sample_records(dataset), 10_000))
 
 
 def with_tf_data(source: str) -> dict[str, float]:

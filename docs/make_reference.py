@@ -33,6 +33,7 @@ def _takes(parameter: dict[str, Any]) -> str:
         return "true or false"
     kind = {"pair": "`[low, high]`", "vector": "a number, or one for each channel"}.get(parameter["type"])
     kind = kind or ("whole number" if parameter["whole"] else "number") + (" or range" if parameter["drawn"] else "")
+    kind += ", or a colour" * parameter["colour"]
     low, high = parameter["limits"]
     return kind if high >= 1e6 else f"{kind}, {low:g} to {high:g}"
 
@@ -61,10 +62,10 @@ def reference() -> str:
 def main() -> None:
     (FOLDER / "ops.md").write_text(reference(), "utf-8")
     (FOLDER / "images/ops").mkdir(parents=True, exist_ok=True)
-    sample = open_dataset("sample:photos")[1]
+    sample = (photos := open_dataset("sample:photos"))[1]
     for op in describe_ops():
         pipeline, strip = (
-            Pipeline.from_config({"steps": [op["example"]]}),
+            Pipeline.from_config({"steps": [op["example"]]}).bind(photos),
             Image.new("RGB", (640, 104), "white"),
         )
         for place, image in enumerate([sample.image, *(pipeline(sample, copy).image for copy in range(3))]):

@@ -35,6 +35,10 @@ def main() -> None:
             page.get_by_role("link", name=name).click()
             page.wait_for_timeout(4000)
             Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(FOLDER / f"{name.lower()}.jpg", quality=85)
+        page.get_by_role("link", name="Build").click()
+        page.get_by_label("Preset").select_option("yolo")
+        page.wait_for_timeout(5000)
+        Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(FOLDER / "mixing.jpg", quality=85)
 
 
 if __name__ == "__main__":

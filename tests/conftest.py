@@ -16,6 +16,9 @@ from augment.storage.source import Source
 _state = tempfile.TemporaryDirectory(prefix="augscope-state-", ignore_cleanup_errors=True)
 os.environ["AUGSCOPE_STATE"] = _state.name
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Two test workers share the cores, so further threads would only spin.
+for library in ("OMP", "OPENBLAS"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Nothing in tests/version1 ever changes, so its test finds internal modules under the names that they had then.

@@ -3,7 +3,6 @@
 import io
 import json
 import socket
-import subprocess
 import sys
 import warnings
 from functools import cache
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from augment import Pipeline, open_dataset
+from tests.commanding import run_command
 from tfrecord_io import Example, RecordWriter
 
 TUTORIAL_BOXES = np.array([[0.05, 0.05, 0.9, 0.7], [0.35, 0.47, 0.5, 0.56]], np.float32)
@@ -109,7 +109,7 @@ def command(*arguments):
 
 
 def augscope(*arguments, status=0, **options):
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=300, **options)
+    done = run_command(list(map(str, arguments)), **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     assert "unexpectedly" not in done.stderr

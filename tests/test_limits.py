@@ -183,7 +183,7 @@ CONFIGS = {
     "merges": (laughs("{{<<: [{}]}}"), "AUGSCOPE_MAX_YAML_VALUES"),
     "brackets": ("[" * 500_000, "levels of nesting"),
     "nested aliases": ("- &a0 1\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(300)), "levels of nesting"),
-    "branches": (config(nested(9)), "levels of one_of"),
+    "branches": (config(nested(9)), "levels of branches"),
     "steps": (config(*[{"op": "clip"}] * 1001), "AUGSCOPE_MAX_STEPS"),
     "attempts": (config({"op": "distorted_crop", "max_attempts": 10**9}), "between 1 and 100000"),
     "output": (config({"op": "resize", "height": 60_000, "width": 60_000}), "AUGSCOPE_MAX_OUTPUT_PIXELS"),

@@ -21,7 +21,7 @@ PYTHON = {
         "AugscopeError": "",
         "Dataset": "box_classes classes splits",
         "NetworkError": "(location, cause, is_outage=True)",
-        "Pipeline": "for_eval() from_config(config, name='') load(config) save(path) to_config() "
+        "Pipeline": "bind(dataset) for_eval() from_config(config, name='') load(config) save(path) to_config() "
         "__call__(sample, copy=0)",
         "RecordError": "(reason, kind='undecodable', file='', record=None, *, remedies=()) at(file, record)",
         "Sample": "(image, boxes=<factory>, *, box_labels=None, box_names=None, label=None, label_name=None, "
@@ -51,10 +51,10 @@ FLAGS = {
     "open": f"--pipeline --port --host --no-browser --data-root {READING}",
     "inspect": f"--record --json {READING}",
     "check": f"--json {READING}",
-    "repair": f"--fix {READING}",
-    "export": "--pipeline --format --seed --copies --originals --balance --validation --held-out --shuffle --shards "
-    "--shard-megabytes --encoding --quality --compression --keep --drop --skip-bad --workers --scheduler --dry-run "
-    f"--resume --overwrite --job {READING}",
+    "repair": f"--fix --format --task {READING}",
+    "export": "--pipeline --format --task --seed --copies --originals --balance --validation --held-out --shuffle "
+    "--shards --shard-megabytes --encoding --quality --compression --keep --drop --skip-bad --workers --scheduler "
+    f"--dry-run --resume --overwrite --job {READING}",
     "ops": "--json",
     "codegen": f"--source --output {READING}",
     "stats": f"--pipeline --records --draws --report --model --layout --scaling --json {READING}",
@@ -98,7 +98,8 @@ def test_the_commands_and_flags():
 
 def test_the_words_that_flags_take():
     assert " ".join(PRESETS) == (
-        "cifar detection digits eval inception rand_augment segmentation starter trivial_augment"
+        "cifar deit detection digits eval imagenet inception large_scale_jitter rand_augment segmentation ssd starter "
+        "trivial_augment yolo"
     )
     assert " ".join(ROLES) == (
         "image mask label label_text label_vector name height width boxes ymin xmin ymax xmax box_label box_text "

@@ -12,8 +12,9 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.pixels import visible
 from augment.core.sample import Sample, box_captions
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import rescaling_step, walk
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 256, 8, 20, 6
@@ -37,7 +38,7 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
     sheet = Image.new(
         "RGB", (columns * across + _GAP, max(1, -(-len(draws) // columns)) * down + _GAP + _CAPTION), "white"
     )
-    pen = ImageDraw.Draw(sheet)
+    pen, pools = ImageDraw.Draw(sheet), Pools(dataset)
     about = f", record {dataset.number(draws[0].address)}" if len({draw.address for draw in draws}) == 1 else ""
     steps = ", ".join(dict.fromkeys(step.title for step in walk(pipeline.steps) if step.enabled))
     foot = f"From {PurePath(dataset.source.path).name}{about}. Seed {pipeline.seed}. Steps: {steps or 'none'}."
@@ -46,7 +47,7 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
         left, top = _GAP + number % columns * across, _GAP + number // columns * down
         pen.text((left, top + _SIDE + 4), draw.caption, "black", font_size=13)
         try:
-            result = draw.pipeline(dataset.sample(draw.address), draw.copy)
+            result = drawing_from(draw.pipeline, pools.at(draw.address))(dataset.sample(draw.address), draw.copy)
         except AugscopeError:
             pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
             continue

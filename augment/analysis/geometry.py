@@ -10,10 +10,12 @@ from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, StepError
 from augment.core.geometry import ORIGIN, VISIBLE, count_seen, move_boxes
 from augment.core.sample import Sample, box_captions
-from augment.datasets.record_set import Address
+from augment.datasets.pool import Pools
+from augment.datasets.record_set import Address, RecordSet
 from augment.ops.effects import Mirror, Recolor, Resample, Window
-from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.steps import ChoiceStep, OpStep, Step, moves_pixels
+from augment.pipeline.pipeline import Pipeline, drawing_from, plan_of
+from augment.pipeline.preview import fell_back as has_fallen_back
+from augment.pipeline.steps import BranchStep, OpStep, Step, active_ops, reads_outlines
 
 _GRID, _WORST = 24, 12
 _SIZES = {"under 1%": 0.01, "1–5%": 0.05, "5–20%": 0.2, "over 20%": np.inf}
@@ -51,22 +53,24 @@ class Geometry:
 
 
 def _moving(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A step's draws do not depend on the others', so those that move nothing can be left out."""
+    """A step's draws do not depend on the others', so those that only recolour can be left out."""
     return tuple(
-        replace(step, branches=tuple(map(_moving, step.branches))) if isinstance(step, ChoiceStep) else step
+        replace(step, branches=tuple(map(_moving, step.branches))) if isinstance(step, BranchStep) else step
         for step in steps
-        if moves_pixels((step,))
+        if any(Recolor not in inner.declared.returns for inner in active_ops((step,)))
     )
 
 
 class _Tally:
     """Plain lists while the plans are made; the arithmetic is done at the end, all at once."""
 
-    def __init__(self, pipeline: Pipeline, samples: list[Sample], copies: int) -> None:
+    def __init__(self, pipelines: list[Pipeline], samples: list[Sample], copies: int) -> None:
         self.crops, self.moves, self.ends, self.starts = list[tuple[float, ...]](), list[float](), list[Size](), []
         self.boxes: list[Array] = []
+        """Each draw's that were the record's own."""
+        self.all_boxes: list[Array] = []
         self.failure, self.failed = "", np.zeros((len(samples), copies), bool)
-        for number, sample in enumerate(samples):
+        for number, (pipeline, sample) in enumerate(zip(pipelines, samples, strict=True)):
             self.starts.append(plan_of(replace(pipeline, steps=()), sample).start.boxes)
             for copy in range(copies):
                 try:
@@ -75,46 +79,46 @@ class _Tally:
                     self.failure, self.failed[number, copy] = self.failure or str(error), True
                     self.crops.append((np.nan, np.nan, np.nan))
                     self.boxes.append(self.starts[-1][:0])
+                    self.all_boxes.append(self.boxes[-1])
 
     def _add(self, pipeline: Pipeline, sample: Sample, copy: int) -> None:
-        plan, area, aspect, fell_back = plan_of(pipeline, sample, copy), 1.0, np.nan, np.nan
-        size, moves, pending = plan.start.size, self.moves, list[float]()
+        plan, area, aspect = plan_of(pipeline, sample, copy), 1.0, np.nan
+        moves, pending = self.moves, list[float]()
         source = None  # Where the picture lies in its padding, as a tracked box, once there is any.
-        for stage in plan.stages:
-            for effect in stage.effects:
-                if isinstance(effect, Recolor):
-                    continue
-                if not isinstance(effect, Resample):
-                    pending += effect.matrix + size + effect.size
-                    if not isinstance(effect, Mirror):  # A mirror hides nothing, unless a crop follows.
-                        moves += pending
-                        pending = []
-                if isinstance(effect, Window):
-                    height, width = effect.size
-                    if source is None and (height > size[0] or width > size[1]):
-                        source = np.array([[0, 0, 1, 1, area, 0]], float)
-                    area *= height * width / (size[0] * size[1]) if source is None else 1
-                    aspect = width / height if source is None or height < size[0] or width < size[1] else aspect
-                    if isinstance(stage.step, OpStep) and stage.step.declared.sampler:
-                        fell_back = float(fell_back == 1 or effect.fell_back)
-                if source is not None:
-                    source = move_boxes(source, effect.matrix, size, effect.size, 0.0)
-                    area = source[0, VISIBLE] if len(source) else 0.0
-                size = effect.size
-        self.crops.append((area, aspect, fell_back))
-        self.ends.append((len(moves) // 13, size[0] * size[1]))
-        self.boxes.append(plan.end.boxes)
+        for move, size in plan.moves():
+            if not isinstance(move, Resample):
+                pending += move.matrix + size + move.size
+                if not isinstance(move, Mirror):  # A mirror hides nothing, unless a crop follows.
+                    moves += pending
+                    pending = []
+            if isinstance(move, Window):
+                height, width = move.size
+                if source is None and (height > size[0] or width > size[1]):
+                    source = np.array([[0, 0, 1, 1, area, 0]], float)
+                area *= height * width / (size[0] * size[1]) if source is None else 1
+                aspect = width / height if source is None or height < size[0] or width < size[1] else aspect
+            if source is not None:
+                source = move_boxes(source, move.matrix, size, move.size, 0.0)
+                area = source[0, VISIBLE] if len(source) else 0.0
+        samples_a_crop = any(s.effects and isinstance(s.step, OpStep) and s.step.declared.sampler for s in plan.stages)
+        self.crops.append((area, aspect, float(has_fallen_back(plan)) if samples_a_crop else np.nan))
+        self.ends.append((len(moves) // 13, plan.end.height * plan.end.width))
+        self.all_boxes.append(boxes := plan.end.boxes)
+        self.boxes.append(boxes[boxes[:, ORIGIN] < len(sample.boxes)] if plan.is_mixed else boxes)
 
 
-def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: int, share: float = 1) -> Geometry:
-    """`share` is how much of the dataset `records` are."""
-    addresses, samples, copies = list(records), list(records.values()), max(1, round(draws / len(records)))
-    tally = _Tally(replace(pipeline, steps=_moving(pipeline.steps)), samples, copies)
+def measure_geometry(pipeline: Pipeline, dataset: RecordSet, records: dict[Address, Sample], draws: int) -> Geometry:
+    """`records` are some of the dataset's. A box that is lost or cut is one of theirs, and not a partner's."""
+    addresses, copies, share = list(records), max(1, round(draws / len(records))), len(records) / len(dataset)
+    samples = list(map(dataset.annotations, addresses) if reads_outlines(pipeline.steps) else records.values())
+    moving, pools = replace(pipeline, steps=_moving(pipeline.steps)), Pools(dataset)
+    tally = _Tally([drawing_from(moving, pools.at(address)) for address in addresses], samples, copies)
     if tally.failed.all():
         raise AugscopeError(f"Every draw fails: {tally.failure}")
     ran, (ends, pixels) = ~tally.failed, np.array(tally.ends).T
     areas, aspects, fell_back = np.array(tally.crops).reshape(len(samples), copies, 3).transpose(2, 0, 1)
     had, left = np.array([len(boxes) for boxes in tally.starts]), np.reshape([len(b) for b in tally.boxes], ran.shape)
+    in_all, shown = np.reshape([len(boxes) for boxes in tally.all_boxes], ran.shape), np.concatenate(tally.all_boxes)
     lost, runs, with_boxes = (had[:, None] - left) * ran, ran.sum(axis=1), ran & (had[:, None] > 0)
     kept, owners = np.concatenate(tally.boxes), np.repeat(np.arange(len(samples)), left.sum(axis=1))
     source, source_owners = np.concatenate(tally.starts), np.repeat(np.arange(len(samples)), had)
@@ -151,7 +155,7 @@ def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: 
         boxes_lost=lost_among(shares >= 0),
         boxes_cut=rate(np.bincount(owners, kept[:, VISIBLE] < 0.99, len(samples)), had * runs, share, with_boxes.sum()),
         lost_any=rate((lost > 0).sum(axis=1), with_boxes.sum(axis=1), share),
-        emptied=rate((with_boxes & (left == 0)).sum(axis=1), with_boxes.sum(axis=1), share),
+        emptied=rate((with_boxes & (in_all == 0)).sum(axis=1), with_boxes.sum(axis=1), share),
         failed=rate(copies - runs, np.full(len(samples), copies), share),
         failure=tally.failure,
         lost_by_class={name or "unnamed": lost_among(classes == name) for name in sorted(set(classes))},
@@ -161,7 +165,7 @@ def measure_geometry(pipeline: Pipeline, records: dict[Address, Sample], draws: 
         seen=count_seen(np.array(tally.moves, float).reshape(-1, 13), np.ascontiguousarray(ends), _GRID) / len(ends),
         box_sides=(
             np.sqrt(shares * source_pixels[source_owners]),
-            np.sqrt(np.prod(kept[:, 2:4] - kept[:, :2], axis=1) * np.repeat(pixels, left[ran])),
+            np.sqrt(np.prod(shown[:, 2:4] - shown[:, :2], axis=1) * np.repeat(pixels, in_all[ran])),
         ),
         worst={
             "failed": worst(tally.failed.astype(float), "fails"),

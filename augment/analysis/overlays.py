@@ -1,6 +1,6 @@
 """Masks and layers as colours to lay over a picture, at any size and after any steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from augment.analysis.colours import class_colour, palette
 from augment.core.arrays import Array, Size
 from augment.core.objects import DeferredMasks
-from augment.core.sample import Sample, box_captions, changed, objects_of
-from augment.ops.effects import fitted
+from augment.core.sample import Sample, box_captions, objects_of
+from augment.ops.effects import Carrier, fitted
+from augment.pipeline.maps import carried, layer_fill, remapped
 from augment.pipeline.plan import Plan
-from augment.pipeline.preview import moved_reduced
-from augment.pipeline.transform import layer_fill, remapped, transform
+from augment.pipeline.routes import routes_of
+from augment.pipeline.transform import with_shapes
 
 MASK, OBJECT_MASKS = "mask", "object masks"
 OPACITY = 0.4
@@ -99,23 +100,42 @@ def _object_rows(sample: Sample, longest: int) -> Array | None:
     return numbered
 
 
-def after_steps(plan: Plan, sample: Sample, overlays: list[Overlay], longest: int) -> tuple[Sample, list[Overlay]]:
-    """For a quick look at a plan's result: its boxes, polygons and points, and its overlays. The image is not moved."""
-    without_maps = changed(sample, mask=None, instance_masks=None, layers={})
-    moved = [overlay._replace(values=_moved(overlay, plan, len(sample.boxes), longest)) for overlay in overlays]
-    return transform(plan, without_maps, sample.image), moved
+def after_steps(
+    plan: Plan, overlays_for: Callable[[Plan], list[Overlay]], longest: int
+) -> tuple[Sample, list[Overlay]]:
+    """For a quick look at a plan's result: its boxes, polygons and points, and its overlays. The image is not moved.
+
+    `overlays_for` gives those of the plan's source, and of each partner that has been loaded.
+    """
+    stored: dict[str, dict[int, Overlay]] = {}
+    rows = 0
+    for own in plan.sources():
+        for overlay in overlays_for(own) if own is plan or own.decoded else ():
+            if overlay.kind == "objects":
+                overlay = overlay._replace(values=overlay.values + rows * (overlay.values > 0))
+            stored.setdefault(overlay.name, {})[own.key] = overlay
+        rows += len(own.source.boxes)
+    moved = [_moved(by_key, plan, rows, longest) for by_key in stored.values()]
+    return with_shapes(plan, routes_of(plan)), moved
 
 
-def _moved(overlay: Overlay, plan: Plan, objects: int, longest: int) -> Array:
-    if overlay.kind == "objects":
-        new_rows = np.zeros(objects + 1, np.int32)
+def _moved(by_key: dict[int, Overlay], plan: Plan, rows: int, longest: int) -> Overlay:
+    like, settings = next(iter(by_key.values())), plan.settings
+    is_the_mask = like.layer_type is None and like.kind not in ("colours", "objects")
+    fill = settings.mask_fill if like.layer_type is None else layer_fill(like.name, like.layer_type, settings)
+    fill = {"colours": int(fill) * 0x010101, "objects": 0}.get(like.kind, fill)
+
+    def first(own: Plan) -> Array | None:
+        if (overlay := by_key.get(own.key)) is None:
+            return None
+        return (remapped(overlay.values, settings.mask_map) if is_the_mask else overlay.values)[None]
+
+    values = np.asarray(carried(plan, first, Carrier("ids", fill, longest), swaps=is_the_mask))[0]
+    if like.kind == "objects":
+        new_rows = np.zeros(rows + 1, np.int32)
         new_rows[plan.kept + 1] = np.arange(len(plan.kept)) + 1
-        return np.asarray(new_rows[moved_reduced(overlay.values, plan, longest, 0)])
-    settings, layer_type = plan.settings, overlay.layer_type
-    fill = settings.mask_fill if layer_type is None else layer_fill(overlay.name, layer_type, settings)
-    is_the_mask = layer_type is None and overlay.kind != "colours"
-    values = remapped(overlay.values, settings.mask_map) if is_the_mask else overlay.values
-    return moved_reduced(values, plan, longest, int(fill) * 0x010101 if overlay.kind == "colours" else fill)
+        values = new_rows[values]
+    return like._replace(values=values)
 
 
 def box_colours(sample: Sample) -> list[Array]:

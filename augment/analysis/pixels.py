@@ -15,11 +15,12 @@ from augment.core.errors import AugscopeError, RemediableError
 from augment.core.pixels import as_float, share_outside
 from augment.core.remedies import RunCommand
 from augment.core.sample import Sample
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
 from augment.ops.declaration import Entry
 from augment.ops.entries import normalize_by
 from augment.pipeline.apply import first_planes, paint
-from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.pipeline import Pipeline, drawing_from, loaded_plan, plan_of
 from augment.pipeline.steps import Step, clips, rescales
 
 _WORST = 12
@@ -51,7 +52,7 @@ def _mean_and_deviation(moments: list[Array]) -> Array:
 
 
 def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[float]]) -> tuple[float, Array]:
-    plan, outside, moments = plan_of(pipeline, sample, copy), 0.0, None
+    plan, outside, moments = loaded_plan(pipeline, sample, copy), 0.0, None
     planes = first_planes(plan, sample)
     for stage in (stage for stage in plan.stages if stage.effects):
         if moments is None and (clips(stage.step) or rescales(stage.step)):
@@ -66,12 +67,13 @@ def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[fl
 
 def measure_values(pipeline: Pipeline, dataset: RecordSet, addresses: list[Address], draws: int) -> Values:
     copies, costs = max(1, round(draws / len(addresses))), dict[str, list[float]]()
+    pools = Pools(dataset)
     before, after, cases = [], [], []
     failure: AugscopeError = RemediableError("No image decodes.", RunCommand("To see why", "check"))
     for address, sample in readable_samples(dataset, addresses):
         for copy in range(copies):
             try:
-                outside, moments = _run(pipeline, sample, copy, costs)
+                outside, moments = _run(drawing_from(pipeline, pools.at(address)), sample, copy, costs)
             except AugscopeError as error:
                 failure = error
                 continue

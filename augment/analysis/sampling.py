@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +34,13 @@ def without_pixels(dataset: RecordSet, addresses: list[Address]) -> dict[Address
     for address in addresses if "image" in dataset.holds else []:
         with suppress(RecordError):
             sample = dataset.annotations(address)
-            # Only what a plan looks at, since these are kept for a long time.
-            classes = {"box_labels": sample.box_labels, "box_names": sample.box_names, "index": sample.index}
+            # Only what most plans look at, since these are kept for a long time.
+            classes: dict[str, Any] = {
+                "box_labels": sample.box_labels,
+                "box_names": sample.box_names,
+                "index": sample.index,
+            }
+            classes |= {"label": sample.label, "label_name": sample.label_name, "label_vector": sample.label_vector}
             found[address] = changed(Sample(sample.image, sample.boxes), **classes)
     if not found:
         raise RemediableError(f"No record of {dataset.source.path} could be read.", RunCommand("To see why", "check"))

@@ -15,7 +15,7 @@ from augment.core.wording import counted
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.split_names import is_held_out
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import active_ops
+from augment.pipeline.steps import active_ops, mixes
 
 RECORDS, DRAWS = 200, 4000
 _DRAWS_FOR_EACH_PAINTED, _MOST_PAINTED_PIXELS = 40, 60_000_000
@@ -76,9 +76,10 @@ class Statistics:
             yield Alert("failed", f"{found.failed.value:.1%} of draws fail: {found.failure}", worst["failed"])
         if found.fallback.value > _MANY_FALLBACKS:
             message = f"{found.fallback.value:.0%} of crops fall back to the whole picture, so they augment nothing."
-            remedy = "Lower the coverage or the lowest area, or widen the aspect range."
-            yield Alert("fallback", f"{message} {remedy}", worst["fallback"])
-        if found.lost_any.value > _MANY_LOST:
+            samplers = (step.declared.sampler for step in active_ops(self.pipeline.steps))
+            yield Alert("fallback", f"{message} {next(filter(None, samplers)).remedy}", worst["fallback"])
+        # Mixing hides some of a record's boxes on purpose, and brings others.
+        if (found.emptied if mixes(self.pipeline.steps) else found.lost_any).value > _MANY_LOST:
             message = f"{found.lost_any.value:.0%} of draws lose a box, and {found.emptied.value:.0%} lose all."
             remedy = "Crop or move less."
             if coverage is not None:
@@ -95,7 +96,7 @@ class Statistics:
 def _crop_limits(pipeline: Pipeline) -> tuple[float, Any]:
     """The least area and the coverage of the first crop that must cover a box. With no such crop, it is None."""
     for step in active_ops(pipeline.steps):
-        if (sampler := step.declared.sampler) and sampler.coverage:
+        if (sampler := step.declared.sampler) and sampler.coverage and sampler.area:
             return step.values[sampler.area][0], step.values[sampler.coverage]
     return 0, None
 
@@ -113,7 +114,7 @@ def painted_addresses(records: dict[Address, Sample], draws: int) -> list[Addres
 
 
 def measure(dataset: RecordSet, pipeline: Pipeline, records: dict[Address, Sample], draws: int = DRAWS) -> Statistics:
-    geometry = measure_geometry(pipeline, records, draws, len(records) / len(dataset))
+    geometry = measure_geometry(pipeline, dataset, records, draws)
     painted = max(1, draws // _DRAWS_FOR_EACH_PAINTED)
     # These fill normalize, which must learn nothing from held-out pictures.
     training = {at: sample for at, sample in records.items() if not is_held_out(dataset.parts[at.part].split)}

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from augment.ops import OPS
+from augment.ops.effects import KeepBoxes, Refit, Resample
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.editing import with_steps
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import ChoiceStep, Step
+from augment.pipeline.steps import BranchStep, Step
 
 _LEAST_AREA = 0.01
 """However great the strength, a sampled crop keeps this share of the picture."""
@@ -23,20 +24,24 @@ def _scaled_steps(steps: tuple[Step, ...], strength: float) -> tuple[Step, ...]:
 
 
 def _scaled(step: Step, after: Step | None, strength: float) -> Step:
-    if isinstance(step, ChoiceStep):
+    if isinstance(step, BranchStep):
         return replace(step, branches=tuple(_scaled_steps(branch, strength) for branch in step.branches))
+    if step.rules.swap_classes:  # Half a turn is what makes a 6 a 9, so it runs less and turns as far.
+        return replace(step, p=min(step.p * strength, 1))
     declared = OPS[step.op]
     values = {
         name: _towards(step.values[name], rest, strength, declared.parameters[name])
         for name, rest in _weakest(step, after).items()
     }
-    if sampler := declared.sampler:
+    if (sampler := declared.sampler) and sampler.area:
         low, high = step.values[sampler.area]
         values[sampler.area] = min(max(1 - strength * (1 - low), _LEAST_AREA), high), high
     chance = step.p
-    if strength == 0 and (declared.sampler or declared.discontinuous):  # Even their weakest values change the picture.
-        chance = 0
-    elif not (values or declared.crops_or_resizes or declared.sets_range):  # With no number to weaken, it runs less.
+    sets_size = Resample in declared.returns or (declared.crops_or_resizes and not sampler)
+    if strength == 0 and not sets_size and (sampler or declared.discontinuous):
+        chance = 0  # Even their weakest values change the picture.
+    elif not (values or sets_size or declared.sets_range or declared.returns <= {KeepBoxes, Refit}):
+        # With no number to weaken, it runs less.
         chance = min(step.p * strength, 1)
     return replace(step, values=step.values | values, p=chance)
 
@@ -52,6 +57,8 @@ def _weakest(step: Step, after: Step | None) -> dict[str, float]:
 def _towards(value: Any, rest: float, strength: float, declared: Any) -> Any:
     if isinstance(value, Between):
         return Between(*(_towards(end, rest, strength, declared) for end in (value.low, value.high)))
+    if isinstance(value, tuple):
+        return tuple(_towards(end, rest, strength, declared) for end in value)
     if isinstance(value, Choice):
         return Choice(tuple(_towards(option, rest, strength, declared) for option in value.options))
     number = min(max(rest + strength * (value - rest), declared.limits[0]), declared.limits[1])

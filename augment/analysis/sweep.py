@@ -36,7 +36,7 @@ def _measure(dataset: RecordSet, records: dict[Address, Sample], pipeline: Pipel
     try:
         if statistic == "Values clipped":
             return measure_values(pipeline, dataset, painted_addresses(records, _PAINTED), _PAINTED).clipped
-        found = measure_geometry(pipeline, records, _DRAWS, len(records) / len(dataset))
+        found = measure_geometry(pipeline, dataset, records, _DRAWS)
     except AugscopeError:  # Its picture above says why.
         return Rate(math.nan, 0)
     if statistic in _FIELDS:

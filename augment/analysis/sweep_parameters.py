@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.ops import OPS
-from augment.ops.parameters import Between, Number, Pair, Vector
+from augment.ops.parameters import Between, Number, Pair
 from augment.pipeline.editing import with_step, with_steps
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import ChoiceStep, Step, walk
+from augment.pipeline.steps import BranchStep, Step, walk
 
 
 class SweepParameter(NamedTuple):
@@ -56,7 +56,7 @@ def _ends(value: Any) -> tuple[float, float]:
 
 def _titled(steps: tuple[Step, ...], where: str = "") -> Iterator[tuple[str, Step]]:
     for step in (step for step in steps if step.enabled):
-        if isinstance(step, ChoiceStep):
+        if isinstance(step, BranchStep):
             for number, branch in enumerate(step.branches, 1):
                 yield from _titled(branch, f" in branch {number}")
         else:
@@ -70,7 +70,8 @@ def sweep_parameters(pipeline: Pipeline) -> list[SweepParameter]:
         title += f" {seen[title]}" if seen[title] > 1 else ""
         area = sampler.area if (sampler := OPS[step.op].sampler) else None
         for name, declared in OPS[step.op].parameters.items():
-            if isinstance(declared, Number) and not isinstance(declared, Vector):
+            is_a_colour = isinstance(step.values[name], tuple) and not isinstance(declared, Pair)
+            if isinstance(declared, Number) and not is_a_colour:
                 label = f"{title}: {name}".replace("_", " ")
                 ranged = isinstance(step.values[name], Between | tuple)
                 ends = [(0, f"{label}, low"), (1, f"{label}, high")] if ranged else [(None, label)]

@@ -11,19 +11,24 @@ import numpy as np
 from augment.analysis.figures import Plot, lines
 from augment.analysis.sampling import chosen_addresses, readable_samples
 from augment.analysis.strength import at_strength
+from augment.core import random
 from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError, RemediableError, missing_extra
 from augment.core.parallel import Progress
 from augment.core.pixels import as_float
 from augment.core.remedies import MapRole
-from augment.core.sample import Sample
+from augment.core.sample import Sample, changed
 from augment.core.wording import counted, suggestion
+from augment.datasets.pool import RecordPool
 from augment.datasets.record_set import RecordSet
 from augment.formats.split_names import is_held_out
 from augment.ops import resampling
 from augment.pipeline.apply import first_planes, paint_all
-from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.labels import labelled_sources, shares_of
+from augment.pipeline.pipeline import Pipeline, loaded_plan, plan_of
+from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
+from augment.pipeline.routes import routes_of
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import OpStep, Step, clips
 
@@ -150,8 +155,11 @@ class Trial:
 
 
 def _always_alike(step: Step) -> bool:
-    always = step.enabled and step.p == 1
-    return always and isinstance(step, OpStep) and not (step.drawn or step.declared.wants_seed)
+    return step.always_runs and isinstance(step, OpStep) and not (step.drawn or step.declared.wants_seed)
+
+
+Examples = tuple[Array, Array]
+"""Rows of features, and their labels."""
 
 
 class _Record(NamedTuple):
@@ -166,8 +174,8 @@ def _load(dataset: RecordSet, count: int) -> list[_Record]:
     records = []
     for address, sample in readable_samples(dataset, chosen_addresses(dataset, count)):
         split = dataset.parts[address.part].split or ""
-        if label := (sample.label_name or "") if sample.label is None else str(sample.label):
-            outline = Sample(blank(sample.image.shape), sample.boxes, index=sample.index)
+        if label := _label_of(sample):
+            outline = changed(sample, image=blank(sample.image.shape), mask=None, layers={}, fields={})
             held_out = is_held_out(split)
             records.append(_Record(outline, Sample(reduced(sample.image, _KEPT_SIDE)), label, held_out))
     sizes = Counter(record.label for record in records)
@@ -192,30 +200,60 @@ def _load(dataset: RecordSet, count: int) -> list[_Record]:
     return records
 
 
-def _features(records: list[_Record], pipeline: Pipeline, size: tuple[int, int], copy: int) -> Array:
-    rows = []
+class _TrainingPool(RecordPool):
+    """Only the records that the trial trains on, with the whole dataset's classes."""
+
+    def __init__(self, dataset: RecordSet, records: list[_Record]) -> None:
+        super().__init__(dataset, None)
+        self._records, self._places = records, {record.outline.index: n for n, record in enumerate(records)}
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def place_of(self, index: int) -> int:
+        return self._places[index]
+
+    def annotations(self, place: int) -> Sample:
+        return self._records[place].outline
+
+    def sample(self, place: int) -> Sample:
+        return self._records[place].small
+
+
+def _label_of(sample: Sample) -> str:
+    return (sample.label_name or "") if sample.label is None else str(sample.label)
+
+
+def _drawn_label(plan: Plan) -> str:
+    """The model takes one class. Drawing it by the shares of a mixed label gives the same loss on average."""
+    sources, ends = labelled_sources(routes_of(plan)), shares_of(plan, _KEPT_SIDE).cumsum()
+    return _label_of(
+        sources[int(ends[:-1].searchsorted(random.uniform(plan.key, random.salt("", "label"), 0.0, 1.0), "right"))]
+    )
+
+
+def _features(records: list[_Record], pipeline: Pipeline, size: tuple[int, int], copy: int) -> Examples:
+    rows, labels = [], []
     for record in records:
-        plan = plan_of(pipeline, record.outline, copy)
+        plan = loaded_plan(pipeline, record.outline, copy)
+        labels.append(
+            _drawn_label(plan) if plan.is_mixed or any(any(s.step.rules) for s in plan.stages) else record.label
+        )
         planes = first_planes(plan, record.small)
-        exact = record.small.image.shape == record.outline.image.shape and max(plan.end.size) <= _KEPT_SIDE
+        exact = all(max(*own.start.size, *own.end.size) <= _KEPT_SIDE for own in plan.sources())
         planes = paint_all(plan.stages, planes, None if exact else _KEPT_SIDE)
         rows.append((as_float(planes) if planes.shape[1:] == size else resampling.resize(planes, size, "area")).ravel())
     if not np.isfinite(features := np.array(rows)).all():
         raise AugscopeError("The pipeline gives NaN or infinity. Use smaller values, or end it with clip.")
-    return features
+    return features, np.array(labels)
 
 
-def _train(
-    models: list[Any], epochs: int, draw: Callable[[int], Array], labels: Array, test: tuple[Array, Array]
-) -> Arm:
+def _train(models: list[Any], epochs: int, draw: Callable[[int], Examples], classes: Array, test: Examples) -> Arm:
     """The seeds go through the epochs together, so that each epoch is drawn only once."""
     curves = []
     for epoch in range(epochs):
-        features = draw(epoch)
-        right = [
-            model.partial_fit(features, labels, classes=np.union1d(labels, test[1])).predict(test[0]) == test[1]
-            for model in models
-        ]
+        features, labels = draw(epoch)
+        right = [model.partial_fit(features, labels, classes=classes).predict(test[0]) == test[1] for model in models]
         curves.append(np.mean(right, axis=1))
     return Arm(np.transpose(curves), np.mean(right, axis=0))
 
@@ -238,25 +276,26 @@ def run_trial(
         raise AugscopeError(f'"{recipe}" is not a recipe. {suggestion(recipe, RECIPES)}')
     loaded, (usual_epochs, options) = _load(dataset, records), RECIPES[recipe]
     train, test = ([record for record in loaded if record.held_out == flag] for flag in (False, True))
-    labels, truth = (np.array([record.label for record in part]) for part in (train, test))
     depths = {record.small.image.shape[2] for record in loaded}
     uniform = replace(
         pipeline,
+        pool=_TrainingPool(dataset, train),
         settings=pipeline.settings._replace(channels=pipeline.settings.channels or (3 if len(depths) > 1 else None)),
     )
     plain = uniform.for_eval()
     height, width = plan_of(plain, train[0].outline).end.size
     size, epochs = (min(height, _SIDE), min(width, _SIDE)), epochs or usual_epochs
-    held_out, unchanged = (_features(test, plain, size, 0), truth), _features(train, plain, size, 0)
+    held_out, unchanged = _features(test, plain, size, 0), _features(train, plain, size, 0)
+    classes = np.union1d(unchanged[1], held_out[1])
     settings, arms = sorted({0, 1, *strengths}), {}
     for number, strength in enumerate(settings):
 
-        def draw(epoch: int, number: int = number, strength: float = strength) -> Array:
+        def draw(epoch: int, number: int = number, strength: float = strength) -> Examples:
             progress(number * epochs + epoch, len(settings) * epochs)
             return _features(train, at_strength(uniform, strength), size, epoch) if strength else unchanged
 
         # One generator for each model: a plain number would repeat the same shuffle in every epoch.
         shared = {"alpha": 1e-4, "batch_size": min(100, len(train)), **options}
         models = [MLPClassifier((500,), random_state=np.random.RandomState(seed), **shared) for seed in range(seeds)]
-        arms[strength] = _train(models, epochs, draw, labels, held_out)
+        arms[strength] = _train(models, epochs, draw, classes, held_out)
     return Trial(pipeline, arms, len(train), len(test))

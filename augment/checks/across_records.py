@@ -151,3 +151,10 @@ def shards_against_manifest(tally: Tally) -> Iterator[Finding]:
             if file.sha256() != expected[file.name]:
                 reason = "this shard is not the one that the export's manifest lists. Export it again."
                 yield Finding("manifest", file.shown, None, reason)
+
+
+@dataset_check
+def files_against_their_list(tally: Tally) -> Iterator[Finding]:
+    dataset = tally.dataset
+    if record_list := dataset.contents.record_list:
+        yield from record_list.faults({file.name: file for file in dataset.contents.used_files()}, dataset.splits)

@@ -8,13 +8,13 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.findings import Problem
+from augment.core.objects import FARTHEST_FRACTION
 from augment.core.sample import Sample, box_captions, objects_of
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
 
 Grid = Literal["right", "exchanged", "neither"]
-_FARTHEST_FRACTION = 2.5
 _FAULTS = {
     "box_nan": ("holds NaN or infinity.", "drop-bad-boxes"),
     "box_in_pixels": ("is in pixels, not in 0..1.", "scale-boxes"),
@@ -26,7 +26,7 @@ _FAULTS = {
 
 def in_pixels(boxes: Array) -> Array:
     """Which boxes reach too far to be fractions that merely stick out."""
-    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > _FARTHEST_FRACTION)
+    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > FARTHEST_FRACTION)
 
 
 def slack_for(size: Size, rounded_to_pixels: bool) -> float:
@@ -40,7 +40,7 @@ def faults_of_box(box: list[float], slack: float) -> list[str]:
     if not abs(top + left + bottom + right) < np.inf:
         return ["box_nan"]
     kinds = []
-    if max(box) > _FARTHEST_FRACTION:
+    if max(box) > FARTHEST_FRACTION:
         kinds.append("box_in_pixels")
     elif max(box) > 1 + slack or min(box) < -slack:
         kinds.append("box_out_of_range")

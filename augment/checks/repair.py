@@ -1,26 +1,20 @@
 """Writing mended copies of a dataset's files. The source is only read."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from augment.checks.fixes import FIXES
+from augment.checks.mending import Mender, require_repairable
 from augment.checks.repair_folder import require_free, unfinished_until_done
-from augment.checks.report import Report
 from augment.checks.scan import check
-from augment.core.errors import AugscopeError, JobError, NetworkError, RecordError, why_stopped
+from augment.core.errors import JobError, NetworkError, RecordError, why_stopped
 from augment.core.parallel import Progress
 from augment.core.remedies import RunCommand
-from augment.core.wording import suggestion
 from augment.datasets.overlap import require_outside
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
-from augment.formats.accounting import unreadable_annotations
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP, format_label_map
 from augment.formats.manifest import MANIFEST
-from augment.formats.record import Record
 from augment.formats.tfrecord.copying import copies_side_files, copy_name, open_copy, scan_with_bytes, serialize
 from augment.storage.destination import Folder, destination
 from augment.storage.files import File
@@ -28,56 +22,11 @@ from augment.storage.files import File
 DAMAGED = "damaged"
 
 
-class Mender:
-    """Applies the chosen fixes to the records in which a check found their faults."""
-
-    def __init__(self, dataset: RecordSet, report: Report, fixes: Iterable[str]) -> None:
-        self.dataset, self.chosen = dataset, [name for name in FIXES if name in set(fixes)]
-        self.flagged: dict[tuple[int | None, int | None], set[str | None]] = {}
-        for finding in report.findings:
-            self.flagged.setdefault((finding.part, finding.record), set()).add(finding.fix)
-        counts = Counter(fix for found in self.flagged.values() for fix in found)
-        with_boxes = sum(map(bool, report.survey.box_counts))
-        # One id of 0 shows that all count from 0. Exchanged axes are a habit only if they show often.
-        often = {name for name in self.chosen if counts[name] > (0 if name == "count-from-one" else with_boxes // 3)}
-        self.everywhere = {name for name in self.chosen if FIXES[name].spreads and name in often}
-        # A swap that was found nowhere is taken on the user's word, unless boxes show that their axes are right.
-        if report.survey.grids["right"] <= report.survey.grids["exchanged"]:
-            self.everywhere |= {name for name in self.chosen if name.startswith("swap") and not counts[name]}
-        # A box that is out by less than a pixel passes in an annotation file, and would fail in the copy.
-        self.everywhere |= {"clip-boxes"} & set(self.chosen) if dataset.contents.rounds_boxes else set()
-
-    def is_due(self, address: Address) -> bool:
-        return bool(self.everywhere) or address in self.flagged
-
-    def mend(self, record: Record, address: Address) -> tuple[Record | None, list[str]]:
-        """The mended record, or None if it is dropped, and the fixes that changed it."""
-        due = self.flagged.get(address, set()) | self.everywhere
-        if dropping := [name for name in self.chosen if name in due and FIXES[name].revise is None]:
-            return None, dropping[:1]
-        applied: list[str] = []
-        for name in self.chosen:
-            # One box fix can uncover another's fault, as when a scaled box sticks out.
-            follows = applied and name in ("sort-corners", "clip-boxes", "drop-bad-boxes")
-            if (revise := FIXES[name].revise) and (name in due or follows):
-                with suppress(RecordError):  # It stays as it is, and a new check will name it.
-                    if (mended := record.revised(partial(revise, self.dataset))) is not record:
-                        record = mended
-                        applied.append(name)
-        return record, applied
-
-
 def repair(
     dataset: RecordSet, out: str, fixes: list[str], progress: Progress | None = None
 ) -> tuple[int, Counter[str]]:
     """Returns how many records were written, and how many were damaged or met each fix."""
-    for name in fixes:
-        if name not in FIXES:
-            raise AugscopeError(f'"{name}" is not a fix. {suggestion(name, FIXES)}')
-    if (faults := unreadable_annotations(dataset.findings)) and not dataset.holds & {"boxes", "label", "label_vector"}:
-        raise AugscopeError(
-            f"{faults[0].message_with_place.text} No fix mends that, and the copies would have no labels."
-        )
+    require_repairable(dataset, fixes)
     folder, snapshot = destination(out), Snapshot(dataset)
     require_outside(dataset, out)
     try:

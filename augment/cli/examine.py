@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from augment.cli.options import Json, SourcePath
-from augment.cli.output import progress_bar, say, say_json, say_table, warn_of
+from augment.cli.options import Format, Json, SourcePath, Task
+from augment.cli.output import progress_bar, say, say_json, say_table, say_written, warn, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.wording import counted
-from augment.flags import as_flag
+from augment.flags import as_flag, flag_of
 
 _SHOWN_OF_EACH_KIND = 10
 
@@ -97,13 +97,18 @@ def repair(
     source: SourcePath,
     out: Annotated[str, Argument(metavar="OUT", help="A new or empty folder, or a URL.")],
     fix: Annotated[list[str] | None, Option(metavar="NAME", help="A fix that check named. Repeat for several.")] = None,
+    format: Format = None,
+    task: Task = None,
     *,
     reading: SourceOptions,
 ) -> None:
-    """Copy every whole record to TFRecord files in OUT, with the fixes that you choose."""
+    """Copy every whole record to OUT, with the fixes that you choose."""
+    from augment.export.job import make_job
     from augment.jobs.repair import RepairRequest
 
-    request = RepairRequest(source=reading.source(source), out=out, fixes=fix or [])
+    stored = {name: value.lower() for name, value in {"format": format, "task": task}.items() if value}
+    job = make_job({"source": reading.source(source), **stored}, title_of=flag_of)
+    request = RepairRequest(source=job.source, out=out, fixes=fix or [], format=job.format, task=job.task)
     with progress_bar("Repairing") as progress:
-        written = request.run(progress, warn_of)
-    say(written.summary(out))
+        written = request.repair(progress, warn_of, lambda change: warn(change.worded(as_flag)))
+    say_written(written, out)

@@ -7,13 +7,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from augment.cli.options import PIPELINE_HELP, SOURCE_HELP
-from augment.cli.output import progress_bar, say, warn, warn_of
+from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Format, Task
+from augment.cli.output import progress_bar, say, say_written, warn, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.errors import AugscopeError
-from augment.core.wording import byte_size, counted, duration
+from augment.core.wording import byte_size, duration
 from augment.flags import as_flag, flag_of
-from augment.formats.registry import DEFAULT_FORMAT, WRITABLE
 from augment.storage.remote import is_url
 
 
@@ -28,7 +27,8 @@ def export(
     pipeline: Annotated[
         str | None, _value("P", f"{PIPELINE_HELP} Without one, records are converted or resharded.")
     ] = None,
-    format: Annotated[str | None, _value("|".join(WRITABLE), f"What to write. Default: {DEFAULT_FORMAT}.")] = None,
+    format: Format = None,
+    task: Task = None,
     seed: Annotated[int | None, _value("N", "Replaces the pipeline's seed, and orders a shuffle.")] = None,
     copies: Annotated[int | None, _value("N", "Augmented copies of each record. Default: 1.")] = None,
     originals: Annotated[bool, Option("--originals", help="Keep each original beside its copies.")] = False,
@@ -57,11 +57,11 @@ def export(
     *,
     reading: SourceOptions,
 ) -> None:
-    """Write augmented shards, with their config and a manifest."""
+    """Write augmented records in your trainer's format, with their config and a manifest."""
     from augment.export.job import load_job, make_job
     from augment.export.plan import plan_export
     from augment.export.run import run_export
-    from augment.jobs.export import report_export
+    from augment.jobs.export import records_in_words, report_export
     from augment.jobs.opening import warn_of_findings
     from augment.pipeline.pipeline import Pipeline
 
@@ -85,6 +85,7 @@ def export(
         "out": out if is_url(out) or not scheduler else str(Path(out).expanduser().absolute()),
         "seed": chosen.seed if chosen and pipeline and seed is None else seed,
         "format": format and format.lower(),
+        "task": task and task.lower(),
         "copies": copies,
         "originals": originals,
         "balance": balance,
@@ -107,11 +108,11 @@ def export(
         warn(change.worded(as_flag))
     if dry_run:
         size = f"about {byte_size(plan.bytes)}, in about {duration(plan.seconds(workers))}"
-        say(f"Would write {counted(plan.records, 'record')} in {counted(len(plan.tasks), 'shard')}: {size}.")
+        say(f"Would write {records_in_words(plan, plan.records)}: {size}.")
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job manager's stop is as tidy as Ctrl-C.
     with progress_bar("Exporting") as progress:
         manifest = run_export(
             plan, workers=workers, resume=resume, overwrite=overwrite, scheduler=scheduler, progress=progress
         )
-    say(report_export(manifest, warn_of).summary(out))
+    say_written(report_export(plan, manifest, warn_of), out)

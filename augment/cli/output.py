@@ -3,14 +3,18 @@
 import json
 import re
 import sys
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from augment.core.parallel import Progress
 from augment.core.remedies import Message
 from augment.flags import as_flag
+
+if TYPE_CHECKING:
+    from augment.jobs.written import Written
 
 _SECONDS_BETWEEN_UPDATES, _SECONDS_BETWEEN_LOG_LINES = 0.1, 10
 
@@ -30,6 +34,11 @@ def warn(text: str) -> None:
 
 def warn_of(message: Message) -> None:
     warn(f"Warning: {message.worded(as_flag)}")
+
+
+def say_written(written: "Written", out: str) -> None:
+    say(written.summary(out))
+    say(f"To load it:\n{textwrap.indent(written.loading_code(out), '    ')}")
 
 
 def say_json(value: Any) -> None:

@@ -30,6 +30,7 @@ _SIGNATURES = {
     b"MM\0+\0\x08": "tiff",
 }
 _CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
+_GREY_OF_8_OR_16_BITS = (b"\x08\0", b"\x10\0")
 _EXIF_ORIENTATION = 0x0112
 _DAMAGE = (
     OSError,
@@ -167,6 +168,27 @@ def encode_png(pixels: Array, effort: int = 3) -> bytes:
     buffer = io.BytesIO()
     to_pillow(pixels).save(buffer, "PNG", compress_level=effort)
     return buffer.getvalue()
+
+
+def without_exif(data: bytes) -> bytes:
+    """A JPEG with the same pixels. Any other file stays as it is."""
+    kept, start = [data[:2]], 2
+    # The tags are in the application segments that open the file: two bytes of marker, and two of length.
+    while data.startswith(b"\xff\xd8") and b"\xff\xe0" <= data[start : start + 2] <= b"\xff\xef":
+        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
+        kept += [] if data.startswith(b"Exif\0", start + 4) else [data[start:end]]
+        start = end
+    return b"".join([*kept, data[start:]])
+
+
+def is_grey_png(data: bytes) -> bool:
+    """Of 8 or 16 bits, and with no transparent value."""
+    return data.startswith(b"\x89PNG") and data[24:26] in _GREY_OF_8_OR_16_BITS and b"tRNS" not in data
+
+
+def is_plain_png(data: bytes, ids: Array) -> bool:
+    """Whether every decoder gives these ids. TensorFlow gives a palette's colours, and 255 for a bit that is set."""
+    return is_grey_png(data) and np.array_equal(decode(data)[..., 0], ids)
 
 
 def as_indexed_png(data: bytes) -> bytes:

@@ -87,7 +87,7 @@ def move_polygons(vertices: Array, ends: Array, matrix: Matrix, before: Size, af
     kept, kept_ends = np.empty((6 * len(moved), 2), np.float32), np.empty_like(ends)
     start = count = 0
     for number, end in enumerate(ends):
-        cut = _cut_polygon(moved[start:end])
+        cut = cut_polygon(moved[start:end], (0.0, 0.0, 1.0, 1.0))
         for row in range(len(cut) if len(cut) > 2 else 0):
             kept[count, 0], kept[count, 1] = cut[row, 0], cut[row, 1]
             count += 1
@@ -96,11 +96,11 @@ def move_polygons(vertices: Array, ends: Array, matrix: Matrix, before: Size, af
 
 
 @kernel
-def _cut_polygon(vertices: Array) -> Array:
+def cut_polygon(vertices: Array, edges: tuple[float, float, float, float]) -> Array:
     """Sutherland and Hodgman's method: against the top, left, bottom and right edge in turn."""
     points = vertices.astype(np.float64)
     for side in range(4):
-        axis, edge, inward = side % 2, side // 2, 1 - 2 * (side // 2)
+        axis, edge, inward = side % 2, edges[side], 1 - 2 * (side // 2)
         kept, count = np.empty((2 * len(points), 2)), 0
         for number in range(len(points)):
             start, end = points[number], points[(number + 1) % len(points)]
@@ -115,6 +115,22 @@ def _cut_polygon(vertices: Array) -> Array:
                 count += 1
         points = kept[:count]
     return points.astype(np.float32)
+
+
+def overlaps(first: Array, second: Array) -> Array:
+    """N×M: the area that each of the first boxes shares with each of the second."""
+    sides = np.minimum(first[:, None, 2:4], second[:, 2:4]) - np.maximum(first[:, None, :2], second[:, :2])
+    return np.asarray(np.maximum(sides, 0).prod(axis=2))
+
+
+def areas(boxes: Array) -> Array:
+    return np.asarray((boxes[:, 2:4] - boxes[:, :2]).prod(axis=1))
+
+
+def pixels_inside(boxes: Array, size: Size) -> tuple[Array, Array]:
+    """N×H and N×W: whether the middle of each row, and of each column, lies in each box."""
+    ys, xs = ((np.arange(n) + 0.5) / n for n in size)
+    return (ys >= boxes[:, [0]]) & (ys < boxes[:, [2]]), (xs >= boxes[:, [1]]) & (xs < boxes[:, [3]])
 
 
 @kernel

@@ -10,13 +10,16 @@ UNPACKED_BYTES = _records.UNPACKED_BYTES
 UNPACK_RATIO = _records.UNPACK_RATIO
 TAR_HEADER_BYTES = Limit("", 65_536, "bytes")
 BRACE_NAMES = Limit("", 100_000, "names")
+CLASSES = Limit("", 1_000_000, "classes")
 FIELDS = Limit("AUGSCOPE_MAX_FIELDS", 1_000, "fields")
 
 CONFIG_BYTES = Limit("AUGSCOPE_MAX_CONFIG_BYTES", 1_000_000, "bytes")
 YAML_VALUES = Limit("AUGSCOPE_MAX_YAML_VALUES", 100_000, "values, counting those that aliases repeat")
 YAML_DEPTH = Limit("", 40, "levels of nesting")
 STEPS = Limit("AUGSCOPE_MAX_STEPS", 1_000, "steps")
-BRANCH_DEPTH = Limit("", 8, "levels of one_of")
+BRANCH_DEPTH = Limit("", 8, "levels of branches")
+ORDERED_BRANCHES = Limit("", 8, "branches")
+MIXED_RECORDS = Limit("AUGSCOPE_MAX_MIXED_RECORDS", 32, "records")
 ATTEMPTS = Limit("", 100_000, "attempts")
 OUTPUT_PIXELS = Limit("AUGSCOPE_MAX_OUTPUT_PIXELS", 64_000_000, "pixels")
 

@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +17,8 @@ Polygons = tuple[Array, ...]
 """The outline of one object: K×2 arrays of y and x in 0..1, one for each of its pieces."""
 NEW = -1
 """Selects a blank row, for an object that is being added."""
+FARTHEST_FRACTION = 2.5
+"""A box that reaches further is taken to be in pixels."""
 Cell = TypeVar("Cell")
 BOX_FLAGS = {"is_crowd": "(is_?)?crowd", "difficult": "(is_?)?difficult"}
 """The box fields that training needs, to leave a box out of the loss or the score, with the names that they go by."""
@@ -45,7 +48,7 @@ class DeferredMasks:
 
 
 class Objects(NamedTuple):
-    """`Sample` says what each column holds. `pipeline.transform` moves the table with the picture."""
+    """`Sample` says what each column holds. `pipeline.objects` moves the table with the picture."""
 
     boxes: Array
     labels: Array | None
@@ -75,13 +78,75 @@ class Objects(NamedTuple):
         )
 
 
+def joined_objects(tables: Sequence[Objects], size: Size) -> Objects:
+    """One table below the other, for a picture of this size. A column that only some have is blank for the rest."""
+    counts = [len(table.boxes) for table in tables]
+
+    def rows(columns: Sequence[Array | None]) -> Array | None:
+        return None if all(column is None for column in columns) else stacked_rows(columns, counts)
+
+    def cells(columns: Sequence[tuple[Cell, ...] | None], blank: Cell) -> tuple[Cell, ...] | None:
+        if all(column is None for column in columns):
+            return None
+        return tuple(cell for column, count in zip(columns, counts, strict=True) for cell in column or [blank] * count)
+
+    has_masks = any(table.masks is not None for table in tables)
+    names = dict.fromkeys(name for table in tables for name in table.fields)
+    return Objects(
+        stacked_rows([table.boxes for table in tables], counts),
+        rows([table.labels for table in tables]),
+        cells([table.names for table in tables], ""),
+        rows([table.oriented_boxes for table in tables]),
+        cells([table.polygons for table in tables], ()),
+        DeferredMasks(partial(_draw_joined, tables, size), np.arange(sum(counts))) if has_masks else None,
+        rows([table.keypoints for table in tables]),
+        {name: stacked_rows([table.fields.get(name) for table in tables], counts) for name in names},
+    )
+
+
+def stacked_rows(columns: Sequence[Array | None], counts: Sequence[int]) -> Array:
+    """`counts` are their numbers of rows. Rows that are missing or shorter are filled with zeros, or empty bytes."""
+    given = [column for column in columns if column is not None]
+    given = [column for column in given if len(column)] or given[:1]  # An empty list has no type of its own.
+    if len({column.ndim for column in given}) > 1:  # One value in a record, and several in another.
+        return stacked_rows([c if c is None or not len(c) else c.reshape(len(c), -1) for c in columns], counts)
+    is_text = [column.dtype.kind in "OSU" for column in given]
+    dtype = object if any(is_text) and not all(is_text) else np.result_type(*given)
+    result = np.zeros((sum(counts), *np.max([column.shape for column in given], axis=0)[1:]), dtype)
+    if result.dtype == object:
+        result[...] = "" if isinstance(next(given[0].flat, b""), str) else b""
+    for column, end, count in zip(columns, np.cumsum(counts), counts, strict=True):
+        if column is not None and count:
+            result[(slice(end - count, end), *map(slice, column.shape[1:]))] = column
+    return result
+
+
+def mask_rows(masks: Array | DeferredMasks, rows: Array) -> Array:
+    return np.asarray(masks.select(rows)) if isinstance(masks, DeferredMasks) else masks[rows]
+
+
+def _draw_joined(tables: Sequence[Objects], size: Size, rows: Array) -> Array:
+    check_mask_stack(len(rows), size)
+    masks, first = np.zeros((len(rows), *size), np.uint8), 0
+    for table in tables:
+        own = (rows >= first) & (rows < first + len(table.boxes))
+        if table.masks is not None and own.any():
+            drawn = mask_rows(table.masks, rows[own] - first)
+            masks = masks.astype(np.result_type(masks, drawn), copy=False)
+            masks[own] = drawn
+        first += len(table.boxes)
+    return masks
+
+
 def box_flags_among(names: Iterable[str]) -> dict[str, str]:
     """For each of `BOX_FLAGS` that is among these box fields, its name there."""
-    found: dict[str, str] = {}
-    for name in names:
-        last_word = name.rpartition("/")[2].lower()
-        found |= {flag: name for flag, words in BOX_FLAGS.items() if re.fullmatch(words, last_word)}
-    return found
+    return {flag: name for name in names if (flag := _flag_called(name))}
+
+
+@lru_cache(maxsize=1024)
+def _flag_called(name: str) -> str | None:
+    last_word = name.rpartition("/")[2].lower()
+    return next((flag for flag, words in BOX_FLAGS.items() if re.fullmatch(words, last_word)), None)
 
 
 def check_mask_stack(count: int, size: Size, key: str = "image/object/mask") -> None:

@@ -37,13 +37,16 @@ def words(a: int, b: int, count: int) -> Array:
 
 
 @kernel
+def folded(key: int, number: int) -> int:
+    """A new key, made of both."""
+    pair = words(key, number, 2)
+    return int(np.int64(pair[0]) | (np.int64(pair[1]) << 32))
+
+
+@kernel
 def record_key(seed: int, index: int, copy: int) -> int:
     """Folds the three numbers that tell one draw of one record from all others into an int64."""
-    key = seed
-    for number in (index, copy):
-        pair = words(key, number, 2)
-        key = np.int64(pair[0]) | (np.int64(pair[1]) << 32)  # type: ignore[assignment]
-    return key
+    return folded(folded(seed, index), copy)
 
 
 @lru_cache(maxsize=4096)
@@ -68,6 +71,15 @@ def below(a: int, b: int, count: int) -> int:
 def units(seed: Seed, count: int) -> Array:
     """`count` float32 values in [0, 1)."""
     return (words(*seed, count) & 0x7FFFFF).astype(np.float32) * np.float32(2.0**-23)
+
+
+def wide_units(seed: Seed, *shape: int) -> Array:
+    """The same values in float64, for sums that must round alike here and in TensorFlow."""
+    return units(seed, math.prod(shape)).astype(np.float64).reshape(shape)
+
+
+def shuffled_places(seed: Seed, count: int) -> Array:
+    return np.argsort(units(seed, count), kind="stable")
 
 
 @kernel

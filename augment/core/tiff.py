@@ -80,6 +80,15 @@ def _stack_of(page: Any) -> Any:
     return series if is_bands else None
 
 
+def encode(values: Array) -> bytes:
+    """H×W×C values of any type, as plain bands."""
+    import tifffile
+
+    bands, layout = (values[..., 0], None) if values.shape[2] == 1 else (values, "contig")
+    tifffile.imwrite(buffer := io.BytesIO(), bands, photometric="minisblack", planarconfig=layout, metadata=None)
+    return buffer.getvalue()
+
+
 def _bands_last(values: Array) -> Array:
     """Nothing says which axis they are, but there are fewer bands than rows."""
     return np.moveaxis(values, 0, 2) if values.shape[0] <= values.shape[2] else values

@@ -8,8 +8,10 @@ from typing import SupportsIndex
 
 from augment.core.errors import AugscopeError
 from augment.core.findings import in_brief
+from augment.core.pool import Pool
 from augment.core.sample import Sample
 from augment.datasets.opening import open_source
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import RecordSet
 from augment.storage.source import Source, as_range, as_shape
 
@@ -37,6 +39,10 @@ class Dataset:
     def box_classes(self) -> dict[int, str]:
         """The name of each of `Sample.box_labels`, where annotations or a label map give one."""
         return dict(self._records.box_classes)
+
+    def _pool(self) -> Pool:
+        """For `Pipeline.bind`."""
+        return Pools(self._records).for_training()
 
     def __len__(self) -> int:
         return len(self._records)

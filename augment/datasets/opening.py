@@ -10,6 +10,7 @@ from augment.datasets.record_set import RecordSet
 from augment.formats.accounting import left_over
 from augment.formats.contents import Contents
 from augment.formats.identify import why_unreadable
+from augment.formats.image_files.gathering import ImageFiles
 from augment.formats.label_maps import BOX_CLASS_MAP, CLASS_MAP
 from augment.formats.manifest import (
     FORMAT,
@@ -23,10 +24,13 @@ from augment.formats.manifest import (
     own_entries,
 )
 from augment.formats.parts import in_split
-from augment.formats.registry import readers
+from augment.formats.record_list import RECORD_LIST, RecordList
+from augment.formats.registry import readers, writable_as
 from augment.formats.spelling import spelling_findings
 from augment.storage.listing import Listing, list_source
 from augment.storage.source import NO_MASKS, Source
+
+_BESIDE_AN_EXPORT = (PIPELINE, BOX_CLASS_MAP, CLASS_MAP, RECORD_LIST)
 
 
 def open_source(source: Source) -> RecordSet:
@@ -40,7 +44,7 @@ def open_source(source: Source) -> RecordSet:
 
 def _open(source: Source) -> RecordSet:
     listing = list_source(source.path, source.within).in_encoding(source.text_encoding)
-    contents = next(filter(None, (reader.read(listing, source) for reader in readers())), None)
+    contents = _read(listing, source)
     unfinished = list(_unfinished_work(listing, contents))
     if contents is None and unfinished:
         raise RemediableError(unfinished[0].message_with_place.text, *unfinished[0].remedies)
@@ -57,17 +61,30 @@ def _open(source: Source) -> RecordSet:
     return RecordSet(source, replace(contents, parts=in_split(contents.parts, source), findings=findings))
 
 
+def _read(listing: Listing, source: Source) -> Contents | None:
+    for reader in readers():
+        if contents := reader.read(listing, source):
+            return replace(contents, own_format=writable_as(reader))
+    return None
+
+
 def _with_manifest(contents: Contents, listing: Listing) -> Contents:
-    """An export is known in the same way, whatever format its shards have."""
+    """An export is known in the same way, whatever its format. For loose files, their list stands for the shards."""
     shards = [part.file.name for part in contents.parts if part.file]
-    if not shards:
+    manifest = manifest_of(shards or [RECORD_LIST], listing)
+    if manifest is None:
         return contents
-    if manifest := manifest_of(shards, listing):
-        findings = [*contents.findings, *_missing_shards(contents, manifest, listing)]
-        its_own = (file for file in listing.beside if file.name in (PIPELINE, BOX_CLASS_MAP, CLASS_MAP))
-        side_files = list(dict.fromkeys([manifest.file, *contents.side_files, *its_own]))
-        return replace(contents, manifest=manifest.file, side_files=side_files, findings=findings)
-    return contents
+    its_own = {file.name: file for file in listing.beside if file.name in _BESIDE_AN_EXPORT}
+    side_files = list(dict.fromkeys([manifest.file, *contents.side_files, *its_own.values()]))
+    findings = [*contents.findings, *_missing_shards(contents, manifest, listing)]
+    contents = replace(contents, manifest=manifest.file, side_files=side_files, findings=findings)
+    if shards or RECORD_LIST not in its_own:
+        return contents
+    record_list = RecordList(its_own[RECORD_LIST], manifest.checksums())
+    for part in contents.parts:
+        if isinstance(part, ImageFiles):
+            part.record_list = record_list
+    return replace(contents, record_list=record_list)
 
 
 def _unfinished_work(listing: Listing, contents: Contents | None) -> Iterator[Finding]:
@@ -92,6 +109,7 @@ def _unfinished_work(listing: Listing, contents: Contents | None) -> Iterator[Fi
 def _missing_shards(contents: Contents, manifest: Manifest, listing: Listing) -> Iterator[Finding]:
     """Those that the reader did not miss by itself. A whole split may have been moved away on purpose."""
     outputs, present = {output_of(part.name) for part in contents.parts}, {file.name for file in listing.beside}
+    outputs.add(output_of(RECORD_LIST))
     known = {finding.file for finding in contents.findings}
     for name in (shard["name"] for shard in manifest.entries["shards"]) if listing.whole_folder else ():
         if name not in present and output_of(name) in outputs and f"{listing.root}/{name}" not in known:

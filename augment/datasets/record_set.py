@@ -4,14 +4,18 @@ import bisect
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, SupportsIndex
 
+import numpy as np
+
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
 from augment.core.sample import Content, Sample, changed
 from augment.core.wording import counted
 from augment.formats.contents import Contents
+from augment.formats.inventory import Inventory
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader, Part
 from augment.formats.record import Record
@@ -25,7 +29,10 @@ class Address(NamedTuple):
     position: int
 
 
+Numbers = range | Array
+"""Of records, in order."""
 FIRST = Address(0, 0)
+_RECORDS_SEEN = 256
 
 
 class NoSuchRecordError(AugscopeError, IndexError):
@@ -66,6 +73,17 @@ class RecordSet:
     def splits(self) -> list[str]:
         return list(dict.fromkeys(part.split for part in self.parts if part.split))
 
+    @cached_property
+    def inventory(self) -> Inventory:
+        return self.take_inventory(_RECORDS_SEEN)
+
+    def take_inventory(self, records_seen: int | None) -> Inventory:
+        edited = [partial(self.record, address) for address in self.edits]
+        return Inventory(self.contents, self._loaders, edited, records_seen)
+
+    def _loaders(self) -> Iterator[Loader]:
+        return (load for _, load in self.scan())
+
     @property
     def compression(self) -> str:
         kinds = set(filter(None, (part.compression() for part in self.parts)))
@@ -91,6 +109,12 @@ class RecordSet:
             # Assigned by place, since another thread may have counted the same part meanwhile.
             known[last + 1 : last + 2] = [known[last] + len(self.parts[last])]
         return known
+
+    def numbers_by_split(self) -> dict[str | None, Numbers]:
+        starts, spans = self.starts(), dict[str | None, list[range]]()
+        for part, start, stop in zip(self.parts, starts, starts[1:], strict=False):
+            spans.setdefault(part.split, []).append(range(start, stop))
+        return {split: _joined(ranges) for split, ranges in spans.items()}
 
     def address(self, number: int) -> Address:
         """Reads headers only, and no further than it must."""
@@ -189,3 +213,10 @@ class RecordSet:
         if box_names is None and sample.box_labels is not None and self.box_classes:
             box_names = tuple(self.box_classes.get(label, "") for label in sample.box_labels.tolist())
         return changed(sample, index=index, label_name=label_name, box_names=box_names)
+
+
+def _joined(ranges: list[range]) -> Numbers:
+    whole = range(ranges[0].start, ranges[-1].stop)
+    return (
+        whole if len(whole) == sum(map(len, ranges)) else np.concatenate([np.arange(r.start, r.stop) for r in ranges])
+    )

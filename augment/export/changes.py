@@ -14,6 +14,7 @@ from augment.formats.record import Shape
 from augment.formats.split_names import is_held_out
 from augment.formats.writer import Options, Writer
 from augment.pipeline.annotation_cautions import annotation_cautions
+from augment.pipeline.cautions import misread_values
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import rescaling_step
@@ -22,13 +23,13 @@ _DRAWS_TRIED = 16
 _IN_WORDS: dict[Content, str] = {
     "image": "pictures",
     "frames": "frames after the first",
-    "label": "labels",
-    "label_name": "labels' names",
+    "label": "pictures' labels",
+    "label_name": "pictures' class names",
     "label_vector": "label vectors",
     "box_labels": "boxes' class ids",
     "box_names": "boxes' class names",
     "mask": "masks",
-    "fields": "other fields",
+    "fields": "pictures' other fields",
     "box_fields": "boxes' other fields",
 }
 
@@ -41,12 +42,15 @@ def list_changes(
     listed = [*map(Message, _of_pipeline(job, writer, pipeline, shapes) if pipeline else _of_no_pipeline(job))]
     listed += writer.changes()
     listed += map(Message, dict.fromkeys(_wrong_annotations(pipeline, tried) if pipeline else ()))
-    if lost := sorted(_IN_WORDS.get(content, content.replace("_", " ")) for content in dataset.holds - writer.holds):
-        listed.append(Message(f"The format {job.format} cannot hold these, which are left out: {', '.join(lost)}."))
+    lost = sorted(_IN_WORDS.get(content, content.replace("_", " ")) for content in dataset.holds - writer.holds)
+    lost += dataset.contents.only_in_header if dataset.contents.own_format != job.format else ()
+    if lost:
+        format = f"{job.format}, with this task," if "task" in writer.obeys else job.format
+        listed.append(Message(f"The format {format} cannot hold these, which are left out: {', '.join(lost)}."))
     augmented = [split for split in dataset.splits if split not in job.held_out and is_held_out(split)]
     if pipeline and augmented and len(dataset.splits) > 1:
-        remedy = SetOption("To give a split the eval steps", "held_out", augmented[0])
-        listed.append(Message(f"The training steps also run on {' and '.join(augmented)}.", (remedy,)))
+        remedies = tuple(SetOption(f"To give {split} the eval steps", "held_out", split) for split in augmented)
+        listed.append(Message(f"The training steps also run on {' and '.join(augmented)}.", remedies))
     return listed
 
 
@@ -58,6 +62,7 @@ def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape
         yield f"{writer.moved_title} will be {after}." + (" Originals keep their size." if job.originals else "")
     if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:
         yield f"{writer.image_title} will have {counted(channels, 'channel')}."
+    yield from (f"{caution.message} {caution.remedy}" for caution in misread_values(pipeline.steps))
     if (step := rescaling_step(pipeline.steps)) is not None:
         outcome = "they are stored as they are" if writer.keeps_floats else "they will be cut to it"
         yield f"{step.where.capitalize()} leaves values outside 0..1, and {outcome}."

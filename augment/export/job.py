@@ -11,11 +11,15 @@ from augment.core.errors import AugscopeError, explain
 from augment.datasets.edits import Edit
 from augment.formats.manifest import check_version
 from augment.formats.registry import DEFAULT_FORMAT
-from augment.formats.writer import Compression, Encoding
+from augment.formats.writer import Compression, Encoding, Task
 from augment.storage.files import File
 from augment.storage.source import Source
 
-_HINTS = {"validation": " It is a share, such as 0.1.", "version": " A later version needs a newer Augscope."}
+_HINTS = {
+    "task": " For classifying, the format is folders.",
+    "validation": " It is a share, such as 0.1.",
+    "version": " A later version needs a newer Augscope.",
+}
 
 
 class Job(BaseModel):
@@ -28,6 +32,10 @@ class Job(BaseModel):
     out: str = ""
     format: str = DEFAULT_FORMAT
     """The folder in `augment/formats` whose writer stores the records."""
+    task: Task | None = None
+    """For YOLO. None chooses by what the source has."""
+    fixes: tuple[str, ...] | None = None
+    """Set if it is a repair: those that are applied to the source first."""
     pipeline: dict[str, Any] | None = None
     """A config. Without one, records are converted or resharded."""
     seed: int = Field(0, ge=-(2**63), lt=2**63)

@@ -4,8 +4,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import groupby, islice
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, islice
 
 import numpy as np
 
@@ -14,14 +14,13 @@ from augment.core.errors import AugscopeError, RecordError, RemediableError
 from augment.core.remedies import MapRole, SetOption
 from augment.core.sample import chosen_classes
 from augment.core.wording import counted, suggestion
-from augment.datasets.record_set import RecordSet
+from augment.datasets.record_set import Numbers, RecordSet
 from augment.export.job import Job
 from augment.formats.parts import Part
-from augment.formats.split_names import is_held_out
-from augment.formats.tfrecord.stamping import original_index
+from augment.formats.registry import writer_for
+from augment.formats.split_names import as_split_name, is_held_out
 from augment.formats.writer import ORIGINAL
 
-Numbers = range | Array
 _MOST_ASKED = 8
 
 
@@ -38,6 +37,8 @@ class Output:
     ends: Array | None = None
     """Where each record's slots end, if records get different numbers of copies."""
     shuffle_seed: int | None = None
+    start: int = 0
+    """How many slots the outputs before it have."""
 
     def __len__(self) -> int:
         return self._first_slot(len(self.numbers))
@@ -88,7 +89,7 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
             raise AugscopeError(f'There is no split "{name}" to hold out. {suggestion(name, dataset.splits)}')
     outputs, set_aside = [], []
     for split, numbers in _numbers_by_split(job, dataset).items():
-        name = split if split and len(dataset.splits) > 1 else "train" if job.validation else "data"
+        name = _name_of(split, job, dataset)
         if split in job.held_out:
             outputs.append(Output(name, numbers, 1, held_out=True))
             continue
@@ -110,7 +111,23 @@ def plan_outputs(job: Job, dataset: RecordSet) -> list[Output]:
         outputs.append(Output("validation", np.sort(np.concatenate(set_aside)), 1, held_out=True))
     if not any(map(len, outputs)):
         raise AugscopeError(f"There is no record to export from {dataset.source.path}.")
-    return [output for output in outputs if len(output)]
+    outputs = [output for output in outputs if len(output)]
+    _require_names_of_their_own(outputs)
+    starts = accumulate(map(len, outputs), initial=0)
+    return [replace(output, start=start) for output, start in zip(outputs, starts, strict=False)]
+
+
+def _name_of(split: str | None, job: Job, dataset: RecordSet) -> str:
+    if split and len(dataset.splits) > 1:
+        return as_split_name(split)
+    return "train" if job.validation else writer_for(job.format).lone_split or as_split_name(split or "train")
+
+
+def _require_names_of_their_own(outputs: list[Output]) -> None:
+    for name, uses in Counter(output.name.casefold() for output in outputs).items():
+        if uses > 1:  # A file system may ignore letter case.
+            remedy = SetOption("To export one of them", "split", name)
+            raise RemediableError(f'Two splits would both be written as "{name}". Rename one.', remedy)
 
 
 def _is_set_aside(dataset: RecordSet, numbers: Numbers, share: float) -> Array:
@@ -130,8 +147,13 @@ def _originals(dataset: RecordSet, numbers: Numbers) -> Array:
         first, last = min(row_of), max(row_of)
         for number, (_, load) in zip(range(first, last + 1), dataset.scan(dataset.address(first)), strict=False):
             with suppress(RecordError):  # The export itself will name it.
-                if number in row_of and (index := original_index(load())) is not None:
-                    found[row_of[number]] = index
+                if number in row_of and (stamp := load().stamp()):
+                    found[row_of[number]] = stamp.first_index
+                    if stamp.partners:
+                        raise AugscopeError(
+                            "These records are mixed, so those set aside would share pictures with the rest. "
+                            "Split off the validation share in the export that mixes them."
+                        )
     return found
 
 
@@ -150,25 +172,14 @@ def _is_stamped(part: Part) -> bool:
 
 
 def _numbers_by_split(job: Job, dataset: RecordSet) -> dict[str | None, Numbers]:
-    starts = dataset.starts()
-    spans: dict[str | None, list[range]] = {}
-    for part, start, stop in zip(dataset.parts, starts, starts[1:], strict=False):
-        spans.setdefault(part.split, []).append(range(start, stop))
+    if job.selection is None:
+        return dataset.numbers_by_split()
     if job.selection and max(job.selection) >= len(dataset):
         raise AugscopeError(
             f"Record {max(job.selection)} is selected, of {counted(len(dataset), 'record')}. Select again."
         )
-    numbers: dict[str | None, Numbers] = {}
-    for split, ranges in spans.items():
-        whole = range(ranges[0].start, ranges[-1].stop)
-        numbers[split] = (
-            whole
-            if len(whole) == sum(map(len, ranges))
-            else np.concatenate([np.arange(r.start, r.stop) for r in ranges])
-        )
-        if job.selection is not None:
-            numbers[split] = np.intersect1d(numbers[split], np.array(job.selection, np.int64))
-    return numbers
+    selected = np.array(job.selection, np.int64)
+    return {split: np.intersect1d(numbers, selected) for split, numbers in dataset.numbers_by_split().items()}
 
 
 def _balanced_copies(dataset: RecordSet, numbers: Numbers, each: int) -> Array:

@@ -4,29 +4,41 @@ import math
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from augment.checks.mending import Mender, mended
+from augment.checks.scan import check
 from augment.core.arrays import blank
-from augment.core.errors import AugscopeError, JobError, RecordError, RemediableError, explain
+from augment.core.errors import JobError, RecordError, RemediableError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
 from augment.core.remedies import MapRole, Message, RunCommand, SetOption
 from augment.core.sample import Sample, changed
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
 from augment.export.changes import list_changes
 from augment.export.copies import CopyEncoder
 from augment.export.job import Job
 from augment.export.layout import Output, holds_copies, plan_outputs
+from augment.export.mixing import (
+    about_mixed_labels,
+    about_partners,
+    is_mixing,
+    mixes_labels,
+    pool_of,
+    splits_kept_from_mixing,
+)
 from augment.formats.accounting import unreadable_annotations
 from augment.formats.record import Record, Shape
-from augment.formats.registry import writer_for
-from augment.formats.writer import Augmentation, Options, Setup, Writer
+from augment.formats.registry import WRITABLE, writer_for
+from augment.formats.split_names import is_held_out
+from augment.formats.writer import Augmentation, Item, Options, Setup, Splits, Writer
 from augment.pipeline.config import format_config
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import active_ops, clips, moves_pixels, rescaling_step
 
@@ -64,6 +76,9 @@ class ExportPlan:
     def records(self) -> int:
         return sum(len(task.slots) for task in self.tasks)
 
+    def loading_code(self) -> str:
+        return self.writer.loading_code(sum(task.output.name == self.writer.first_split for task in self.tasks))
+
     def seconds(self, workers: int | None) -> float:
         if all(task.is_tiny for task in self.tasks):
             return self.cpu_seconds
@@ -84,7 +99,8 @@ class _Cost(NamedTuple):
 
 
 def open_for(job: Job) -> RecordSet:
-    return with_edits(open_source(job.source), job.edits)
+    dataset = with_edits(open_source(job.source), job.edits)
+    return mended(dataset, Mender(dataset, check(dataset), job.fixes)) if job.fixes else dataset
 
 
 def pipeline_for(job: Job, held_out: bool) -> Pipeline | None:
@@ -92,6 +108,15 @@ def pipeline_for(job: Job, held_out: bool) -> Pipeline | None:
         return None
     pipeline = Pipeline.from_config(job.pipeline)
     return pipeline.for_eval() if held_out else pipeline
+
+
+def bound_pipeline(job: Job, dataset: RecordSet, output: Output) -> Pipeline | None:
+    pipeline = pipeline_for(job, output.held_out)
+    return pipeline and drawing_from(pipeline, pool_of(dataset, output))
+
+
+def encoder_for(job: Job, dataset: RecordSet, writer: Writer, output: Output) -> CopyEncoder:
+    return CopyEncoder(dataset, writer, bound_pipeline(job, dataset, output), output.name, mixes_labels(job, dataset))
 
 
 def config_text(job: Job) -> str:
@@ -102,26 +127,34 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     """`dataset` saves opening the job's source again."""
     dataset = open_for(job) if dataset is None else dataset
     snapshot = Snapshot(dataset)  # Before records are counted, which can take long.
-    job = job.model_copy(update={"source": job.source.anchored()})
+    unmixed = splits_kept_from_mixing(job, dataset)
+    job = job.model_copy(update={"source": job.source.anchored(), "held_out": job.held_out + unmixed})
     outputs = plan_outputs(job, dataset)
     _require_readable_annotations(job, dataset)
-    lost_records = _lost_records(job, dataset)
+    lost_records, about_mixing = _lost_records(job, dataset), about_partners(job, dataset, outputs)
     tried = {output.name: _spread(dataset, output) for output in outputs}
     records, samples = _look_at(dataset, [at for addresses in tried.values() for at in addresses[:_MOST_LOOKED_AT]])
     pipelines = {output.name: pipeline_for(job, output.held_out) for output in outputs}
-    writer = _writer(job, dataset, list(filter(None, pipelines.values())), records)
+    writer = _writer(job, dataset, outputs, list(filter(None, pipelines.values())), records)
+    about_mixing += about_mixed_labels(writer, job.format) if mixes_labels(job, dataset) else []
     tiny_pictures = all(sample.image.size < TINY_BYTES for sample in samples)
     tasks, total_bytes, total_seconds = [], 0.0, 0.0
     for output in outputs:
-        cost = _cost(job, CopyEncoder(dataset, writer, pipelines[output.name]), tried[output.name], output)
+        cost = _cost(job, encoder_for(job, dataset, writer, output), tried[output.name], output)
         total_bytes += cost.packed_bytes * len(output)
         total_seconds += cost.seconds * len(output)
         count = _shard_count(job, output, cost, is_split_off=bool(job.validation) and output is outputs[-1])
+        count = min(count, len(output)) if writer.is_staged else count  # Their loaders fail on an empty shard.
         is_tiny = tiny_pictures and cost.bytes < TINY_BYTES
         for number in range(count):
             name, slots = writer.shard_name(output.name, number, count), output.shard(number, count)
             tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny))
-    changes = list_changes(job, dataset, writer, pipeline_for(job, held_out=False), samples)
+    training = pipeline_for(job, held_out=False)
+    changes = list_changes(
+        job, dataset, writer, training and drawing_from(training, Pools(dataset).for_training()), samples
+    )
+    changes += [Message(f"The pipeline mixes records, so {split} gets the eval steps, once.") for split in unmixed]
+    changes += about_mixing
     if job.validation and holds_copies(dataset):
         changes.append(Message("The source is an export, so a picture is set aside with all the copies made of it."))
     if empty := sum(not task.slots for task in tasks):
@@ -149,11 +182,11 @@ def _lost_records(job: Job, dataset: RecordSet) -> list[Message]:
     return list(map(Message, losses))
 
 
-def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list[Record]) -> Writer:
+def _writer(
+    job: Job, dataset: RecordSet, outputs: list[Output], pipelines: list[Pipeline], tried: list[Record]
+) -> Writer:
     kind, options = writer_for(job.format), Options(*(getattr(job, name) for name in Options._fields))
-    for name, default in Options()._asdict().items():
-        if getattr(options, name) != default and name not in kind.obeys:
-            raise AugscopeError(f'The option "{name}" does not apply to the format {job.format}. Leave it as it was.')
+    _require_obeyed(options, kind, job.format)
     if "image" not in dataset.holds and (pipelines or job.encoding != "auto" or kind.needs_picture):
         reason = f"No picture was found in {dataset.source.path}."
         advice = "Without a pipeline and an encoding, its records can be resharded as TFRecord."
@@ -163,13 +196,45 @@ def _writer(job: Job, dataset: RecordSet, pipelines: list[Pipeline], tried: list
     moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
     if moves and "fields" in kind.holds:
         _require_a_fate_for_other_pictures(job, dataset, kind)
-    augmentation = Augmentation(moves, bool(rescaling), partial(_keeps_shape, pipelines)) if pipelines else None
-    writer = kind(Setup(job.source, dataset.contents, options, augmentation, tried))
+    augmentation = None
+    if pipelines:
+        keeps_shape, settings = partial(_keeps_shape, pipelines), pipelines[0].settings
+        augmentation = Augmentation(
+            moves, bool(rescaling), keeps_shape, settings.flip_pairs, settings.channels, is_mixing(job)
+        )
+    # A repair skips what it cannot write, and must not lose a record because the label map lacks its class.
+    inventory = dataset.inventory if job.fixes is None else dataset.take_inventory(records_seen=None)
+    splits = _splits(job, dataset, outputs)
+    contents = dataset.contents
+    if mixes_labels(job, dataset):
+        contents = replace(contents, holds=contents.holds | {"label_vector"})
+    writer = kind(Setup(job.format, job.source, contents, options, augmentation, tried, splits, inventory))
     if rescaling and not writer.keeps_floats and job.encoding == "auto":
         reason = f"{rescaling.where.capitalize()} leaves values outside 0..1, which 8 bits cannot hold."
-        remedies = [SetOption("To keep them", "encoding", "float32")] if "encoding" in kind.obeys else []
-        raise RemediableError(f"{reason} A clip at the end of the pipeline cuts them off.", *remedies)
+        remedy = SetOption("To keep them", "encoding", "float32")
+        if "float32" not in kind.encodings:
+            remedy = SetOption("To keep them with the encoding float32", "format", "tfrecord")
+        raise RemediableError(f"{reason} Remove that step, and leave it to the trainer.", remedy)
     return writer
+
+
+def _require_obeyed(options: Options, kind: type[Writer], format: str) -> None:
+    for name, default in Options()._asdict().items():
+        # Only a job of release 1.0 sets "polygons", and it says nothing of any format but TFRecord.
+        if getattr(options, name) != default and name not in (*kind.obeys, "polygons"):
+            other = next(other for other in WRITABLE if name in writer_for(other).obeys)
+            reason = f'The option "{name}" does not apply to the format {format}.'
+            raise RemediableError(reason, SetOption("To use it", "format", other))
+    if options.encoding not in kind.encodings:
+        reason = f"The format {format} holds image files, and not the encoding {options.encoding}."
+        raise RemediableError(reason, SetOption("To store 8 bits without loss", "encoding", "png"))
+
+
+def _splits(job: Job, dataset: RecordSet, outputs: list[Output]) -> Splits:
+    each_once = not job.pipeline and job.copies == 1 and not job.balance
+    joins_splits = bool(job.validation) and sum(not is_held_out(split) for split in dataset.splits) > 1
+    names, held_out = (output.name for output in outputs), (output.name for output in outputs if output.held_out)
+    return Splits(tuple(names), tuple(held_out), sum(map(len, outputs)), each_once and not joins_splits)
 
 
 def _require_a_range_for_colours(job: Job, dataset: RecordSet, pipelines: list[Pipeline]) -> None:
@@ -227,21 +292,22 @@ def _look_at(dataset: RecordSet, addresses: list[Address]) -> tuple[list[Record]
 
 
 def _cost(job: Job, encoder: CopyEncoder, addresses: list[Address], output: Output) -> _Cost:
-    records, durations, errors = list[bytes](), [], []
+    records, durations, errors = list[Item](), [], []
     copies = list(range(output.first_copy, min(output.copies, 3)))
     for address in addresses:
         start = time.perf_counter()
-        encoded = encoder.encode(address, partial(encoder.dataset.record, address), copies)
+        encoded = encoder.encode(address, partial(encoder.dataset.record, address), copies, 0)
         durations.append((time.perf_counter() - start) / len(copies))
-        records += encoded.records
+        records += encoded.items
         errors += [encoded.error] if encoded.error else []
-        if sum(map(len, records)) > _MOST_BYTES_TRIED:
+        if sum(item.size for item in records) > _MOST_BYTES_TRIED:
             break
     if errors and not records and not job.skip_bad:
         raise JobError(f"{explain(errors[0]).text} Nothing was written.", *errors[0].remedies)
-    joined, count = b"".join(records), max(len(records), 1)
-    head = joined[: 1 << 20]
-    ratio = 1.0 if job.compression == "none" else len(zlib.compress(head)) / max(len(head), 1)
+    size, count, ratio = sum(item.size for item in records), max(len(records), 1), 1.0
+    if job.compression != "none":
+        head = b"".join(item.content for item in records)[: 1 << 20]
+        ratio = len(zlib.compress(head)) / max(len(head), 1)
     # The median leaves out the first calls, which load or compile kernels.
     seconds = sorted(durations)[(len(durations) - 1) // 2]
-    return _Cost(len(joined) // count + _FRAMING_BYTES, ratio * len(joined) / count + _FRAMING_BYTES, seconds)
+    return _Cost(size // count + _FRAMING_BYTES, ratio * size / count + _FRAMING_BYTES, seconds)

@@ -1,98 +1,124 @@
 """Writing one shard."""
 
 import hashlib
+import io
 import json
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import islice
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
-from augment.core.errors import JobError, explain
+from augment.core.errors import JobError, RecordError, explain
 from augment.core.parallel import ordered_map
 from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot, SourceChangedError
-from augment.export.copies import CopyEncoder
-from augment.export.plan import Task, pipeline_for
+from augment.export.copies import Encoded
+from augment.export.mixing import pool_of
+from augment.export.plan import Task, encoder_for
+from augment.export.staging import working_folder
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
+from augment.pipeline.steps import mixes
 from augment.storage.destination import destination
+from augment.storage.remote import is_url
 
 Receipt = dict[str, Any]
 """What went into a shard. It is stored beside it until the manifest takes over."""
 _BATCH_BYTES, _MOST_BYTES_AT_ONCE = 1 << 19, 1 << 24
-_FARTHEST_SKIP = 16
+_FARTHEST_SKIP, _UPLOADS_AT_ONCE = 16, 8
+
+
+class _Work(NamedTuple):
+    address: Address
+    load: Loader
+    copies: list[int]
+    first_slot: int
 
 
 def receipt_name(shard: str) -> str:
-    return f".{shard}.receipt"
+    return f".{posixpath.basename(shard)}.receipt"
 
 
 def shard_of_receipt(name: str) -> str | None:
-    return match[1] if (match := re.fullmatch(r"\.(.+)\.receipt", name)) else None
+    """Only TFRecord's lie in the output folder itself."""
+    return match[1] if (match := re.fullmatch(r"\.(\w+\.tfrecords-\d{5}-of-\d{5})\.receipt", name)) else None
 
 
-class _Hashing:
+class Hashing(io.RawIOBase):
+    """Passes on what is written, and leaves the stream open."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream, self.digest, self.size = stream, hashlib.sha256(), 0
 
-    def write(self, data: bytes) -> int:
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
         self.digest.update(data)
-        self.size += self.stream.write(data)
-        return len(data)
+        self.size += (written := self.stream.write(data))
+        return written
 
 
 def write_shard(
     task: Task, dataset: RecordSet, snapshot: Snapshot, workers: int, advance: Callable[[int], None]
 ) -> Receipt:
-    job, folder = task.job, destination(task.job.out)
-    encoder = CopyEncoder(dataset, task.writer, pipeline_for(job, task.output.held_out))
-    count, skipped, warnings = 0, [], Counter[str]()
+    job, folder = task.job, working_folder(destination(task.job.out), task.writer)
+    encoder = encoder_for(job, dataset, task.writer, task.output)
+    if encoder.pipeline and mixes(encoder.pipeline.steps):
+        for part in (part for part in dataset.parts if part.split == pool_of(dataset, task.output).split):
+            part.prepare_random_access()
+    count, loose_bytes, skipped, warnings = 0, 0, [], Counter[str]()
     classes, box_classes = Names(), Names()
+
+    def encode(work: _Work) -> tuple[int, Encoded]:
+        encoded = encoder.encode(*work)
+        for item in encoded.items:  # In the worker's thread, so that a bucket gets several files at a time.
+            for name, data in item.files.items():
+                folder.put(name, data)
+        return len(work.copies), encoded
+
     batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
-    workers = 1 if task.is_tiny else workers
-    in_order = ordered_map(lambda work: (len(work[2]), encoder.encode(*work)), _work(task, dataset), workers, batch)
+    waits_for_the_network = task.writer.has_loose_files and is_url(job.out)
+    workers = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
+    in_order = ordered_map(encode, _work(task, dataset), workers, batch)
     with folder.writing(task.name) as stream, closing(in_order):
-        hashing = _Hashing(stream)
+        hashing = Hashing(stream)
         with task.writer.open_shard(cast(IO[bytes], hashing)) as append:
             for wanted, encoded in in_order:
-                if encoded.error and not job.skip_bad:
-                    raise JobError(
-                        explain(encoded.error).text,
-                        *encoded.error.remedies,
-                        SetOption("To leave such records out", "skip_bad"),
-                    )
                 if encoded.error:
-                    skipped.append(
-                        {"file": encoded.error.file, "record": encoded.error.record, "message": encoded.error.reason}
-                    )
-                for record in encoded.records:
-                    append(record)
-                count += len(encoded.records)
+                    skipped.append(_skipped(encoded.error, job.skip_bad))
+                for item in encoded.items:
+                    append(item.content)
+                    loose_bytes += sum(map(len, item.files.values())) if item.files else 0
+                count += len(encoded.items)
                 classes |= encoded.classes
                 box_classes |= encoded.box_classes
                 if encoded.warnings:
                     warnings += encoded.warnings
                 advance(wanted)
         snapshot.glance()
-        receipt = {
-            "name": task.name,
-            "records": count,
-            "bytes": hashing.size,
-            "sha256": hashing.digest.hexdigest(),
-        }
-        receipt |= {"skipped": skipped, "classes": classes, "box_classes": box_classes, "warnings": warnings}
+        receipt = {"name": task.name, "records": count, "bytes": hashing.size, "sha256": hashing.digest.hexdigest()}
+        receipt |= {"loose_bytes": loose_bytes, "skipped": skipped, "warnings": warnings}
+        receipt |= {"classes": classes, "box_classes": box_classes}
         folder.write(receipt_name(task.name), text := json.dumps(receipt))
     return cast(Receipt, json.loads(text))
 
 
-def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, list[int]]]:
+def _skipped(error: RecordError, skip_bad: bool) -> dict[str, Any]:
+    if not skip_bad:
+        raise JobError(explain(error).text, *error.remedies, SetOption("To leave such records out", "skip_bad"))
+    return {"file": error.file, "record": error.record, "message": error.reason}
+
+
+def _work(task: Task, dataset: RecordSet) -> Iterator[_Work]:
     """Streams the source where the records follow one another, and jumps where they do not."""
     scan: Iterator[tuple[Address, Loader]] = iter(())
-    previous = -_FARTHEST_SKIP - 1
+    previous, slot = -_FARTHEST_SKIP - 1, task.output.start + task.slots.start
     load: Loader
     for number, copies in task.output.work(task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))):
         address = dataset.address(number)
@@ -106,4 +132,5 @@ def _work(task: Task, dataset: RecordSet) -> Iterator[tuple[Address, Loader, lis
             if found is None or found[0] != address:
                 raise SourceChangedError(f"{dataset.place(address)[0]} has changed since the source was opened.")
             previous, load = number, found[1]
-        yield address, load, copies
+        yield _Work(address, load, copies, slot)
+        slot += len(copies)

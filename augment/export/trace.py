@@ -13,15 +13,20 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.pixels import as_uint8
 from augment.core.sample import Sample
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
 from augment.export.job import Job, make_job
-from augment.export.layout import holds_copies
+from augment.export.layout import holds_copies, plan_outputs
+from augment.export.mixing import is_mixing, pool_of
 from augment.export.plan import ExportPlan, pipeline_for
 from augment.formats.manifest import output_of
-from augment.pipeline.pipeline import Pipeline
+from augment.formats.registry import writer_for
+from augment.formats.writing.file_names import stem_of
+from augment.pipeline.pipeline import Pipeline, drawing_from
 
 # An exported picture may differ from its draw by a little more than what JPEG loses here, in levels of 255.
 _SLACK_FACTOR, _SLACK_LEVELS = 1.5, 1
+_SURELY_KEPT = 30
 _RESHARDED_FROM = "resharded_from"
 
 
@@ -33,6 +38,15 @@ class Origin(NamedTuple):
     record_index: int
     copy: int
     name: str | None
+    is_recast: bool
+    """A format on its way may have renamed it, and renumbered, reshaped or left out its annotations."""
+
+    def drawing_from(self, source: RecordSet) -> "Origin":
+        """With the pool that the export had, so that a mixing step finds the same partners."""
+        outputs = plan_outputs(self.job.model_copy(update={"balance": False}), source) if is_mixing(self.job) else []
+        output = next((output for output in outputs if output.name == self.output), None)
+        pool = pool_of(source, output) if output else Pools(source).for_training()
+        return self._replace(pipeline=drawing_from(self.pipeline, pool))
 
     def address_in(self, source: RecordSet) -> Address:
         splits = (
@@ -52,12 +66,23 @@ class Origin(NamedTuple):
 
     def _is_named_after(self, name: str | None) -> bool:
         """A name that is the record's id gains the copy's number."""
+        if self.is_recast and self.name:  # A file's name may be cut short, and have numbers before it.
+            return not name or stem_of(name)[:_SURELY_KEPT] in self.name
         return not self.name or self.name in (name, f"{name}-{self.copy}")
 
     def made(self, exported: Sample, source: Sample) -> bool:
         """Whether this draw of `source` is what was exported. If not, the source has changed since."""
         again = self.pipeline(source, self.copy) if self.job.pipeline and self.copy >= 0 else source
-        return _has_its_annotations(exported, again) and _is_stored_as(again.image, exported.image, self.job.quality)
+        has_its_annotations = _could_be_recast_from if self.is_recast else _has_its_annotations
+        return has_its_annotations(exported, again) and _is_stored_as(again.image, exported.image, self.job.quality)
+
+
+def _could_be_recast_from(exported: Sample, again: Sample) -> bool:
+    """The middle of each exported box lies in one of the source's."""
+    middles = (exported.boxes[:, None, :2] + exported.boxes[:, None, 2:]) / 2
+    is_inside = ((middles >= again.boxes[:, :2]) & (middles <= again.boxes[:, 2:])).all(axis=2)
+    is_empty = (exported.boxes[:, 2:] <= exported.boxes[:, :2]).any(axis=1)
+    return bool((is_inside.any(axis=1) | is_empty).all()) and _agree(again.mask, exported.mask)
 
 
 def _has_its_annotations(exported: Sample, again: Sample) -> bool:
@@ -100,10 +125,12 @@ def origin_of(exported: RecordSet, address: Address) -> Origin | None:
     output = maker.output_for(output_of(exported.parts[address.part].name))
     job = make_job(maker.job, file.shown)
     # Resharding may have stored the picture again, with more loss.
-    quality = min(job.quality, make_job(manifest["job"], file.shown).quality)
+    latest = make_job(manifest["job"], file.shown)
+    quality = min(job.quality, latest.quality)
     job = job.model_copy(update={"source": replace(job.source, within=exported.source.within), "quality": quality})
     pipeline = pipeline_for(job, output in maker.held_out) if stamp.copy >= 0 else None
-    return Origin(job, pipeline or Pipeline(), output, *stamp, record.labels().name)
+    is_recast = maker.was_recast or any(writer_for(one.format).recasts_annotations for one in (job, latest))
+    return Origin(job, pipeline or Pipeline(), output, stamp.record_index, stamp.copy, record.labels().name, is_recast)
 
 
 class _Maker(BaseModel):
@@ -113,6 +140,8 @@ class _Maker(BaseModel):
     held_out: list[str] = []
     outputs: dict[str, str] = {}
     """Its name for each output of a resharding. Empty for one that draws on several."""
+    was_recast: bool = False
+    """By an export between that one and this."""
 
     def output_for(self, name: str) -> str:
         return self.outputs.get(name, name)
@@ -131,9 +160,9 @@ def lineage_of(plan: ExportPlan) -> dict[str, Any]:
         return {}
     if file is None or (maker := _maker_of(json.loads(file.text()))) is None:
         return {_RESHARDED_FROM: None}
-    outputs = {}
+    outputs, was_recast = {}, maker.was_recast or dataset.contents.record_list is not None
     for name, output in {task.output.name: task.output for task in plan.tasks}.items():
         parts = np.unique(np.searchsorted(dataset.starts(), output.numbers, "right") - 1)
         theirs = {maker.output_for(output_of(dataset.parts[part].name)) for part in parts}
         outputs[name] = theirs.pop() if len(theirs) == 1 else ""
-    return {_RESHARDED_FROM: maker.model_dump() | {"outputs": outputs}}
+    return {_RESHARDED_FROM: maker.model_dump() | {"outputs": outputs, "was_recast": was_recast}}

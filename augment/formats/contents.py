@@ -9,6 +9,7 @@ from augment.core.sample import Content
 from augment.formats.label_maps import Item, Names, shown_names
 from augment.formats.parts import Part
 from augment.formats.record import Layout, Shape
+from augment.formats.record_list import RecordList
 from augment.storage.files import File
 
 RowsOfLayout = Mapping[tuple[str | None, Layout], Sequence[int]]
@@ -38,6 +39,18 @@ class Contents:
     """For each class that a label map gives two names, by the one that is shown."""
     manifest: File | None = None
     """Set if it is a finished export. Opening finds it, for any format."""
+    record_list: RecordList | None = None
+    """Set if that export's records are loose files."""
+    own_format: str | None = None
+    """The format of an export that is of this one's kind, if there is one. Opening sets it."""
+    header: object = None
+    """What its annotations say of the dataset as a whole. Only its own format's writer understands it."""
+    only_in_header: tuple[str, ...] = ()
+    """What of that any other format loses, in words."""
+    mostly_outlined: bool = True
+    """False if the reader has seen that most boxes have no polygon or mask."""
+    most_keypoints: int = 0
+    """Of any box, where the reader has seen them all."""
     reasons: Sequence[str] = ()
     """Why it is read as it is."""
     roles: Mapping[str, str] | None = None

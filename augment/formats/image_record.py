@@ -10,6 +10,7 @@ import numpy as np
 from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.findings import Problem
+from augment.core.objects import Objects
 from augment.core.sample import Sample, changed, objects_of, with_objects
 from augment.formats.image_files.masks.values import ColourIds, as_ids, decode_map, laid_on
 from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
@@ -17,6 +18,8 @@ from augment.formats.value_ranges import scale_to_unit
 
 IMAGE_ID = "image_id"
 """The field by which evaluation tells pictures apart."""
+AREA = "area"
+"""The box field by which it tells small objects from large ones, in pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class ImageRecord(Record):
     """What its reader has noticed, for a check to tell."""
     file_name: str | None = None
     """As it is on the disk, where it can hold bytes that are no text."""
+    was_annotated_sideways: bool = False
+    """Its annotations were drawn on the picture as it is stored, and have been turned with it."""
 
     @property
     def stored_name(self) -> str | None:
@@ -91,7 +96,8 @@ class ImageRecord(Record):
 
     def revised(self, revise: Callable[[Record], Revision]) -> Record:
         revision, changes = revise(self), dict[str, Any]()
-        if not _is_alike(annotated := _revise(self.annotated, revision), self.annotated, revision.rows):
+        annotated = _revise(self.annotated, revision, self.stated_size)
+        if not _is_alike(annotated, self.annotated, revision.rows):
             changes["annotated"] = annotated
         if revision.stated_shape and revision.stated_shape[:2] != self.stated_size:
             changes["stated_size"] = revision.stated_shape[:2]
@@ -105,15 +111,29 @@ class ImageRecord(Record):
         return self.exported_as
 
 
-def _revise(sample: Sample, revision: Revision) -> Sample:
+def _revise(sample: Sample, revision: Revision, size: Size | None) -> Sample:
     objects = objects_of(sample) if revision.rows is None else objects_of(sample).select(revision.rows)
     if revision.boxes is not None:
-        objects = objects._replace(boxes=revision.boxes.astype(np.float32))
+        boxes = revision.boxes.astype(np.float32)
+        objects = objects._replace(boxes=boxes, fields=_with_areas_of(boxes, objects, size))
     if revision.box_labels is not None:
         objects = objects._replace(labels=revision.box_labels)
     if revision.box_names is not None:
         objects = objects._replace(names=tuple(revision.box_names))
     return with_objects(sample, objects, label=sample.label if revision.label is None else revision.label)
+
+
+def _with_areas_of(boxes: Array, objects: Objects, size: Size | None) -> Mapping[str, Array]:
+    """The objects' fields, once they have these boxes. The area of one with a mask is the mask's, and stays."""
+    areas = objects.fields.get(AREA)
+    if areas is None or areas.dtype.kind != "f" or areas.ndim != 1 or objects.masks is not None or size is None:
+        return objects.fields
+    has_changed = (boxes != objects.boxes).any(axis=1)
+    with np.errstate(all="ignore"):
+        return {
+            **objects.fields,
+            AREA: np.where(has_changed, ((boxes[:, 2:] - boxes[:, :2]) * size).prod(axis=1), areas),
+        }
 
 
 def _is_alike(new: Sample, old: Sample, rows: Array | None) -> bool:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from augment.core.text import decode_name
@@ -80,6 +80,26 @@ def _unquoted(token: str) -> str:
     escaped = token[1:-1].encode()
     plain = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), escaped)
     return decode_name(plain)
+
+
+def class_map_name(has_boxes: bool) -> str:
+    """For the classes of whole pictures. Those of boxes have the first claim to the usual name."""
+    return CLASS_MAP if has_boxes else BOX_CLASS_MAP
+
+
+def label_map_names(holds: Collection[str], classes: Names, box_classes: Names) -> list[str]:
+    """Of the label maps that an export may write. Names that only the records hold are not known beforehand."""
+    names = [BOX_CLASS_MAP] if box_classes or "box_names" in holds else []
+    names += [class_map_name("box_labels" in holds)] if classes or "label_name" in holds else []
+    return list(dict.fromkeys(names))
+
+
+def label_map_files(
+    holds: Collection[str], classes: Names, box_classes: Names, items: Mapping[str, Item]
+) -> Iterator[tuple[str, list[bytes]]]:
+    """As a writer's side files."""
+    maps = {BOX_CLASS_MAP: box_classes} | ({class_map_name("box_labels" in holds): classes} if classes else {})
+    return ((name, [format_label_map(names, items).encode()]) for name, names in maps.items() if names)
 
 
 def format_label_map(names: Names, items: Mapping[str, Item] | None = None) -> str:

@@ -20,6 +20,12 @@ class Manifest(NamedTuple):
     file: File
     entries: dict[str, Any]
 
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each shard, and of any other file that holds annotations."""
+        others = self.entries.get("checksums")
+        shards = {shard["name"]: shard.get("sha256") for shard in self.entries["shards"]}
+        return shards | (others if isinstance(others, dict) else {})
+
 
 def check_version(manifest: Any, name: str) -> None:
     if isinstance(manifest, dict) and manifest.get("format") == FORMAT and manifest.get("version") != VERSION:
@@ -54,4 +60,4 @@ def manifest_of(shard_names: Iterable[str], listing: Listing) -> Manifest | None
 
 def output_of(shard_name: str) -> str:
     """The split that an export's shard belongs to, such as "train"."""
-    return re.split(r"[.-]", shard_name)[0]
+    return re.split(r"[.-]", shard_name.rpartition("/")[2])[0]

@@ -35,6 +35,18 @@ class Stamp(NamedTuple):
 
     record_index: int
     copy: int
+    original: int | None = None
+    """If the source was itself an export: the index of the picture that its record was first made from."""
+    partners: tuple[int, ...] = ()
+    """The indices of the records that were mixed into it, which are of the same split.
+
+    If the source was a mixed export, and this one mixed in no more, they are those that the source had.
+    """
+
+    @property
+    def first_index(self) -> int:
+        """The index of the picture that it was first made from, however many exports ago."""
+        return self.record_index if self.original is None else self.original
 
 
 class Verification(NamedTuple):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 class Reader(Protocol):
+    __name__: str
     TITLE: str
     PRIORITY: int
 
@@ -33,13 +34,23 @@ def _formats_with(module: str) -> list[str]:
 
 
 DEFAULT_FORMAT = "tfrecord"
-WRITABLE = _formats_with("writer")
+WRITABLE = sorted(_formats_with("writer"), key=lambda name: name != DEFAULT_FORMAT)
 """The names that an export takes as its format. Listing them imports none, so that commands start quickly."""
 
 
 def readers() -> list[Reader]:
     modules = (importlib.import_module(f"{__package__}.{name}.reader") for name in _formats_with("reader"))
     return sorted((cast(Reader, module) for module in modules), key=lambda reader: reader.PRIORITY)
+
+
+def writable_as(reader: Reader) -> str | None:
+    """The format that writes what this reader reads."""
+    name = reader.__name__.split(".")[-2]
+    return name if name in WRITABLE else None
+
+
+def own_format_first(contents: "Contents") -> list[str]:
+    return sorted(WRITABLE, key=lambda name: name != (contents.own_format or DEFAULT_FORMAT))
 
 
 def writer_for(name: str) -> "type[Writer]":

@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import multiprocessing
+import operator
 from collections.abc import Collection
 from multiprocessing.context import get_spawning_popen
 from typing import Any
@@ -12,10 +13,13 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.objects import BOX_FLAGS, box_flags_among
+from augment.core.pool import Pool
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.datasets.dataset import Dataset
-from augment.pipeline.pipeline import Pipeline
+from augment.datasets.pool import Pools
+from augment.pipeline.pipeline import Pipeline, drawing_from
+from augment.pipeline.steps import mixes
 
 _PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
 _ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
@@ -27,14 +31,18 @@ class Augmented:
 
     The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
     `include` adds "polygons", "layers", "name", "fields" or "box_fields".
+    A pipeline that mixes draws its partners from the dataset, unless it has been bound to another.
     """
 
     def __init__(self, dataset: Dataset, pipeline: Pipeline, *, include: Collection[str] = ()) -> None:
         self._include = (include,) if isinstance(include, str) else tuple(include)
         if unknown := [name for name in self._include if name not in _ON_REQUEST]:
             raise AugscopeError(f'"{unknown[0]}" cannot be included. {suggestion(unknown[0], _ON_REQUEST)}')
-        self._dataset, self._pipeline = dataset, pipeline
+        self._dataset, self._pipeline, self._pools = dataset, pipeline, Pools(dataset._records)
+        self._bound: dict[Pool, Pipeline] = {}
         len(dataset)  # Index once, here, and not in each worker.
+        if mixes(pipeline.steps) and dataset._records.holds & {"label", "label_name"}:
+            _ = dataset._records.inventory.classes  # Likewise: with no label map, it reads every record.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
 
     def set_epoch(self, epoch: int) -> None:
@@ -45,7 +53,7 @@ class Augmented:
         return len(self._dataset)
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        sample = self._pipeline(self._dataset[number], copy=self._epoch.value)
+        sample = self._bound_for(operator.index(number))(self._dataset[number], copy=self._epoch.value)
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
         per_box = _PER_BOX if "boxes" in self._dataset._records.holds else ("keypoints",)
         values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box, *self._include)}
@@ -53,12 +61,20 @@ class Augmented:
             values |= _box_flags(sample)
         return item | {key: value for key, value in values.items() if value is not None}
 
+    def _bound_for(self, number: int) -> Pipeline:
+        if self._pipeline.pool is not None:
+            return self._pipeline
+        pool = self._pools.at(self._dataset._records.address(number))
+        if pool not in self._bound:
+            self._bound[pool] = drawing_from(self._pipeline, pool)
+        return self._bound[pool]
+
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.
         return self.__dict__ if get_spawning_popen() else self.__dict__ | {"_epoch": self._epoch.value}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        self.__dict__.update({"_pools": Pools(state["_dataset"]._records), "_bound": {}} | state)
         if isinstance(self._epoch, int):
             self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)
 

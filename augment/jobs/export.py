@@ -5,10 +5,11 @@ from typing import Any, Literal
 from augment.core.parallel import Progress
 from augment.core.remedies import Message, RunCommand
 from augment.core.wording import byte_size, counted, some
-from augment.export.copies import BOX_WARNINGS
+from augment.export.finishing import Manifest
 from augment.export.job import Job
-from augment.export.plan import plan_export
-from augment.export.run import FOREIGN, Manifest, run_export
+from augment.export.plan import ExportPlan, plan_export
+from augment.export.run import FOREIGN, run_export
+from augment.formats.writer import BOX_WARNINGS
 from augment.jobs.opening import warn_of_findings
 from augment.jobs.request import Warn
 from augment.jobs.written import WritingRequest, Written
@@ -32,23 +33,33 @@ class ExportRequest(WritingRequest):
         words += [text for text, is_set in flags.items() if is_set]
         words += [f"{job.validation * 100:g}% for validation"] * bool(job.validation)
         words += [f"{' and '.join(job.held_out)} held out"] * bool(job.held_out)
-        stored = job.model_dump(include={"format", "encoding", "quality", "compression"}, exclude_defaults=True)
+        stored = job.model_dump(include={"format", "task", "encoding", "quality", "compression"}, exclude_defaults=True)
         return words + [f"{name} {value}" for name, value in stored.items()]
 
     def write(self, progress: Progress, warn: Warn) -> Written:
         plan = plan_export(self.job.model_copy(update={"source": self.source, "out": self.out}))
         warn_of_findings(plan.dataset, warn)
-        return report_export(run_export(plan, resume=self.resume, progress=progress), warn)
+        return report_export(plan, run_export(plan, resume=self.resume, progress=progress), warn)
 
 
-def report_export(manifest: Manifest, warn: Warn) -> Written:
-    for found in manifest["warnings"]:
-        remedies = (RunCommand("To name them", "check"),) if found["message"] in BOX_WARNINGS else ()
-        warn(Message(f"in {counted(found['records'], 'record')}, {found['message']}.", remedies))
+def report_export(plan: ExportPlan, manifest: Manifest, warn: Warn) -> Written:
+    warn_of_changes_on_the_way(manifest, warn)
     if manifest["skipped"]:
         warn(Message(f"skipped {counted(len(manifest['skipped']), 'bad record')}, which manifest.json lists."))
     if foreign := manifest.get(FOREIGN):
         warn(Message(f"what the earlier export did not write stays in the folder: {some(foreign, 8)}."))
-    records, shards = counted(manifest["records"], "record"), counted(len(manifest["shards"]), "shard")
-    size = byte_size(sum(shard["bytes"] for shard in manifest["shards"]))
-    return Written(f"{records} in {shards} ({size})", [])
+    size = byte_size(manifest.get("bytes") or sum(shard["bytes"] for shard in manifest["shards"]))
+    return Written(f"{records_in_words(plan, manifest['records'])} ({size})", [], plan.loading_code())
+
+
+def records_in_words(plan: ExportPlan, records: int) -> str:
+    stored = f"as {plan.writer.title}" if plan.writer.has_loose_files else f"in {counted(len(plan.tasks), 'shard')}"
+    return f"{counted(records, 'record')} {stored}"
+
+
+def warn_of_changes_on_the_way(manifest: Manifest, warn: Warn) -> None:
+    for found in manifest["warnings"]:
+        remedies = (RunCommand("To name them", "check"),) if found["message"] in BOX_WARNINGS else ()
+        warn(Message(f"in {counted(found['records'], 'record')}, {found['message']}.", remedies))
+    for caution in manifest.get("cautions", ()):
+        warn(Message(caution))

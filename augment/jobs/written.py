@@ -1,6 +1,7 @@
 """What the jobs that write a folder have in common."""
 
 import hashlib
+import os
 from abc import abstractmethod
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -17,11 +18,16 @@ class Written:
     what: str
     """Such as "8 records in 1 shard (2 MB)"."""
     details: list[str]
+    code: str = "import augment\ndataset = augment.open_dataset(folder)"
+    """The lines of Python that load it, given the variable `folder`."""
     stamp: str = ""
     """Of the folder as the job left it."""
 
     def summary(self, out: str | None) -> str:
         return "\n".join([f"Wrote {self.what} to {out}." if out else f"Wrote {self.what}.", *self.details])
+
+    def loading_code(self, out: str) -> str:
+        return f"folder = {out if is_url(out) else os.path.abspath(os.path.expanduser(out))!r}\n{self.code}"  # noqa: PTH100, PTH111
 
 
 class WritingRequest(Request[Written]):
@@ -38,7 +44,11 @@ class WritingRequest(Request[Written]):
         return self._folder_stamp() == result.stamp
 
     def _folder_stamp(self) -> str:
-        files = [] if is_url(self.out) else sorted(Path(self.out).glob("[!.]*"))
+        """A folder of pictures is known by its own time, since it may hold millions."""
+        patterns = () if is_url(self.out) else ("[!.]*", "[!.]*/[!.]*")
+        found = sorted(path for pattern in patterns for path in Path(self.out).glob(pattern))
+        # Ultralytics leaves a cache among the folders of labels, and that changes no record.
+        files = [path for path in found if path.suffix != ".cache" and path != Path(self.out, "labels")]
         stamps = "\n".join(File(path.name, str(path)).stamp() for path in files)
         return hashlib.sha256(stamps.encode(errors="replace")).hexdigest()
 

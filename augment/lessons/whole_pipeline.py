@@ -71,5 +71,5 @@ def whole_pipeline(
 
 
 def _quick_look(title: str, renderer: PreviewRenderer, plan: Plan) -> Panel:
-    moved, overlays = after_steps(plan, renderer.sample, overlays_of(renderer.sample, _SIDE), _SIDE)
+    moved, overlays = after_steps(plan, lambda own: overlays_of(own.source, _SIDE), _SIDE)
     return Panel(title, changed(moved, image=renderer.thumbnail(plan, _SIDE)), overlays=overlays)

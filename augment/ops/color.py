@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 from augment.core.arrays import Array
-from augment.core.random import Seed, units
+from augment.core.random import Seed, shuffled_places
 from augment.ops.declaration import Canvas, Family, Probe, op, tensorflow_form
 from augment.ops.effects import Recolor
 from augment.ops.kernels import color as kernels
 from augment.ops.kernels import filter as filter_kernels
-from augment.ops.parameters import Number
-from augment.ops.tensorflow.tensors import Tensor, Tensors, convolve, to_float, to_uint8
+from augment.ops.parameters import Flag, Number
+from augment.ops.tensorflow.tensors import Tensor, Tensors, convolve, random_places, size_of, to_float, to_uint8
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -23,7 +23,7 @@ def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
     return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
 
 
-@op(Family.COLOR, aliases=("lighten", "darken", "ColorJitter"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
+@op(Family.COLOR, aliases=("lighten", "darken"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
 def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
     """Lighten or darken every value by the same amount."""
     return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
@@ -34,7 +34,7 @@ def tf_brightness(image: Tensor, delta: Tensor) -> Tensor:
     return tf.image.adjust_brightness(image, delta)
 
 
-@op(Family.COLOR, aliases=("ColorJitter",), probe=Probe("factor", (0.1, 0.5, 1, 2, 4)))
+@op(Family.COLOR, probe=Probe("factor", (0.1, 0.5, 1, 2, 4)))
 def contrast(
     factor: Annotated[float, Number("0 is flat, 1 changes nothing.", (0, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
@@ -47,7 +47,7 @@ def tf_contrast(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_contrast(image, factor)
 
 
-@op(Family.COLOR, aliases=("vibrance", "ColorJitter"), probe=Probe("factor", (0, 0.5, 1, 2, 4)))
+@op(Family.COLOR, aliases=("vibrance",), probe=Probe("factor", (0, 0.5, 1, 2, 4)))
 def saturation(
     canvas: Canvas,
     factor: Annotated[float, Number("0 or less is grey, 1 changes nothing.", (-5, 100), [0.5, 1.5], 1, curved=True)],
@@ -65,7 +65,7 @@ def tf_saturation(image: Tensor, factor: Tensor) -> Tensor:
     return tf.image.adjust_saturation(tf.stack([red, green, blue], 2), factor)
 
 
-@op(Family.COLOR, aliases=("tint", "ColorJitter"), probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
+@op(Family.COLOR, aliases=("tint",), probe=Probe("delta", (-0.4, -0.2, 0, 0.2, 0.4)))
 def hue(
     canvas: Canvas,
     delta: Annotated[float, Number("Share of a full turn.", (-1, 1), [-0.2, 0.2], 0, limits=(-1, 1))],
@@ -135,16 +135,28 @@ def tf_solarize(image: Tensor, threshold: Tensor) -> Tensor:
     return tf.where(image < threshold, image, 1.0 - image)
 
 
+@op(Family.COLOR, aliases=("SolarizeAdd",), discontinuous=True)
+def lift_shadows(
+    delta: Annotated[float, Number("Added to the values under one half.", (0, 0.5), [0.1, 0.4], 0)],
+) -> Recolor:
+    """Lighten the dark values only."""
+    return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes, where=planes < 0.5))
+
+
+@tensorflow_form(lift_shadows)
+def tf_lift_shadows(image: Tensor, delta: Tensor) -> Tensor:
+    return tf.where(image < 0.5, image + delta, image)
+
+
 @op(Family.COLOR, aliases=("posterization",), discontinuous=True)
-def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (1, 8), whole=True)]) -> Recolor:
+def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (0, 8), whole=True)]) -> Recolor:
     """Keep only the highest bits of each 8-bit value."""
     return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
 
 
 @tensorflow_form(posterize)
 def tf_posterize(image: Tensor, bits: Tensor) -> Tensor:
-    step = tf.cast(2 ** (8 - bits), tf.uint8)
-    return to_float(to_uint8(image) // step * step)
+    return to_float(tf.bitwise.bitwise_and(to_uint8(image), tf.cast(256 - 2 ** (8 - bits), tf.uint8)))
 
 
 @op(Family.COLOR, aliases=("histogram equalization",), discontinuous=True)
@@ -189,31 +201,37 @@ def tf_autocontrast(image: Tensor) -> Tensor:
 @op(Family.COLOR, aliases=("Sharpen", "RandomAdjustSharpness", "sharpening"))
 def sharpness(
     factor: Annotated[float, Number("0 softens, 1 changes nothing, more sharpens.", (0, 10), [2, 6], 1, curved=True)],
+    keep_edge: Annotated[bool, Flag("Leave the outermost pixels alone, as torchvision and Pillow do.")] = False,
 ) -> Recolor:
     """Scale each pixel's difference from its neighbours."""
 
     def paint(planes: Array) -> None:
         box_sums = filter_kernels.convolve(planes, np.ones(3, np.float32))
+        if keep_edge:  # As if their neighbours were like them.
+            box_sums[:, [0, -1]], box_sums[..., [0, -1]] = 9 * planes[:, [0, -1]], 9 * planes[..., [0, -1]]
         filter_kernels.sharpen(planes.reshape(-1), box_sums.reshape(-1), np.float32(factor))
 
     return Recolor(paint)
 
 
 @tensorflow_form(sharpness)
-def tf_sharpness(image: Tensor, factor: Tensor) -> Tensor:
+def tf_sharpness(image: Tensor, factor: Tensor, keep_edge: bool = False) -> Tensor:
     smooth = (convolve(image, tf.ones(3)) + 4 * image) / 13
+    if keep_edge:
+        rows, columns = ((tf.range(n) > 0) & (tf.range(n) < n - 1) for n in size_of(image))
+        smooth = tf.ensure_shape(tf.where(rows[:, None, None] & columns[:, None], smooth, image), image.shape)
     return smooth + factor * (image - smooth)
 
 
 @op(Family.COLOR, aliases=("RandomChannelPermutation",))
 def channel_shuffle(seed: Seed) -> Recolor:
     """Put the channels in a random order."""
-    return Recolor(lambda planes: planes[np.argsort(units(seed, len(planes)), kind="stable")])
+    return Recolor(lambda planes: planes[shuffled_places(seed, len(planes))])
 
 
 @tensorflow_form(channel_shuffle)
 def tf_channel_shuffle(image: Tensor, seed: Tensor) -> Tensor:
-    order = tf.argsort(tf.random.stateless_uniform(tf.shape(image)[2:], seed), stable=True)
+    order = random_places(seed, tf.shape(image)[2])
     return tf.ensure_shape(tf.gather(image, order, axis=2), image.shape)
 
 

@@ -8,9 +8,9 @@ from augment.core.errors import AugscopeError
 from augment.core.limits import ATTEMPTS
 from augment.core.random import Seed, words
 from augment.ops.declaration import Canvas, CropSampler, Entry, Family, op, tensorflow_form
-from augment.ops.effects import Window
+from augment.ops.effects import Fill, Window
 from augment.ops.kernels.crop import WORDS_PER_ATTEMPT, sample_crop
-from augment.ops.parameters import Number, Pair, side
+from augment.ops.parameters import Number, Pair, fill_colour, side
 from augment.ops.tensorflow.moves import window
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
 
@@ -19,20 +19,21 @@ if TYPE_CHECKING:
 
 Height = Annotated[int, side("Height of the result, in pixels.")]
 Width = Annotated[int, side("Width of the result, in pixels.")]
+Ground = Annotated[Fill, fill_colour()]
 Top = Annotated[int, Number("Rows above.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True, amount=False)]
 Left = Annotated[
     int, Number("Columns to the left.", (0, 2048), None, 0, (0, 65500), whole=True, curved=True, amount=False)
 ]
 
 
-def _sized(share: float) -> Callable[[Size, int], Entry]:
+def sized(share: float) -> Callable[[Size, int], Entry]:
     """A new step's sides are this share of the picture's."""
     return lambda size, _: {"height": max(1, round(size[0] * share)), "width": max(1, round(size[1] * share))}
 
 
 @op(
     Family.CROP,
-    aliases=("sample_distorted_bounding_box", "inception_crop", "random resized crop"),
+    aliases=("sample_distorted_bounding_box", "inception_crop"),
     sampler=CropSampler(area="area_range", coverage="min_object_covered"),
 )
 def distorted_crop(
@@ -88,7 +89,7 @@ def tf_distorted_crop(
     return window(s, start[0], start[1], size[0], size[1])
 
 
-@op(Family.CROP, suit=_sized(0.6))
+@op(Family.CROP, suit=sized(0.6))
 def random_crop(canvas: Canvas, seed: Seed, height: Height, width: Width) -> Window:
     """Crop to a fixed size at a random place."""
     crop(canvas, height=height, width=width)
@@ -119,20 +120,20 @@ def tf_central_crop(s: Tensors, fraction: Tensor) -> Tensors:
     return window(s, start[0], start[1], size[0] - 2 * start[0], size[1] - 2 * start[1])
 
 
-@op(Family.CROP, aliases=("resize_with_crop_or_pad", "PadIfNeeded"), suit=_sized(1.25), margin_for="random_crop")
-def crop_or_pad(canvas: Canvas, height: Height, width: Width) -> Window:
-    """Reach a size about the centre, by cropping or by padding with 0."""
-    return Window(int((canvas.height - height) / 2), int((canvas.width - width) / 2), (height, width))
+@op(Family.CROP, aliases=("resize_with_crop_or_pad", "PadIfNeeded"), suit=sized(1.25), margin_for="random_crop")
+def crop_or_pad(canvas: Canvas, height: Height, width: Width, fill: Ground = 0) -> Window:
+    """Reach a size about the centre, by cropping or by padding."""
+    return Window(int((canvas.height - height) / 2), int((canvas.width - width) / 2), (height, width), fill=fill)
 
 
 @tensorflow_form(crop_or_pad)
-def tf_crop_or_pad(s: Tensors, height: Tensor, width: Tensor) -> Tensors:
+def tf_crop_or_pad(s: Tensors, height: Tensor, width: Tensor, fill: Tensor = 0.0) -> Tensors:
     excess = tf.shape(s["image"])[:2] - [height, width]
     start = tf.sign(excess) * (tf.abs(excess) // 2)
-    return window(s, start[0], start[1], height, width)
+    return window(s, start[0], start[1], height, width, fill)
 
 
-@op(Family.CROP, aliases=("crop_to_bounding_box",), suit=_sized(0.6))
+@op(Family.CROP, aliases=("crop_to_bounding_box",), suit=sized(0.6))
 def crop(canvas: Canvas, *, top: Top = 0, left: Left = 0, height: Height, width: Width) -> Window:
     """Cut out a given rectangle."""
     if top + height > canvas.height or left + width > canvas.width:
@@ -150,7 +151,7 @@ def tf_crop(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor
     return window(s, top, left, height, width)
 
 
-@op(Family.CROP, aliases=("pad_to_bounding_box", "padding", "border"), suit=_sized(1.25))
+@op(Family.CROP, aliases=("pad_to_bounding_box", "padding", "border"), suit=sized(1.25))
 def pad(
     canvas: Canvas,
     *,
@@ -158,17 +159,18 @@ def pad(
     left: Left = 0,
     height: Annotated[int, side("Height of the result, in pixels.", 800)],
     width: Annotated[int, side("Width of the result, in pixels.", 800)],
+    fill: Ground = 0,
 ) -> Window:
-    """Place the picture on a larger ground of zeros."""
+    """Place the picture on a larger ground."""
     if top + canvas.height > height or left + canvas.width > width:
         raise AugscopeError(
             f"the picture does not fit. At top {top}, left {left} it needs a height of at least "
             f"{top + canvas.height} and a width of at least {left + canvas.width}. Raise them, or use crop_or_pad."
         )
-    return Window(-top, -left, (height, width))
+    return Window(-top, -left, (height, width), fill=fill)
 
 
 @tensorflow_form(pad)
-def tf_pad(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor) -> Tensors:
+def tf_pad(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor, fill: Tensor = 0.0) -> Tensors:
     tf.debugging.assert_less_equal(size_of(s["image"]), [height - top, width - left], "The picture does not fit.")
-    return window(s, -top, -left, height, width)
+    return window(s, -top, -left, height, width, fill)

@@ -1,7 +1,7 @@
 """`@op` turns a function into an op. Its sliders, validation, help and generated code follow from it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -10,11 +10,14 @@ from typing import Any, NamedTuple, TypeVar, get_args
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.core.random import Seed
-from augment.ops.effects import Effect, Move, Recolor, Resample, Window
+from augment.ops.effects import Effect, Mix, Move, Recolor, Resample, Window
 from augment.ops.parameters import Number, Parameter
 
 Entry = dict[str, Any]
 """A step as a config writes it."""
+
+
+_SPELLINGS = {word.lower(): word for word in ("JPEG", "HSV", "CLAHE", "IoU", "MixUp", "CutMix")}
 
 
 class Family(StrEnum):
@@ -26,6 +29,8 @@ class Family(StrEnum):
     COLOR = "Colour"
     VALUES = "Value range"
     DAMAGE = "Damage"
+    BOXES = "Boxes"
+    MIXING = "Mixing"
     POLICY = "Policies"
 
 
@@ -58,12 +63,19 @@ class Probe(NamedTuple):
 
 
 class CropSampler(NamedTuple):
-    """Marks an op that searches for a crop and may fall back to the whole picture. It names two of its parameters."""
+    """Marks an op that searches for a crop and may fall back to the whole picture. It may name two parameters."""
 
-    area: str
+    area: str | None = None
     """The pair of the least and the greatest share of the picture."""
     coverage: str | None = None
     """The share of any one box that the crop must hold, if the op asks for that."""
+
+    @property
+    def remedy(self) -> str:
+        """For one that falls back."""
+        if self.area is None:
+            return "This crop needs boxes. For pictures with none, take another."
+        return f"Lower {'the coverage or ' * bool(self.coverage)}the lowest area, or widen the aspect range."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,10 +111,19 @@ class Op:
     suit: Callable[[Size, int], Entry] | None
     """What a new step should have for a picture of this size and these channels."""
     probe: Probe | None
+    partners: int
+    """How many other records it mixes in. It gets their canvases as `partners`."""
+    reads_outlines: bool
+    """Its boxes depend on the objects' polygons or masks."""
+    takes_any_range: bool
+    """It paints over the picture, and does not take the values for colours."""
+    has_plain_eval: bool
+    """The default eval steps take its size and not its method, as version 1 did, unless the config asks for both."""
 
     @property
     def title(self) -> str:
-        return self.name.replace("_", " ").capitalize().replace("Jpeg", "JPEG")
+        words = self.name.split("_")
+        return " ".join(_SPELLINGS.get(word, word if place else word.capitalize()) for place, word in enumerate(words))
 
     @property
     def is_policy(self) -> bool:
@@ -110,7 +131,7 @@ class Op:
 
     @cached_property
     def moves_pixels(self) -> bool:
-        return not self.returns.isdisjoint(get_args(Move))
+        return not self.returns.isdisjoint((*get_args(Move), Mix))
 
     @property
     def crops_or_resizes(self) -> bool:
@@ -123,7 +144,7 @@ class Op:
     @property
     def needs_colours(self) -> bool:
         """Whether it takes the values for colours in 0..1."""
-        return Recolor in self.returns and not self.sets_range
+        return Recolor in self.returns and not (self.sets_range or self.takes_any_range)
 
     @cached_property
     def neutral(self) -> dict[str, float]:
@@ -131,8 +152,19 @@ class Op:
         amounts = {name: p for name, p in self.parameters.items() if isinstance(p, Number) and p.amount}
         return {name: p.neutral for name, p in amounts.items() if p.neutral is not None}
 
-    def effects(self, canvas: Canvas, seed: Seed, values: dict[str, Any]) -> tuple[Effect, ...]:
+    @cached_property
+    def _colours(self) -> list[str]:
+        return [name for name, p in self.parameters.items() if isinstance(p, Number) and p.colour]
+
+    def effects(
+        self, canvas: Canvas, seed: Seed, values: dict[str, Any], partners: Sequence[Canvas] = ()
+    ) -> tuple[Effect, ...]:
+        for name in self._colours:
+            if isinstance(values[name], tuple):
+                canvas.require_channels(3)
         context: dict[str, Any] = {"canvas": canvas} if self.wants_canvas else {}
+        if self.partners:
+            context["partners"] = partners
         if self.wants_seed:
             context["seed"] = seed
         result = self.function(**context, **values)
@@ -146,6 +178,7 @@ class Op:
 
 OPS: dict[str, Op] = {}
 TENSORFLOW_FORMS: dict[str, Callable[..., Any]] = {}
+_CONTEXT = ("canvas", "seed", "partners")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -162,6 +195,10 @@ def op(
     margin_for: str | None = None,
     suit: Callable[[Size, int], Entry] | None = None,
     probe: Probe | None = None,
+    partners: int = 0,
+    reads_outlines: bool = False,
+    takes_any_range: bool = False,
+    has_plain_eval: bool = False,
 ) -> Callable[[Function], Function]:
     """Declares an op: a function from annotated parameters to an effect, or to a tuple of effects.
 
@@ -173,7 +210,7 @@ def op(
         if function.__name__ in OPS:
             raise ValueError(f"There is an op called {function.__name__} already.")
         signature = inspect.signature(function)
-        declared = {name: argument for name, argument in signature.parameters.items() if name not in ("canvas", "seed")}
+        declared = {name: argument for name, argument in signature.parameters.items() if name not in _CONTEXT}
         returns = _effects_in(signature.return_annotation)
         if not returns and signature.return_annotation != list[Entry]:
             raise TypeError(f'The op {function.__name__} must name the effects that it returns, as in "-> Window".')
@@ -197,6 +234,10 @@ def op(
             margin_for=margin_for,
             suit=suit,
             probe=probe,
+            partners=partners,
+            reads_outlines=reads_outlines,
+            takes_any_range=takes_any_range,
+            has_plain_eval=has_plain_eval,
         )
         return function
 
@@ -212,9 +253,9 @@ def _effects_in(annotation: Any) -> frozenset[Any]:
 def tensorflow_form(declared: Callable[..., Any]) -> Callable[[Function], Function]:
     """Declares the same op in TensorFlow. It never runs here: its text is copied into generated code.
 
-    Its arguments are the op's parameters, and any of `image`, `s` (the whole sample) and `seed`. It returns the
-    sample if the op moves pixels, and otherwise the image. It may use `tf`, constants, and other functions like
-    itself, such as those of `augment.ops.tensorflow`, which are copied along.
+    Its arguments are the op's parameters, and any of `image`, `s` (the whole sample), `seed` and `partners`. It
+    returns the image if the op recolours, and otherwise the sample. It may use `tf`, constants, and other functions
+    like itself, such as those of `augment.ops.tensorflow`, which are copied along.
     """
 
     def declare(function: Function) -> Function:

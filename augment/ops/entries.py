@@ -6,10 +6,11 @@ from augment.ops.declaration import Entry
 CLIP: Entry = {"op": "clip"}
 SAMPLED_CROP: Entry = {"op": "distorted_crop"}
 EXAMPLE_BRANCHES: list[list[Entry]] = [[{"op": "hue", "delta": [-0.2, 0.2]}], [{"op": "grayscale"}]]
+EXAMPLE_ORDER: list[list[Entry]] = [[{"op": "solarize"}], [{"op": "gamma", "gamma": [0.5, 2]}]]
 
 
-def resize_to(size: Size, antialias: bool = False) -> Entry:
-    return {"op": "resize", "height": size[0], "width": size[1], "antialias": antialias}
+def resize_to(size: Size, antialias: bool = False, method: str = "bilinear") -> Entry:
+    return {"op": "resize", "height": size[0], "width": size[1], "method": method, "antialias": antialias}
 
 
 def normalize_by(mean: list[float], deviation: list[float]) -> Entry:

@@ -8,8 +8,9 @@ import numpy as np
 from augment.core.arrays import Size
 from augment.core.errors import AugscopeError
 from augment.core.geometry import affine
+from augment.ops.crop import Ground
 from augment.ops.declaration import Canvas, Entry, Family, Probe, op, tensorflow_form
-from augment.ops.effects import Mirror, Warp
+from augment.ops.effects import Fill, Mirror, Warp
 from augment.ops.kernels.warp import BORDERS
 from augment.ops.parameters import Name, Number
 from augment.ops.tensorflow.moves import move, warp
@@ -18,7 +19,6 @@ from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
 if TYPE_CHECKING:
     import tensorflow as tf
 
-Fill = Annotated[float, Number("The value of pixels that come from outside.", (0, 1), neutral=0, amount=False)]
 Border = Annotated[str, Name("What lies outside: the fill value, the edge pixel or a mirror image.", BORDERS)]
 
 
@@ -85,7 +85,7 @@ def tf_quarter_turn(s: Tensors, turns: Tensor) -> Tensors:
     )
 
 
-def _about_centre(canvas: Canvas, rows: list[list[float]], fill: float, border: str) -> Warp:
+def _about_centre(canvas: Canvas, rows: list[list[float]], fill: Fill, border: str) -> Warp:
     there, back = (np.reshape(affine(x=s * canvas.width / 2, y=s * canvas.height / 2), (3, 3)) for s in (-1, 1))
     return Warp(canvas.size, tuple((back @ np.array(rows) @ there).ravel().tolist()), fill, border)
 
@@ -94,7 +94,7 @@ def _about_centre(canvas: Canvas, rows: list[list[float]], fill: float, border: 
 def rotate(
     canvas: Canvas,
     degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-25, 25], 0)],
-    fill: Fill = 0,
+    fill: Ground = 0,
     border: Border = "constant",
 ) -> Warp:
     """Turn about the centre. A box becomes the upright box around its four turned corners."""
@@ -118,7 +118,7 @@ def translate(
     canvas: Canvas,
     x: Annotated[float, Number("To the right, as a share of the width.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Down, as a share of the height.", (-1, 1), [-0.2, 0.2], 0, (-10, 10))] = 0,
-    fill: Fill = 0,
+    fill: Ground = 0,
     border: Border = "constant",
 ) -> Warp:
     """Shift the picture inside its frame."""
@@ -135,7 +135,7 @@ def tf_translate(s: Tensors, x: Tensor = 0.0, y: Tensor = 0.0, fill: Tensor = 0.
 def scale(
     canvas: Canvas,
     factor: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.6, 1.4], 1, (0.01, 100), curved=True)],
-    fill: Fill = 0,
+    fill: Ground = 0,
     border: Border = "constant",
 ) -> Warp:
     """Zoom about the centre, keeping the size."""
@@ -152,7 +152,7 @@ def shear(
     canvas: Canvas,
     x: Annotated[float, Number("Pixels to the right for each row down.", (-1, 1), [-0.3, 0.3], 0, (-10, 10))] = 0,
     y: Annotated[float, Number("Pixels down for each column to the right.", (-1, 1), None, 0, (-10, 10))] = 0,
-    fill: Fill = 0,
+    fill: Ground = 0,
     border: Border = "constant",
 ) -> Warp:
     """Slant the picture about its centre."""
@@ -171,7 +171,7 @@ def perspective(
     canvas: Canvas,
     x: Annotated[float, Number("How far the right side recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
     y: Annotated[float, Number("How far the bottom recedes.", (-0.9, 0.9), [-0.5, 0.5], 0, (-0.9, 0.9))] = 0,
-    fill: Fill = 0,
+    fill: Ground = 0,
     border: Border = "constant",
 ) -> Warp:
     """Tilt the picture away from the viewer."""

@@ -1,11 +1,16 @@
 """The types that an op's parameters are declared with, and how a config writes their values."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.core.wording import suggestion
+
+FAR_BEYOND_WHITE = 10
+"""No normalised colour is as bright."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,16 @@ class Number:
     drawn: bool = True
     amount: bool = True
     """False if it does not say how much the op does, as with a fill or a place. Its `neutral` only marks the slider."""
+    colour: bool = False
+    """Whether it may also be `[red, green, blue]`."""
+    is_reach_elsewhere: bool = False
+    """Whether the op's original takes one number for a range on both sides of `neutral`."""
 
     def parse(self, raw: Any) -> Any:
+        if self.colour and isinstance(raw, list | tuple) and len(raw) != 2:
+            return self._colour(raw)
+        if self.colour and isinstance(raw, str) and re.fullmatch(r"#\w+|[a-zA-Z]+", raw):
+            raise AugscopeError(f"takes a grey level or [red, green, blue], from 0 to 1, and not {shown(raw)}.")
         if not isinstance(raw, list | tuple | dict):
             return self.number(raw)
         if not self.drawn:
@@ -52,6 +65,15 @@ class Number:
                 raise AugscopeError("takes a number, [low, high] or {choice: [a, b]}.")
             return Choice(tuple(map(self.number, options)))
         return Between(*self.pair(raw))
+
+    def _colour(self, raw: Sequence[Any]) -> tuple[float, ...]:
+        if len(raw) != 3:
+            raise AugscopeError("takes a number, [low, high] or [red, green, blue].")
+        colour = tuple(map(self.number, raw))
+        if max(colour) > FAR_BEYOND_WHITE:
+            meant = ", ".join(f"{value / 255:.3g}" for value in colour)
+            raise AugscopeError(f"has colours from 0 to 1, and not to 255. Write [{meant}].")
+        return colour
 
     def pair(self, raw: Any) -> tuple[float, float]:
         if not isinstance(raw, list | tuple) or len(raw) != 2:
@@ -163,3 +185,9 @@ def shown(raw: Any) -> str:
 def side(help: str, start: int = 224) -> Number:
     """A height or width in pixels."""
     return Number(help, (1, 2048), start, limits=(1, 65500), whole=True, curved=True)
+
+
+def fill_colour(
+    help: str = "The grey level or the colour of pixels that come from outside.", drawn: bool = True
+) -> Number:
+    return Number(help, (0, 1), neutral=0, drawn=drawn, amount=False, colour=True)

@@ -42,7 +42,7 @@ def rand_augment(
     return layers * _one_of_fourteen(magnitude / 30, lambda *a: {"choice": _ends(*a)}, lambda strongest, _: strongest)
 
 
-@op(Family.POLICY, aliases=("TrivialAugmentWide",), weakest={"magnitude": 0}, discontinuous=True)
+@op(Family.POLICY, weakest={"magnitude": 0}, discontinuous=True)
 def trivial_augment(
     magnitude: Annotated[float, Number("The greatest strength, out of 30.", (0, 30), limits=(0, 30), drawn=False)] = 30,
 ) -> list[Entry]:

@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from augment.core.errors import AugscopeError
-from augment.ops.crop import Height, Width
+from augment.core.random import Seed, wide_units
+from augment.ops.crop import Ground, Height, Width
 from augment.ops.declaration import Canvas, Family, op, tensorflow_form
 from augment.ops.effects import Resample, Window
-from augment.ops.parameters import Flag, Name, side
+from augment.ops.parameters import Flag, Name, Pair, side
 from augment.ops.resampling import LEGACY_METHODS, METHODS
 from augment.ops.tensorflow.moves import move, window
-from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
+from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double, wide_uniform
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -26,7 +27,9 @@ def _existed_in_tensorflow_1(values: dict[str, Any]) -> None:
         )
 
 
-@op(Family.RESIZE, aliases=("Resizing", "resize_images", "stretch"), check=_existed_in_tensorflow_1)
+@op(
+    Family.RESIZE, aliases=("Resizing", "resize_images", "stretch"), check=_existed_in_tensorflow_1, has_plain_eval=True
+)
 def resize(
     canvas: Canvas,
     height: Height,
@@ -55,32 +58,37 @@ def tf_resize(
     return move(s, resample(s["image"], method), [[across, 0, 0], [0, down, 0], [0, 0, 1]], resample, blend)
 
 
-@op(Family.RESIZE, aliases=("LetterBox", "letterboxing"))
+@op(Family.RESIZE, aliases=("LetterBox", "letterboxing"), has_plain_eval=True)
 def resize_with_pad(
-    canvas: Canvas, height: Height, width: Width, method: Method = "bilinear", antialias: Antialias = False
+    canvas: Canvas,
+    height: Height,
+    width: Width,
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+    fill: Ground = 0,
 ) -> tuple[Resample, Window]:
-    """Fit the picture into a size without stretching it, and pad the rest with 0."""
+    """Fit the picture into a size without stretching it, and pad the rest."""
     # In whole numbers: TensorFlow's own op divides floats, and at some sizes loses a row by it.
     filled = min(canvas.height * width, canvas.width * height)
     size = max(filled // canvas.width, 1), max(filled // canvas.height, 1)
     top = (height * canvas.width - filled) // (2 * canvas.width)
     left = (width * canvas.height - filled) // (2 * canvas.height)
-    return Resample(canvas.size, size, method, antialias), Window(-top, -left, (height, width))
+    return Resample(canvas.size, size, method, antialias), Window(-top, -left, (height, width), fill=fill)
 
 
 @tensorflow_form(resize_with_pad)
 def tf_resize_with_pad(
-    s: Tensors, height: Tensor, width: Tensor, method: str = "bilinear", antialias: bool = False
+    s: Tensors, height: Tensor, width: Tensor, method: str = "bilinear", antialias: bool = False, fill: Tensor = 0.0
 ) -> Tensors:
     old, new = tf.shape(s["image"], tf.int64)[:2], tf.cast([height, width], tf.int64)
     other = tf.reverse(old, [0])
     filled = tf.reduce_min(new * other)
     size = tf.cast(tf.maximum(filled // other, 1), tf.int32)
     start = tf.cast((new * other - filled) // (2 * other), tf.int32)
-    return window(tf_resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width)
+    return window(tf_resize(s, size[0], size[1], method, antialias), -start[0], -start[1], height, width, fill)
 
 
-@op(Family.RESIZE, aliases=("SmallestMaxSize", "resize smaller edge"))
+@op(Family.RESIZE, aliases=("SmallestMaxSize", "resize smaller edge"), has_plain_eval=True)
 def resize_shorter(
     canvas: Canvas,
     size: Annotated[int, side("The shorter side of the result, in pixels.", 256)],
@@ -96,4 +104,60 @@ def resize_shorter(
 def tf_resize_shorter(s: Tensors, size: Tensor, method: str = "bilinear", antialias: bool = False) -> Tensors:
     old = tf.shape(s["image"], tf.int64)[:2]
     new = tf.cast(old * tf.cast(size, tf.int64) // tf.reduce_min(old), tf.int32)
+    return tf_resize(s, new[0], new[1], method, antialias)
+
+
+@op(Family.RESIZE, aliases=("LongestMaxSize", "resize larger edge", "imgsz"))
+def resize_longer(
+    canvas: Canvas,
+    size: Annotated[int, side("The longer side of the result, in pixels.", 640)],
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+) -> Resample:
+    """Scale the picture, in proportion, until its longer side has a given length."""
+    longer = max(canvas.size)
+    height, width = (max((2 * n * size + longer) // (2 * longer), 1) for n in canvas.size)
+    return Resample(canvas.size, (height, width), method, antialias)
+
+
+@tensorflow_form(resize_longer)
+def tf_resize_longer(s: Tensors, size: Tensor, method: str = "bilinear", antialias: bool = False) -> Tensors:
+    old = tf.shape(s["image"], tf.int64)[:2]
+    longer = tf.reduce_max(old)
+    new = tf.cast(tf.maximum((2 * old * tf.cast(size, tf.int64) + longer) // (2 * longer), 1), tf.int32)
+    return tf_resize(s, new[0], new[1], method, antialias)
+
+
+@op(Family.RESIZE, aliases=("large scale jitter", "RandomScale"), weakest={"scale_range": 1})
+def scale_jitter(
+    canvas: Canvas,
+    seed: Seed,
+    height: Annotated[int, side("The height that it is fitted into, in pixels.", 256)],
+    width: Annotated[int, side("The width that it is fitted into, in pixels.", 256)],
+    scale_range: Annotated[
+        tuple[float, float], Pair("The factor on the fitted size.", (0.1, 4), limits=(0.01, 100), curved=True)
+    ] = (0.1, 2.0),
+    method: Method = "bilinear",
+    antialias: Antialias = True,
+) -> Resample:
+    """Fit the picture into a size, in proportion, and scale that by a random factor."""
+    low, high = scale_range
+    factor = min(height / canvas.height, width / canvas.width) * (low + (high - low) * float(wide_units(seed)))
+    new_height, new_width = (max(int(n * factor), 1) for n in canvas.size)
+    return Resample(canvas.size, (new_height, new_width), method, antialias)
+
+
+@tensorflow_form(scale_jitter)
+def tf_scale_jitter(
+    s: Tensors,
+    seed: Tensor,
+    height: Tensor,
+    width: Tensor,
+    scale_range: Tensor,
+    method: str = "bilinear",
+    antialias: bool = False,
+) -> Tensors:
+    old, (low, high) = to_double(size_of(s["image"])), scale_range
+    factor = tf.reduce_min(to_double([height, width]) / old) * (low + (high - low) * wide_uniform(seed, []))
+    new = tf.maximum(tf.cast(old * factor, tf.int32), 1)
     return tf_resize(s, new[0], new[1], method, antialias)

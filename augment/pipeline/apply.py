@@ -1,20 +1,22 @@
 """The second half of a run: carrying a plan out on the pixels, and on all that lies on them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from augment.core.arrays import Array
+from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError, StepError
 from augment.core.pixels import all_finite, as_float, with_channels
 from augment.core.sample import Sample
-from augment.ops.effects import Recolor
+from augment.ops.effects import Carrier, Mix, Move, Recolor
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.transform import transform
 
+PartnerPainter = Callable[[Plan, int | None], Array | None]
+
 
 def apply(plan: Plan, sample: Sample) -> Sample:
-    """The result's image is an H×W×C view of planes."""
+    """The result's image is an H×W×C view of planes. The plan's partners must have been loaded."""
     return finish(plan, sample, paint_all(plan.stages, first_planes(plan, sample)))
 
 
@@ -29,25 +31,39 @@ def first_planes(plan: Plan, sample: Sample) -> Array:
     return planes if planes.dtype == np.uint8 else np.array(planes, np.float32, order="C")
 
 
-def paint(stage: Stage, planes: Array, longest: int | None = None) -> Array:
+def paint(stage: Stage, planes: Array, longest: int | None = None, partner: PartnerPainter | None = None) -> Array:
     """One stage. Float planes may be overwritten. With `longest`, they are a reduced copy and stay one."""
-    size = stage.before.size
+    size, carrier = stage.before.size, Carrier("pixels", 0, longest)
     for effect in stage.effects:
         if isinstance(effect, Recolor):
             planes = as_float(planes)
             painted = effect.paint(planes)
             planes = planes if painted is None else painted
-        else:
-            scale = planes.shape[1] / size[0], planes.shape[2] / size[1]
-            planes = (effect.reduced(scale, longest) if longest else effect).pixels(planes)
-            size = effect.size
+        elif isinstance(effect, Move):
+            planes, size = carrier.moved(planes, effect, size), effect.size
+        elif isinstance(effect, Mix):
+            planes = effect.lay(
+                [planes, *((partner or paint_partner)(own, longest) for own in stage.partners)], carrier
+            )
     return planes
 
 
-def paint_all(stages: list[Stage], planes: Array, longest: int | None = None) -> Array:
+def paint_partner(plan: Plan, longest: int | None) -> Array | None:
+    """None if it is out of sight, with all that was mixed into it."""
+    if not any(own.decoded for own in plan.sources()):
+        return None
+    sample = plan.decoded or Sample(
+        blank((*Carrier("pixels", 0, longest).fitted(plan.start.size), plan.start.channels))
+    )
+    return paint_all(plan.stages, first_planes(plan, sample), longest)
+
+
+def paint_all(
+    stages: list[Stage], planes: Array, longest: int | None = None, partner: PartnerPainter | None = None
+) -> Array:
     with np.errstate(all="ignore"):
         for stage in stages:
-            planes = paint(stage, planes, longest)
+            planes = paint(stage, planes, longest, partner)
     return planes
 
 

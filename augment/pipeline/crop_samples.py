@@ -1,27 +1,54 @@
-"""Many draws of a pipeline's sampled crop on one picture."""
+"""Many draws of one of a pipeline's crops on one picture."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from augment.core.errors import AugscopeError
+from augment.core.geometry import areas
 from augment.core.sample import Sample
-from augment.ops.effects import Window
+from augment.ops import OPS
+from augment.ops.declaration import Op, catalogue
+from augment.ops.effects import Window, per_channel
 from augment.ops.entries import SAMPLED_CROP
+from augment.pipeline.covering import bounds_of_vertices
 from augment.pipeline.editing import with_step, with_steps
+from augment.pipeline.entries import ClassRules
 from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.steps import OpStep, Step, free_ids, read_steps, walk
+from augment.pipeline.plan import Moves, Plan
+from augment.pipeline.preview import fell_back, used_part
+from augment.pipeline.steps import OpStep, Step, free_ids, moves_pixels, read_steps, steps_before, walk
 
 
-def _samples_crops(step: Step) -> bool:
-    return isinstance(step, OpStep) and step.declared.sampler is not None
+def _is_a_crop(step: Step) -> bool:
+    return isinstance(step, OpStep) and Window in step.declared.returns
 
 
-def crop_step(pipeline: Pipeline) -> Step:
-    """The pipeline's first sampled crop, or else one with TensorFlow's defaults."""
-    if own := next(filter(_samples_crops, walk(pipeline.steps)), None):
-        return own
-    free_id = next(free_ids(SAMPLED_CROP["op"], {step.id for step in walk(pipeline.steps)}))
-    return read_steps([SAMPLED_CROP | {"id": free_id}])[0]
+def own_crops(pipeline: Pipeline) -> list[Step]:
+    """Those that search for a crop come first, and then those that draw their window."""
+
+    def rank(step: Step) -> tuple[bool, bool]:
+        return OPS[step.op].sampler is None, not (OPS[step.op].wants_seed or step.drawn)
+
+    return sorted(filter(_is_a_crop, walk(pipeline.steps)), key=rank)
+
+
+def other_kinds(pipeline: Pipeline) -> list[Op]:
+    """The random crops that it does not have."""
+    present = {step.op for step in own_crops(pipeline)}
+    return [op for op in catalogue() if Window in op.returns and op.wants_seed and op.name not in present]
+
+
+def crop_step(pipeline: Pipeline, chosen: str | None = None) -> Step:
+    """`chosen` is a step's id, or another kind's name. The usual is the first crop, or else TensorFlow's."""
+    own = own_crops(pipeline)
+    kind = next((op for op in other_kinds(pipeline) if op.name == chosen), None)
+    if found := next((step for step in own if step.id == chosen), None if kind else next(iter(own), None)):
+        return found
+    entry = kind.new_step() if kind else SAMPLED_CROP
+    return read_steps([entry | {"id": next(free_ids(entry["op"], {step.id for step in walk(pipeline.steps)}))}])[0]
 
 
 def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
@@ -30,33 +57,49 @@ def with_crop_step(pipeline: Pipeline, crop: Step) -> Pipeline:
     return with_steps(pipeline, steps)
 
 
+def lead_in(pipeline: Pipeline, crop: Step) -> tuple[tuple[Step, ...], bool]:
+    """The earlier steps that crop, pad or resize, and whether any that moves the picture otherwise is left out."""
+    earlier = [step for step in steps_before(pipeline.steps, crop.id) or () if moves_pixels((step,))]
+    kept = tuple(step for step in earlier if isinstance(step, OpStep) and step.declared.crops_or_resizes)
+    return kept, len(kept) < len(earlier)
+
+
 def sample_crops(pipeline: Pipeline, sample: Sample, shown: int, draws: int = 200) -> dict[str, Any]:
-    """For a pipeline of that one step: the windows of the first copies, in 0..1, and rates over many more."""
-    if len(pipeline.steps) != 1 or not _samples_crops(pipeline.steps[0]):
-        raise AugscopeError(f"Crops are sampled from exactly one step, such as {SAMPLED_CROP['op']}.")
-    always = Pipeline(
-        (replace(pipeline.steps[0], p=1, enabled=True),),
-        pipeline.seed,
-        pipeline.settings._replace(channels=None),
-    )
-    height, width = sample.image.shape[:2]
-    crops = []
-    for copy in range(draws):
-        plan = plan_of(always, sample, copy)
-        if isinstance(window := plan.stages[0].effects[0], Window):
-            box = [window.top / height, window.left / width, window.size[0] / height, window.size[1] / width]
-            crops.append(
-                {
-                    "window": box,
-                    "fellBack": window.fell_back,
-                    "lost": len(plan.start.boxes) - len(plan.end.boxes),
-                }
-            )
-    areas = sorted(crop["window"][2] * crop["window"][3] for crop in crops)  # type: ignore[index]
+    """For steps that end with the crop: the windows of the first copies, in 0..1, and rates over many more."""
+    if not pipeline.steps or not _is_a_crop(pipeline.steps[-1]):
+        raise AugscopeError(f"Crops are sampled from a step that crops, such as {SAMPLED_CROP['op']}.")
+    *earlier, crop = pipeline.steps
+    always = replace(pipeline, steps=(*earlier, replace(crop, p=1, enabled=True, rules=ClassRules())))
+    plans = [plan_of(always, sample, copy) for copy in range(draws)]
+    windows = np.array([_window_on_source(plan.moves(), plan.start.size) for plan in plans])
+    crops = [
+        {
+            "window": [top, left, bottom - top, right - left],
+            "fellBack": fell_back(plan),
+            "lost": len(plan.start.boxes) - len(plan.end.boxes),
+        }
+        for plan, (top, left, bottom, right) in zip(plans, windows.tolist(), strict=True)
+    ]
     return {
-        "shown": crops[:shown],
+        "shown": [crop | _padding(plan) for crop, plan in zip(crops[:shown], plans, strict=False)],
         "draws": draws,
         "fellBack": sum(bool(crop["fellBack"]) for crop in crops) / draws,
         "lostABox": sum(bool(crop["lost"]) for crop in crops) / draws,
-        "medianArea": areas[draws // 2],
+        "medianArea": float(np.sort(areas(windows))[draws // 2]),
     }
+
+
+def _padding(plan: Plan) -> dict[str, Any]:
+    """The box of the source that is left, and the colour around it."""
+    moves = plan.moves()
+    fill = next((move.fill for move, _ in reversed(moves) if isinstance(move, Window) and move.fill != 0), 0)
+    used = vertices if len(vertices := used_part(moves)) else np.zeros((1, 2))
+    return {"used": bounds_of_vertices(used).tolist(), "fill": per_channel(fill, 3).tolist()}
+
+
+def _window_on_source(moves: Moves, size: tuple[int, int]) -> list[float]:
+    """The result's corners. Where it is padded, they lie beyond 0..1."""
+    matrix = reduce(lambda so_far, move: np.reshape(move[0].matrix, (3, 3)) @ so_far, moves, np.eye(3))
+    height, width = moves[-1][0].size
+    (left, right), (top, bottom), _ = np.linalg.solve(matrix, [[0, width], [0, height], [1, 1]])
+    return [top / size[0], left / size[1], bottom / size[0], right / size[1]]

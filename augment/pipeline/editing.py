@@ -7,7 +7,7 @@ from augment.core.arrays import Size
 from augment.ops import OPS
 from augment.ops.declaration import Entry
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.steps import ChoiceStep, Step, read_steps
+from augment.pipeline.steps import BranchStep, Step, read_steps
 
 
 def with_entries(pipeline: Pipeline, entries: Any) -> Pipeline:
@@ -47,7 +47,7 @@ def with_step(steps: tuple[Step, ...], changed: Step) -> tuple[Step, ...]:
     def replaced(step: Step) -> Step:
         if step.id == changed.id:
             return changed
-        if isinstance(step, ChoiceStep):
+        if isinstance(step, BranchStep):
             return replace(step, branches=tuple(with_step(branch, changed) for branch in step.branches))
         return step
 

@@ -3,23 +3,32 @@
 import json
 import os
 import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from augment.core.errors import AugscopeError, StepError, explain
+from augment.core.pool import Pool, SamplePool
+from augment.core.random import record_key
 from augment.core.sample import Sample, changed
 from augment.ops.entries import resize_to
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
 from augment.pipeline.config import find_config, format_config, parse_config
-from augment.pipeline.plan import Plan, make_plan
+from augment.pipeline.partners import DamagedPartnerError, Load, with_partners_loaded
+from augment.pipeline.plan import Plan
+from augment.pipeline.planner import Planner, no_pool
 from augment.pipeline.settings import VERSION, Settings, read_top_level
-from augment.pipeline.sizes import training_size
-from augment.pipeline.steps import ChoiceStep, Step, clips, read_steps, rescales
+from augment.pipeline.sizes import training_resize, training_size
+from augment.pipeline.steps import ChoiceStep, OpStep, OrderStep, Step, active_ops, clips, read_steps, rescales
+
+if TYPE_CHECKING:
+    from augment.datasets.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class Pipeline:
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
     eval_steps: tuple[Step, ...] | None = None
+    pool: Pool | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def load(cls, config: str | os.PathLike[str]) -> Self:
@@ -53,7 +63,7 @@ class Pipeline:
                 read_steps(top["steps"] or []),
                 top["seed"],
                 Settings(**{key: top[key] for key in Settings._fields if key in top}),
-                None if top["eval_steps"] is None else read_steps(top["eval_steps"], "eval step"),
+                None if top["eval_steps"] is None else _read_eval_steps(top["eval_steps"]),
             )
         except StepError as error:
             raise StepError(f"{name}, {error.where}" if name else error.where, error.reason, error.step_id) from None
@@ -77,9 +87,21 @@ class Pipeline:
         text = json.dumps(config, indent=2, ensure_ascii=False) + "\n" if as_json else format_config(config)
         write_file(os.fspath(path), text.encode())
 
+    def bind(self, dataset: "Dataset | Sequence[Sample]") -> Self:
+        """The same pipeline, with records to mix in and classes to name. Of several splits, it takes train."""
+        if hasattr(dataset, "_pool"):
+            return replace(self, pool=dataset._pool())
+        if not hasattr(dataset, "__len__") or not len(dataset) or not isinstance(dataset[0], Sample):
+            raise AugscopeError("bind takes what open_dataset returns, or a list with one Sample or more.")
+        return replace(self, pool=SamplePool(dataset))
+
+    @cached_property
+    def _mixing_step(self) -> OpStep | None:
+        return next((step for step in active_ops(self.steps) if step.declared.partners), None)
+
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
-        plan = plan_of(self, sample, copy)
+        plan = loaded_plan(self, sample, copy)
         for caution in annotation_cautions(plan, sample):
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=2)
         result = apply(plan, sample)
@@ -97,26 +119,63 @@ class Pipeline:
         if self.eval_steps is not None:
             return replace(self, steps=self.eval_steps)
         size = training_size(self.steps)
-        entries = [resize_to(size)] if size else []
+        entries = [resize_to(size, **self._eval_method())] if size else []
         entries += [step.entry() for step in dropwhile(clips, _value_steps(self.steps))]
         return replace(self, steps=read_steps(entries, "eval step"))
+
+    def _eval_method(self) -> dict[str, Any]:
+        """Of several methods that are drawn, it is the first."""
+        step = training_resize(self.steps)
+        if step is None or (step.declared.has_plain_eval and not self.settings.eval_keeps_method):
+            return {}
+        chosen = {name: step.values[name] for name in ("method", "antialias") if name in step.values}
+        return {name: getattr(value, "options", [value])[0] for name, value in chosen.items()}
+
+
+def _read_eval_steps(entries: Any) -> tuple[Step, ...]:
+    steps = read_steps(entries, "eval step")
+    if mixing := next((step for step in active_ops(steps) if step.declared.partners), None):
+        raise StepError(mixing.where, "held-out records are never mixed. Move this step to the training steps.")
+    return steps
 
 
 def _value_steps(steps: tuple[Step, ...]) -> list[Step]:
     """The scaling and clipping that every draw gets. If all branches rescale, the first one's stands for them."""
     found: list[Step] = []
-    for step in (step for step in steps if step.enabled and step.p == 1):
+    for step in (step for step in steps if step.always_runs):
         if isinstance(step, ChoiceStep):
             inner = list(map(_value_steps, step.branches))
             found += inner[0] if all(any(map(rescales, branch)) for branch in inner) else []
+        elif isinstance(step, OrderStep):
+            found += _value_steps(step.inner[0])
         elif rescales(step) or clips(step):
             found.append(step)
     return found
 
 
-def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0) -> Plan:
+def plan_of(pipeline: Pipeline, sample: Sample, copy: int = 0, damaged: Collection[int] = ()) -> Plan:
     """Every draw and each step's effect. No pixel is read."""
-    return make_plan(pipeline.steps, pipeline.settings, sample, pipeline.seed, copy)
+    mixing = pipeline._mixing_step
+    if mixing and pipeline.pool is None:  # Also in a draw that would skip the step.
+        raise no_pool(mixing)
+    planner = Planner(pipeline.steps, pipeline.settings, pipeline.pool, damaged)
+    plan = planner.plan(sample, record_key(pipeline.seed, int(sample.index), int(copy)))
+    return plan._replace(gives_vector=True) if mixing else plan
+
+
+def loaded_plan(pipeline: Pipeline, sample: Sample, copy: int = 0, load: Load | None = None) -> Plan:
+    """One that can be applied, since it has its partners' pixels. A partner that does not decode is drawn again."""
+    damaged: set[int] = set()
+    while True:
+        plan = plan_of(pipeline, sample, copy, damaged)
+        try:
+            return plan if pipeline.pool is None else with_partners_loaded(plan, load or pipeline.pool.sample)
+        except DamagedPartnerError as error:
+            damaged.add(error.place)
+
+
+def drawing_from(pipeline: Pipeline, pool: Pool) -> Pipeline:
+    return replace(pipeline, pool=pool)
 
 
 def _pickled_entry(step: Step) -> dict[str, Any]:

@@ -10,14 +10,15 @@ from augment.core import codecs
 from augment.core.arrays import Array
 from augment.core.geometry import move_polygons
 from augment.core.sample import Sample
+from augment.core.wording import counted
 from augment.ops import OPS, resampling
-from augment.ops.effects import Recolor, Window, fitted
+from augment.ops.effects import Mix, Recolor, Resample, Window, fitted
 from augment.ops.parameters import Between
-from augment.pipeline.apply import each_stage, first_planes, paint_all, protected
+from augment.pipeline.apply import each_stage, first_planes, paint_all, paint_partner, protected
 from augment.pipeline.editing import with_step
 from augment.pipeline.pipeline import Pipeline
-from augment.pipeline.plan import Plan, Stage
-from augment.pipeline.steps import ChoiceStep, PolicyStep, clips, walk
+from augment.pipeline.plan import Moves, Plan, Stage
+from augment.pipeline.steps import ChoiceStep, OrderStep, PolicyStep, clips, walk
 
 _WHOLE_AREA = 0.9999
 
@@ -39,12 +40,11 @@ class PreviewRenderer:
         self.sample, self.longest = sample, longest
         self._small = small
         self._last: tuple[list[Any], int, Array | None] = [], 0, None
+        self._partners: dict[int, tuple[list[Any], Array | None]] = {}
 
     def render(self, plan: Plan) -> Array:
-        names = [
-            (plan.key, plan.settings, s.step.id, s.step.op, s.ran, s.values, s.before.boxes.tobytes())
-            for s in plan.stages
-        ]
+        """Its partners must have been loaded, as copies reduced alike."""
+        names = _signatures(plan)
         last_names, start, kept = self._last
         shared = next(
             (n for n, (a, b) in enumerate(zip(names, last_names, strict=False)) if a != b),
@@ -53,42 +53,64 @@ class PreviewRenderer:
         if kept is None or shared < start or not start:
             start, kept = 0, first_planes(plan, self._small)
         if shared > start:
-            kept = paint_all(plan.stages[start:shared], protected(kept), self.longest)
+            kept = paint_all(plan.stages[start:shared], protected(kept), self.longest, self._partner)
         self._last = names, shared, kept
-        return paint_all(plan.stages[shared:], protected(kept), self.longest).transpose(1, 2, 0)
+        return paint_all(plan.stages[shared:], protected(kept), self.longest, self._partner).transpose(1, 2, 0)
+
+    def _partner(self, plan: Plan, longest: int | None) -> Array | None:
+        names = [plan.place, plan.decoded, *_signatures(plan)]
+        if plan.key not in self._partners or self._partners[plan.key][0] != names:
+            self._partners[plan.key] = names, paint_partner(plan, longest)
+        return self._partners[plan.key][1]
 
     def thumbnail(self, plan: Plan, longest: int) -> Array:
-        return reduced(paint_all(plan.stages, first_planes(plan, self._small), longest).transpose(1, 2, 0), longest)
+        painted_at = self.longest if plan.is_mixed else longest  # The result may be a small part of the canvas.
+        return reduced(paint_all(plan.stages, first_planes(plan, self._small), painted_at).transpose(1, 2, 0), longest)
 
     def stages(self, plan: Plan) -> Iterator[tuple[Stage, Array]]:
         return each_stage(plan, self._small, self.longest)
 
 
+def _signatures(plan: Plan) -> list[Any]:
+    """For each stage, all that decides what it paints."""
+    return [
+        (
+            (plan.key, plan.settings, stage.step.id, stage.step.op, stage.ran, stage.values),
+            stage.before.boxes.tobytes(),
+            [(partner.place, partner.decoded, _signatures(partner)) for partner in stage.partners],
+        )
+        for stage in plan.stages
+    ]
+
+
 def without_colour(plan: Plan) -> Plan:
     """Only the moves, which gives a "before" that lies exactly under the result."""
-    moved = (s._replace(effects=tuple(e for e in s.effects if not isinstance(e, Recolor))) for s in plan.stages)
+    moved = (
+        stage._replace(
+            effects=tuple(effect for effect in stage.effects if not isinstance(effect, Recolor)),
+            partners=tuple(map(without_colour, stage.partners)),
+        )
+        for stage in plan.stages
+    )
     return plan._replace(stages=list(moved))
 
 
-def outline(plan: Plan) -> Array | None:
-    """The part of the source picture that reaches the result, as (y, x) vertices. None if that is all, or nothing."""
+def used_part(moves: Moves) -> Array:
+    """The part of a source picture that reaches the result, as (y, x) vertices. There are none if nothing does."""
     vertices = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
     # Cut after every move: what a crop took away does not come back when a later step zooms out.
-    for move, before in reversed(plan.moves()):
+    for move, before in reversed(moves):
         backwards = tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist())
         vertices, _ = move_polygons(vertices, np.array([len(vertices)]), backwards, move.size, before)
+    return vertices
+
+
+def outline(moves: Moves) -> Array | None:
+    """The used part, unless that is all of the picture, or nothing."""
+    vertices = used_part(moves)
     y, x = vertices.T.astype(float)
     area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
     return vertices if 0 < area < _WHOLE_AREA else None
-
-
-def moved_reduced(ids: Array, plan: Plan, longest: int, fill: float) -> Array:
-    """Moves a reduced H×W copy of a mask as `PreviewRenderer` moves the picture."""
-    planes = ids[None]
-    for move, before in plan.moves():
-        scale = planes.shape[1] / before[0], planes.shape[2] / before[1]
-        planes = move.reduced(scale, longest).ids(planes, fill)
-    return np.asarray(planes[0])
 
 
 def fell_back(plan: Plan) -> bool:
@@ -120,14 +142,31 @@ def drew_by_step(plan: Plan) -> dict[str, str]:
 def drew(stage: Stage) -> str:
     """What a step drew, in words."""
     if not stage.ran:
-        return "skipped this time"
+        return "skipped this time" if stage.step.p < 1 else "skipped for this record's classes"
     if isinstance(stage.step, ChoiceStep):
         return f"branch {stage.values['branch']}"
+    if isinstance(stage.step, OrderStep):
+        return f"in the order {', '.join(map(str, stage.values['order']))}"
     words = [
         f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn
     ]
     for effect in stage.effects:
         if isinstance(effect, Window) and OPS[stage.step.op].wants_seed:
             size = f"{effect.size[1]}×{effect.size[0]} at x {effect.left}, y {effect.top}"
-            words.append("the whole picture" if effect.fell_back else size)
+            words.append("the whole picture" if effect.fell_back and effect.size == stage.before.size else size)
+        elif isinstance(effect, Resample) and stage.effects == (effect,) and OPS[stage.step.op].wants_seed:
+            words.append(f"{effect.size[1]}×{effect.size[0]}")
+        elif isinstance(effect, Mix):
+            words.append(_mixed_in(effect))
     return ", ".join(words) or ("applied" if stage.step.p < 1 else "")
+
+
+def _mixed_in(mix: Mix) -> str:
+    last = mix.pieces[-1]
+    if last.choose and mix.cover:
+        return counted(len(mix.cover.boxes), "object")
+    if mix.cover:
+        return f"{last.size[1]}×{last.size[0]} at x {-last.place.left}, y {-last.place.top}"
+    if len(mix.pieces) == 2:
+        return f"{last.opacity:.0%} of the partner"
+    return f"joined at x {-last.place.left}, y {-last.place.top}"

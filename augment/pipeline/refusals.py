@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from augment.core.errors import AugscopeError, StepError
 from augment.ops import OPS
 from augment.ops.declaration import Entry
-from augment.pipeline.entries import CHANCE, read_values
+from augment.pipeline.entries import CHANCE, UNWRITTEN, read_values
 from augment.pipeline.steps import Step, read_steps, walk
 
 
@@ -37,7 +37,7 @@ def read_edited(steps: tuple[Step, ...], edited: Any) -> tuple[tuple[Step, ...],
 
 def _set_aside(entry: Entry, earlier: Entry) -> Iterator[Refusal]:
     """Tries each changed value in turn, and puts the earlier one back in `entry` for those that fail."""
-    accepted = {"p": 1, "enabled": True} | earlier
+    accepted = {key: value for key, value in UNWRITTEN.items() if key in entry} | earlier
     for key in [key for key in accepted if key != "branches" and entry.get(key, accepted[key]) != accepted[key]]:
         try:
             _check_alone(earlier["op"], key, entry[key])
@@ -61,7 +61,7 @@ def _check_alone(op: str, key: str, value: Any) -> None:
 
 def still_standing(refusals: tuple[Refusal, ...], steps: tuple[Step, ...]) -> tuple[Refusal, ...]:
     """Those whose step is still there, with the value that was kept."""
-    entries = {step.id: {"p": 1} | step.entry() for step in walk(steps)} if refusals else {}
+    entries = {step.id: UNWRITTEN | step.entry() for step in walk(steps)} if refusals else {}
     return tuple(each for each in refusals if entries.get(each.step_id, {}).get(each.key) == each.kept)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from pydantic_core import core_schema as schema
 
 from augment.core.errors import AugscopeError
-from augment.ops.parameters import Number, shown
+from augment.ops.parameters import Flag, Number, shown
 from augment.pipeline.validation import Keys, expecting, parsed_as
 
 VERSION = 1
@@ -32,6 +32,8 @@ class Settings(NamedTuple):
     layers: Mapping[str, LayerSettings] = {}
     mask_map: Mapping[int, int] = {}
     """New ids for some of a mask's, given before any step pads it."""
+    eval_keeps_method: bool = False
+    """The default eval steps resize by the training resize's method and antialiasing."""
 
 
 def read_top_level(config: Any) -> dict[str, Any]:
@@ -102,6 +104,7 @@ _TOP_LEVEL = Keys(
         ),
         "flip_pairs": expecting(_PAIRS, "must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]]."),
         "layers": schema.no_info_after_validator_function(_read_layers, _LAYERS),
+        "eval_keeps_method": parsed_as(Flag("")),
         "steps": schema.any_schema(),
         "eval_steps": schema.any_schema(),
     },

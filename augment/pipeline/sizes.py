@@ -10,9 +10,9 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.ops.declaration import Canvas
-from augment.ops.effects import Mirror, Recolor
+from augment.ops.effects import Mirror, Mix, Move, Resample
 from augment.ops.parameters import Between, Number
-from augment.pipeline.steps import ChoiceStep, OpStep, PolicyStep, Step
+from augment.pipeline.steps import ChoiceStep, OpStep, OrderStep, Step, active_ops, moves_pixels
 
 _ANY_SIZES = ((375, 500), (900, 100), (200_001, 150_000), (150_000, 200_001), (3, 2), (1, 1))
 """These stand for a picture of unknown size. Every crop fits the largest, and every pad the smallest."""
@@ -31,10 +31,22 @@ def possible_sizes(steps: tuple[Step, ...], sizes: set[Size | None]) -> set[Size
     for step in (step for step in steps if step.enabled and step.p > 0):
         if isinstance(step, OpStep):
             after = {_after(step, size) for size in sizes}
+        elif isinstance(step, OrderStep) and _order_matters(step, sizes):
+            after = {None}
         else:
             after = set().union(*(possible_sizes(inner, sizes) for inner in step.inner))
-        sizes = after if step.p == 1 else after | sizes
+        sizes = after if step.always_runs else after | sizes
     return sizes
+
+
+def _order_matters(step: OrderStep, sizes: set[Size | None]) -> bool:
+    moving = list(filter(moves_pixels, step.branches))
+    return len(moving) > 1 and any(possible_sizes(branch, sizes) != sizes for branch in moving)
+
+
+def training_resize(steps: tuple[Step, ...]) -> OpStep | None:
+    """The last step that resamples the picture."""
+    return next((step for step in reversed(list(active_ops(steps))) if Resample in step.declared.returns), None)
 
 
 def training_size(steps: tuple[Step, ...], size: Size | None = None) -> Size | None:
@@ -44,23 +56,24 @@ def training_size(steps: tuple[Step, ...], size: Size | None = None) -> Size | N
             continue
         if isinstance(step, ChoiceStep):
             size = max(filter(None, map(training_size, step.branches)), default=size)
-        elif isinstance(step, PolicyStep):
-            size = training_size(step.expansion, size)
         elif isinstance(step, OpStep):
             size = _usually_after(step, size) or size
+        else:
+            size = training_size(step.inner[0], size)
     return size
 
 
 def _usually_after(step: OpStep, size: Size | None) -> Size | None:
     if step.declared.returns == {Mirror}:  # A turn counts only if every draw makes it.
-        return _after(step, size) if step.p == 1 else size
+        return _after(step, size) if step.always_runs else size
     return _after(replace(step, values=next(_telling_values(step))), size)
 
 
 def _after(step: OpStep, size: Size | None) -> Size | None:
     if not step.declared.moves_pixels:
         return size
-    if step.declared.sampler:  # It may well fall back in every draw that is tried here, and not in the next.
+    # A sampler may well fall back in every draw that is tried here, and not in the next.
+    if step.declared.sampler and Resample not in step.declared.returns:
         return None
     if size is not None and None not in (planned := set(_planned_sizes(step, size))):
         return _only(planned)
@@ -107,7 +120,8 @@ def _telling(step: OpStep, name: str) -> list[Any]:
 
 def _planned(step: OpStep, values: dict[str, Any], size: Size, seed: int, boxes: Array) -> Size | None:
     try:
-        effects = step.declared.effects(Canvas(*size, 3, boxes), (seed, 0), values)
+        canvas = Canvas(*size, 3, boxes)
+        effects = step.declared.effects(canvas, (seed, 0), values, [canvas] * step.declared.partners)
     except AugscopeError:
         return None
-    return next((effect.size for effect in reversed(effects) if not isinstance(effect, Recolor)), size)
+    return next((effect.size for effect in reversed(effects) if isinstance(effect, Move | Mix)), size)

@@ -1,9 +1,9 @@
-"""A pipeline's steps, each an op, a choice or a policy, and reading them from a config's list."""
+"""A pipeline's steps, each an op, a policy or a holder of branches, and reading them from a config's list."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import accumulate, chain, count
 from typing import Any
 
 from augment.core import limits
@@ -11,12 +11,12 @@ from augment.core.errors import AugscopeError, StepError
 from augment.ops import OPS
 from augment.ops.declaration import Entry, Op
 from augment.ops.parameters import Between, Choice, shown, written
-from augment.pipeline.entries import ONE_OF, read_op_name, read_values
+from augment.pipeline.entries import BRANCHING, ONE_OF, ClassRules, read_op_name, read_values
 
 
 @dataclass(frozen=True)
 class Step:
-    """What the three kinds of step share."""
+    """What all kinds of step share."""
 
     op: str
     id: str
@@ -25,6 +25,7 @@ class Step:
     enabled: bool = True
     where: str = field(default="", compare=False)
     """How messages name it, such as "step 3 (hue)"."""
+    rules: ClassRules = field(default=ClassRules(), kw_only=True)
 
     @property
     def title(self) -> str:
@@ -35,15 +36,24 @@ class Step:
         """The lists of steps of which one runs in its place."""
         return ()
 
+    @property
+    def always_runs(self) -> bool:
+        return self.enabled and self.p == 1 and not (self.rules.only_classes or self.rules.except_classes)
+
     @cached_property
     def drawn(self) -> dict[str, Between | Choice]:
         return {name: value for name, value in self.values.items() if isinstance(value, Between | Choice)}
 
     def entry(self) -> Entry:
         entry = {"op": self.op, "id": self.id, **{name: written(value) for name, value in self.values.items()}}
+        entry |= {key: _as_lists(names) for key, names in self.rules._asdict().items() if names}
         entry |= {"p": self.p} if self.p != 1 else {}
         entry |= {} if self.enabled else {"enabled": False}
         return entry
+
+
+def _as_lists(names: Any) -> Any:
+    return list(map(_as_lists, names)) if isinstance(names, tuple) else names
 
 
 @dataclass(frozen=True)
@@ -56,21 +66,41 @@ class OpStep(Step):
 
 
 @dataclass(frozen=True)
-class ChoiceStep(Step):
-    """Runs one of its branches."""
+class BranchStep(Step):
+    """Holds lists of other steps."""
 
     branches: tuple[tuple[Step, ...], ...] = ()
 
     @property
     def title(self) -> str:
-        return "One of"
+        return self.op.replace("_", " ").capitalize()
+
+    def entry(self) -> Entry:
+        return super().entry() | {"branches": [[step.entry() for step in branch] for branch in self.branches]}
+
+
+@dataclass(frozen=True)
+class ChoiceStep(BranchStep):
+    """Runs one of its branches."""
 
     @property
     def inner(self) -> tuple[tuple[Step, ...], ...]:
         return self.branches
 
-    def entry(self) -> Entry:
-        return super().entry() | {"branches": [[step.entry() for step in branch] for branch in self.branches]}
+    @cached_property
+    def thresholds(self) -> list[float]:
+        """If it has weights: where, in 0..1, each branch but the last gives way to the next."""
+        sums = list(accumulate(self.values.get("weights", ())))
+        return [total / sums[-1] for total in sums[:-1]]
+
+
+@dataclass(frozen=True)
+class OrderStep(BranchStep):
+    """Runs all its branches, in a random order."""
+
+    @property
+    def inner(self) -> tuple[tuple[Step, ...], ...]:
+        return (tuple(chain.from_iterable(self.branches)),)
 
 
 @dataclass(frozen=True)
@@ -92,7 +122,7 @@ def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
     for step in steps:
         if not active or (step.enabled and step.p > 0):
             yield step
-            if active or isinstance(step, ChoiceStep):
+            if active or isinstance(step, BranchStep):
                 for inner in step.inner:
                     yield from walk(inner, active=active)
 
@@ -104,6 +134,39 @@ def active_ops(steps: tuple[Step, ...]) -> Iterator[OpStep]:
 
 def moves_pixels(steps: tuple[Step, ...]) -> bool:
     return any(step.declared.moves_pixels for step in active_ops(steps))
+
+
+def mixes(steps: tuple[Step, ...]) -> bool:
+    return any(step.declared.partners for step in active_ops(steps))
+
+
+def reads_outlines(steps: tuple[Step, ...]) -> bool:
+    return any(step.declared.reads_outlines for step in active_ops(steps))
+
+
+def steps_before(steps: tuple[Step, ...], step_id: str) -> tuple[Step, ...] | None:
+    """Those that lead to a step: in its own branch, and in each list around that. None if it is not among them."""
+    for number, step in enumerate(steps):
+        if step.id == step_id:
+            return steps[:number]
+        for branch in step.branches if isinstance(step, BranchStep) else ():
+            if (inner := steps_before(branch, step_id)) is not None:
+                return (*steps[:number], *inner)
+    return None
+
+
+def most_records(steps: tuple[Step, ...], so_far: int = 1) -> int:
+    """In one result. Each partner is as many records as the picture that it joins."""
+    for step in (step for step in steps if step.enabled and step.p > 0):
+        if isinstance(step, BranchStep):
+            so_far = max(most_records(inner, so_far) for inner in step.inner)
+        elif isinstance(step, OpStep):
+            so_far *= 1 + step.declared.partners
+            if step.declared.partners and so_far > limits.MIXED_RECORDS.value:
+                raise StepError(
+                    step.where, limits.MIXED_RECORDS.refusal(f"a result would have {so_far} records"), step.id
+                )
+    return so_far
 
 
 def rescales(step: Step) -> bool:
@@ -125,7 +188,7 @@ def rescaling_step(steps: tuple[Step, ...]) -> Step | None:
             low, high = (step.values[name] for name in ends)
             if low < 0 or high > 1:
                 found = found or step
-            elif step.p == 1 and step in steps:
+            elif step.always_runs and step in steps:
                 found = None
     return found
 
@@ -138,6 +201,7 @@ def read_steps(entries: Any, label: str = "step", prefix: str = "") -> tuple[Ste
     inner = tuple(f"{step.id}." for step in walk(steps) if isinstance(step, PolicyStep))
     if clash := next((step for step in walk(steps) if step.id.startswith(inner)), None):
         raise StepError(clash.where, f'the id "{clash.id}" belongs to the steps inside a policy. Change it.', clash.id)
+    most_records(steps)
     return steps
 
 
@@ -176,14 +240,16 @@ class _Reader:
             name = read_op_name(entry)
             where = f"{where} ({name})"
             step_id = self.step_id(entry)
-            values, chance, enabled = read_values(name, entry)
+            values, chance, enabled, rules = read_values(name, entry)
         except AugscopeError as error:
             raise StepError(where, str(error), step_id) from None
-        if name == ONE_OF:
-            return ChoiceStep(
-                name, step_id, values, chance, enabled, where, self.branches(entry.get("branches"), where)
-            )
-        return (PolicyStep if OPS[name].is_policy else OpStep)(name, step_id, values, chance, enabled, where)
+        common = name, step_id, values, chance, enabled, where
+        if name not in BRANCHING:
+            return (PolicyStep if OPS[name].is_policy else OpStep)(*common, rules=rules)
+        branches = self.branches(entry.get("branches"), where)
+        if name != ONE_OF and any(map(mixes, branches)):
+            raise StepError(where, "a mixing step needs a fixed place in the order. Move it out of this step.", step_id)
+        return (ChoiceStep if name == ONE_OF else OrderStep)(*common, branches, rules=rules)
 
     def branches(self, lists: Any, where: str) -> tuple[tuple[Step, ...], ...]:
         if not isinstance(lists, list) or not lists:

@@ -4,11 +4,12 @@ import json
 import os
 import posixpath
 import re
+import shutil
 import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from augment.core.errors import AugscopeError, NetworkError
+from augment.core.parallel import ordered_map
 from augment.storage.files import File
 from augment.storage.remote import filesystem, is_url, is_web, size_of
 from augment.storage.retrying import request
@@ -24,14 +26,14 @@ from augment.storage.retrying import request
 LOCK = ".lock"
 CLUTTER = (LOCK, ".DS_Store")
 """A folder with only these counts as empty."""
-_LEASE_SECONDS = 30
+_LEASE_SECONDS, _REQUESTS_AT_ONCE = 30, 16
 _PARTIAL = re.compile(r"(.*/)?\..+\.[0-9a-f]{8}\.partial")
 _SCHEMES = {"s3:", "s3a:", "gs:", "gcs:", "az:", "abfs:", "http:", "https:", "file:"}
 
 
 class Folder:
-    def __init__(self, out: str) -> None:
-        self.name, self.path = out, Path(out).expanduser()
+    def __init__(self, out: str, path: str | None = None) -> None:
+        self.name, self.path = out, Path(path or out).expanduser()
 
     def names(self) -> list[str]:
         if self.path.exists() and not self.path.is_dir():
@@ -49,6 +51,46 @@ class Folder:
 
     def remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
+
+    def remove_all(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.remove(name)
+
+    def is_folder(self, name: str) -> bool:
+        """A link is none, since what it leads to lies elsewhere."""
+        return (self.path / name).is_dir() and not (self.path / name).is_symlink()
+
+    def inner(self, name: str) -> "Folder":
+        return destination(f"{self.name}/{name}")
+
+    def remove_folder(self, name: str) -> None:
+        """With all that it holds."""
+        shutil.rmtree(self.path / name, ignore_errors=True)
+
+    def prune(self, names: Iterable[str]) -> None:
+        """Removes the folders that held these files, where they are now empty."""
+        for folder in sorted({parent for name in names for parent in Path(name).parents[:-1]}, reverse=True):
+            with suppress(OSError):
+                (self.path / folder).rmdir()
+
+    def move(self, old: str, new: str) -> None:
+        """A file or a whole folder, if it is there."""
+        source, target = self.path / old, self.path / new
+        if source.is_dir() and target.is_dir():
+            for entry in list(source.iterdir()):
+                self.move(f"{old}/{entry.name}", f"{new}/{entry.name}")
+        elif source.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+
+    def put(self, name: str, data: bytes) -> None:
+        """Quickly, for one of many small files. If the process dies, it may be left cut short."""
+        try:
+            with open(f"{self.path}/{name}", "wb") as stream:  # noqa: PTH123 - a Path takes longer than the writing
+                stream.write(data)
+        except FileNotFoundError:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(data)
 
     def write(self, name: str, text: str) -> None:
         with self.writing(name) as stream:
@@ -116,6 +158,35 @@ class Bucket(Folder):
         with suppress(FileNotFoundError):
             request(f"{self.name}/{name}", partial(self.system.rm_file, f"{self.prefix}/{name}"))
 
+    def is_folder(self, name: str) -> bool:
+        return bool(request(self.name, partial(self.system.isdir, f"{self.prefix}/{name}")))
+
+    def remove_folder(self, name: str) -> None:
+        self.remove_all(f"{name}/{inner}" for inner in self.inner(name).names_within())
+
+    def remove_all(self, names: Iterable[str]) -> None:
+        _for_each(self.remove, names)
+
+    def prune(self, names: Iterable[str]) -> None:
+        """A bucket has no folders."""
+
+    def move(self, old: str, new: str) -> None:
+        """File by file, several at a time. The store copies each, so none is fetched."""
+        self.system.invalidate_cache()
+        source, target = f"{self.prefix}/{old}", f"{self.prefix}/{new}"
+
+        def move_one(path: str) -> None:
+            _make_room_for(self.system, moved := target + path.removeprefix(source))
+            request(f"{self.name}/{new}", partial(self.system.cp_file, path, moved))
+            request(f"{self.name}/{old}", partial(self.system.rm_file, path))
+
+        found = request(self.name, partial(self.system.find, source))
+        _for_each(move_one, (path for path in found if path == source or path.startswith(f"{source}/")))
+
+    def put(self, name: str, data: bytes) -> None:
+        _make_room_for(self.system, path := f"{self.prefix}/{name}")
+        request(f"{self.name}/{name}", partial(self.system.pipe_file, path, data))
+
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         with tempfile.TemporaryDirectory(prefix="augscope-") as folder:
@@ -165,6 +236,8 @@ def destination(out: str) -> Folder:
     if not out:
         raise AugscopeError("Give the folder to write to.")
     _refuse_a_broken_url(out)
+    if out.startswith("file://"):
+        return Folder(out, filesystem(out)[1])
     return Bucket(out) if is_url(out) else Folder(out)
 
 
@@ -184,6 +257,12 @@ def write_file(location: str, data: bytes) -> None:
 def is_partial(name: str) -> bool:
     """What a writer that was killed leaves of its file."""
     return _PARTIAL.fullmatch(name) is not None
+
+
+def _for_each(ask: Callable[[str], None], names: Iterable[str]) -> None:
+    """Several requests at a time, since each mostly waits."""
+    for _ in ordered_map(ask, names, _REQUESTS_AT_ONCE):
+        pass
 
 
 def _writable(url: str) -> tuple[Any, str]:

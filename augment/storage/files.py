@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -95,6 +95,16 @@ class File:
             return archive_at(self.location).read(self.member, size)
         with self.open() as stream:
             return stream.read(size)
+
+    def lines(self) -> Iterator[bytes]:
+        """Without their line feeds, and without holding the whole file."""
+        rest = b""
+        with self.open() as stream:
+            while block := stream.read(max(1 << 16, len(rest))):
+                *whole, rest = (rest + block).split(b"\n")
+                limits.RECORD_BYTES.check(len(rest), f"A line of {self.shown}")
+                yield from whole
+        yield from filter(None, [rest])
 
     def sha256(self) -> str:
         digest = hashlib.sha256()

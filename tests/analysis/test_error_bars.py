@@ -57,8 +57,8 @@ def test_bars_cover_the_rate_of_a_dataset_from_200_of_its_records(records, chanc
 )
 def test_the_bars_of_a_pipeline_cover_its_known_rates_over_many_seeds(tmp_path, step, boxes, truths):
     made = [detection_record(boxes=boxes * count) for count in (1, 1, 1, 20)]
-    records = sample_records(open_records(write_records(tmp_path / "a.record", made)))
-    found = [measure_geometry(pipeline_of(step, seed=seed), records, 60) for seed in SEEDS]
+    records = sample_records(dataset := open_records(write_records(tmp_path / "a.record", made)))
+    found = [measure_geometry(pipeline_of(step, seed=seed), dataset, records, 60) for seed in SEEDS]
     for name, truth in truths.items():
         assert_honest([getattr(geometry, name) for geometry in found], truth)
 

@@ -41,7 +41,7 @@ def test_a_quick_look_has_the_masks_of_the_real_result(steps):
     )
     pipeline = pipeline_of(*steps, mask_fill=255)
     real = pipeline(sample)
-    moved, overlays = after_steps(plan_of(pipeline, sample), sample, overlays_of(sample, 150), 150)
+    moved, overlays = after_steps(plan_of(pipeline, sample), lambda _: overlays_of(sample, 150), 150)
     np.testing.assert_array_equal(moved.boxes, real.boxes)
     for quick, exact in zip(overlays, overlays_of(real, 1000), strict=True):
         ours = paint(quick, moved).pixels

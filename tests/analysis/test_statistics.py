@@ -131,7 +131,7 @@ def test_a_sweep_sets_each_value_and_the_other_end_gives_way():
 def test_strength_scales_each_step_from_its_neutral_value():
     stronger = at_strength(pipeline_of({"op": "contrast", "factor": [0.75, 1.5]}, {"op": "flip_up_down", "p": 0.25}), 2)
     assert stronger == pipeline_of({"op": "contrast", "factor": [0.5, 2]}, {"op": "flip_up_down", "p": 0.5})
-    assert at_strength(Pipeline.load("digits"), 2).steps[1].values == {"height": 36, "width": 36}
+    assert at_strength(Pipeline.load("digits"), 2).steps[1].values == {"height": 36, "width": 36, "fill": 0}
 
 
 def test_a_crops_area_is_a_share_of_the_picture_and_not_of_its_padding(measured):

@@ -116,6 +116,7 @@ def test_what_belongs_to_a_box_goes_with_it_and_descriptions_are_renewed(tmp_pat
         for key in stored
         if "bbox" not in key and "augscope" not in key and key != "image/encoded"
     } == {
+        "image/source_id": [b"1"],
         "image/filename": [b"0.jpg"],
         "image/format": [b"png"],
         "image/height": [15],

@@ -10,6 +10,7 @@ import urllib.request
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import boto3
 import pytest
 
 from augment import AugscopeError, Pipeline, open_dataset
@@ -19,21 +20,23 @@ from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
 from augment.storage.source import Source
-from tests.export.test_interruptions import OPTIONS, contents, source, unbroken  # noqa: F401
+from tests.export.test_interruptions import contents, every_format, options_for, source, unbroken  # noqa: F401
 from tests.making import augscope, detection_record, folder_of, free_port, open_records, write_records
 
 # Loaded by every worker. Only one can make the folder, and that one dies in the middle of its shard.
 FIRST_WRITER_DIES = """
 import contextlib, os, signal
-from tfrecord_io import RecordWriter
+from augment.export import cluster
 
-def write_and_die(writer, record, write=RecordWriter.write):
-    write(writer, record)
-    with contextlib.suppress(FileExistsError):
-        os.mkdir({marker!r})
-        os.kill(os.getpid(), signal.SIGKILL)
+def write_and_die(task, dataset, snapshot, workers, advance, write_shard=cluster.write_shard):
+    def die_if_first(count):
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(task.job.out + "-died")
+            os.kill(os.getpid(), signal.SIGKILL)
 
-RecordWriter.write = write_and_die
+    return write_shard(task, dataset, snapshot, workers, die_if_first)
+
+cluster.write_shard = write_and_die
 """
 
 
@@ -54,16 +57,30 @@ def s3():
     server.stop()
 
 
-def test_s3_gets_the_same_bytes_and_is_read_back(s3, source, unbroken, tmp_path):  # noqa: F811
-    augscope("export", source, "s3://bucket/out", *OPTIONS, env=s3)
+@every_format
+def test_s3_gets_the_same_bytes_and_is_read_back(s3, export, tmp_path, format):
+    records = [detection_record(n, **{"image/class/label": n % 3}) for n in range(4)]
+    path, out = write_records(tmp_path / "a.record", records), f"s3://bucket/{format}"
+    options = "--pipeline", "inception", "--copies", 2, "--shards", 2, "--validation", 0.25, "--format", format
+    augscope("export", path, out, "--format", "yolo", env=s3)
+    augscope("export", path, out, *options, "--overwrite", env=s3)
+    whole = export(path, "inception", copies=2, shards=2, validation=0.25, format=format)
+    assert in_bucket(s3, format) == contents(whole)
+    assert json.loads(augscope("check", out, "--json", env=s3).stdout) == {"records": 7, "findings": []}
+
+
+def in_bucket(environment, folder):
+    keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy", "region_name": "us-east-1"}
+    client = boto3.client("s3", endpoint_url=environment["AWS_ENDPOINT_URL"], **keys)
+    names = [found["Key"] for found in client.list_objects(Bucket="bucket", Prefix=f"{folder}/")["Contents"]]
+    return {name.partition("/")[2]: client.get_object(Bucket="bucket", Key=name)["Body"].read() for name in names}
+
+
+def test_shards_in_a_bucket_are_a_source_and_are_not_overwritten(s3, source, unbroken, tmp_path):  # noqa: F811
+    augscope("export", source, "s3://bucket/out", *options_for("tfrecord"), env=s3)
     assert "already holds an export" in augscope("export", source, "s3://bucket/out", env=s3, status=2).stderr
-    code = "import fsspec, sys; fsspec.filesystem('s3').get('bucket/out/*', sys.argv[1] + '/')"
-    subprocess.run([sys.executable, "-c", code, tmp_path], env=s3, check=True)
-    assert contents(tmp_path) == unbroken
-    assert json.loads(augscope("check", "s3://bucket/out", "--json", env=s3).stdout) == {
-        "records": 240,
-        "findings": [],
-    }
+    assert in_bucket(s3, "out") == unbroken()
+    folder_of(tmp_path, unbroken())
     remote, local = (
         augscope("inspect", f"{at}/data.tfrecords@8", "--record", 100, "--json", env=s3)
         for at in ("s3://bucket/out", tmp_path)
@@ -128,27 +145,37 @@ def test_a_failed_upload_says_how_to_resume(s3, source):  # noqa: F811
     assert "--resume" in augscope("export", source, "s3://absent/out", env=s3, status=1).stderr
 
 
-def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(source, unbroken, tmp_path):  # noqa: F811
+@pytest.fixture(scope="module")
+def dying_workers(tmp_path_factory):
+    """Gives its address and its workers. One of them dies in each export."""
     port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    preload = tmp_path / "first_writer_dies.py"
-    preload.write_text(FIRST_WRITER_DIES.format(marker=str(tmp_path / "died")))
+    preload = folder_of(tmp_path_factory.mktemp("dask"), {"dying.py": FIRST_WRITER_DIES}) / "dying.py"
     worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny", "--preload", preload]
-    scheduler = subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)
-    workers = [subprocess.Popen(worker, **quiet) for _ in range(2)]
-    try:
+    processes = [subprocess.Popen([*dask, "scheduler", *local, "--port", str(port)], **quiet)]
+
+    def with_two_workers():
         from distributed import Client
 
+        alive = [process for process in processes[1:] if process.poll() is None]
+        processes.extend(started := [subprocess.Popen(worker, **quiet) for _ in range(2 - len(alive))])
         with Client(address, timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
-        augscope("export", source, tmp_path / "out", *OPTIONS, "--scheduler", address)
-        assert {process.poll() for process in workers} == {None, -signal.SIGKILL}
-    finally:
-        for process in (scheduler, *workers):
-            process.kill()
-            process.wait()
-    assert contents(tmp_path / "out") == unbroken
+        return address, alive + started
+
+    yield with_two_workers
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@every_format
+def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(dying_workers, source, unbroken, tmp_path, format):  # noqa: F811
+    address, workers = dying_workers()
+    augscope("export", source, tmp_path / "out", *options_for(format), "--scheduler", address)
+    assert {process.poll() for process in workers} == {None, -signal.SIGKILL}
+    assert contents(tmp_path / "out") == unbroken(format)
 
 
 def test_a_web_server_without_ranges_or_listings_gives_the_right_records(tmp_path):

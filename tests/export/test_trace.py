@@ -60,7 +60,7 @@ def test_a_record_that_is_named_by_its_id_is_found_again(export, tmp_path):
 
 def stamps(out):
     exported = open_records(out)
-    return sorted(exported.record(address).stamp() for address in exported.addresses())
+    return sorted(exported.record(address).stamp()[:2] for address in exported.addresses())
 
 
 def names_by_split(out):

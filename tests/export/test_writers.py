@@ -7,19 +7,23 @@ import pytest
 
 from augment import AugscopeError
 from augment.formats import registry
-from augment.formats.writer import Writer
+from augment.formats.writer import Item, Writer
 from tests.making import detection_record, open_records, pipeline_of, write_records
 
 
 class BoxLines(Writer):
     holds = frozenset({"boxes", "box_labels"})
-    shard_pattern = r"\w+-\d+\.jsonl"
+    title = "lines"
 
     def shard_name(self, output, number, total):
         return f"{output}-{number}.jsonl"
 
     def encode(self, copy):
-        return json.dumps([copy.record_index, copy.number, copy.sample.boxes.tolist()]).encode() + b"\n"
+        line = json.dumps([copy.stamp.record_index, copy.number, copy.sample.boxes.tolist()]).encode() + b"\n"
+        return Item(line, len(line))
+
+    def loading_code(self, shard_count):
+        return "lines = open(folder)"
 
     def open_shard(self, stream):
         return nullcontext(stream.write)
@@ -30,15 +34,14 @@ def source(tmp_path, monkeypatch):
     def writer_for(name):
         return BoxLines if name == "lines" else registry.writer_for(name)
 
-    for module in ("plan", "run"):
+    for module in ("plan", "layout"):
         monkeypatch.setattr(f"augment.export.{module}.writer_for", writer_for)
-    monkeypatch.setattr("augment.export.run.WRITABLE", [*registry.WRITABLE, "lines"])
     return write_records(tmp_path / "a.record", [detection_record(n, [0, 0, 0.5, 0.25]) for n in range(2)])
 
 
 def test_a_writer_gets_samples_with_copies_originals_and_shards(source, export):
     out = export(source, pipeline_of({"op": "flip_left_right"}), format="lines", originals=True, shards=2)
-    assert list(map(json.loads, (out / "data-1.jsonl").read_text().splitlines())) == [
+    assert list(map(json.loads, (out / "train-1.jsonl").read_text().splitlines())) == [
         [1, -1, [[0, 0, 0.5, 0.25]]],
         [1, 0, [[0, 0.75, 0.5, 1]]],
     ]

@@ -107,7 +107,7 @@ def test_a_further_set_gives_its_right_answer_and_so_does_its_export(corpus, ent
         first = next(sample for sample in samples if want["name"] in (None, sample.name))
         assert (len(samples), first.image.shape[:2]) == (entry["images"], (want["height"], want["width"]))
         assert sum(len(sample.boxes) for sample in samples) in entry["total_boxes"]
-        assert (first.mask is not None or first.instance_masks is not None) == entry["has_mask"]
+        assert (first.mask is not None or np.any(first.instance_masks)) == entry["has_mask"]
         np.testing.assert_allclose(first.boxes, np.reshape(want["boxes"], (-1, 4)), atol=1e-5)
         if "labels" in entry:
             assert [np.flatnonzero(sample.label_vector).tolist() for sample in samples] == entry["labels"]

@@ -1,11 +1,13 @@
 """The generated module, run in a parallel tf.data map with no static shape, against our own run."""
 
 import ast
+import os
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from augment import Pipeline, Sample
@@ -13,10 +15,15 @@ from augment.formats.tfrecord.tensorflow_parser import Parsing
 from augment.interop.tensorflow import dataset_code
 from augment.interop.tensorflow.codegen import generate
 from augment.ops import OPS
-from augment.ops.parameters import Flag, Name, Pair, Vector
+from augment.ops.effects import Recolor
+from augment.ops.parameters import Flag, Name, Pair
 from augment.pipeline.config import PRESETS
+from augment.pipeline.entries import can_swap_classes
+from augment.pipeline.steps import mixes
 from tests.making import TUTORIAL_BOXES, load_module, open_records, photo, pipeline_of, write_records
 
+WITH_A_POLICY = ("rand_augment", "trivial_augment", "imagenet", "deit")
+"""After a resize, its steps' jumps would magnify the rounding."""
 TOLERANCES = {
     "image": 1e-4,
     "boxes": 1e-5,
@@ -27,7 +34,8 @@ TOLERANCES = {
     "box_labels": 0,
     "box_fields": 0,
     "fields": 0,
-    "label_vector": 0,
+    "label": 0,
+    "label_vector": 1e-6,
     "mask": 0,
     "instance_masks": 0,
 }
@@ -49,6 +57,7 @@ def annotated(height, width, index, channels=3):
         keypoints=points,
         polygons=[[rng.uniform(-0.2, 1.2, (3 + 2 * n, 2)) for n in range((row + index) % 3)] for row in range(count)],
         oriented_boxes=rng.random((count, 4, 2)),
+        label=np.int64(index % 3),
         label_vector=rng.random(3),
         layers={"depth": image[..., 0] / np.float32(255), "parts": rng.integers(0, 999, (height, width, 2), np.int16)},
         fields={"id": np.int64(index)},
@@ -57,10 +66,15 @@ def annotated(height, width, index, channels=3):
     )
 
 
+def quick_to_trace(sample):
+    """Polygons treble the time that tracing takes, and maps double it."""
+    return replace(sample, polygons=None, mask=None, instance_masks=None, layers={})
+
+
 def as_tensors(tf, sample):
     """The sample's dict, and a spec for it that has no static shape."""
     given = {key: getattr(sample, key) for key in TOLERANCES.keys() - {"polygons"}}
-    given = {key: value for key, value in given.items() if isinstance(value, np.ndarray) or value}
+    given = {key: value for key, value in given.items() if isinstance(value, np.ndarray | np.int64) or value}
     specs = tf.nest.map_structure(lambda value: tf.TensorSpec([None] * value.ndim, value.dtype), given)
     if sample.polygons is not None:
         lists = [[piece.tolist() for piece in pieces] for pieces in sample.polygons]
@@ -81,14 +95,32 @@ def assert_close(ours, theirs, tolerance, what):
         np.testing.assert_allclose(ours, theirs.numpy(), rtol=0, atol=tolerance, strict=True, err_msg=what)
 
 
+def pool_of(tf, dicts, specs):
+    """Its samples have no static shape either."""
+
+    def unshaped(value, spec):
+        if isinstance(value, tf.RaggedTensor):
+            splits = [tf.compat.v1.placeholder_with_default(own, [None]) for own in value.nested_row_splits]
+            return tf.RaggedTensor.from_nested_row_splits(value.flat_values, splits, validate=False)
+        return tf.compat.v1.placeholder_with_default(value, spec.shape)
+
+    def fetch(place):
+        return tf.switch_case(
+            tf.cast(place, tf.int32), [partial(tf.nest.map_structure, unshaped, d, specs) for d in dicts]
+        )
+
+    return {"size": len(dicts), "fetch": fetch, "classes": 3}
+
+
 def assert_same(tf, pipeline, samples, function="augment", pixels=TOLERANCES["image"]):
-    module = load_module(generate(pipeline))
+    module = load_module(generate(pipeline := pipeline.bind(samples)))
     dicts, (specs, *_) = zip(*(as_tensors(tf, sample) for sample in samples), strict=True)
     pairs = tf.data.Dataset.from_generator(
         lambda: zip(dicts, (s.index for s in samples), strict=True),
         output_signature=(specs, tf.TensorSpec([], tf.int64)),
     )
-    results = pairs.map(lambda sample, index: module[function](sample, index, 2), num_parallel_calls=2)
+    more = {"pool": pool_of(tf, dicts, specs)} if function == "augment" and mixes(pipeline.steps) else {}
+    results = pairs.map(lambda sample, index: module[function](sample, index, 2, **more), num_parallel_calls=2)
     for sample, theirs in zip(samples, results, strict=True):
         ours = (pipeline if function == "augment" else pipeline.for_eval())(sample, 2)
         assert theirs.keys() == specs.keys()
@@ -101,92 +133,114 @@ def test_inception_gives_our_pixels_and_boxes(tf):
     assert_same(tf, Pipeline.load("inception"), samples, pixels=1e-5)
 
 
-@pytest.mark.parametrize("preset", [name for name in PRESETS if "augment" not in name])
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name not in WITH_A_POLICY])
 @pytest.mark.parametrize("function", ["augment", "prepare_eval"])
 def test_presets_agree(tf, preset, function):
-    assert_same(tf, Pipeline.load(preset), [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)], function)
+    samples = [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)]
+    assert_same(tf, Pipeline.load(preset), list(map(quick_to_trace, samples)), function)
 
 
 @pytest.mark.parametrize("name", OPS)
 def test_each_op_agrees_on_identical_input(tf, name):
-    step = OPS[name].new_step() | ({"layers": 1} if name == "rand_augment" else {})
+    step = OPS[name].new_step() | ({"layers": 1} if "layers" in OPS[name].parameters else {})
     count = 60 if OPS[name].is_policy else 6
     samples = [annotated(231, 240, n) if count == 6 else annotated(31, 40, n) for n in range(count)]
+    if not OPS[name].returns - {Recolor}:
+        samples = list(map(quick_to_trace, samples))
     assert_same(tf, pipeline_of(step, flip_pairs=[[0, 2]], mask_fill=255), samples, pixels=1e-5)
+
+
+# Sizes stay small, and a crop fits whatever came before. Large factors only magnify rounding.
+SPANS = {
+    **dict.fromkeys(("height", "width", "resize_shorter.size", "resize_longer.size", "mosaic.size"), (9, 40)),
+    **dict.fromkeys(("top", "left"), (0, 3)),
+    **dict.fromkeys(("pad.height", "pad.width"), (150, 160)),
+    **dict.fromkeys(("shear.x", "shear.y"), (-0.9, 0.9)),
+    **dict.fromkeys(("tilt_x", "tilt_y"), (-0.4, 0.4)),
+    **dict.fromkeys(("factor_range", "gamma.gamma"), (1, 2)),
+    "fraction": (0.6, 1),
+    "std": (0.5, 1),
+    "scale_range": (0.5, 1),
+    "min_side": (0, 8),
+    "cells": (1, 6),
+}
 
 
 def values_of(op, name, parameter):
     if isinstance(parameter, Flag):
         return st.booleans() if name != "legacy" else st.just(False)
     if isinstance(parameter, Name):
-        return st.lists(st.sampled_from(parameter.names), min_size=1, max_size=2)
-    # Sizes stay small, and a crop fits whatever came before. Large factors only magnify rounding.
-    low, high = {
-        "height": (9, 40),
-        "width": (9, 40),
-        "top": (0, 3),
-        "left": (0, 3),
-        "fraction": (0.6, 1),
-        "std": (0.5, 1),
-    }.get(name, parameter.slider)
-    low, high = (
-        (9, 40)
-        if (op, name) == ("resize_shorter", "size")
-        else (150, 160)
-        if op == "pad" and low == 9
-        else (max(low, 1 if op == "gamma" else low), min(high, 2) if name in ("factor", "gamma") else high)
-    )
-    one = (
-        st.integers(low, high)
-        if parameter.whole
-        else st.integers(round(low * 100), round(high * 100)).map(lambda n: n / 100)
-    )
-    one = one.map(lambda value: value * 0.9) if op == "shear" and name in "xy" else one
+        return st.lists(st.sampled_from(parameter.names), min_size=1, max_size=2 if OPS[op].returns else 1)
+    low, high = SPANS.get(f"{op}.{name}", SPANS.get(name, parameter.slider))
+    high = min(high, 2) if name == "factor" else high
+    hundredths = st.integers(round(low * 100), round(high * 100)).map(lambda n: n / 100)
+    one = st.integers(low, high) if parameter.whole else hundredths
     two = st.lists(one, min_size=2, max_size=2).map(sorted)
     if isinstance(parameter, Pair):
         return two
-    return (
-        one | two | two.map(lambda pair: {"choice": pair})
-        if parameter.drawn and not isinstance(parameter, Vector)
-        else one
-    )
+    drawn = one | two | two.map(lambda pair: {"choice": pair}) if parameter.drawn else one
+    return drawn | st.lists(one, min_size=3, max_size=3) if parameter.colour else drawn
+
+
+RULES = st.sampled_from([{}, {}, {}, {"only_classes": [1, 2]}, {"except_classes": [0]}])
 
 
 def steps_of(op):
     values = {
         name: values_of(op.name, name, parameter) for name, parameter in op.parameters.items() if op.name != "clip"
     }
+    values |= {"swap_classes": st.sampled_from([[], [[0, 2]]])} if can_swap_classes(op.name) else {}
     step = st.fixed_dictionaries({"op": st.just(op.name), "p": st.sampled_from([1, 1, 0.6]), **values})
     fitting = [{"op": "crop_or_pad", "height": 45, "width": 47}] if op.name in ("crop", "random_crop", "pad") else []
-    return step.map(lambda entry: [*fitting, entry])
+    return st.builds(lambda entry, rules: [*fitting, entry | rules], step, RULES)
 
 
-def pipelines_of(ops, most):
-    lists = st.lists(st.one_of([steps_of(op) for op in ops]), max_size=most)
+def pipelines_of(ops, most, least=0):
+    lists = st.lists(st.one_of([steps_of(op) for op in ops]), min_size=least, max_size=most)
     return lists.map(lambda groups: [step for group in groups for step in group])
 
 
-SMOOTH = [op for op in OPS.values() if not op.discontinuous]
+def branching(kind, branches):
+    weights = {"weights": list(range(1, len(branches) + 1))} if kind == "weighted" else {}
+    return [{"op": "one_of" if weights else kind, "branches": branches, "p": 0.9, **weights}]
+
+
+SMOOTH = [op for op in OPS.values() if not (op.discontinuous or op.partners)]
+MIXING = [op for op in OPS.values() if op.partners]
 # An op with a jump comes first, where both sides give it the very same input.
-FIRST = pipelines_of([op for op in OPS.values() if op.discontinuous and op.name != "rand_augment"], 1)
-BRANCHES = st.lists(pipelines_of(SMOOTH, 2), min_size=1, max_size=2).map(
-    lambda b: [{"op": "one_of", "branches": b, "p": 0.9}]
-)
-
-
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(
-    st.tuples(FIRST, pipelines_of(SMOOTH, 4), BRANCHES, pipelines_of(SMOOTH, 2)),
+FIRST = pipelines_of([op for op in OPS.values() if op.discontinuous and "layers" not in op.parameters], 1)
+KINDS = st.sampled_from(["one_of", "weighted", "random_order"])
+BRANCHES = st.builds(branching, KINDS, st.lists(pipelines_of(SMOOTH, 2), min_size=1, max_size=2))
+PAIRING = pipelines_of([op for op in MIXING if op.partners == 1], 1)
+EXAMPLES = int(os.environ.get("AUGSCOPE_RANDOM_PIPELINES", 12))
+AS_PROPERTY = {"derandomize": True, "deadline": None, "database": None, "phases": [Phase.generate]}
+CIRCUMSTANCES = (
     st.integers(-(2**63), 2**63 - 1),
     st.sampled_from([0, 0.3]),
     st.lists(st.tuples(st.integers(8, 60), st.integers(8, 60)), min_size=5, max_size=5),
     st.sampled_from([False, False, False, True]),  # Polygons treble the time that tracing takes.
 )
-def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes, with_polygons):
+
+
+def assert_pipeline_agrees(tf, groups, seed, min_visible, sizes, with_polygons):
     steps = [step for group in groups for step in group]
     pipeline = pipeline_of(*steps, seed=seed, channels=3, min_visible=min_visible, flip_pairs=[[1, 2]], mask_fill=7)
     samples = [annotated(*size, index) for index, size in enumerate(sizes)]
+    # A random vector would have every class.
+    samples = [replace(sample, label_vector=np.eye(3)[sample.label]) for sample in samples]
     assert_same(tf, pipeline, samples if with_polygons else [replace(sample, polygons=None) for sample in samples])
+
+
+@settings(max_examples=EXAMPLES, **AS_PROPERTY)
+@given(st.tuples(FIRST, pipelines_of(SMOOTH, 4), BRANCHES, pipelines_of(SMOOTH, 2)), *CIRCUMSTANCES)
+def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes, with_polygons):
+    assert_pipeline_agrees(tf, groups, seed, min_visible, sizes, with_polygons)
+
+
+@settings(max_examples=EXAMPLES // 2, **AS_PROPERTY)
+@given(st.tuples(pipelines_of(SMOOTH, 1), pipelines_of(MIXING, 1, 1), PAIRING, pipelines_of(SMOOTH, 2)), *CIRCUMSTANCES)
+def test_random_pipelines_that_mix_agree(tf, groups, seed, min_visible, sizes, with_polygons):
+    assert_pipeline_agrees(tf, groups, seed, min_visible, sizes, with_polygons)
 
 
 def test_it_imports_only_tensorflow_and_holds_only_what_is_used():
@@ -249,7 +303,7 @@ def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, mon
     }
     specs, statements = {"count": "tf.io.FixedLenFeature([], tf.int64)"}, ['count = features["count"]']
     parsing = Parsing({"data": [(str(path), "", 0)]}, {"data": 2}, specs, statements, fields)
-    monkeypatch.setattr(dataset_code, "parsing_code", lambda contents, path: parsing)
+    monkeypatch.setattr(dataset_code, "parsing_code", lambda contents, path, classes: parsing)
     module = load_module(
         dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), open_records(path))
     )

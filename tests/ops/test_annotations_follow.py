@@ -11,6 +11,12 @@ from augment.pipeline.pipeline import plan_of
 from tests.making import load_module, pipeline_of
 
 SIZES = {"height": 70, "width": 90}
+OWN_VALUES = {
+    "pad": {},
+    "affine": {"height": 170, "width": 200},
+    "scale_jitter": {"height": 70, "width": 90, "scale_range": [1, 2]},
+}
+"""With these, the picture fits, no turned box is cut, and the keypoint's dot stays large enough to find."""
 CLASS_IDS = (3, 200)
 
 
@@ -43,14 +49,14 @@ def painted():
 
 
 def small_step(op):
-    return op.new_step() | ({k: v for k, v in SIZES.items() if k in op.parameters} if op.name != "pad" else {})
+    return op.new_step() | OWN_VALUES.get(op.name, {k: v for k, v in SIZES.items() if k in op.parameters})
 
 
 def moves(step):
-    return any(plan_of(pipeline_of(step), painted(), copy).moves() for copy in range(8))
+    return any(plan_of(pipeline_of(step).bind([painted()]), painted(), copy).moves() for copy in range(8))
 
 
-STEPS = [small_step(op) for op in OPS.values() if not op.is_policy and moves(small_step(op))]
+STEPS = [small_step(op) for op in OPS.values() if not (op.is_policy or op.partners) and moves(small_step(op))]
 STEPS += [
     {"op": "crop", "top": 30, "left": 50, **SIZES},
     {"op": "crop", "top": 74, "left": 110, "height": 40, "width": 50},
@@ -90,18 +96,18 @@ def assert_outlines(pieces, paint):
     np.testing.assert_array_equal(np.array(inside)[~np.array(edges)], paint[~np.array(edges)] > 0.5)
 
 
-def assert_maps_on_paint(result):
+def assert_maps_on_paint(result, may_drop_boxes):
     assert set(np.unique(result.mask)) <= {0, *CLASS_IDS}
     for channel, class_id in enumerate(CLASS_IDS):
         paint = result.image[..., channel]
         assert (result.mask[paint > 0.99] == class_id).all()
         assert (result.mask[paint < 0.01] != class_id).all()
-        assert channel in result.box_labels or not (paint > 0.6).any()
+        assert channel in result.box_labels or not (paint > 0.6).any() or may_drop_boxes
     np.testing.assert_array_equal(result.layers["ids"], result.mask.astype(np.int32) * 1000, strict=True)
     np.testing.assert_allclose(result.layers["copy"], result.image, atol=1e-6, strict=True)
 
 
-def assert_object_on_paint(result, row):
+def assert_object_on_paint(result, row, keeps_lines):
     label, size = result.box_labels[row], np.array(result.image.shape[:2])
     paint, point = result.image[..., label], result.keypoints[row, 0]
     np.testing.assert_array_equal(result.instance_masks[row] > 0, result.mask == CLASS_IDS[label])
@@ -111,7 +117,8 @@ def assert_object_on_paint(result, row):
     if label == 0 and point[2]:
         assert result.image[(*(point[:2] * size).astype(int), 2)] > 0.5
     assert bool(point[2]) == ((point[:2] >= 0) & (point[:2] <= 1)).all()
-    assert_outlines([result.oriented_boxes[row]], paint)
+    if keeps_lines:
+        assert_outlines([result.oriented_boxes[row]], paint)
     assert_outlines(result.polygons[row], result.layers["triangle"] if label == 0 else paint)
     assert all(((piece >= 0) & (piece <= 1)).all() for piece in result.polygons[row])
     assert result.box_fields["area"][row] == (42 * 48, 24 * 40)[label]
@@ -123,9 +130,9 @@ def test_annotations_stay_on_their_paint(run, step):
     augment = run(pipeline_of(step))
     for copy in range(8):
         result = augment(painted(), copy)
-        assert_maps_on_paint(result)
+        assert_maps_on_paint(result, may_drop_boxes=step["op"] == "iou_crop")
         for row in range(len(result.boxes)):
-            assert_object_on_paint(result, row)
+            assert_object_on_paint(result, row, keeps_lines=step["op"] != "elastic")
         assert (result.fields, result.label_vector.tolist()) == ({"age": 7}, [0.25, 0.75])
 
 
@@ -231,7 +238,7 @@ def test_a_step_that_cannot_run_says_why(steps, message):
 def test_no_op_changes_its_input(name):
     sample = Sample(np.random.default_rng(0).random((230, 230, 3), np.float32), np.float32([[0.1, 0.1, 0.9, 0.9]]))
     before = sample.image.copy()
-    result = pipeline_of(OPS[name].new_step())(sample)
+    result = pipeline_of(OPS[name].new_step()).bind([sample])(sample)
     assert result.image.dtype == np.float32
     assert not np.shares_memory(result.image, sample.image)
     np.testing.assert_array_equal(sample.image, before)

@@ -91,9 +91,12 @@ def test_an_op_must_say_what_it_returns():
 
 @pytest.mark.parametrize("name", OPS)
 def test_a_known_size_is_the_size_of_every_result(name):
-    pipeline = pipeline_of(OPS[name].new_step())
+    pipeline = pipeline_of(OPS[name].new_step()).bind([Sample(np.zeros((50, 70, 3)))])
     shapes = [(230, 260, 3), (300, 241, 3)]
-    sizes = [{plan_of(pipeline, Sample(np.zeros(shape)), copy).end.size for copy in range(20)} for shape in shapes]
+    sizes = [
+        {plan_of(pipeline, Sample(np.zeros(shape), [[0.3, 0.3, 0.7, 0.7]]), copy).end.size for copy in range(20)}
+        for shape in shapes
+    ]
     for found, size in ((sizes[0], shapes[0][:2]), (sizes[0] | sizes[1], None)):
         assert output_size(pipeline.steps, size) == (next(iter(found)) if len(found) == 1 else None)
 
@@ -102,7 +105,8 @@ def test_a_known_size_is_the_size_of_every_result(name):
 @pytest.mark.parametrize("shape", [(28, 28, 3), (900, 1200, 3)])
 def test_a_new_step_that_is_suited_to_a_picture_runs_on_it(name, shape):
     step = suited(OPS[name].new_step(), shape[:2], shape[2])
-    assert plan_of(pipeline_of(step), Sample(np.zeros(shape, np.uint8))).stages
+    sample = Sample(np.zeros(shape, np.uint8))
+    assert plan_of(pipeline_of(step).bind([sample]), sample).stages
 
 
 def test_a_new_normalize_suits_a_grey_picture():

@@ -214,7 +214,10 @@ def test_a_value_that_yaml_cannot_build_is_told_with_its_line(tmp_path, value):
         ("letterbox", "resize_with_pad"),
         ("Normalise", "normalize"),
         ("center_crop", "central_crop"),
-        ("RandomResizedCrop", "distorted_crop"),
+        ("RandomResizedCrop", "random_resized_crop"),
+        ("ColorJitter", "color_jitter"),
+        ("TrivialAugmentWide", "trivial_augment_wide"),
+        ("CutMix", "cutmix"),
         ("rotaton", "rotate"),
     ],
 )

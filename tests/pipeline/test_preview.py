@@ -74,4 +74,6 @@ def test_the_outline_marks_what_the_result_shows():
         {"op": "resize", "height": 9, "width": 9},
     )
     plan = plan_of(pipeline, SAMPLE)
-    np.testing.assert_allclose(preview.outline(plan), [[0.25, 0.25], [0.25, 0.5], [0.75, 0.5], [0.75, 0.25]], atol=1e-6)
+    np.testing.assert_allclose(
+        preview.outline(plan.moves()), [[0.25, 0.25], [0.25, 0.5], [0.75, 0.5], [0.75, 0.25]], atol=1e-6
+    )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from augment.core.errors import AugscopeError
+from augment.formats.coco.header import header_of
 from augment.formats.coco.objects import box_of, left_and_right
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, parse_json, why_malformed
@@ -48,8 +49,11 @@ def read(listing: Listing, source: Source) -> Contents | None:
             _read_document(document, file, collector, ids)
             named = filter(None, (category.get("keypoints") for category in document.get("categories") or []))
             pairs.update(map(left_and_right, named))
+    has_named_points = bool(pairs)
     collector.found.flip_pairs = pairs.pop() if len(pairs) == 1 else ()
-    _number_classes(ids, collector)
+    collector.found.only_in_header = ("keypoints' names and skeletons",) if has_named_points else ()
+    shift = _number_classes(ids, collector)
+    collector.found.header = header_of([document for _, document in documents], ids, shift)
     return collector.contents(TITLE, unnamed_too=not documents)
 
 
@@ -173,7 +177,8 @@ def _report_repeats(document: Document, file: File, collector: Collector) -> Non
             collector.report(file, None, reason, kind)
 
 
-def _number_classes(ids: dict[str, int], collector: Collector) -> None:
+def _number_classes(ids: dict[str, int], collector: Collector) -> int | None:
+    """Gives what is added to the id of each category of boxes, or None if those ids are not used."""
     items, found = collector.items.values(), collector.found
     used = {box.name for item in items for box in item.boxes or []}
     is_unique = len(set(ids.values())) == len(ids)
@@ -187,3 +192,5 @@ def _number_classes(ids: dict[str, int], collector: Collector) -> None:
         shift = max(0, 1 - min((ids[name] for name in used if name in ids), default=1))
         found.box_ids = {name: number + shift for name, number in ids.items() if number + shift > 0}
         found.reasons += [f"Box classes count from 1, so {shift} is added to each category's id."] * bool(shift)
+        return shift
+    return None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from augment.formats.image_files.annotated_image import AnnotatedImage
 from augment.formats.image_files.field_columns import types_of
 from augment.formats.image_files.loading import Shared, load
 from augment.formats.image_files.masks.colours import Colours
+from augment.formats.image_files.masks.values import ColourIds
 from augment.formats.label_maps import Item
 from augment.formats.parts import Part
 from augment.formats.record import Record
+from augment.formats.record_list import RecordList
 from augment.formats.split_names import settle, split_of_folder, splits_of
 from augment.formats.value_ranges import is_far_outside_unit, scale_to_unit
 from augment.storage.files import File
@@ -43,28 +45,39 @@ class Gathered:
     side_files: list[File] = field(default_factory=list)
     unread: dict[tuple[File, str], None] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
+    header: object = None
+    only_in_header: tuple[str, ...] = ()
     label_map_items: dict[str, Item] = field(default_factory=dict)
 
 
 class ImageFiles(Part):
     """The pictures of one split."""
 
+    record_list: RecordList | None = None
+    """Opening sets it, if an export wrote them."""
+
     def __init__(self, name: str, images: list[AnnotatedImage], split: str | None, shared: Shared) -> None:
         self.name, self.split = name, split
-        self._images, self._shared = images, shared
+        self.images, self._shared = images, shared
+
+    @property
+    def colour_ids(self) -> ColourIds | None:
+        return self._shared.colour_ids
 
     def __len__(self) -> int:
-        return len(self._images)
+        return len(self.images)
 
     def files(self) -> list[File]:
-        return [image.file for image in self._images]
+        return [image.file for image in self.images]
 
     def place(self, position: int) -> tuple[str, int]:
-        return self._images[position].file.shown, position
+        return self.images[position].file.shown, position
 
     def read(self, position: int) -> Record:
         with record_errors(*self.place(position)):
-            return load(self._images[position], self._shared)
+            image = self.images[position]
+            record = load(image, self._shared)
+            return replace(record, exported_as=self.record_list.stamp_of(image.file)) if self.record_list else record
 
 
 def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found: Gathered) -> Contents:
@@ -104,6 +117,10 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         label_map_items=found.label_map_items,
         also_asked=found.also_asked,
         reasons=[*found.reasons, *filter(None, [found.colours.reason]), *_joined_folders(ordered)],
+        header=found.header,
+        only_in_header=found.only_in_header,
+        mostly_outlined=shared.mostly_outlined,
+        most_keypoints=max((len(box.points) for box in boxes), default=0),
         obeys_exif=True,
         rounds_boxes=True,
     )

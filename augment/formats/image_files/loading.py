@@ -70,6 +70,7 @@ def load(image: AnnotatedImage, shared: Shared) -> ImageRecord:
         layer_data={name: file.read() for name, file in (image.layers or {}).items()},
         file_name=image.file.name,
         lost_annotations=image.lost_annotations,
+        was_annotated_sideways=sideways,
         problems=tuple(_problems(image, header.format, shared)),
     )
 

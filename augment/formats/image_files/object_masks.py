@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +18,25 @@ def fill_polygons(polygons: Sequence[Array], size: Size) -> Array:
     """As pycocotools does, by which trainers and evaluation fill them. The vertices are y and x, in pixels."""
     from pycocotools import mask
 
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # It predates NumPy 2.
+        return np.asarray(mask.decode(_runs_inside(polygons, size)))
+
+
+def filled_area(polygons: Sequence[Array], size: Size) -> int:
+    """The number of pixels that `fill_polygons` would set."""
+    from pycocotools import mask
+
+    return int(mask.area(_runs_inside(polygons, size)))
+
+
+def _runs_inside(polygons: Sequence[Array], size: Size) -> Any:
+    from pycocotools import mask
+
     far = 4 * max(size)
     outlines = [np.clip(np.nan_to_num(points), -far, far) for points in polygons]
     length = sum(np.abs(np.diff(points, axis=0)).sum() for points in outlines)
     limits.RECORD_BYTES.check(int(length) * _BYTES_PER_OUTLINE_PIXEL, "filling one object's outline")
-    runs = mask.merge(mask.frPyObjects([points[:, ::-1].ravel().tolist() for points in outlines], *size))
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # It predates NumPy 2.
-        return np.asarray(mask.decode(runs))
+    return mask.merge(mask.frPyObjects([points[:, ::-1].ravel().tolist() for points in outlines], *size))
 
 
 def checked_runs(runs: str | Sequence[int], size: Size) -> list[int]:

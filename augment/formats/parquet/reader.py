@@ -10,9 +10,11 @@ from functools import partial
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
 from augment.formats.containers.finding import containers_in, unless_stray
+from augment.formats.containers.own_rows import may_read
 from augment.formats.contents import Contents
 from augment.formats.missing_shards import missing_among
 from augment.formats.parquet.boxes import BOX_KEY, BoxColumn, find_boxes
+from augment.formats.parquet.exported import read_export
 from augment.formats.parquet.features import ClassColumn
 from augment.formats.parquet.shard import SIGNATURE, Shard
 from augment.formats.parquet.table_file import TableFile
@@ -43,6 +45,9 @@ def _read(files: list[File], listing: Listing, source: Source) -> Contents | Non
     if first is None:
         damage = shards[0].damage()
         raise AugscopeError(f"{files[0].shown}: {damage and damage.reason}. Fetch it again.")
+    findings = missing_among(files, listing)
+    if may_read(source) and (exported := read_export(shards, first, source, findings)):
+        return exported
     classes, boxes = first.classes or {}, find_boxes(_first_rows(shards)) if _names_boxes(first) else None
     roles = _roles(classes, boxes) if len(first) else {}
     lists = [key for key, column in classes.items() if column.is_list and column.names and "/" not in key]
@@ -53,7 +58,6 @@ def _read(files: list[File], listing: Listing, source: Source) -> Contents | Non
     schema = detected.schema
     if not schema.image and listing.ending(".npy", ".npz"):  # It may only describe the pictures in those.
         return None
-    findings = missing_among(files, listing)
     if first.classes is None:
         reason = "Hugging Face's metadata in it is damaged, so its classes have no names. Fetch it again."
         findings.append(Finding("bad_annotation", first.file.shown, None, reason))

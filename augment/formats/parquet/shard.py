@@ -10,6 +10,7 @@ from augment.core import codecs
 from augment.core.errors import RecordError
 from augment.formats.containers.cells import nested_cells, picture_cell
 from augment.formats.identify import identify
+from augment.formats.inventory import NO_LABEL
 from augment.formats.parquet.boxes import BoxColumn
 from augment.formats.parquet.features import ClassColumn, class_columns
 from augment.formats.parquet.table_file import DamagedParquetError, TableFile
@@ -20,7 +21,6 @@ from tfrecord_io.errors import Damage
 from tfrecord_io.shards import parse_shard
 
 SIGNATURE = b"PAR1"
-_NO_LABEL = -1
 
 
 class Shard(Rows):
@@ -86,7 +86,7 @@ class Shard(Rows):
             if (self.classes or {}).get(key, column).names != column.names:
                 reason = f'its file gives "{key}" other classes than the first file does. Open each set by itself.'
                 raise RecordError(reason, "label_map")
-            if not column.is_list and np.array_equal(cells.get(key, 0), _NO_LABEL):
+            if not column.is_list and np.array_equal(cells.get(key, 0), NO_LABEL):
                 cells[key] = np.empty(0, np.int64)
         if self.boxes and self.boxes.key in cells:
             cells[self.boxes.feature] = cells.pop(self.boxes.key)
@@ -103,7 +103,7 @@ def _is_file(value: Any) -> bool:
 def _multi_hot(key: str, ids: Any, count: int) -> np.ndarray[Any, Any]:
     vector = np.zeros(count, np.float32)
     for number in np.ravel(ids).tolist():
-        if number != _NO_LABEL:
+        if number != NO_LABEL:
             if not isinstance(number, int) or not 0 <= number < count:
                 raise RecordError(f'"{key}" holds {number!r}, which is none of its {count:,} classes.', "label_map")
             vector[number] = 1

@@ -41,6 +41,8 @@ from augment.formats.tfrecord.schema import (
     FLIP_PAIRS_KEY,
     INDEX_KEY,
     ORIENTED_BOXES_KEY,
+    ORIGINAL_KEY,
+    PARTNERS_KEY,
     POLYGONS_KEY,
     Pixels,
     Schema,
@@ -136,7 +138,10 @@ class ExampleRecord(Record):
         if self.example.kind(INDEX_KEY) is None:
             return None
         index, copy = whole_number(self.example, INDEX_KEY), whole_number(self.example, COPY_KEY)
-        return None if index is None or copy is None else Stamp(index, copy)
+        if index is None or copy is None:
+            return None
+        partners = self.example[PARTNERS_KEY].tolist() if self.example.kind(PARTNERS_KEY) == "int64" else ()
+        return Stamp(index, copy, whole_number(self.example, ORIGINAL_KEY), tuple(partners))
 
     def layout(self) -> Layout:
         return frozenset((key, self.example.kind(key)) for key in self.example)

@@ -12,6 +12,7 @@ OBJECT_MASKS_KEY = "image/object/mask"
 OWN_PREFIX, OWN_OBJECT_PREFIX, LAYER_PREFIX = "augscope/", "augscope/object/", "augscope/layer/"
 """Where an export keeps what the API has no key for. These are read wherever they occur, so no schema names them."""
 INDEX_KEY, COPY_KEY, LABEL_VECTOR_KEY = "augscope/index", "augscope/copy", "augscope/label_vector"
+ORIGINAL_KEY, PARTNERS_KEY = "augscope/original", "augscope/partners"
 POLYGONS_KEY, ORIENTED_BOXES_KEY = "augscope/object/polygons", "augscope/object/oriented_box"
 FLIP_PAIRS_KEY = "augscope/flip_pairs"
 PointOrder = Literal["xy", "yx", "xyv", "yxv"]

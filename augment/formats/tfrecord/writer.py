@@ -1,22 +1,34 @@
 """Writing samples as TFRecord shards. A source of Examples keeps its keys, types and wrapping."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, get_args
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from augment.core.codecs import image_format
 from augment.core.errors import RecordError
 from augment.core.remedies import MapRole, Message
 from augment.core.sample import Content, changed
+from augment.formats.label_maps import label_map_files, label_map_names
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
-from augment.formats.tfrecord.schema import API_BOXES, OBJECT_MASKS_KEY, POLYGONS_KEY, Pixels, Schema
-from augment.formats.tfrecord.stamping import stamp
+from augment.formats.tfrecord.schema import (
+    API_BOXES,
+    COPY_KEY,
+    INDEX_KEY,
+    LABEL_VECTOR_KEY,
+    OBJECT_MASKS_KEY,
+    ORIGINAL_KEY,
+    PARTNERS_KEY,
+    POLYGONS_KEY,
+    Pixels,
+    Schema,
+)
 from augment.formats.tfrecord.writing.annotations import overwrite_annotations
 from augment.formats.tfrecord.writing.conversion import (
     SOURCE_ID,
@@ -25,19 +37,24 @@ from augment.formats.tfrecord.writing.conversion import (
     converted_schema,
     without_object_masks,
 )
+from augment.formats.tfrecord.writing.detection import AREA_KEY, DetectionKeys, has_api_keys
 from augment.formats.tfrecord.writing.image import ImageWriter
 from augment.formats.tfrecord.writing.left_behind import name_what_stays
 from augment.formats.tfrecord.writing.portable import make_row_portable, portable_example
 from augment.formats.tfrecord.writing.target import describe_changes, has_rows, target_schema
-from augment.formats.writer import ORIGINAL, Copy, Options, Setup, Writer
+from augment.formats.tfrecord.writing.tfds import NotLoadableError, TfdsFolder, is_tfds_folder
+from augment.formats.writer import ORIGINAL, Copy, Finished, Item, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
 
 
 class TFRecordWriter(Writer):
+    title = "TFRecord"
     holds = frozenset(get_args(Content))
     needs_picture = False
-    obeys = Options._fields
-    shard_pattern = r"\w+\.tfrecords-\d{5}-of-\d{5}"
+    obeys = ("encoding", "quality", "compression", "keep", "drop")
+    is_staged = False  # Each shard's name tells how many there are.
+    lone_split = "data"
+    vector_title = f'"{LABEL_VECTOR_KEY}"'
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -47,13 +64,22 @@ class TFRecordWriter(Writer):
         self._target = target = target_schema(source, setup, keys)
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
-        self._is_augmenting = setup.augmentation is not None
+        self._mixes = bool(setup.augmentation and setup.augmentation.mixes)
+        contents = setup.contents
+        self._source_holds, self._label_map_items = contents.holds, contents.label_map_items
+        self._label_maps = label_map_names(contents.holds, contents.classes, contents.box_classes)
         if self._moves_pixels:
             self._changes += name_what_stays(examples, source, target, setup)
         self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
         self._has_rows = has_rows(setup.contents)
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
+        self._detection, self._tfds = None, None
+        if self.options.polygons:  # A job of release 1.0 still writes what it wrote then.
+            self._detection, self._tfds = self._detection_keys(setup), self._tfds_folder(setup, source, examples)
+        if self._moves_pixels:
+            stale = [key for key in sorted(keys) if key.endswith("area") and not (self._detection and key == AREA_KEY)]
+            self._changes += [Message(f'"{key}" keeps the source\'s values.') for key in stale]
         self._image: ImageWriter | None = None
         self.decodes_originals = False
         if source.image and target.image:
@@ -65,6 +91,22 @@ class TFRecordWriter(Writer):
             is_plain = target.image.storage != "encoded" or source.image.range is not None
             self.decodes_originals = self.options.encoding != "auto" or (is_plain and target.image != source.image)
 
+    def _detection_keys(self, setup: Setup) -> DetectionKeys | None:
+        if not has_api_keys(self._target):
+            return None
+        if isinstance(setup.contents, ExampleContents):
+            if not self._has_source_id and SOURCE_ID not in self._dropped:
+                self._changes.append(Message(f'Each record gets an "{SOURCE_ID}", which Model Garden needs.'))
+            return DetectionKeys(self._target, self._moves_pixels, 0, self._has_source_id)
+        return DetectionKeys(self._target, self._moves_pixels, setup.inventory.skeleton.points, self._has_source_id)
+
+    def _tfds_folder(self, setup: Setup, source: Schema, examples: list[Example]) -> TfdsFolder | None:
+        try:
+            return TfdsFolder(setup, source, self._target, examples) if is_tfds_folder(setup) else None
+        except NotLoadableError as error:
+            self._changes.append(error.message)
+            return None
+
     def changes(self) -> list[Message]:
         return self._changes
 
@@ -72,15 +114,30 @@ class TFRecordWriter(Writer):
         # Version 1 of the manifest has "upright", which no export sets.
         return {"schema": TypeAdapter(Schema).dump_python(self._target, mode="json") | {"upright": False}}
 
-    def shard_name(self, output: str, number: int, total: int) -> str:
-        return shard_name(f"{output}.tfrecords", number, total)
+    def shard_name(self, split: str, number: int, total: int) -> str:
+        return shard_name(f"{split}.tfrecords", number, total)
+
+    def side_file_names(self) -> list[str]:
+        return [*self._label_maps, *(self._tfds.names() if self._tfds else ())]
+
+    def side_files(self, finished: Finished) -> Iterator[tuple[str, Iterable[bytes]]]:
+        yield from label_map_files(self._source_holds, finished.classes, finished.box_classes, self._label_map_items)
+        yield from self._tfds.files(finished) if self._tfds else ()
+
+    def loading_code(self, shard_count: int) -> str:
+        if self._tfds:
+            loading = f'builder_from_directory(folder).as_dataset(split="{self._tfds.split_name(self.first_split)}")'
+            return f"import tensorflow_datasets as tfds\ndataset = tfds.{loading}"
+        compression = "" if self.options.compression == "none" else f', "{self.options.compression.upper()}"'
+        files = f'tf.io.gfile.glob(f"{{folder}}/{self.first_split}.tfrecords-*")'
+        return f"import tensorflow as tf\ndataset = tf.data.TFRecordDataset(sorted({files}){compression})"
 
     @contextmanager
     def open_shard(self, stream: IO[bytes]) -> Iterator[Callable[[bytes], object]]:
         with RecordWriter(stream, self.options.compression) as writer:
             yield writer.write
 
-    def encode(self, copy: Copy) -> bytes:
+    def encode(self, copy: Copy) -> Item:
         image = self._image
         if OBJECT_MASKS_KEY in self._dropped:
             undrawn = [frame._replace(sample=changed(frame.sample, instance_masks=None)) for frame in copy.frames]
@@ -101,12 +158,20 @@ class TFRecordWriter(Writer):
             _require_alike(example, self._target.mask)
         if self._has_rows:
             make_row_portable(example, self._target)
-        stamp(example, copy, self._is_augmenting)
+        if self._detection:
+            self._detection.complete(example, copy)
+        if copy.stamp.original is not None:
+            example[ORIGINAL_KEY] = copy.stamp.original
+        example[INDEX_KEY], example[COPY_KEY] = copy.stamp.record_index, copy.stamp.copy
+        if self._mixes or PARTNERS_KEY in example:  # In every record, so that all have one layout.
+            example[PARTNERS_KEY] = np.array(copy.stamp.partners, np.int64)
+        if copy.label_vector is not None:
+            example[LABEL_VECTOR_KEY] = copy.label_vector
         for key in self._dropped:
             example.pop(key, None)
             if key in example.lists:
                 example.set_steps(key, None)
-        return example.serialize()
+        return Item(record := example.serialize(), len(record))
 
     def _converts(self, original: Copy, image: ImageWriter) -> bool:
         return self.decodes_originals and not image.is_stored_so(original.source.image_file())

@@ -5,11 +5,13 @@ from collections import Counter
 from functools import partial
 
 from augment.formats.containers.finding import containers_in, unless_stray
+from augment.formats.containers.own_rows import may_read
 from augment.formats.contents import Contents
 from augment.formats.split_names import settle, split_of_path, splits_of
 from augment.formats.tfrecord.class_names import with_class_names
 from augment.formats.tfrecord.contents import contents_of
 from augment.formats.tfrecord.rows import detect_rows
+from augment.formats.webdataset.exported import read_export
 from augment.formats.webdataset.members import CLASS_EXTENSIONS, holds_pixels, is_picture, split_name
 from augment.formats.webdataset.shard import Shard
 from augment.storage.files import File
@@ -57,6 +59,8 @@ def _read(shards: list[Shard], listing: Listing, source: Source) -> Contents | N
     is_lone = shards[0].file == listing.tar
     if records is None or (is_lone and 2 * sum(len(record) > 1 for record in records) <= len(records)):
         return None
+    if may_read(source) and (exported := read_export(shards, listing, source)):
+        return exported
     label = next((ending for record in records for _, ending in record if ending in CLASS_EXTENSIONS), None)
     detected = detect_rows(shards, source, {"label": label} if label else {})
     if len(shards) <= _MOST_SMALL_SHARDS and sum(shard.file.size for shard in shards) <= _SMALL_BYTES:

@@ -19,6 +19,8 @@ from augment.storage.tars import DamagedTarError, Entry, TarArchive, entries, is
 from augment.storage.unpacking import PlainBytes, read_at
 from tfrecord_io.errors import Damage
 
+Fetched = tuple[str, dict[str, bytes]]
+"""A record's key, and its members by extension."""
 _INDEXED_AT_ONCE = 64
 
 
@@ -83,23 +85,32 @@ class Shard(Rows):
                     break
         raise RecordError("the tar has changed since it was opened.", "truncated")
 
-    def cells(self, position: int) -> Cells:
+    def fetch(self, position: int) -> Fetched:
         self._index_to(position + 1)
         with self.plain.open() as stream:
-            return cells_of(*self._fetch(stream, position), self.file.encoding)
+            return self._fetch(stream, position)
 
-    def scan(self, start: int = 0) -> Iterator[Callable[[], ExampleRecord]]:
-        """Through one stream, which saves a remote shard several requests for each record."""
+    def fetch_in_turn(self, start: int) -> Iterator[tuple[int, Fetched | None]]:
+        """Through one stream, which saves a remote shard several requests for each record.
+
+        None stands for a record that cannot be fetched. Reading it by itself tells the fault, with its place.
+        """
         with self.plain.open() as stream:
             for position in takewhile(self.has, count(start)):
                 try:
-                    load = partial(self._decode, self._fetch(stream, position), position)
+                    fetched = self._fetch(stream, position)
                 except (AugscopeError, OSError):
-                    load = partial(self.read, position)  # That tells the fault, with its place.
-                yield load
+                    fetched = None
+                yield position, fetched
 
-    def _fetch(self, stream: IO[bytes], position: int) -> tuple[str, dict[str, bytes]]:
-        """A record's key, and its members by extension."""
+    def cells(self, position: int) -> Cells:
+        return cells_of(*self.fetch(position), self.file.encoding)
+
+    def scan(self, start: int = 0) -> Iterator[Callable[[], ExampleRecord]]:
+        for position, fetched in self.fetch_in_turn(start):
+            yield partial(self._decode, fetched, position) if fetched else partial(self.read, position)
+
+    def _fetch(self, stream: IO[bytes], position: int) -> Fetched:
         members, contents = self.members(stream, position), {}
         limits.RECORD_BYTES.check(sum(member.entry.size for member in members), "the record")
         for _, extension, entry in members:
@@ -108,7 +119,7 @@ class Shard(Rows):
             contents[extension] = read_at(stream, entry.offset, entry.size)
         return members[0].key, contents
 
-    def _decode(self, fetched: tuple[str, dict[str, bytes]], position: int) -> ExampleRecord:
+    def _decode(self, fetched: Fetched, position: int) -> ExampleRecord:
         with record_errors(*self.place(position)):
             return self.as_record(cells_of(*fetched, self.file.encoding))
 

@@ -21,12 +21,14 @@ from augment.formats.image_files.shapes import from_xy, outlined
 from augment.formats.label_maps import Names
 from augment.formats.split_names import kind_of_split
 from augment.formats.yolo.settings import (
+    Header,
     Settings,
     class_names,
     find_settings,
     flip_pairs,
     pose_shape,
     settings_in,
+    told_apart,
 )
 from augment.formats.yolo.splits import declared_splits, undeclared_held_out
 from augment.storage.listing import Listing
@@ -49,7 +51,8 @@ def read(listing: Listing, source: Source) -> Contents | None:
     collector = Collector(listing, source)
     collector.matches(files[0].path.stem, files[0])  # For a lone file, this finds the dataset's folder.
     settings = find_settings(collector, asked)
-    names, shape = class_names(collector, settings), pose_shape(settings)
+    stated, shape = class_names(collector, settings), pose_shape(settings)
+    names, collector.found.header = told_apart(stated), Header(stated, shape[1] if shape else 3)
     splits = declared_splits(collector, settings) if listing.whole_folder else {}
     if "train" in map(kind_of_split, splits):
         collector.keep_to([*chain(*splits.values()), *undeclared_held_out(collector, splits)])

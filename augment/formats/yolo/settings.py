@@ -15,12 +15,19 @@ from augment.storage.files import File
 
 SPLITS = ("train", "val", "valid", "validation", "minival", "test")
 _MARKS = {"names", "kpt_shape"}
-_KNOWN = {*SPLITS, *_MARKS, "path", "nc", "flip_idx", "task", "channels", "download", "roboflow"}
+TAKEN_KEYS = {"train", "val", "test", *_MARKS, "path", "nc", "flip_idx", "task", "channels", "download", "roboflow"}
 
 
 class Settings(NamedTuple):
     file: File | None
     entries: dict[str, Any]
+
+
+class Header(NamedTuple):
+    """What is kept for when the dataset is written as YOLO again."""
+
+    names: Names
+    keypoint_values: int
 
 
 def settings_in(file: File) -> Settings | None:
@@ -34,13 +41,19 @@ def settings_in(file: File) -> Settings | None:
     return Settings(file, entries) if is_datasets else None
 
 
+def own_splits(settings: Settings) -> list[str]:
+    """Those that have a key of their own, which an export gives them as in "night: images/night"."""
+    paths = {key: path for key, path in settings.entries.items() if key not in TAKEN_KEYS and isinstance(path, str)}
+    return [path.removeprefix("images/") for key, path in paths.items() if path.lower() == f"images/{key}"]
+
+
 def find_settings(collector: Collector, asked: Settings | None) -> Settings:
     """From the YAML file that was opened, or else the likeliest one."""
     files = sorted(collector.listing.ending(".yaml", ".yml"), key=lambda file: not file.path.name.startswith("data"))
     found = asked or next(filter(None, map(settings_in, files)), None)
     if found and found.file:
         collector.use(found.file)
-        for key in sorted(found.entries.keys() - _KNOWN):
+        for key in sorted(found.entries.keys() - {*TAKEN_KEYS, *SPLITS, *map(str.lower, own_splits(found))}):
             collector.pass_over(found.file, f'the setting "{key}"')
         return found
     for file in files:
@@ -55,7 +68,6 @@ def find_settings(collector: Collector, asked: Settings | None) -> Settings:
 
 
 def class_names(collector: Collector, settings: Settings) -> Names:
-    """Classes are told apart by name, so two that share one get their numbers added."""
     given, names = settings.entries.get("names"), Names()
     if isinstance(given, list | dict):
         pairs = given.items() if isinstance(given, dict) else enumerate(given)
@@ -64,6 +76,11 @@ def class_names(collector: Collector, settings: Settings) -> Names:
         with collector.reading(file):
             names = dict(enumerate(name_list(file.text())))
         collector.use(file)
+    return names
+
+
+def told_apart(names: Names) -> Names:
+    """Classes are told apart by name, so two that share one get their numbers added."""
     uses = Counter(names.values())
     return {number: f"{name} ({number})" if uses[name] > 1 else name for number, name in names.items()}
 

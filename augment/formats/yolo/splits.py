@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from augment.formats.image_files.collector import Collector
 from augment.formats.label_maps import name_list
 from augment.formats.split_names import kind_of_split, same_split, split_of_folder, split_of_path
-from augment.formats.yolo.settings import SPLITS, Settings
+from augment.formats.yolo.settings import SPLITS, Settings, own_splits
 from augment.storage.files import File
 
 
@@ -15,11 +15,13 @@ def declared_splits(collector: Collector, settings: Settings) -> dict[str, list[
     if settings.file is None:
         return {}
     places = _Places(collector, settings.file, str(settings.entries.get("path") or ""))
-    splits: dict[str, list[File]] = {}
-    taken: set[File] = set()
+    own = {f"images/{split}": split for split in own_splits(settings)}
+    splits = {split: pictures for path, split in own.items() if (pictures := places.pictures_at(path, split))}
+    taken = {picture for pictures in splits.values() for picture in pictures}
     for key in filter(settings.entries.get, SPLITS):
         paths = given if isinstance(given := settings.entries[key], list) else [given]
-        pictures = [picture for path in dict.fromkeys(map(str, paths)) for picture in places.pictures_at(path, key)]
+        paths = [path for path in dict.fromkeys(map(str, paths)) if path not in own]
+        pictures = [picture for path in paths for picture in places.pictures_at(path, key)]
         if again := [picture for picture in pictures if picture in taken]:
             reason = f'its split "{key}" names pictures that are in another already, such as {again[0].name}.'
             collector.report(settings.file, None, f"{reason} They stay in the first.", "left_out", "note")

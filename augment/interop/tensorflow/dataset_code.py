@@ -1,17 +1,20 @@
-"""Generated TensorFlow code that reads the user's own shards, to stand beside the pipeline's."""
+"""Generated TensorFlow code that reads the user's own source, to stand beside the pipeline's."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from augment.core.remedies import Message, RunCommand
+from augment.datasets.pool import Pools, RecordPool
 from augment.datasets.record_set import RecordSet
 from augment.formats.tfrecord.tensorflow_parser import Parsing, parsing_code
 from augment.interop.tensorflow.codegen import generate
 from augment.interop.tensorflow.definitions import text_of
-from augment.interop.tensorflow.runtime import reader
-from augment.pipeline.pipeline import Pipeline
+from augment.interop.tensorflow.file_code import FileCode, has_loose_pictures
+from augment.interop.tensorflow.runtime import files, pools, reader
+from augment.pipeline.pipeline import Pipeline, drawing_from
+from augment.pipeline.steps import mixes, reads_outlines, walk
 from augment.storage.remote import is_url
 
 _NOT_TARGETS = ("image", "polygons", "layers", "fields", "box_fields")
@@ -21,25 +24,58 @@ _COMMENT_WIDTH = 110
 
 
 def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
-    parsing = parsing_code(dataset.contents, dataset.source.path)
-    files, on_request = parsing.files, parsing.on_request
-    split = next((name for name in files if name.startswith("train")), next(iter(files)))
-    lines = [
-        *(f"# {line}" for warning in reader_warnings(dataset) for line in textwrap.wrap(warning.text, _COMMENT_WIDTH)),
+    """Raises `NoReaderError` for a source that must be exported first."""
+    pipeline = drawing_from(pipeline, Pools(dataset).for_training())
+    if has_loose_pictures(dataset):
+        lines, finder = _reader_of_files(FileCode(dataset), pipeline), pools.finder_in_files
+    else:
+        needs_ids = mixes(pipeline.steps) or any(any(step.rules) for step in walk(pipeline.steps, active=True))
+        parsing = parsing_code(dataset.contents, dataset.source.path, pipeline.pool if needs_ids else None)
+        lines, finder = _reader_of_shards(parsing, pipeline), pools.finder_in_shards
+        if not pipeline.settings.flip_pairs:
+            pipeline = replace(pipeline, settings=pipeline.settings._replace(flip_pairs=parsing.flip_pairs))
+    warnings = (line for warning in reader_warnings(dataset) for line in textwrap.wrap(warning.text, _COMMENT_WIDTH))
+    steps = _mixing(dataset, finder) if mixes(pipeline.steps) else [text_of(reader.steps_for)]
+    batching = "\n\n\n".join([*steps, *map(text_of, (reader.with_box_flags, reader.samples, reader.dataset))])
+    return generate(pipeline, "\n".join([*(f"# {line}" for line in warnings), *lines, batching]))
+
+
+def _mixing(dataset: RecordSet, finder: Callable[[str], Any]) -> list[str]:
+    by_split = {split or "data": RecordPool(dataset, split) for split in dataset.splits or [None]}  # type: ignore[list-item]
+    constants = [
+        "# For each split, the one that its partners come from.",
+        f"PARTNER_SPLITS = { {split: pool.split or 'data' for split, pool in by_split.items()}!a}",
+        f"VECTOR_LENGTH = {next(iter(by_split.values())).vector_length}",
+        "FINDERS = {}",
+    ]
+    finding = text_of(finder).replace(finder.__name__, "record_finder")
+    return ["\n".join(constants), finding, text_of(pools.pool_of), text_of(pools.steps_for)]
+
+
+def _reader_of_files(code: FileCode, pipeline: Pipeline) -> list[str]:
+    return [
+        *code.listing(),
+        *_settings(code.counts, code.targets, ["name"], code.unlabelled, pipeline),
+        "\n",
+        *code.parsing(),
+        *_function("parse_ids(record)", {"name": 'record["path"]'}),
+        *_function("parse_box_flags(record, boxes)", {}),
+        f"{text_of(files.record_columns)}\n\n",
+        f"{text_of(files.numbered_records)}\n\n",
+    ]
+
+
+def _reader_of_shards(parsing: Parsing, pipeline: Pipeline) -> list[str]:
+    return [
         "# For each split: every file, its compression, and the index of its first record.",
         "FILES = {",
         *(
             line
-            for name, rows in files.items()
+            for name, rows in parsing.files.items()
             for line in (f"    {name!r}: [", *(f"        {row!a}," for row in rows), "    ],")
         ),
         "}",
-        f"RECORDS = {parsing.counts!r}",
-        f"SPLIT = {split!r}",
-        f"TARGETS = {_targets(parsing)!r}",
-        f"INCLUDE = []  # samples() also gives any of these that you list: {list(on_request)!r}",
-        "# The splits that lack annotations, with the keys that their samples do without. They have their ids instead.",
-        f"UNLABELLED = {dict(parsing.unlabelled)!r}",
+        *_settings(parsing.counts, _targets(parsing), list(parsing.on_request), parsing.unlabelled, pipeline),
         f"SHUFFLE_BUFFER = {reader.SHUFFLE_BUFFER}",
         "FEATURES = {",
         *(f"    {key!a}: {spec}," for key, spec in parsing.specs.items()),
@@ -50,20 +86,40 @@ def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
         "    sample = {",
         *_items(parsing.fields, "        "),
         "    }",
-        *(line for key, value in on_request.items() for line in _if_included(key, value)),
+        *(line for key, value in parsing.on_request.items() for line in _if_included(key, value)),
         "    return sample\n\n",
         *_function("parse_ids(record)", parsing.ids),
         *_function("parse_box_flags(record, boxes)", parsing.box_flags),
-        "\n\n\n".join(map(text_of, (reader.with_box_flags, reader.samples, reader.dataset))),
+        f"{text_of(reader.numbered_records)}\n\n",
     ]
-    if not pipeline.settings.flip_pairs:
-        pipeline = replace(pipeline, settings=pipeline.settings._replace(flip_pairs=parsing.flip_pairs))
-    return generate(pipeline, "\n".join(lines))
+
+
+def _settings(
+    counts: dict[str, int],
+    targets: list[str],
+    on_request: list[str],
+    unlabelled: Mapping[str, list[str]],
+    pipeline: Pipeline,
+) -> list[str]:
+    if mixes(pipeline.steps) and "label" in targets and pipeline.pool is not None and pipeline.pool.classes:
+        targets = list(dict.fromkeys("label_vector" if key == "label" else key for key in targets))
+        unlabelled = {split: [*keys, "label_vector"] if "label" in keys else keys for split, keys in unlabelled.items()}
+    # Without them, boxes would be refitted to masks, and differ from the preview's.
+    included = ["polygons"] if reads_outlines(pipeline.steps) and "polygons" in on_request else []
+    split = next((name for name in counts if name.startswith("train")), next(iter(counts)))
+    return [
+        f"RECORDS = {counts!r}",
+        f"SPLIT = {split!r}",
+        f"TARGETS = {targets!r}",
+        f"INCLUDE = {included!r}  # samples() also gives any of these that you list: {on_request!r}",
+        "# The splits that lack annotations, with the keys that their samples do without. They have their ids instead.",
+        f"UNLABELLED = {dict(unlabelled)!r}",
+    ]
 
 
 def reader_warnings(dataset: RecordSet) -> list[Message]:
     """Why the generated reader may not run as it is."""
-    locations = (part.file.location for part in dataset.parts if part.file)
+    locations = (part.files()[0].location for part in dataset.parts)
     schemes = {location.partition("://")[0] for location in locations if is_url(location)}
     return [
         Message(

@@ -108,6 +108,44 @@ def clip(planes: Array, low: f32, high: f32) -> None:
 
 
 @kernel
+def _unit(value: f32) -> f32:
+    value = f32(1) if value > f32(1) else value
+    return f32(0) if value < f32(0) else value
+
+
+@kernel
+def blend_with_level(planes: Array, factor: f32, level: f32) -> None:
+    base = level * (f32(1) - factor)
+    for c in range(len(planes)):
+        values = planes[c]
+        for i in range(len(values)):
+            values[i] = _unit(values[i] * factor + base)
+
+
+@kernel
+def blend_with_grey(planes: Array, factor: f32) -> None:
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    for i in range(len(reds)):
+        r, g, b = reds[i], greens[i], blues[i]
+        base = (r * f32(0.2989) + g * f32(0.587) + b * f32(0.114)) * (f32(1) - factor)
+        reds[i], greens[i], blues[i] = _unit(r * factor + base), _unit(g * factor + base), _unit(b * factor + base)
+
+
+@kernel
+def scale_saturation_and_value(planes: Array, saturation: f32, value: f32) -> None:
+    """Each stops at 1."""
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    for i in range(len(reds)):
+        r, g, b = reds[i], greens[i], blues[i]
+        lesser, greater = (r if r < g else g), (g if r < g else r)
+        low, high = (b if b < lesser else lesser), (b if b > greater else greater)
+        spread = high / (high - low) if (high - low) * saturation > high else saturation
+        gain = f32(1) / high if high * value > f32(1) else value
+        reds[i], greens[i] = (high - (high - r) * spread) * gain, (high - (high - g) * spread) * gain
+        blues[i] = (high - (high - b) * spread) * gain
+
+
+@kernel
 def solarize(planes: Array, threshold: f32) -> None:
     for c in range(len(planes)):
         values = planes[c]

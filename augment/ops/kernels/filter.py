@@ -30,6 +30,23 @@ def convolve(planes: Array, weights: Array) -> Array:
 
 
 @kernel
+def average_shifted(planes: Array, shifts: Array) -> Array:
+    """`shifts` has a row of y and x for each pixel that is averaged."""
+    channels, height, width = planes.shape
+    out = np.zeros_like(planes)
+    for c in range(channels):
+        for y in range(height):
+            row = out[c, y]
+            for k in range(len(shifts)):
+                source, across = planes[c, min(max(y + shifts[k, 0], 0), height - 1)], shifts[k, 1]
+                for x in range(width):
+                    row[x] += source[np.uint64(min(max(x + across, 0), width - 1))]
+            for x in range(width):
+                row[x] /= f32(len(shifts))
+    return out
+
+
+@kernel
 def sharpen(values: Array, box_sums: Array, factor: f32) -> None:
     """Scales each value's distance from a 3×3 mean in which it counts five times."""
     for i in range(len(values)):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 
-def window(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor) -> Tensors:
+def window(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor, fill: Tensor = 0.0) -> Tensors:
     """Cuts out a rectangle, and pads where it reaches past the picture."""
 
     def cut(image: Tensor) -> Tensor:
@@ -19,35 +19,47 @@ def window(s: Tensors, top: Tensor, left: Tensor, height: Tensor, width: Tensor)
         padded = tf.image.pad_to_bounding_box(inside, tf.maximum(-top, 0), tf.maximum(-left, 0), height, width)
         return tf.ensure_shape(padded, [tf.get_static_value(height), tf.get_static_value(width), image.shape[2]])
 
-    return move(s, cut(s["image"]), [[1, 0, -left], [0, 1, -top], [0, 0, 1]], cut)
+    image = cut(s["image"])
+    if tf.is_tensor(fill) or fill != 0:
+        image = tf.ensure_shape(tf.where(cut(tf.ones_like(s["image"][..., :1])) > 0, image, fill), image.shape)
+    return move(s, image, [[1, 0, -left], [0, 1, -top], [0, 0, 1]], cut)
+
+
+def shift_by(x: Tensor, y: Tensor) -> Tensor:
+    return to_double([[1, 0, x], [0, 1, y], [0, 0, 1]])
 
 
 def warp(s: Tensors, matrix: Tensor, fill: Tensor, border: str) -> Tensors:
     """A projective transform about the centre."""
+    height, width = map(to_double, size_of(s["image"]))
+    matrix = shift_by(width / 2, height / 2) @ to_double(matrix) @ shift_by(-width / 2, -height / 2)
+    size = [s["image"].shape[axis] or tf.shape(s["image"])[axis] for axis in (0, 1)]
+    return project_image(s, matrix, size, fill, border, "bilinear")
 
-    def shift(x: Tensor, y: Tensor) -> Tensor:
-        return to_double([[1, 0, x], [0, 1, y], [0, 0, 1]])
 
-    def transform(image: Tensor, method: str = "NEAREST", fill: Tensor = 0.0, border: str = "CONSTANT") -> Tensor:
+def project_image(s: Tensors, matrix: Tensor, size: Tensor, fill: Tensor, border: str, method: str) -> Tensors:
+    """`matrix` maps (x, y, 1) in pixels onto a picture of this size."""
+
+    def transform(image: Tensor, method: str = "nearest", fill: Tensor = 0.0, border: str = "constant") -> Tensor:
+        if isinstance(fill, list):  # The op takes one value for all channels.
+            return tf.concat([transform(image[..., n : n + 1], method, fill[n], border) for n in range(len(fill))], 2)
         return tf.ensure_shape(
             tf.raw_ops.ImageProjectiveTransformV3(
                 images=image[None],
                 transforms=tf.cast(inverse[None, :8] / inverse[8], tf.float32),
-                output_shape=tf.shape(image)[:2],
+                output_shape=size,
                 fill_value=fill,
-                interpolation=method,
-                fill_mode=border,
+                interpolation=method.upper(),
+                fill_mode=border.upper(),
             )[0],
-            image.shape,
+            [*(n if isinstance(n, int) else None for n in size), image.shape[2]],
         )
 
     def blend(layer: Tensor, fill: Tensor) -> Tensor:
-        return transform(layer, "BILINEAR", fill)
+        return transform(layer, method, fill)
 
-    height, width = map(to_double, size_of(s["image"]))
-    matrix = shift(width / 2, height / 2) @ to_double(matrix) @ shift(-width / 2, -height / 2)
-    inverse = tf.reshape(shift(-0.5, -0.5) @ tf.linalg.inv(matrix) @ shift(0.5, 0.5), [9])
-    return move(s, transform(s["image"], "BILINEAR", fill, border.upper()), matrix, transform, blend)
+    inverse = tf.reshape(shift_by(-0.5, -0.5) @ tf.linalg.inv(matrix) @ shift_by(0.5, 0.5), [9])
+    return move(s, transform(s["image"], method, fill, border), matrix, transform, blend)
 
 
 def move(
@@ -72,8 +84,8 @@ def move(
     if "boxes" in s:
         corners = project(tf.gather(s["boxes"], [[0, 1], [0, 3], [2, 1], [2, 3]], axis=1))
         s = cut_boxes(s, tf.concat([tf.reduce_min(corners, 1), tf.reduce_max(corners, 1)], 1))
-    if "oriented_boxes" in s:
-        s["oriented_boxes"] = tf.cast(project(s["oriented_boxes"]), tf.float32)
+    for key in sorted(s.keys() & {"oriented_boxes", "first_corners"}):
+        s[key] = tf.cast(project(s[key]), tf.float32)
     if "polygons" in s:
         vertices = tf.cast(project(s["polygons"].flat_values), tf.float32)
         s["polygons"] = cut_polygons(s["polygons"].with_flat_values(vertices))
@@ -86,7 +98,7 @@ def move(
             order = tf.range(tf.shape(points)[-2])
             order = tf.tensor_scatter_nd_update(order, tf.constant(FLIP_PAIRS)[..., None], swapped)
             s["keypoints"] = tf.gather(s["keypoints"], order, axis=-2)
-    if s.keys() & {"mask", "instance_masks", "layers"}:
+    if s.keys() & {"mask", "instance_masks", "layers", "shares"}:
         s.update(move_maps(s, before, move_ids, blend))
     return s
 
@@ -97,7 +109,7 @@ def move_maps(
     """The masks and layers, moved onto the sample's image, which has moved already."""
 
     def nearest(values: Tensor, fill: Tensor) -> Tensor:
-        flat = tf.reshape(values, [-1, *tf.unstack(tf.shape(values)[2:])])
+        flat = tf.reshape(values, [before[0] * before[1], *tf.unstack(tf.shape(values)[2:])])
         outside = tf.fill(tf.shape(flat[:1]), tf.cast(fill, values.dtype))
         moved = tf.gather(tf.concat([outside, flat], 0), places)
         return tf.ensure_shape(moved, [*s["image"].shape[:2], *values.shape[2:]])
@@ -113,6 +125,8 @@ def move_maps(
     maps = {}
     if "mask" in s:
         maps["mask"] = nearest(s["mask"], MASK_FILL)
+    if "shares" in s:
+        maps["shares"] = smooth(s["shares"], 0)
     if "instance_masks" in s:
         flat = tf.reshape(s["instance_masks"], [-1, before[0] * before[1]])
         maps["instance_masks"] = tf.gather(tf.pad(flat, [[0, 0], [1, 0]]), places, axis=1)

@@ -25,6 +25,15 @@ def to_double(value: Tensor) -> Tensor:
     return tf.cast(tf.convert_to_tensor(value, dtype_hint=tf.float64), tf.float64)
 
 
+def wide_uniform(seed: Tensor, shape: Tensor) -> Tensor:
+    """The usual draws in 0..1, as float64, so that what is made of them rounds as it does in the preview."""
+    return to_double(tf.random.stateless_uniform(shape, seed))
+
+
+def random_places(seed: Tensor, count: Tensor) -> Tensor:
+    return tf.argsort(tf.random.stateless_uniform([count], seed), stable=True)
+
+
 def size_of(image: Tensor) -> Tensor:
     return tf.shape(image)[0], tf.shape(image)[1]
 

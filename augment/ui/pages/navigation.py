@@ -43,6 +43,7 @@ def _run(title: str, links: dict[str, st.Page]) -> None:
     space, page = session.current(), _PAGES[title]
     catch_up(space)
     if space.next_page and space.next_page != title:
+        space.turns, space.turned_to = space.turns + 1, space.next_page
         st.switch_page(links[space.next_page])
     space.next_page = None
     if st.session_state.get("page") != title:

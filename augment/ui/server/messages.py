@@ -7,7 +7,7 @@ from augment.core.remedies import ClearOption, Command, MapRole, Message, Option
 from augment.core.wording import sentence
 from augment.ui.server.state_folder import without_state_folder
 
-SKIP_BAD, HELD_OUT, RESUME = "Skip bad records", "Held-out splits", "Resume"
+SKIP_BAD, HELD_OUT, RESUME, VALIDATION = "Skip bad records", "Held-out splits", "Resume", "Validation share in %"
 """The labels of the controls that a remedy quotes."""
 _READING = "on Browse's Reading tab"
 _SETTING: dict[Option, str] = {
@@ -16,6 +16,10 @@ _SETTING: dict[Option, str] = {
     "range": f"set Range {_READING}",
     "masks": f"set Masks {_READING}",
     "text_encoding": f"set Text encoding {_READING}",
+    "format": "choose the format {value}",
+    "task": "choose the task {value}",
+    "compression": "choose the compression {value}",
+    "validation": f'set "{VALIDATION}" to 10',
     "encoding": "choose the encoding {value}",
     "held_out": f'add {{value}} to "{HELD_OUT}"',
     "keep": "choose Keep",
@@ -35,6 +39,8 @@ def as_control(remedy: Remedy) -> str:
     match remedy:
         case SetOption():
             return _SETTING[remedy.option].format(value=remedy.value)
+        case ClearOption(option="encoding" | "compression"):
+            return f"set {remedy.option.capitalize()} back to its first choice"
         case ClearOption():
             return f"clear {remedy.option.replace('_', ' ').capitalize()} {_READING}"
         case MapRole():

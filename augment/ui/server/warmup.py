@@ -50,7 +50,7 @@ def _warm() -> None:
     time.sleep(2)
     for op in OPS.values():
         with suppress(AugscopeError):
-            Pipeline.from_config({"steps": [op.new_step()]})(_SAMPLE)
+            Pipeline.from_config({"steps": [op.new_step()]}).bind([_SAMPLE])(_SAMPLE)
 
 
 def _run_first_screen() -> None:
@@ -58,7 +58,7 @@ def _run_first_screen() -> None:
     for copy in range(_COPIES_THAT_USE_EVERY_STEP):
         plan = plan_of(pipeline, _SAMPLE, copy)
         result = apply(plan, _SAMPLE).image
-    outline(plan)
+    outline(plan.moves())
     as_uint8(result)
     share_outside(result)
 

@@ -6,8 +6,9 @@ from augment.checks.fixes import FIXES
 from augment.core.errors import AugscopeError
 from augment.export.job import Job, make_job
 from augment.export.plan import ExportPlan, plan_export
-from augment.formats.registry import writer_for
+from augment.formats.registry import own_format_first, writer_for
 from augment.formats.split_names import is_held_out
+from augment.formats.writer import Writer
 from augment.jobs.export import ExportRequest
 from augment.jobs.model_test import ModelTestRequest
 from augment.jobs.repair import RepairRequest
@@ -15,7 +16,7 @@ from augment.jobs.trial import TrialRequest
 from augment.storage.files import size_and_time
 from augment.ui.state import checks
 from augment.ui.state.caches import remembered
-from augment.ui.state.settings import ExportSettings
+from augment.ui.state.settings import FormatSettings
 from augment.ui.state.sources import stamp_of
 from augment.ui.state.workspace import Workspace
 
@@ -40,12 +41,15 @@ def export_job(space: Workspace) -> Job:
         "balance": options.balance.value,
         "shuffle": options.shuffle.value,
         "skip_bad": options.skip_bad.value,
-        "format": options.format.value,
-        "shards": options.shards.number(),
+        **format_and_task(space, space.source_settings.export_format),
+        "encoding": encoding_of(space),
     }
-    obeyed = writer_for(options.format.value).obeys
-    fields |= {name: getattr(options, name).value for name in ("encoding", "compression") if name in obeyed}
-    if quality_matters(options):
+    obeyed = export_writer(space).obeys
+    if not export_writer(space).has_loose_files:
+        fields["shards"] = options.shards.number()
+    if "compression" in obeyed:
+        fields["compression"] = options.compression.value
+    if quality_matters(space):
         fields["quality"] = options.quality.number()
     if applies_pipeline(space):
         fields["pipeline"] = state.pipeline.to_config()
@@ -59,8 +63,23 @@ def export_job(space: Workspace) -> Job:
     return make_job(fields)
 
 
-def quality_matters(options: ExportSettings) -> bool:
-    return "quality" in writer_for(options.format.value).obeys and options.encoding.value in ("auto", "jpeg")
+def format_and_task(space: Workspace, chosen: FormatSettings) -> dict[str, Any]:
+    format = chosen.format.value or own_format_first(space.stored.contents)[0]
+    return {"format": format, "task": chosen.task.value if "task" in writer_for(format).obeys else None}
+
+
+def export_writer(space: Workspace) -> type[Writer]:
+    return writer_for(format_and_task(space, space.source_settings.export_format)["format"])
+
+
+def encoding_of(space: Workspace) -> str:
+    """One that was chosen for another format gives way, as it does in its field."""
+    chosen = space.settings.export.encoding.value
+    return chosen if chosen in export_writer(space).encodings else "auto"
+
+
+def quality_matters(space: Workspace) -> bool:
+    return encoding_of(space) in ("auto", "jpeg")
 
 
 def exports_only_filtered(space: Workspace) -> bool:
@@ -86,7 +105,18 @@ def export_plan(space: Workspace, job: Job) -> ExportPlan:
 def repair_request(space: Workspace) -> RepairRequest:
     report, ticked = checks.report_of(space.stored), space.source_settings.fixes
     offered = {finding.fix for finding in report.findings} if report else set()
-    return RepairRequest(**_source(space), fixes=[name for name in FIXES if name in offered and ticked[name].value])
+    fixes = [name for name in FIXES if name in offered and ticked[name].value]
+    return RepairRequest(**_source(space), fixes=fixes, **format_and_task(space, space.source_settings.repair_format))
+
+
+def repair_plan(space: Workspace, job: Job) -> ExportPlan:
+    """For what the format changes, on which the fixes have no bearing."""
+    return _plan_of_stored(space, job.model_copy(update={"fixes": None}))
+
+
+@remembered(8, key=lambda space, job: (space.stored, repr(job)))
+def _plan_of_stored(space: Workspace, job: Job) -> ExportPlan:
+    return plan_export(job, space.stored)
 
 
 def model_test_request(space: Workspace) -> ModelTestRequest:

@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 
 from augment.analysis import statistics, trial
 from augment.core.errors import AugscopeError
-from augment.formats.registry import DEFAULT_FORMAT
 from augment.ops.parameters import Number
 from augment.storage.source import Source, parse_range, parse_roles, parse_shape
 
@@ -83,6 +82,7 @@ class SourceSettings(Group):
         self.other_pictures = Setting[str | None](None)
         """Whether an export is to "keep" them or "drop" them."""
         self.export_folder, self.repair_folder = OutputFolder(), OutputFolder()
+        self.export_format, self.repair_format = FormatSettings(), FormatSettings()
         self.sweep_statistic = Setting("")
         self.sweep_spans: defaultdict[str, Span] = defaultdict(Span)
         """By the parameter's label."""
@@ -116,6 +116,8 @@ class BuildSettings(Group):
         self.samples = Setting("Copies")
         self.sample_count = Setting(6)
         self.code_form = Setting("tf.data")
+        self.crop = Setting[str | None](None)
+        """The one that Crops shows: a step's id, or the name of a kind that the pipeline does not have."""
 
 
 class BrowseSettings(Group):
@@ -227,6 +229,13 @@ class TrialSettings(Group):
         self.other_strengths = Setting(False)
 
 
+class FormatSettings(Group):
+    def __init__(self) -> None:
+        self.format = Setting[str | None](None)
+        """None stands for the source's own."""
+        self.task = Setting[str | None](None)
+
+
 class ExportSettings(Group):
     def __init__(self) -> None:
         self.augment = Setting(True)
@@ -236,7 +245,6 @@ class ExportSettings(Group):
         self.balance = Setting(False)
         self.shuffle = Setting(False)
         self.skip_bad = Setting(False)
-        self.format = Setting(DEFAULT_FORMAT)
         self.encoding = Setting("auto")
         self.quality = NumberSetting("JPEG quality", 95, (1, 100))
         self.shards = NumberSetting("Shards", None, (1, 99_999))

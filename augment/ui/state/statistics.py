@@ -4,6 +4,7 @@ from augment.analysis import statistics
 from augment.core.sample import Sample
 from augment.datasets.record_set import Address
 from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.steps import most_records
 from augment.ui.state.caches import remembered
 from augment.ui.state.workspace import Workspace
 
@@ -15,5 +16,5 @@ def sampled_records(space: Workspace, count: int = statistics.RECORDS) -> dict[A
 
 @remembered(64, key=lambda space, pipeline, count: (space.dataset_key, repr(pipeline), count))
 def measured(space: Workspace, pipeline: Pipeline, count: int) -> statistics.Statistics:
-    draws = statistics.DRAWS * count // statistics.RECORDS
+    draws = statistics.DRAWS * count // statistics.RECORDS // most_records(pipeline.steps)
     return statistics.measure(space.dataset, pipeline, sampled_records(space, count), draws)

@@ -62,6 +62,8 @@ class Workspace:
         self.serials = {"steps": 0, "boxes": 0}
         """The last edit heard from each control, by which it knows an answer to an older one."""
         self.next_page: str | None = None
+        self.turns, self.turned_to = 0, ""
+        """How often the server has changed the page, and to which at last. The browser learns of it a little later."""
         self.dialog: Dialog | None = None
         self.adding_to: list[Any] | None = None
         """The branch for which the gallery was opened: a step's id and a number."""

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from augment import open_dataset
 from tests.formats.layouts import for_each, pictures
-from tests.making import augscope, detection_record, encoded, folder_of, photo, write_records
+from tests.making import augscope, coco, detection_record, encoded, folder_of, photo, write_records
 from tests.ui.actions import (
     button,
     link_to,
@@ -69,6 +69,17 @@ def test_a_box_just_over_the_edge_is_marked_and_repaired_into_the_folder_just_ty
     type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Write repaired copies"))
     expect(page.get_by_text("Wrote 1 record")).to_be_visible()
     assert open_dataset(tmp_path / "out")[0].boxes.max() == 1
+
+
+def test_a_coco_set_is_repaired_as_coco(visit, server, tmp_path):
+    source = folder_of(tmp_path / "in", {"a.json": coco(bbox=[40, 8, 40, 10]), "a.jpg": encoded(photo())})
+    page = visit(link_to(server, source, page="browse"))
+    page.get_by_role("button", name="1 fault").click()
+    page.get_by_test_id("stCheckbox").locator("label").first.click()
+    expect(page.get_by_role("img", name="After")).to_be_visible()
+    type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Write repaired copies"))
+    expect(page.get_by_test_id("stCode").filter(has_text="CocoDetection(")).to_be_visible()
+    assert open_dataset(tmp_path / "out/annotations/instances_train.json")[0].boxes.max() == 1
 
 
 def test_an_overwritten_shard_is_opened_and_checked_again(visit, server, tmp_path):

@@ -8,11 +8,13 @@ from augment import open_dataset
 from augment.core.pixels import as_uint8
 from augment.export.job import load_job
 from tests.driving import drag, serving, thumb_position
+from tests.export.formats.painting import moving, painted_poses
 from tests.making import detection_record, encoded, photo, write_records
 from tests.ui.actions import (
     RESULT,
     assert_shows_the_librarys_result,
     button,
+    choose,
     go,
     link_to,
     open_path,
@@ -172,3 +174,22 @@ def test_a_value_typed_just_before_the_click_is_in_the_downloaded_job(visit, ser
         with page.expect_download() as download:
             type_and_click(field, copies, target)
         assert (download.value.suggested_filename, load_job(str(download.value.path())).copies) == ("job.json", copies)
+
+
+def test_a_yolo_set_is_offered_as_yolo_first_and_the_page_ends_with_the_lines_that_load_it(visit, server, tmp_path):
+    page = visit(link_to(server, painted_poses(tmp_path / "in"), moving(), page="export"))
+    expect(page.get_by_role("cell", name="images/train/, labels/train/")).to_be_visible()
+    expect(page.get_by_label("Shards", exact=True)).to_be_disabled()
+    choose(page, "Task", "segment")
+    expect(page.get_by_role("alert")).to_contain_text("To write what it has, choose the task pose.")
+    choose(page, "Task", "detect")
+    expect(page.get_by_text("left out: keypoints.")).to_be_visible()
+    choose(page, "Format", "Parquet")
+    expect(page.get_by_role("cell", name="data/train-00000-of-00001.parquet")).to_be_visible()
+    choose(page, "Format", "YOLO")
+    type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
+    expect(page.get_by_test_id("stCode")).to_contain_text(f"folder = '{tmp_path}/out'")
+    assert len((tmp_path / "out/labels/train/000000_0.txt").read_text().split()) == 5
+    button(page, "Open in Browse").click()
+    page.locator('button.card[data-number="2"]').click()
+    expect(page.get_by_text("Copy 0 of source record 2")).to_be_visible()

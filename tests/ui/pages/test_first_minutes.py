@@ -117,3 +117,26 @@ def test_on_a_phone_trials_fields_a_lessons_controls_and_browses_record_are_in_r
         frame.scroll_into_view_if_needed()
         expect(page.get_by_role("slider").first).to_be_in_viewport()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_a_refresh_that_crosses_a_change_of_page_does_not_lead_back(visit, server):
+    held = []
+
+    def relay(browser):
+        """While `held` has an entry, the browser hears nothing."""
+        upstream = browser.connect_to_server()
+        upstream.on_message(lambda message: held.append((browser, message)) if held else browser.send(message))
+
+    page = visit(server.url, lambda page: page.route_web_socket("**/_stcore/stream", relay), **PHONE)
+    assert_shows_the_librarys_result(page)
+    held.append(None)
+    page.get_by_role("navigation", name="Pages").get_by_role("button", name="Tune").tap()
+    until(page, lambda: any(b"Statistics" in message for _, message in held[1:]))
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.wait_for_timeout(2000)
+    while len(held) > 1:
+        browser, message = held.pop(1)
+        browser.send(message)
+    held.clear()
+    page.wait_for_timeout(1000)
+    expect(page.get_by_role("tab", name="Trial")).to_be_visible()

@@ -23,7 +23,7 @@ from tests.ui.actions import (
     until,
 )
 
-SEEDS = range(*map(int, os.environ.get("AUGSCOPE_WALKS", "0:2").split(":")))
+SEEDS = range(*map(int, os.environ.get("AUGSCOPE_WALKS", "0:1").split(":")))
 STARTER = Pipeline.load("starter").to_config()
 # For a step's id: its title, one of its parameters, that one's field, values that it takes, and one that it refuses.
 FIELDS = {

@@ -96,7 +96,7 @@ def per_box_keys(example: Example, schema: Schema) -> list[str]:
 
 def per_box_values(values: Array, count: int) -> Array | None:
     """A row for each of `count` boxes, or None if the values do not divide among them."""
-    if (tensor := _tensor_in(values)) is not None:
+    if (tensor := tensor_in(values)) is not None:
         values = tensor
     if not count:
         return None if len(values) else values.reshape(0, 1)
@@ -110,7 +110,7 @@ def keep_boxes(example: Example, schema: Schema, kept: Array, count: int) -> Non
         if key == schema.instance_masks and is_raw_stack(values, count):
             example[key] = take_rows(np.frombuffer(values[0], np.uint8).reshape(count, -1), kept).tobytes()
         elif (rows := per_box_values(values, count)) is not None:
-            chosen, tensor = take_rows(rows, kept), _tensor_in(values)
+            chosen, tensor = take_rows(rows, kept), tensor_in(values)
             example[key] = chosen if tensor is None else serialize_tensor(chosen.reshape(-1, *tensor.shape[1:]))
 
 
@@ -118,14 +118,14 @@ def is_raw_stack(values: Array, count: int) -> bool:
     """Whether one string of bare bytes holds the values of all `count` boxes."""
     if values.dtype != object or len(values) != 1 or count < 2 or not values[0] or len(values[0]) % count:
         return False
-    return image_format(values[0]) is None and _tensor_in(values) is None
+    return image_format(values[0]) is None and tensor_in(values) is None
 
 
 def count_values(values: Array) -> int:
     """Those inside it, if the feature is a serialised tensor."""
-    return len(values) if (tensor := _tensor_in(values)) is None else tensor.size
+    return len(values) if (tensor := tensor_in(values)) is None else tensor.size
 
 
-def _tensor_in(values: Array) -> Array | None:
+def tensor_in(values: Array) -> Array | None:
     tensor = parse_tensor(values[0]) if values.dtype == object and len(values) == 1 else None
     return None if tensor is None else np.atleast_1d(tensor)

@@ -4,16 +4,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from augment.core.errors import AugscopeError, RemediableError
-from augment.core.remedies import RunCommand
+from augment.core.errors import AugscopeError
+from augment.core.pool import Pool
 from augment.formats.contents import Contents
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.parts import Shard
-from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, OBJECT_MASKS_KEY, Schema
+from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, OBJECT_MASKS_KEY, PARTNERS_KEY, Schema
 from augment.formats.tfrecord.tensorflow_parser.expressions import Expression, Fields, Parser
 from augment.formats.tfrecord.tensorflow_parser.fields import field_code
 from augment.formats.tfrecord.tensorflow_parser.seen import Seen, lacking_annotations
 from augment.storage.remote import is_url
+
+
+class NoReaderError(AugscopeError):
+    """No reader can be generated for this source, and one can for its export as TFRecord."""
+
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"The generated reader {limit}.")
 
 
 class Parsing(NamedTuple):
@@ -33,10 +40,11 @@ class Parsing(NamedTuple):
     flip_pairs: tuple[tuple[int, int], ...] = ()
 
 
-def parsing_code(contents: Contents, path: str) -> Parsing:
+def parsing_code(contents: Contents, path: str, classes: Pool | None = None) -> Parsing:
+    """With `classes`, records that give a class by its name alone get its id."""
     shards = [part for part in contents.parts if isinstance(part, Shard) and not part.file.member]
     if not isinstance(contents, ExampleContents) or len(shards) < len(contents.parts):
-        raise RemediableError("The generated reader is for TFRecord files.", RunCommand(f"To convert {path}", "export"))
+        raise NoReaderError("reads TFRecord files, and loose pictures with classes or masks, and no archive")
     schema = contents.schema
     if schema.image is None or schema.sequence:
         raise AugscopeError(f"The generated reader needs one picture in each record, which {path} does not have.")
@@ -49,6 +57,8 @@ def parsing_code(contents: Contents, path: str) -> Parsing:
             unlabelled[split] = lacking
     parser, others = Parser(schema, seen), field_code(schema, seen)
     fields = parser.fields(schema.image)
+    if classes is not None:
+        fields |= parser.classes_by_id(classes.classes, classes.box_classes)
     return Parsing(
         files={split: _files(own) for split, own in splits.items()},
         counts={split: sum(map(len, own)) for split, own in splits.items()},
@@ -76,6 +86,7 @@ def _files(shards: list[Shard]) -> list[tuple[str, str, int]]:
 def _secondary(schema: Schema, seen: Seen) -> tuple[str, ...]:
     found = {
         "label_vector": LABEL_VECTOR_KEY not in seen.kinds,
+        "label": LABEL_VECTOR_KEY in seen.kinds and PARTNERS_KEY in seen.kinds,  # It is only the greatest share.
         "keypoints": schema.landmarks is not None,
         "instance_masks": schema.instance_masks != OBJECT_MASKS_KEY,
     }

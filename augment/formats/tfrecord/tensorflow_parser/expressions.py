@@ -1,5 +1,6 @@
 """The expressions that give a sample's picture and annotations."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from augment.formats.tfrecord.features.masks import layer_features
@@ -64,7 +65,7 @@ class Parser:
         if schema.label:
             fields["label"] = self.label(schema.label, schema.one_hot)
         elif schema.label_text:
-            fields["label"] = f"only_value({self.listed(schema.label_text, 'string')}, '')"
+            fields["label"] = self.label_text(schema.label_text)
         if schema.boxes:
             fields["boxes"] = self.boxes(schema.boxes)
         if schema.box_label:
@@ -81,6 +82,19 @@ class Parser:
             fields["label_vector"] = self.label_vector(vector)
         if schema.boxes and ORIENTED_BOXES_KEY in self.seen.kinds and not self.seen.has_upright_boxes_alone:
             fields["oriented_boxes"] = f"tf.reshape({self.many(ORIENTED_BOXES_KEY)}, [-1, 4, 2])"
+        return fields
+
+    def classes_by_id(self, classes: Mapping[int, str], box_classes: Mapping[int, str]) -> Fields:
+        """Those that the records give by name alone."""
+
+        def ids(texts: str, names: Mapping[int, str]) -> str:
+            return f"class_ids({texts}, { {name.encode(): number for number, name in names.items()}!a})"
+
+        schema, fields = self.schema, Fields()
+        if schema.label_text and not schema.label:
+            fields["label"] = ids(self.label_text(schema.label_text), classes)
+        if schema.boxes and schema.box_text and not schema.box_label:
+            fields["box_labels"] = ids(self.listed(schema.box_text, "string"), box_classes)
         return fields
 
     def outlines_and_layers(self) -> Fields:
@@ -117,6 +131,9 @@ class Parser:
             return f"only_value(tf.where({self.stored_numbers(key, one_hot)} > 0)[:, 0], -1)"
         dtype = self.seen.tensor_dtypes.get(key) or self.seen.kinds.get(key, "int64")
         return f"only_value({self.many(key, 'int64')}, {missing_value(dtype)})"
+
+    def label_text(self, key: str) -> str:
+        return f"only_value({self.listed(key, 'string')}, '')"
 
     def label_vector(self, vector: LabelVector) -> str:
         values = self.stored_numbers(vector.key, vector.storage)

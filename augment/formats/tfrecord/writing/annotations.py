@@ -12,6 +12,7 @@ from augment.formats.tfrecord.features.object_masks import mask_storage, write_o
 from augment.formats.tfrecord.features.pixels import NOTHING
 from augment.formats.tfrecord.features.points import write_keypoints, write_polygons
 from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, ORIENTED_BOXES_KEY, Pixels, Schema
+from augment.formats.tfrecord.writing.mixed import join_objects, overwrite_classes
 from augment.formats.writer import Frame
 from tfrecord_io import Example
 
@@ -26,10 +27,12 @@ def overwrite_annotations(example: Example, target: Schema, frame: Frame, moved:
     if target.boxes and len(frame.kept):
         if sample.box_labels is None and len(numbers(example, target.box_label or "")):
             raise RecordError(f'"{target.box_label}" does not have one value for each box.', "box_lists")
-        if len(sample.boxes) < len(frame.kept):
+        if frame.partners:
+            storage = join_objects(example, target, frame) or storage
+        elif len(sample.boxes) < len(frame.kept):
             keep_boxes(example, target, np.flatnonzero(frame.kept), len(frame.kept))
-            if "image/object/count" in example:
-                example["image/object/count"] = len(sample.boxes)
+        if "image/object/count" in example and (frame.partners or len(sample.boxes) < len(frame.kept)):
+            example["image/object/count"] = len(sample.boxes)
         write_boxes(example, target.boxes, sample.boxes, size)
     if target.mask and sample.mask is not None:
         write_map(example, target.mask, sample.mask)
@@ -43,6 +46,8 @@ def overwrite_annotations(example: Example, target: Schema, frame: Frame, moved:
         write_polygons(example, sample.polygons)
     if sample.oriented_boxes is not None:
         example[ORIENTED_BOXES_KEY] = sample.oriented_boxes
+    if frame.has_new_classes:
+        overwrite_classes(example, target, sample)
     if sample.label_vector is not None and LABEL_VECTOR_KEY in example:
         example[LABEL_VECTOR_KEY] = sample.label_vector
 

@@ -32,7 +32,6 @@ from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
 
 SOURCE_ID = "image/source_id"
-_GREY_OF_8_OR_16_BITS = (b"\x08\0", b"\x10\0")
 
 
 def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None) -> Schema:
@@ -57,7 +56,7 @@ def as_example(record: Record) -> Example:
     has_maps = record.mask_data or record.layer_data
     size = codecs.read_header(record.data).upright_size if has_maps else (0, 0)
     sample, mask = changed(record.annotated, name=record.stored_name, layers=record.layers(size)), record.mask(size)
-    keeps_mask_file = mask is not None and record.mask_data and _is_plain_png(record.mask_data, mask)
+    keeps_mask_file = mask is not None and record.mask_data and codecs.is_plain_png(record.mask_data, mask)
     example = new_example(changed(sample, mask=None if keeps_mask_file else mask), record.data, mask_effort=1)
     if record.stated_size:
         example["image/height"], example["image/width"] = record.stated_size
@@ -70,16 +69,6 @@ def mask_storage(mask: Array) -> Pixels:
     """A PNG cannot hold the id -1, or a float."""
     is_tensor = mask.dtype not in (np.uint8, np.uint16)
     return replace(API_MASK, storage="tensor" if is_tensor else "encoded", dtype=mask.dtype.name)
-
-
-def _is_plain_png(data: bytes, ids: Array) -> bool:
-    """Whether every decoder gives these ids. TensorFlow gives a palette's colours, and 255 for a bit that is set."""
-    return is_grey_png(data) and np.array_equal(codecs.decode(data)[..., 0], ids)
-
-
-def is_grey_png(data: bytes) -> bool:
-    """Of 8 or 16 bits, and with no transparent value."""
-    return data.startswith(b"\x89PNG") and data[24:26] in _GREY_OF_8_OR_16_BITS and b"tRNS" not in data
 
 
 def without_object_masks(record: Record) -> Record:

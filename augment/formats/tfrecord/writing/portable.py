@@ -10,7 +10,7 @@ from augment.formats.tfrecord.features.masks import read_map, write_map
 from augment.formats.tfrecord.features.pixels import NOTHING, stored_bytes, write_stored
 from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import API_IMAGE, Pixels, Schema
-from augment.formats.tfrecord.writing.conversion import as_example, is_grey_png
+from augment.formats.tfrecord.writing.conversion import as_example
 from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
 
@@ -44,7 +44,7 @@ def make_row_portable(example: Example, schema: Schema) -> None:
         write_stored(example, replace(image, format="png"), codecs.decode(data))
     for pixels in filter(None, (schema.mask, *schema.layers)):
         data = _only_file(example, pixels)
-        if data is None or is_grey_png(data):
+        if data is None or codecs.is_grey_png(data):
             continue
         if (values := read_map(example, pixels, codecs.read_header(data).upright_size)) is not None:
             write_map(example, pixels, values)

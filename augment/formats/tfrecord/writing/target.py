@@ -135,7 +135,6 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
         lines.append('The polygons\' vertices are left out. To keep them, set "polygons" to true in the job.')
     if setup.augmentation and setup.augmentation.moves_pixels:
         lines += [f'"{layer.key}" is a layer, and moves with the picture.' for layer in target.layers]
-        lines += [f'"{key}" keeps the source\'s values.' for key in sorted(keys) if key.endswith("area")]
         if target.landmarks:
             lines.append(f"The keypoints in {', '.join(target.landmarks.keys)} move with the picture.")
     return list(map(Message, lines))

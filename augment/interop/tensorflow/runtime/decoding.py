@@ -83,6 +83,12 @@ def only_value(values: Tensor, otherwise: Tensor) -> Tensor:
     return tf.cond(tf.equal(tf.size(values), 1), lambda: values[0], lambda: stand_in)
 
 
+def class_ids(texts: Tensor, ids: dict[bytes, int]) -> Tensor:
+    """A name that is not among them gets -1."""
+    matches = texts[..., None] == tf.constant([b"", *ids])
+    return tf.reduce_max(tf.where(matches, tf.constant([-1, *ids.values()], tf.int64), -1), -1)
+
+
 def padded(values: Tensor, length: int) -> Tensor:
     """A record without a label vector gets zeros."""
     return tf.pad(tf.cast(values, tf.float32), [[0, tf.maximum(length - tf.size(values), 0)]])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from augment.ops.tensorflow.settings import SEED
-from augment.ops.tensorflow.tensors import Tensor, Tensors
+from augment.ops.tensorflow.tensors import Tensor, Tensors, random_places, to_double
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -36,3 +36,16 @@ def maybe(s: Tensors, seed: Tensor, p: float, step: Callable[[Tensors], Tensors]
 
 def one_of(s: Tensors, seed: Tensor, branches: list[Callable[[Tensors], Tensors]]) -> Tensors:
     return tf.switch_case(integer(seed, 0, len(branches) - 1), [lambda b=b: b(s) for b in branches])
+
+
+def weighted(
+    s: Tensors, seed: Tensor, thresholds: list[float], branches: list[Callable[[Tensors], Tensors]]
+) -> Tensors:
+    branch = tf.reduce_sum(tf.cast(to_double(uniform(seed, 0.0, 1.0)) >= thresholds, tf.int32))
+    return tf.switch_case(branch, [lambda b=b: b(s) for b in branches])
+
+
+def random_order(s: Tensors, seed: Tensor, branches: list[Callable[[Tensors], Tensors]]) -> Tensors:
+    for branch in tf.unstack(random_places(seed, len(branches)), len(branches)):
+        s = tf.switch_case(branch, [lambda b=b, s=s: b(s) for b in branches])
+    return s

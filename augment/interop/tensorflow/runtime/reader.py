@@ -25,6 +25,10 @@ SPLIT = "train"
 SHUFFLE_BUFFER = 2048
 
 
+def steps_for(training: bool, split: str) -> Callable[[Tensors, Tensor, Tensor], Tensors]:
+    return augment if training else prepare_eval
+
+
 def with_box_flags(sample: Tensors, flags: Tensors, steps: Callable[[Tensors], Tensors]) -> Tensors:
     """Runs the steps. The flags go through them as box fields, so that each is dropped with its box."""
     if not flags:
@@ -34,27 +38,30 @@ def with_box_flags(sample: Tensors, flags: Tensors, steps: Callable[[Tensors], T
     return {**result, **kept["flags"], **({"box_fields": kept["own"]} if kept["own"] else {})}
 
 
-def samples(epoch: Tensor = 0, training: bool = True, split: str = SPLIT, shuffle: bool = False) -> Any:
-    """One pass, unbatched. Records are numbered before any shuffle, so each draws what the preview drew."""
-
+def numbered_records(split: str, shuffle: bool) -> Any:
     def read(path: Tensor, compression: Tensor, first: Tensor) -> Any:
         return tf.data.TFRecordDataset(path, compression).enumerate(first)
+
+    paths, compressions, firsts = ([row[column] for row in FILES[split]] for column in range(3))
+    files = tf.data.Dataset.from_tensor_slices((paths, compressions, tf.constant(firsts, tf.int64)))
+    if shuffle:
+        return files.shuffle(len(paths)).interleave(read, cycle_length=16).shuffle(SHUFFLE_BUFFER)
+    return files.flat_map(read)
+
+
+def samples(epoch: Tensor = 0, training: bool = True, split: str = SPLIT, shuffle: bool = False) -> Any:
+    """One pass, unbatched. Records are numbered before any shuffle, so each draws what the preview drew."""
 
     def process(index: Tensor, record: Tensor) -> Tensors:
         sample = parse(record)
         if split in UNLABELLED:
             sample = {key: value for key, value in sample.items() if key not in UNLABELLED[split]}
             sample = {**parse_ids(record), **sample}
-        steps, flags = augment if training else prepare_eval, parse_box_flags(record, sample.get("boxes"))
+        flags = parse_box_flags(record, sample.get("boxes"))
         return dict(with_box_flags(sample, flags, lambda sample: steps(sample, index, epoch)), index=index)
 
-    paths, compressions, firsts = ([row[column] for row in FILES[split]] for column in range(3))
-    files = tf.data.Dataset.from_tensor_slices((paths, compressions, tf.constant(firsts, tf.int64)))
-    if shuffle:
-        records = files.shuffle(len(paths)).interleave(read, cycle_length=16).shuffle(SHUFFLE_BUFFER)
-    else:
-        records = files.flat_map(read)
-    return records.map(process, num_parallel_calls=tf.data.AUTOTUNE)
+    steps = steps_for(training, split)
+    return numbered_records(split, shuffle).map(process, num_parallel_calls=tf.data.AUTOTUNE)
 
 
 def dataset(batch_size: int = 32, training: bool = True, split: str = SPLIT, first_epoch: int = 0) -> Any:

@@ -28,7 +28,8 @@ def begin(sample: Tensors, convert: Callable[[Tensor], Tensor] | None = None) ->
 
 
 def end(s: Tensors) -> Tensors:
-    result = {key: value for key, value in s.items() if key not in ("box_share", "smooth_layers", "layer_fills")}
+    notes = "box_share", "first_corners", "had_outline", "smooth_layers", "layer_fills"
+    result = {key: value for key, value in s.items() if key not in notes}
     for name, layer in s.get("smooth_layers", {}).items():
         dtype = s["layer_fills"][name].dtype
         if not dtype.is_floating:

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from augment.ui.state import session
-from augment.ui.state.workspace import Action
+from augment.ui.state.workspace import Action, Workspace
 
 Event = dict[str, Any]
 """What the visitor did. Its "kind" says which other keys it has."""
@@ -36,8 +36,9 @@ class Component:
         # First, since an event can end this run as soon as the component is on the page.
         if on_event:
             _listeners().setdefault(key, _Listener(on_event)).on_event = on_event
+        space = session.current()
         # Streamlit keeps only the state that has a callback.
-        self._renderer(key=key, data=data | {"tab": session.current().tab}, on_events_change=lambda: None)
+        self._renderer(key=key, data=data | {"tab": space.tab, "turns": space.turns}, on_events_change=lambda: None)
 
 
 @dataclass
@@ -52,18 +53,20 @@ def _listeners() -> dict[str, _Listener]:
     return listeners
 
 
-def new_events(tab: str) -> list[Action]:
+def new_events(space: Workspace) -> list[Action]:
     """Of all components, in the order in which they happened. Each is returned once.
 
-    Those of another `tab` are from before a restart of the server.
+    Those of another tab are from before a restart of the server.
     """
     # Streamlit may end a run wherever its state is read, so nothing counts as heard until all has been read.
     states = [(listener, st.session_state.get(key) or {}) for key, listener in list(_listeners().items())]
     found: list[tuple[int, Action]] = []
     for listener, state in states:
         for event in state.get("events") or ():
-            if event["order"] > listener.heard and event["tab"] == tab:
+            if event["order"] > listener.heard and event["tab"] == space.tab:
                 listener.heard = event["order"]
+                if event["turns"] < space.turns:  # Its request names the page that was left, and would lead back there.
+                    space.next_page = space.next_page or space.turned_to
                 if event["kind"] != "refresh":  # That one asks only for a run.
                     found.append((listener.heard, partial(listener.on_event, event)))
     return [action for _, action in sorted(found, key=lambda numbered: numbered[0])]

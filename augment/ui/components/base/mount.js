@@ -7,6 +7,8 @@ const EVENTS_KEPT = 24;
 let eventCount = 0;
 // The workspace that this page was drawn from.
 let tab;
+// How many of the server's changes of page have arrived here.
+let turns = 0;
 
 // Streamlit calls a component again for each new `data`. `build(root, send)` runs once, and returns what to do then.
 // `send(kind, fields)` tells Python what the visitor did, and runs the page.
@@ -18,6 +20,7 @@ export function mount(build) {
       location.reload();
       return;
     }
+    turns = Math.max(turns, data.turns);
     let root = parentElement.querySelector(".root");
     if (!root) {
       root = parentElement.appendChild(el("div.root", { onkeydown: keepLetters }));
@@ -32,7 +35,7 @@ function sender(root) {
   let events = [];
   return (kind, fields) => {
     eventCount += 1;
-    events = [...events, { ...structuredClone(fields), kind, tab, order: eventCount }].slice(-EVENTS_KEPT);
+    events = [...events, { ...structuredClone(fields), kind, tab, turns, order: eventCount }].slice(-EVENTS_KEPT);
     root.setState("events", events);
   };
 }

@@ -87,6 +87,21 @@ function numberList(name, spec, numbers, change) {
   return el("input.grow", { type: "text", value: numbers.join(", "), "aria-label": name, title: spec.help, onchange });
 }
 
+// Red, green and blue are in 0..1.
+function colourPicker(name, colour, change, become) {
+  const hex = (value) => (256 + Math.round(255 * clamp(value))).toString(16).slice(1);
+  const picked = ({ value }) =>
+    value.match(/\w\w/g).map((pair) => Number((Number.parseInt(pair, 16) / 255).toFixed(4)));
+  return el("input", {
+    type: "color",
+    value: `#${colour.map(hex).join("")}`,
+    "aria-label": `${name} colour`,
+    title: "Pick a colour.",
+    oninput: ({ target }) => change(picked(target), false),
+    onchange: ({ target }) => become(picked(target)),
+  });
+}
+
 function spreadAround(value, { slider: [low, high], neutral, whole, limits }) {
   const other =
     neutral != null && value !== neutral
@@ -145,6 +160,10 @@ export function control(owner, key, spec, value, change) {
         numberList(name, spec, [value].flat(), (numbers) => change(numbers, true)),
       ),
     );
+  } else if (spec.colour && value.length === 3) {
+    const list = numberList(name, spec, value, (numbers) => become(numbers.length === 1 ? numbers[0] : numbers));
+    const grey = button("reset", "", `Reset ${name} to a grey level`, () => become(0));
+    node.append(el("div.row", {}, label, list, colourPicker(name, value, change, become), grey));
   } else if (value.choice) {
     const list = numberList(name, spec, value.choice, (choice) =>
       choice.length === 1 ? become(choice[0]) : change({ choice }, true),
@@ -166,6 +185,7 @@ export function control(owner, key, spec, value, change) {
         {},
         label,
         fields,
+        spec.colour && colourPicker(name, Array(3).fill([value].flat()[0]), change, become),
         spec.drawn &&
           button(
             "range",

@@ -67,7 +67,7 @@ def catch_up(space: Workspace) -> None:
                     binding.store(value)
                 binding.widget_value, binding.setting_value = value, setting.value
         # A component's field, such as Seed, sends its value as an event, so events act before Streamlit's buttons.
-        space.actions.extendleft(reversed(new_events(space.tab)))
+        space.actions.extendleft(reversed(new_events(space)))
         if space.actions:
             space.notices.clear()
         while space.actions:

@@ -19,6 +19,7 @@ from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
 from augment.ui.components.figure.boxes import about_faults, as_vertices, boxes_of
 from augment.ui.state.caches import MEGABYTE, RecordKey, remembered, sample_of
+from augment.ui.state.pools import partner_key
 
 Card = dict[str, Any]
 THUMBNAIL, LARGEST = 224, 2048
@@ -109,10 +110,14 @@ def original_card(record: RecordKey, decode: Callable[[], Sample]) -> Card:
     }
 
 
-def planned(plan: Plan, sample: Sample, overlays: list[Overlay], longest: int) -> Card:
-    """All of a plan's result but its pixels. `overlays` are the sample's, reduced."""
+def planned(plan: Plan, record: RecordKey, side: int, longest: int) -> Card:
+    """All of a plan's result but its pixels. Its maps are moved from copies of this `side`."""
+
+    def overlays_for(own: Plan) -> list[Overlay]:
+        return stored_overlays(record if own is plan else partner_key(plan, own.place), side)
+
     end = plan.end
-    moved, overlays = after_steps(plan, sample, overlays, longest)
+    moved, overlays = after_steps(plan, overlays_for, longest)
     return {"height": end.height, "width": end.width, "channels": end.channels} | annotations(moved, overlays, end.size)
 
 

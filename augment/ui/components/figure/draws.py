@@ -1,7 +1,7 @@
 """The draws of the current pipeline, as Build shows them."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -20,19 +20,24 @@ from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
 from augment.pipeline.editing import suited
-from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.partners import with_every_partner
+from augment.pipeline.pipeline import Pipeline, loaded_plan
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.sizes import output_size
-from augment.pipeline.steps import read_steps, rescales, rescaling_step
+from augment.pipeline.steps import mixes, read_steps, rescales, rescaling_step
 from augment.ui.components.figure import cards
 from augment.ui.components.figure.boxes import as_vertices
+from augment.ui.components.figure.mixing import describe_mix
 from augment.ui.server.messages import error_for_page
 from augment.ui.server.socket import Answer, describe_error
 from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, reduced_sample, remembered, sample_of
+from augment.ui.state.pools import partner_key, with_pool
 from augment.ui.state.workspace import Workspace
 
 _LIVE_SIDE, _LIVE_OVERLAY_SIDE, _SAMPLE_SIDE = 900, 320, 140
+_LIVE_MIXED_SIDE, _LIVE_SHARES_SIDE = 480, 96
+"""A mix has several pictures to paint, on a canvas that may be twice as wide."""
 
 
 class Draws:
@@ -41,7 +46,8 @@ class Draws:
     def __init__(self, space: Workspace) -> None:
         with space.lock:
             self.space, self.state, self.record, self.revision = space, space.state, space.record_key(), space.revision
-        self.sample, self.pipeline, self.copy = sample_of(self.record), self.state.pipeline, self.state.copy
+        self.sample, self.copy = sample_of(self.record), self.state.copy
+        self.pipeline = with_pool(space, self.state.pipeline, self.record.address)
 
     @property
     def stretch(self) -> bool:
@@ -58,7 +64,7 @@ class Draws:
         return _result_of(self.record, self.pipeline, self.copy)
 
     def plan(self) -> Plan:
-        return plan_of(self.pipeline, self.sample, self.copy)
+        return _loaded(self.pipeline, self.sample, self.copy)
 
     def exact(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """For the viewer, and for the list of steps."""
@@ -71,35 +77,39 @@ class Draws:
             "revision": self.revision,
             "result": cards.sample_card(result, cards.LARGEST, self.stretch, exact=True),
             "outline": _outline(plan),
+            "mix": describe_mix(plan, self.record),
         }
         if self.space.settings.build.wipe:
             shown["before"] = cards.picture_card(apply(preview.without_colour(plan), self.sample).image, cards.LARGEST)
-        warned = cautions(self.pipeline.steps, _renderer(self.record, _SAMPLE_SIDE).stages(plan))
+        small = _loaded(self.pipeline, self.sample, self.copy, _SAMPLE_SIDE)
+        warned = cautions(self.pipeline.steps, _renderer(self.record, _SAMPLE_SIDE).stages(small))
         warned += annotation_cautions(plan, self.sample)
         return shown, {"drew": preview.drew_by_step(plan), "warnings": [caution._asdict() for caution in warned]}
 
     @cached_property
     def _live_renderer(self) -> preview.PreviewRenderer:
-        return _renderer(self.record, _LIVE_SIDE)
+        return _renderer(self.record, _LIVE_MIXED_SIDE if mixes(self.pipeline.steps) else _LIVE_SIDE)
 
     def quick(self, pipeline: Pipeline) -> Answer:
         """What another pipeline makes of this record, fast enough to follow a slider."""
-        plan = plan_of(pipeline, self.sample, self.copy)
+        plan = _loaded(pipeline, self.sample, self.copy, self._live_renderer.longest)
         picture = cards.encode(visible(self._live_renderer.render(plan), self._is_stretched(pipeline)))
-        overlays = cards.stored_overlays(self.record, _LIVE_OVERLAY_SIDE)
-        result = cards.planned(plan, self.sample, overlays, _LIVE_OVERLAY_SIDE)
-        return {"result": result, "outline": _outline(plan), "drew": preview.drew_by_step(plan)}, picture
+        return {
+            "result": cards.planned(plan, self.record, _LIVE_OVERLAY_SIDE, _LIVE_OVERLAY_SIDE),
+            "outline": _outline(plan),
+            "mix": describe_mix(plan, self.record, _LIVE_SHARES_SIDE),
+            "drew": preview.drew_by_step(plan),
+        }, picture
 
     def step_cards(self) -> list[cards.Card]:
-        plan = self.plan()
-        overlays = cards.stored_overlays(self.record, cards.THUMBNAIL)
+        plan = with_every_partner(self.plan(), partial(_partner, self.pipeline, None))
         first = self._measured(self.sample.image, "Original", "", False)
         found, rescaled = [cards.stored_card(self.record.stored, self.sample) | first], False
         for done, (stage, planes) in enumerate(each_stage(plan, self.sample), 1):
             if stage.effects:
                 rescaled = rescaled or rescales(stage.step)
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
-                so_far = cards.planned(plan._replace(stages=plan.stages[:done]), self.sample, overlays, cards.THUMBNAIL)
+                so_far = cards.planned(plan._replace(stages=plan.stages[:done]), self.record, *[cards.THUMBNAIL] * 2)
                 found.append(card | so_far | {"code": code_of(stage)})
         return found
 
@@ -134,7 +144,9 @@ class Draws:
             ]
         if kind == "Records":
             addresses = islice(self.space.stored.addresses(address), count)
-            return [Draw(f"Record {self.space.stored.number(at)}", self.pipeline, at, self.copy) for at in addresses]
+            return [
+                Draw(f"Record {self.space.stored.number(at)}", self.state.pipeline, at, self.copy) for at in addresses
+            ]
         first = self.copy // count * count
         return [Draw(f"Copy {copy}", self.pipeline, address, copy) for copy in range(first, first + count)]
 
@@ -161,10 +173,19 @@ def _names_of(op: dict[str, Any]) -> list[str]:
     return [spelling for name in (op["name"], *op["aliases"]) for spelling in spellings_of(name)]
 
 
-@remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), copy))
+@remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), pipeline.pool, copy))
 def _result_of(record: RecordKey, pipeline: Pipeline, copy: int) -> Sample:
     sample = sample_of(record)
-    return apply(plan_of(pipeline, sample, copy), sample)
+    return apply(_loaded(pipeline, sample, copy), sample)
+
+
+def _loaded(pipeline: Pipeline, sample: Sample, copy: int, longest: int | None = None) -> Plan:
+    return loaded_plan(pipeline, sample, copy, partial(_partner, pipeline, longest))
+
+
+def _partner(pipeline: Pipeline, longest: int | None, place: int) -> Sample:
+    key = partner_key(pipeline, place)
+    return reduced_sample(key, longest) if longest else sample_of(key)
 
 
 def _renderer(record: RecordKey, longest: int) -> preview.PreviewRenderer:
@@ -178,8 +199,8 @@ def draw_card(space: Workspace, draw: Draw) -> cards.Card:
     record = space.record_key(draw.address)
     try:
         renderer = _renderer(record, 2 * _SAMPLE_SIDE)
-        plan = plan_of(draw.pipeline, renderer.sample, draw.copy)
-        planned = cards.planned(plan, renderer.sample, cards.stored_overlays(record, 2 * _SAMPLE_SIDE), _SAMPLE_SIDE)
+        plan = _loaded(with_pool(space, draw.pipeline, draw.address), renderer.sample, draw.copy, renderer.longest)
+        planned = cards.planned(plan, record, renderer.longest, _SAMPLE_SIDE)
     except AugscopeError as error:
         return {"title": draw.caption, "problem": error_for_page(error)}
     card = cards.picture_card(renderer.thumbnail(plan, _SAMPLE_SIDE), stretch=bool(rescaling_step(draw.pipeline.steps)))
@@ -187,7 +208,9 @@ def draw_card(space: Workspace, draw: Draw) -> cards.Card:
 
 
 def _outline(plan: Plan) -> dict[str, Any] | None:
-    if (vertices := preview.outline(plan)) is None:
+    if (vertices := preview.outline(plan.moves())) is None:
         return None
-    is_cropped = any(isinstance(move, Window) and move.cuts(before) for move, before in plan.moves())
+    is_cropped = not plan.is_mixed and any(
+        isinstance(move, Window) and move.cuts(before) for move, before in plan.moves()
+    )
     return {"vertices": as_vertices(vertices), "name": "the crop" if is_cropped else "kept in the result"}

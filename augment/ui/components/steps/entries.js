@@ -6,6 +6,7 @@ export const everyStep = (entries) => entries.flatMap((step) => [step, ...(step.
 export function canonical(entries) {
   return JSON.stringify(entries, (key, value) => {
     if ((key === "p" && value === 1) || (key === "enabled" && value)) return undefined;
+    if (/^weights$|_classes$/.test(key) && !value.length) return undefined;
     return value?.op ? Object.fromEntries(Object.entries(value).sort()) : value;
   });
 }

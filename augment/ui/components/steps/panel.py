@@ -104,7 +104,7 @@ def _config_dialog(space: Workspace) -> None:
         else:
             space.dialog = None
             st.rerun()
-    hint = "Also sets what has no slider: channels, min_visible, mask_fill, mask_map, flip_pairs and eval_steps."
+    hint = "Also sets what has no slider, such as channels, min_visible, mask_fill, flip_pairs and eval_steps."
     fields.text_area("Or edit it here", settings.text, hint, height=300)
     with st.container(horizontal=True, vertical_alignment="center"):
         fields.button("Apply", partial(_apply, space), "Use the text above.", type="primary")

@@ -4,9 +4,11 @@ import { mount, whileShown } from "../base/mount.js";
 import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
 import { control } from "../controls/controls.js";
+import { classFields } from "./classes.js";
 import { belongsTo, canonical, everyStep, twinsOf } from "./entries.js";
 
 const MILLISECONDS_TO_WAIT_FOR_THE_SOCKET = 3000;
+const OWN_FIELDS = ":is(:scope, :scope > .classes) > .control :is(input[type=number], input[type=text])";
 // Which steps and branches are unfolded. It outlasts a change of page.
 const opened = new Map();
 
@@ -15,6 +17,7 @@ export default mount((root, send) => {
   let dragging = false;
   let known = null;
   const list = el("div.list");
+  const classNames = el("datalist", { id: "classes" });
   const cards = new Map();
   const apart = new Set();
 
@@ -107,10 +110,14 @@ export default mount((root, send) => {
         button(
           "plus",
           "Branch",
-          "Add another list of steps to draw from.",
-          rearranging(() => step.branches.push([])),
+          "Add another list of steps.",
+          rearranging(() => {
+            step.branches.push([]);
+            if (step.weights?.length) step.weights.push(1);
+          }),
         ),
       !data.alone && control(op.title, "p", data.chance, step.p ?? 1, edit("p")),
+      !data.alone && classFields(op, step, edit),
       offer,
     );
     const drew = el("span.faint.cut.grow.drew");
@@ -197,12 +204,16 @@ export default mount((root, send) => {
           `Branch ${number + 1}`,
           el("span.faint.cut.contents", {}, contents),
         ),
+        data.ops[step.op].weighs && weightField(step, number),
         button("plus", "", `Add a step to branch ${number + 1}`, () => send("add", { branch: [step.id, number] })),
         button(
           "close",
           "",
           `Remove branch ${number + 1}`,
-          rearranging(() => step.branches.splice(number, 1)),
+          rearranging(() => {
+            step.branches.splice(number, 1);
+            step.weights?.splice(number, 1);
+          }),
           { disabled: step.branches.length < 2 },
         ),
       ),
@@ -215,6 +226,24 @@ export default mount((root, send) => {
       ),
     );
     return node;
+  }
+
+  function weightField(step, number) {
+    const onchange = ({ target }) => {
+      const weights = step.branches.map((_, n) => (n === number ? target.valueAsNumber : (step.weights?.[n] ?? 1)));
+      if (Number.isFinite(target.valueAsNumber)) step.weights = weights;
+      else target.value = step.weights?.[number] ?? 1;
+      changed(true);
+    };
+    const field = el("input.weight", {
+      type: "number",
+      min: 0,
+      step: "any",
+      value: String(step.weights?.[number] ?? 1),
+      "aria-label": `Weight of branch ${number + 1}`,
+      onchange,
+    });
+    return el("label.row.faint", { title: "How often it is drawn, beside the others." }, "weight", field);
   }
 
   function draw() {
@@ -236,7 +265,8 @@ export default mount((root, send) => {
         drew.textContent = notes.drew[step.id] ?? "";
         drew.title = drew.textContent;
         for (const part of node.querySelectorAll(":scope > .body > .branch")) {
-          part.classList.toggle("idle", part.dataset.branch !== drew.textContent);
+          const runsAll = !data.ops[step.op].weighs;
+          part.classList.toggle("idle", !runsAll && part.dataset.branch !== drew.textContent);
         }
       }
       const refused = (notes.refused ?? []).filter((refusal) => refusal.step === step.id);
@@ -250,7 +280,7 @@ export default mount((root, send) => {
         if (errors.length && !messages.querySelector(".error")) node.append(el("div.moving", {}, errors));
         continue;
       }
-      for (const field of body.querySelectorAll(":scope > .control :is(input[type=number], input[type=text])")) {
+      for (const field of body.querySelectorAll(OWN_FIELDS)) {
         field.ariaInvalid = String(refused.some(({ key }) => key === field.closest(".control").dataset.parameter));
       }
       if (refused.length && opened.get(step.id) !== false) setOpen(true);
@@ -331,10 +361,12 @@ export default mount((root, send) => {
   }
 
   return (next) => {
-    if (!data) root.append(next.alone ? "" : actions(next), list);
+    if (!data) root.append(next.alone ? "" : actions(next), list, classNames);
     // A run that began before an edit knows nothing of it.
     else if (next.serial < live.serial || next.revision < data.revision) return;
     live.serial = Math.max(live.serial, next.serial);
+    if (String(data?.classes) !== String(next.classes))
+      classNames.replaceChildren(...next.classes.map((value) => el("option", { value })));
     data = next;
     afterAnyClick(show);
   };

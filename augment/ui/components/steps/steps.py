@@ -15,6 +15,8 @@ from augment.ui.components.base.component import Component, Event
 from augment.ui.state.workspace import Workspace
 
 _STEPS = Component("steps", ("controls/controls.css", "steps/steps.css"))
+_MOST_CLASSES = 1000
+"""That are offered while a name is typed."""
 
 
 def accept(space: Workspace, edit: Event, alone: bool = False) -> None:
@@ -26,7 +28,7 @@ def accept(space: Workspace, edit: Event, alone: bool = False) -> None:
         edited, refusals = read_edited(pipeline.steps, edit.get("steps"))
         space.change(pipeline=replace(pipeline, steps=edited), refusals=refusals)
         return
-    crop = crop_step(pipeline)
+    crop = crop_step(pipeline, space.settings.build.crop.value)
     (edited_crop,), refusals = read_edited((crop,), edit["steps"])
     others = tuple(refusal for refusal in space.state.refusals if refusal.step_id != crop.id)
     space.change(
@@ -53,12 +55,15 @@ def show(
     """`alone` shows only the crop, with no way to add, move or remove any step."""
     with space.lock:  # The socket may be storing an edit.
         state, serial, revision = space.state, space.serials["steps"], space.revision
-    steps = (crop_step(state.pipeline),) if alone else state.pipeline.steps
+    steps = (crop_step(state.pipeline, space.settings.build.crop.value),) if alone else state.pipeline.steps
     names = {step.op for step in walk(steps)}
     data = {
         "steps": entries_as_typed(steps, state.refusals),
         "ops": {op["name"]: op for op in describe_ops() if op["name"] in names},
         "chance": describe_parameter(CHANCE),
+        "classes": list(dict.fromkeys([*space.stored.classes.values(), *space.stored.box_classes.values()]))[
+            :_MOST_CLASSES
+        ],
         "scene": space.scene.described(),
         "serial": serial,
         "revision": revision,

@@ -1,14 +1,12 @@
 """Notices, lines and tables. Streamlit's own read Markdown, which would load any image that a file name mentions."""
 
 import html
-import os
-import shlex
-import subprocess
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import streamlit as st
 
+from augment.flags import command_line
 from augment.ui.server.messages import error_for_page
 
 Tone = Literal["info", "success", "warning", "error"]
@@ -37,8 +35,7 @@ def line(text: str, width: Literal["stretch", "content"] = "stretch") -> None:
 
 
 def commands(*lines: list[str]) -> None:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    st.code("\n".join(join(["augscope", *words]) for words in lines), "shell", wrap_lines=True)
+    st.code("\n".join(map(command_line, lines)), "shell", wrap_lines=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -20,12 +20,14 @@ export class Crops {
     ]);
     const outlineAll = () => original.outline(corners, { kind: (n) => (shown[n].fellBack ? "fallen" : "thin") });
     outlineAll();
-    shown.forEach(({ window: [top, left, height, width], fellBack, lost }, n) => {
+    shown.forEach(({ window: [top, left, height, width], fellBack, lost, used, fill }, n) => {
       this.tiles[n] ??= this.#newTile(n);
       const { tile, window, figure, flag } = this.tiles[n];
       if (figure.card !== card) figure.show(card, 0);
       window.style.setProperty("--aspect", (width * card.width) / (height * card.height));
+      window.style.background = `rgb(${fill.map(percent).join(" ")})`;
       Object.assign(figure.node.style, {
+        clipPath: `inset(${[used[0], 1 - used[3], 1 - used[2], used[1]].map(percent).join(" ")})`,
         inset: `${percent(-top / height)} auto auto ${percent(-left / width)}`,
         width: percent(1 / width),
         height: percent(1 / height),

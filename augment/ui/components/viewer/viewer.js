@@ -8,6 +8,7 @@ import { Legend } from "../figure/legend.js";
 import { zoomButtons } from "../figure/zoom.js";
 import { BoxEditor } from "./box_editor.js";
 import { Crops } from "./crops.js";
+import { Mix } from "./mix.js";
 
 export default mount((root, send) => {
   let data;
@@ -34,6 +35,7 @@ export default mount((root, send) => {
   result.image.after(quick, before);
   result.sheet.append(wipe);
   const crops = new Crops(original);
+  const mix = new Mix();
   const waiting = el("div.waiting.faint", { role: "status" });
   const captions = [el("span.faint.cut.grow"), el("span.faint.cut.grow")];
   const heading = el("b");
@@ -53,7 +55,10 @@ export default mount((root, send) => {
   const earlier = button("back", "", "Previous copy", () => send("next copy", { by: -1 }));
   const later = button("on", "", "Next copy", () => send("next copy", { by: 1 }));
   const copies = el("div.row.copies", { title: copyHelp }, el("span.faint.word", {}, "copy"), earlier, copy, later);
-  const stages = [el("div.stage", {}, original.node), el("div.stage", {}, result.node, crops.node, waiting)];
+  const stages = [
+    el("div.stage.across", {}, original.node, mix.partners),
+    el("div.stage.down", {}, result.node, mix.bar, crops.node, waiting),
+  ];
   root.append(
     el(
       "div.pair",
@@ -118,7 +123,8 @@ export default mount((root, send) => {
     messages.replaceChildren(refused, errorMessage(error ? error + stale : faults));
   }
 
-  function showResult(card, outline) {
+  function showResult({ result: card, outline, mix: mixed }) {
+    mix.show(mixed);
     result.show(card);
     captions[1].textContent = size(card);
     original.outline(outline ? [outline.vertices] : [], { name: outline?.name });
@@ -136,7 +142,7 @@ export default mount((root, send) => {
     Object.assign(quick, { hidden: false, frame }).getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
     result.node.hidden = false;
     result.node.classList.remove("stale");
-    showResult(answer.result, answer.outline);
+    showResult(answer);
     announcePainted();
   });
 
@@ -177,6 +183,7 @@ export default mount((root, send) => {
     if (data.before) before.src = data.before.src;
     rest();
     showMessage(data);
+    if (!data.result) mix.show(null);
     if (data.crops) showCrops(data.crops);
     else if (data.result) showExactResult();
     else original.outline([]);
@@ -186,7 +193,7 @@ export default mount((root, send) => {
   async function showExactResult() {
     const frame = ++frames;
     quick.frame = frame;
-    showResult(data.result, data.outline);
+    showResult(data);
     await result.image.decode().catch(() => {});
     if (quick.frame === frame) quick.hidden = true;
   }

@@ -3,21 +3,25 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
 from augment.checks.fixes import FIXES
-from augment.checks.repair import Mender
+from augment.checks.mending import Mender
 from augment.checks.report import Report, address_of
-from augment.core.errors import RecordError
+from augment.core.errors import AugscopeError, RecordError
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.record import Record
-from augment.jobs.repair import RepairRequest
+from augment.formats.registry import DEFAULT_FORMAT
+from augment.jobs.repair import RepairRequest, changes_of_repair
+from augment.storage.source import Source
 from augment.ui.components.fields import fields
 from augment.ui.components.figure import cards
 from augment.ui.components.grid import grid
 from augment.ui.components.jobs import output, status
-from augment.ui.server.messages import reason_for_page
+from augment.ui.components.text import text
+from augment.ui.server.messages import for_page, reason_for_page
 from augment.ui.state import jobs, requests
 from augment.ui.state.workspace import Workspace
 
@@ -31,16 +35,35 @@ def show(space: Workspace, report: Report) -> None:
         if offered[name]:
             label = f"{fix.summary} ({offered[name]:,})"
             fields.checkbox(label, space.source_settings.fixes[name], f"The same as `--fix {name}`.")
-    request = requests.repair_request(space)
     with st.container():
-        if request.fixes:
-            grid.show(_previews(space.stored, report, request.fixes), "previews", size=130, columns=2)
+        if fixes := requests.repair_request(space).fixes:
+            grid.show(_previews(space.stored, report, fixes), "previews", size=130, columns=2)
     if status.show_if_running(space, RepairRequest, "Repairing", total=len(report.survey)):
         return
+    output.format_fields(space, space.source_settings.repair_format)
+    request = requests.repair_request(space)
+    with st.container():
+        if request.format != DEFAULT_FORMAT:
+            _changes(space, request)
     output.folder_field(space, space.source_settings.repair_folder, "repaired")
     fields.button("Write repaired copies", partial(jobs.start_repair, space), "", type="primary")
     if job := status.show_ending(space, RepairRequest, lambda: request):
-        output.show_written(space, job, replace(job.request.source, split=None))
+        output.show_written(space, job, _how_to_read(cast(RepairRequest, job.request)))
+
+
+def _how_to_read(request: RepairRequest) -> Source:
+    """TFRecord copies keep their features, and so need the same help."""
+    return replace(request.source, split=None) if request.format == DEFAULT_FORMAT else Source("")
+
+
+def _changes(space: Workspace, request: RepairRequest) -> None:
+    try:
+        changes = changes_of_repair(requests.repair_plan(space, request.job()))
+    except AugscopeError as error:
+        text.error(error)
+        return
+    if changes:
+        text.notice("\n".join(map(for_page, changes)))
 
 
 def _previews(dataset: RecordSet, report: Report, fixes: list[str]) -> list[cards.Card]:

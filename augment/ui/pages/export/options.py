@@ -5,20 +5,20 @@ from typing import get_args
 import streamlit as st
 
 from augment.core.wording import counted
-from augment.formats.registry import WRITABLE, writer_for
-from augment.formats.writer import Compression, Encoding
+from augment.formats.writer import Compression
 from augment.ui.components.fields import fields
+from augment.ui.components.jobs import output
 from augment.ui.components.text import text
 from augment.ui.server.messages import HELD_OUT, SKIP_BAD
 from augment.ui.state import checks, requests
-from augment.ui.state.settings import ExportSettings
 from augment.ui.state.workspace import Workspace
 
 
 def show(space: Workspace) -> None:
+    output.format_fields(space, space.source_settings.export_format)
     _copies(space)
     _records(space)
-    _storage(space.settings.export)
+    _storage(space)
 
 
 def _copies(space: Workspace) -> None:
@@ -54,28 +54,25 @@ def _records(space: Workspace) -> None:
             fields.multiselect(HELD_OUT, options.held_out, dataset.splits, hint, usual=usual)
         if dataset.contents.other_pictures:
             hint = "They would no longer line up with the image. To move one along, make it the mask on Browse."
-            fields.pills(
-                "Further pictures in each record", options.other_pictures, ["drop", "keep"], hint, str.capitalize
-            )
+            fates: list[str] = [fate for fate in ("drop", "keep") if fate in requests.export_writer(space).obeys]
+            if fates:
+                fields.pills("Further pictures in each record", options.other_pictures, fates, hint, str.capitalize)
 
 
-def _storage(options: ExportSettings) -> None:
-    with st.container():
-        if len(WRITABLE) > 1:
-            fields.select("Format", options.format, WRITABLE, "What the records are stored as.")
-    obeyed = writer_for(options.format.value).obeys
+def _storage(space: Workspace) -> None:
+    options, writer = space.settings.export, requests.export_writer(space)
     first, second = st.columns(2)
     with first:
-        hint = "auto keeps the source's."
-        fields.select("Encoding", options.encoding, get_args(Encoding), hint, disabled="encoding" not in obeyed)
-        hint = "Files for each split."
-        fields.number(options.shards, hint, placeholder="About 150 MB each")
+        fields.select("Encoding", options.encoding, writer.encodings, "auto keeps the source's.")
+        hint = "Files for each split. Some formats have a file for each picture instead."
+        fields.number(options.shards, hint, placeholder="About 150 MB each", disabled=writer.has_loose_files)
     with second:
-        fields.number(options.quality, "Only for JPEG.", disabled=not requests.quality_matters(options))
-        hint = "Worth it for raw and float32. JPEG and PNG are compressed already."
-        has_no_effect = "compression" not in obeyed
+        fields.number(options.quality, "Only for JPEG.", disabled=not requests.quality_matters(space))
+        hint = "Only for TFRecord, and worth it for raw and float32. JPEG and PNG are compressed already."
+        has_no_effect = "compression" not in writer.obeys
         fields.select("Compression", options.compression, get_args(Compression), hint, disabled=has_no_effect)
+    exactly = "exactly as float32, to 8 bits as PNG or raw" if "float32" in writer.encodings else "to 8 bits as PNG"
     text.line(
-        "The preview and the generated code give the same pixels. Shards hold them exactly as float32, "
-        "to 8 bits as PNG or raw, and with the usual loss as JPEG."
+        f"The preview and the generated code give the same pixels. The export holds them {exactly}, "
+        "and with the usual loss as JPEG."
     )

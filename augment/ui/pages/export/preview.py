@@ -7,9 +7,9 @@ import streamlit as st
 from augment.analysis.contact_sheet import Draw
 from augment.core.errors import AugscopeError
 from augment.core.wording import byte_size, counted, duration
+from augment.export.finishing import files_beside_the_shards
 from augment.export.layout import Output
-from augment.export.plan import ExportPlan, pipeline_for
-from augment.export.run import files_beside_the_shards
+from augment.export.plan import ExportPlan, bound_pipeline
 from augment.formats.writer import ORIGINAL
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import walk
@@ -20,7 +20,6 @@ from augment.ui.components.steps.steps import refusal_in_words
 from augment.ui.components.text import text
 from augment.ui.server.messages import for_page
 from augment.ui.state import checks, requests
-from augment.ui.state.settings import ExportSettings
 from augment.ui.state.workspace import Workspace
 
 _SHOWN = 5
@@ -28,7 +27,7 @@ _SHOWN = 5
 
 def show(space: Workspace) -> None:
     text.heading("What Export will write")
-    if _has_a_refused_field(space.settings.export):
+    if _has_a_refused_field(space):
         text.line("Nothing, until the marked field is corrected.")
         return
     if requests.exports_only_filtered(space) and not checks.report_of(space.stored):
@@ -44,7 +43,8 @@ def show(space: Workspace) -> None:
         return
     with st.container(horizontal=True):
         st.metric("Records", f"{plan.records:,}", help="With all their copies.")
-        st.metric("Shards", f"{len(plan.tasks):,}", help="The files that hold the records.")
+        if not plan.writer.has_loose_files:
+            st.metric("Shards", f"{len(plan.tasks):,}", help="The files that hold the records.")
         st.metric("Size, about", byte_size(plan.bytes), help="From a few records.")
         st.metric("Time, about", duration(plan.seconds(None)), help="From a few records, on all cores.")
     with st.container():
@@ -54,9 +54,12 @@ def show(space: Workspace) -> None:
     text.table(["Files", "Hold"], _files(plan))
 
 
-def _has_a_refused_field(options: ExportSettings) -> bool:
-    numbers = [options.copies, options.validation_percent, options.shards]
-    return any(number.problem() for number in numbers + [options.quality] * requests.quality_matters(options))
+def _has_a_refused_field(space: Workspace) -> bool:
+    options = space.settings.export
+    numbers = [options.copies, options.validation_percent]
+    numbers += [] if requests.export_writer(space).has_loose_files else [options.shards]
+    numbers += [options.quality] if requests.quality_matters(space) else []
+    return any(number.problem() for number in numbers)
 
 
 def _changes(space: Workspace, plan: ExportPlan) -> None:
@@ -84,7 +87,7 @@ def _first_draws(plan: ExportPlan) -> list[Draw]:
 
 def _draw(plan: ExportPlan, output: Output, slot: int, with_its_name: bool) -> Draw:
     number, copy = output.record_and_copy(slot)
-    pipeline = None if copy == ORIGINAL else pipeline_for(plan.job, output.held_out)
+    pipeline = None if copy == ORIGINAL else bound_pipeline(plan.job, plan.dataset, output)
     which = "as it is" if pipeline is None else "eval steps" if output.held_out else f"copy {copy}"
     caption = f"{output.name}: record {number},\n{which}" if with_its_name else f"Record {number}, {which}"
     return Draw(caption, pipeline or Pipeline(), plan.dataset.address(number), max(copy, 0))
@@ -95,5 +98,7 @@ def _files(plan: ExportPlan) -> list[tuple[str, str]]:
     for _, group in groupby(plan.tasks, lambda task: task.output.name):
         first, *rest = group
         names = f"{first.name} and {len(rest):,} more" if rest else first.name
+        if plan.writer.has_loose_files:
+            names = ", ".join(f"{folder}/" for folder in plan.writer.folders(first.output.name))
         rows.append((names, counted(len(first.output), "record")))
     return [*rows, (", ".join(files_beside_the_shards(plan)), "What describes them")]

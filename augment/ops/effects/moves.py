@@ -1,11 +1,10 @@
-"""What an op can do: recolour the pixels, or move them. Effects work on C×H×W planes.
+"""The effects that move pixels by a matrix.
 
 A move has the new `size` and the `matrix` that boxes and keypoints follow. `pixels` moves the picture,
 `ids` moves a mask without blending, `values` moves a float32 layer with blending, and `reduced` is the
 same move for a smaller copy of the picture.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,12 @@ from augment.core.pixels import as_float
 from augment.ops import resampling
 from augment.ops.kernels import warp as warp_kernels
 
+Fill = float | tuple[float, ...]
+"""One value for all channels, or one for each."""
 
-class Recolor(NamedTuple):
-    paint: Callable[[Array], Array | None]
-    """Takes contiguous float32 planes, and either changes them or returns new ones."""
+
+def per_channel(fill: Fill, channels: int) -> Array:
+    return np.full(channels, fill, np.float32)
 
 
 class Window(NamedTuple):
@@ -29,7 +30,8 @@ class Window(NamedTuple):
     left: int
     size: Size
     fell_back: bool = False
-    """A sampler found no crop, and took the whole picture."""
+    """A sampler found no crop, and took the whole picture or its middle."""
+    fill: Fill = 0
 
     @property
     def matrix(self) -> Matrix:
@@ -41,9 +43,11 @@ class Window(NamedTuple):
         return self.top > 0 or self.left > 0 or bottom < before[0] or right < before[1]
 
     def pixels(self, planes: Array) -> Array:
-        return self.ids(planes, 0)
+        if self.fill == 0:
+            return self.ids(planes, 0)
+        return self.ids(as_float(planes), per_channel(self.fill, len(planes))[:, None, None])
 
-    def ids(self, planes: Array, fill: float) -> Array:
+    def ids(self, planes: Array, fill: float | Array) -> Array:
         top, left, (height, width) = self.top, self.left, self.size
         inside = planes[:, max(top, 0) : top + height, max(left, 0) : left + width]
         if inside.shape[1:] == self.size:
@@ -56,8 +60,9 @@ class Window(NamedTuple):
         return self.ids(planes, fill)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Window":
-        size = max(1, round(self.size[0] * scale[0])), max(1, round(self.size[1] * scale[1]))
-        return Window(int(self.top * scale[0]), int(self.left * scale[1]), size)
+        return self._replace(
+            top=int(self.top * scale[0]), left=int(self.left * scale[1]), size=scaled(self.size, scale)
+        )
 
 
 class Resample(NamedTuple):
@@ -115,23 +120,28 @@ class Mirror(NamedTuple):
 
 
 class Warp(NamedTuple):
-    """A projective transform that keeps the size."""
+    """A projective transform."""
 
     size: Size
     matrix: Matrix
-    fill: float
+    fill: Fill
     border: str
+    method: str = "bilinear"
+    """Or nearest."""
 
     def pixels(self, planes: Array) -> Array:
-        border = warp_kernels.BORDERS.index(self.border)
-        return warp_kernels.bilinear(as_float(planes), self._coefficients(), border, np.float32(self.fill))
+        border, fill = warp_kernels.BORDERS.index(self.border), per_channel(self.fill, len(planes))
+        if self.method == "nearest":
+            return self._nearest(as_float(planes), fill[:, None], border)
+        return warp_kernels.bilinear(as_float(planes), self.size, self._coefficients(), border, fill)
 
     def ids(self, planes: Array, fill: float) -> Array:
         # Only the picture is mirrored into the border: no box marks what appears there, so no mask does.
-        places = warp_kernels.nearest_places(*self.size, self._coefficients())
-        moved = planes.reshape(len(planes), places.size).take(places, axis=1)
-        moved[:, places < 0] = fill
-        return moved
+        return self._nearest(planes, fill, border=0)
+
+    def _nearest(self, planes: Array, fill: float | Array, border: int) -> Array:
+        before = planes.shape[1], planes.shape[2]
+        return picked(planes, warp_kernels.nearest_places(before, self.size, self._coefficients(), border), fill)
 
     def values(self, planes: Array, fill: float) -> Array:
         return self._replace(fill=fill, border="constant").pixels(planes)
@@ -139,7 +149,7 @@ class Warp(NamedTuple):
     def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
         zoom = np.diag([scale[1], scale[0], 1])
         matrix = tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
-        return self._replace(size=(round(self.size[0] * scale[0]), round(self.size[1] * scale[1])), matrix=matrix)
+        return self._replace(size=scaled(self.size, scale), matrix=matrix)
 
     def _coefficients(self) -> Array:
         """TensorFlow maps from the result back to the source, between the centres of pixels."""
@@ -147,8 +157,6 @@ class Warp(NamedTuple):
         return np.asarray(inverse.ravel()[:8] / inverse[2, 2], np.float32)
 
 
-Move = Window | Resample | Mirror | Warp
-Effect = Recolor | Move
 _TO_CENTRES = np.reshape(affine(x=-0.5, y=-0.5), (3, 3))
 _FROM_CENTRES = np.reshape(affine(x=0.5, y=0.5), (3, 3))
 
@@ -157,3 +165,14 @@ def fitted(size: Size, longest: int) -> Size:
     """`size`, shrunk in proportion until no side exceeds `longest`."""
     scale = min(1, longest / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def scaled(size: Size, scale: tuple[float, float]) -> Size:
+    return max(1, round(size[0] * scale[0])), max(1, round(size[1] * scale[1]))
+
+
+def picked(planes: Array, places: Array, fill: float | Array) -> Array:
+    """`places` are those of pixels in a flattened plane, or -1 for the fill."""
+    moved = planes.reshape(len(planes), planes.shape[1] * planes.shape[2]).take(places, axis=1)
+    moved[:, places < 0] = fill
+    return moved

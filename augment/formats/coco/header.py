@@ -1,0 +1,36 @@
+"""What a COCO dataset says of itself, kept for when it is written as COCO again."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from augment.formats.documents import MALFORMED
+
+
+class Header(NamedTuple):
+    about: dict[str, Any]
+    """Its "info" and "licenses"."""
+    categories: list[dict[str, Any]]
+    """Empty if their ids could not be used."""
+    shift: int
+    """What was added to each category's id."""
+    is_renumbered: bool = False
+    """Its files do not agree on the ids, so some have changed."""
+
+
+def header_of(documents: list[dict[str, Any]], ids: dict[str, int], shift: int | None) -> Header:
+    """`ids` are those of the classes that were read, and `shift` is None if the reader numbered them otherwise."""
+    about = {key: found[key] for found in reversed(documents) for key in ("info", "licenses") if found.get(key)}
+    if shift is None or not ids:
+        return Header(about, [], 0, is_renumbered=bool(ids))
+    categories: dict[int, dict[str, Any]] = {}
+    is_renumbered = False
+    for document in documents:
+        with suppress(*MALFORMED):  # The reader has told of it.
+            for category in document["categories"]:
+                number, name = int(float(category["id"])), str(category["name"])
+                is_as_read = number in (ids.get(name), ids.get(f"{name} ({number})"))
+                if is_as_read or number not in ids.values():
+                    categories.setdefault(number, category | {"id": number})
+                else:
+                    is_renumbered = True
+    return Header(about, list(categories.values()), shift, is_renumbered)

@@ -1,0 +1,1 @@
+"""What the writers of YOLO, COCO, folders, WebDataset and Parquet share."""

@@ -1,0 +1,93 @@
+"""The effect that lays several pictures on one canvas."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from augment.core.arrays import Array, Size
+from augment.core.geometry import pixels_inside
+from augment.core.pixels import as_float
+from augment.ops import resampling
+from augment.ops.effects.carrier import Carrier, Move
+from augment.ops.effects.moves import Fill, Resample, Window, per_channel, scaled
+
+
+class Piece(NamedTuple):
+    """What becomes of one of the pictures."""
+
+    before: Size
+    moves: tuple[Move, ...]
+    place: Window
+    """Takes the moved picture onto the canvas."""
+    opacity: float = 1
+    choose: Callable[[Array, Array], Array] | None = None
+    """If only some of its objects are pasted: which, given the boxes beneath and its own."""
+
+    @property
+    def size(self) -> Size:
+        return self.moves[-1].size if self.moves else self.before
+
+    def all_moves(self) -> list[tuple[Move, Size]]:
+        """Each, with the size of the picture before it."""
+        moves = (*self.moves, self.place)
+        return list(zip(moves, (self.before, *(move.size for move in self.moves)), strict=True))
+
+
+class Cover(NamedTuple):
+    """The part of the canvas in which the last piece hides the first."""
+
+    size: Size
+    boxes: Array
+    """N×4, in 0..1."""
+    stencil: Array | None = None
+    """H×W booleans, for pasted objects. Without it, the cover is its one box."""
+
+    def hidden(self) -> Array:
+        if self.stencil is not None:
+            return self.stencil
+        rows, columns = pixels_inside(self.boxes, self.size)
+        return np.outer(rows, columns)
+
+
+class Mix(NamedTuple):
+    size: Size
+    pieces: tuple[Piece, ...]
+    """The record's own, and then one for each partner."""
+    fill: Fill = 0
+    cover: Cover | None = None
+    """The plan finds that of pasted objects."""
+
+    def lay(self, inputs: Sequence[Array | None], carrier: Carrier) -> Array:
+        """`inputs` are the planes of each piece, or None for one that has none."""
+        given = [planes for planes in inputs if planes is not None]
+        scale = min(1, carrier.longest / max(self.pieces[0].size)) if carrier.longest else 1
+        dtype = np.result_type(*given) if carrier.holds == "ids" else np.float32
+        canvas = np.empty((len(given[0]), *scaled(self.size, (scale, scale))), dtype)
+        canvas[:] = per_channel(self.fill, len(canvas))[:, None, None] if carrier.holds == "pixels" else carrier.fill
+        for piece, planes in zip(self.pieces, inputs, strict=True):
+            if planes is not None:
+                self._lay_piece(canvas, piece, planes, carrier, scale)
+        return canvas
+
+    def _lay_piece(self, canvas: Array, piece: Piece, planes: Array, carrier: Carrier, scale: float) -> None:
+        for move, before in piece.all_moves()[:-1]:
+            planes = carrier.moved(planes, move, before)
+        top, left = round(-piece.place.top * scale), round(-piece.place.left * scale)
+        bottom = round((piece.size[0] - piece.place.top) * scale)
+        right = round((piece.size[1] - piece.place.left) * scale)
+        region = canvas[:, max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+        if not region.size:
+            return
+        if (shape := (planes.shape[1], planes.shape[2])) != (size := (bottom - top, right - left)):  # In a preview.
+            planes = carrier._replace(longest=None).moved(planes, Resample(shape, size), shape)
+        tile = planes[:, max(-top, 0) :, max(-left, 0) :][:, : region.shape[1], : region.shape[2]]
+        tile = as_float(tile) if carrier.holds == "pixels" and tile.dtype == np.uint8 else tile
+        if piece.choose and self.cover:
+            stencil = resampling.nearest(self.cover.hidden()[None], (region.shape[1], region.shape[2]))
+            np.copyto(region, tile, where=stencil)
+        elif piece.opacity < 1 and carrier.holds != "ids":
+            region *= np.float32(1) - np.float32(piece.opacity)
+            region += tile * np.float32(piece.opacity)
+        elif piece.opacity > 0.5:
+            region[:] = tile

@@ -1,0 +1,135 @@
+"""Colour as torchvision and OpenCV mean it. Unlike TensorFlow's ops, these keep all values in 0..1."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from augment.core.arrays import Array
+from augment.core.random import Seed, shuffled_places
+from augment.ops.color import per_pixel
+from augment.ops.declaration import Canvas, Family, op, tensorflow_form
+from augment.ops.effects import Recolor
+from augment.ops.kernels import color as kernels
+from augment.ops.parameters import Number
+from augment.ops.tensorflow.tensors import Tensor, random_places, to_double
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+GREY = [0.2989, 0.587, 0.114]
+
+
+def _factor(help: str, reach: float = 0.4, is_reach_elsewhere: bool = True) -> Number:
+    start = [round(1 - reach, 2), round(1 + reach, 2)]
+    return Number(help, (0, 2), start, 1, (0, 100), is_reach_elsewhere=is_reach_elsewhere)
+
+
+def _turn(reach: float) -> Number:
+    return Number("Share of a full turn.", (-0.5, 0.5), [-reach, reach], 0, (-0.5, 0.5), is_reach_elsewhere=True)
+
+
+@op(Family.COLOR, aliases=("RandomBrightness multiplied", "exposure", "gain", "Multiply"))
+def multiply_brightness(
+    factor: Annotated[float, _factor("0 is black, 1 changes nothing.", is_reach_elsewhere=False)],
+) -> Recolor:
+    """Multiply every value, and cut the result to 0..1."""
+    return per_pixel(kernels.blend_with_level, factor, 0)
+
+
+@tensorflow_form(multiply_brightness)
+def tf_multiply_brightness(image: Tensor, factor: Tensor) -> Tensor:
+    return tf.clip_by_value(image * factor, 0.0, 1.0)
+
+
+@op(Family.COLOR, aliases=("RandomPhotometricDistort", "RandomBrightnessContrast"))
+def color_jitter(
+    canvas: Canvas,
+    seed: Seed,
+    brightness: Annotated[float, _factor("Multiplies every value.")] = 1,
+    contrast: Annotated[float, _factor("0 is the picture's mean grey.")] = 1,
+    saturation: Annotated[float, _factor("0 is grey.")] = 1,
+    hue: Annotated[float, _turn(0.1)] = 0,
+) -> Recolor:
+    """Torchvision's jitter: brightness, contrast, saturation and hue, in a random order."""
+    canvas.require_channels(1, 3)
+
+    def paint(planes: Array) -> None:
+        flat, has_colours = planes.reshape(len(planes), -1), len(planes) == 3
+        kernels.clip(flat, np.float32(0), np.float32(1))
+        for part in shuffled_places(seed, 4).tolist():
+            if part == 0 and brightness != 1:
+                kernels.blend_with_level(flat, np.float32(brightness), np.float32(0))
+            elif part == 1 and contrast != 1:
+                means = planes.sum(axis=2).sum(axis=1, dtype=np.float64) / flat.shape[1]
+                kernels.blend_with_level(flat, np.float32(contrast), np.float32(means @ (GREY if has_colours else [1])))
+            elif part == 2 and saturation != 1 and has_colours:
+                kernels.blend_with_grey(flat, np.float32(saturation))
+            elif part == 3 and hue != 0 and has_colours:
+                kernels.hue(flat, np.float32(hue))
+
+    return Recolor(paint)
+
+
+@tensorflow_form(color_jitter)
+def tf_color_jitter(
+    image: Tensor,
+    seed: Tensor,
+    brightness: Tensor = 1.0,
+    contrast: Tensor = 1.0,
+    saturation: Tensor = 1.0,
+    hue: Tensor = 0.0,
+) -> Tensor:
+    def grey(image: Tensor) -> Tensor:
+        return tf.where(tf.shape(image)[2] == 3, tf.reduce_sum(image * GREY, 2, keepdims=True), image[..., :1])
+
+    def blend(image: Tensor, factor: Tensor, other: Tensor) -> Tensor:
+        return tf.clip_by_value(image * factor + other * (1 - factor), 0.0, 1.0)
+
+    def turned(image: Tensor) -> Tensor:
+        return tf.image.adjust_hue(image * tf.ones(3), hue)[..., : tf.shape(image)[2]]
+
+    parts: list[tuple[Tensor, float, Callable[[Tensor], Tensor]]] = [
+        (brightness, 1, lambda image: blend(image, brightness, 0.0)),
+        (
+            contrast,
+            1,
+            lambda image: blend(image, contrast, tf.cast(tf.reduce_mean(to_double(grey(image))), tf.float32)),
+        ),
+        (saturation, 1, lambda image: blend(image, saturation, grey(image))),
+        (hue, 0, turned),
+    ]
+    used = {place: part for place, (value, idle, part) in enumerate(parts) if tf.is_tensor(value) or value != idle}
+    result, order = tf.clip_by_value(image, 0.0, 1.0), random_places(seed, 4)
+    order = order[tf.reduce_any(order[:, None] == tf.constant(list(used), tf.int32), 1)]
+    for turn in range(len(used)):
+        choices = [lambda part=part, image=result: part(image) for part in used.values()]
+        result = tf.switch_case(tf.searchsorted(list(used), order[turn : turn + 1])[0], choices)
+    return tf.ensure_shape(result, image.shape)
+
+
+@op(Family.COLOR, aliases=("RandomHSV", "HueSaturationValue", "augment_hsv"))
+def hsv_gains(
+    canvas: Canvas,
+    hue: Annotated[float, _turn(0.015)] = 0,
+    saturation: Annotated[float, _factor("Multiplies the S of HSV.", 0.7)] = 1,
+    value: Annotated[float, _factor("Multiplies the V of HSV.")] = 1,
+) -> Recolor:
+    """Turn the hue, and multiply saturation and value, as YOLO does. A colour that gets too bright keeps its hue."""
+    canvas.require_channels(3)
+
+    def paint(planes: Array) -> None:
+        flat = planes.reshape(3, -1)
+        kernels.clip(flat, np.float32(0), np.float32(1))
+        kernels.hue(flat, np.float32(hue))
+        kernels.scale_saturation_and_value(flat, np.float32(saturation), np.float32(value))
+
+    return Recolor(paint)
+
+
+@tensorflow_form(hsv_gains)
+def tf_hsv_gains(image: Tensor, hue: Tensor = 0.0, saturation: Tensor = 1.0, value: Tensor = 1.0) -> Tensor:
+    image = tf.image.adjust_hue(tf.clip_by_value(image, 0.0, 1.0), hue)
+    high, low = tf.reduce_max(image, 2, keepdims=True), tf.reduce_min(image, 2, keepdims=True)
+    spread = tf.minimum(saturation, high / tf.maximum(high - low, 1e-20))
+    return (high - (high - image) * spread) * tf.minimum(value, 1 / tf.maximum(high, 1e-20))

@@ -1,0 +1,135 @@
+"""The label of a result: its sources' own, each by its share of the picture."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from augment.core import limits
+from augment.core.arrays import Array, Size
+from augment.core.errors import AugscopeError
+from augment.core.objects import stacked_rows
+from augment.core.pool import Pool
+from augment.core.sample import Sample, objects_of
+from augment.ops.effects import Carrier, Mix, Move, pads
+from augment.pipeline.classes import (
+    ClassList,
+    box_classes_of,
+    class_lists,
+    has_class_id,
+    with_box_classes_swapped,
+    with_label_swapped,
+)
+from augment.pipeline.plan import Plan
+from augment.pipeline.routes import Route, routes_of, rows_of_each
+
+
+def labelled_sources(routes: list[Route]) -> list[Sample]:
+    """Each with the label that it has in the result."""
+    return [
+        with_label_swapped(route.plan.source, swaps, class_lists(route.plan)[0])
+        if (swaps := route.swaps())
+        else route.plan.source
+        for route in routes
+    ]
+
+
+def classes_in(plan: Plan) -> tuple[set[str], set[str]]:
+    """So far: those of the pictures in it, and those of the boxes that are left."""
+    (classes, box_classes), routes = class_lists(plan), routes_of(plan)
+    of_pictures, of_boxes = set[str](), set[str]()
+    for sample, route, rows in zip(labelled_sources(routes), routes, rows_of_each(routes, plan.kept), strict=True):
+        of_pictures.add(classes.of_record(int(sample.label or 0) if has_class_id(sample) else None, sample.label_name))
+        marked = [] if sample.label_vector is None else np.flatnonzero(sample.label_vector > 0).tolist()
+        of_pictures.update(classes.of_record(number, None) for number in marked)
+        objects = with_box_classes_swapped(objects_of(sample).select(rows), route.swaps(), box_classes)
+        of_boxes.update(box_classes.of_record(*pair) for pair in box_classes_of(objects))
+    return of_pictures, of_boxes
+
+
+def shares_of(plan: Plan, longest: int | None = None) -> Array:
+    """Each source's share of the result, leaving out any fill. With `longest`, it is found on a reduced copy."""
+    if not plan.is_mixed:
+        return np.ones(1)
+    planes = np.asarray(_share_planes(plan, Carrier("values", 0, longest), 0, len(plan.sources())))
+    totals = np.maximum(planes.sum(axis=2).sum(axis=1, dtype=np.float64), 0)  # Bicubic weights can be negative.
+    return np.asarray(totals / totals.sum() if totals.any() else np.eye(len(totals))[0])
+
+
+def _share_planes(plan: Plan, carrier: Carrier, first: int, count: int) -> Array | None:
+    """A plane for each of `count` sources, of which the plan's own is the `first`. None while it has every pixel."""
+    planes, following = None, first + 1
+    for stage, effect, size in plan.effects():
+        if isinstance(effect, Mix):
+            inputs: list[tuple[int, Array | None]] = [(first, planes)]
+            for partner in stage.partners:
+                inputs.append((following, _share_planes(partner, carrier, following, count)))
+                following += len(partner.sources())
+            planes = _laid(effect, inputs, carrier, count)
+        elif isinstance(effect, Move):
+            if planes is None and pads(effect, size):
+                planes = np.array(_all_of(first, count, carrier.fitted(size)))
+            planes = None if planes is None else carrier.moved(planes, effect, size)
+    return planes
+
+
+def _all_of(number: int, count: int, size: Size) -> Array:
+    return np.broadcast_to(np.eye(count, dtype=np.float32)[number, :, None, None], (count, *size))
+
+
+def _laid(mix: Mix, inputs: list[tuple[int, Array | None]], carrier: Carrier, count: int) -> Array:
+    pieces, stacks = [], []
+    for piece, (number, planes) in zip(mix.pieces, inputs, strict=True):
+        if planes is None:  # Planes that are even need not be moved.
+            piece = piece._replace(before=piece.size, moves=())
+            planes = _all_of(number, count, carrier.fitted(piece.size))
+        pieces.append(piece)
+        stacks.append(planes)
+    return mix._replace(pieces=tuple(pieces)).lay(stacks, carrier)
+
+
+def is_labelled(sample: Sample) -> bool:
+    return sample.label is not None or sample.label_vector is not None or bool(sample.label_name)
+
+
+def has_a_class(sample: Sample) -> bool:
+    """A negative id marks a record that nobody has labelled."""
+    return is_labelled(sample) and not (has_class_id(sample) and (sample.label or 0) < 0)
+
+
+def vector_of(sample: Sample, pool: Pool) -> Array | None:
+    """Its own, or else one with a 1 for its class."""
+    if sample.label_vector is not None or not is_labelled(sample):
+        return sample.label_vector
+    if sample.label is not None and not has_class_id(sample):
+        return None
+    number = ClassList(pool.classes).id_of(sample.label_name or "") if sample.label is None else int(sample.label)
+    length = max(pool.vector_length, (number or 0) + 1)
+    if length > limits.CLASSES.value:
+        raise AugscopeError(
+            f"A mixed label has a place for each class id, and {length - 1:,} is too great for that. "
+            "Number the classes from 0."
+        )
+    vector = np.zeros(length, np.float32)
+    if number is not None and number >= 0:
+        vector[number] = 1
+    return vector
+
+
+def mixed_label(plan: Plan, routes: list[Route]) -> dict[str, Any]:
+    """As fields of a `Sample`. Its one label is the class with the greatest share, or the mean of measurements."""
+    sources = labelled_sources(routes)
+    own = sources[0]
+    if not plan.gives_vector or plan.pool is None or not any(map(is_labelled, sources)):
+        return {"label": own.label, "label_name": own.label_name, "label_vector": own.label_vector}
+    shares, by_class = shares_of(plan), Counter[tuple[Any, str | None]]()
+    for sample, share in zip(sources, shares.tolist(), strict=True):
+        by_class[sample.label, sample.label_name] += share
+    label, name = max(by_class, key=lambda one: round(by_class[one], 4))  # Of equal shares, the first.
+    if all(sample.label is not None and not has_class_id(sample) for sample in sources):
+        label = float(shares @ [sample.label for sample in sources])
+    vectors = [vector_of(sample, plan.pool) for sample in sources]
+    if all(vector is None for vector in vectors):
+        return {"label": label, "label_name": name}
+    table = stacked_rows([None if vector is None else vector[None] for vector in vectors], [1] * len(vectors))
+    return {"label": label, "label_name": name, "label_vector": np.tensordot(shares, table, 1).astype(np.float32)}

@@ -1,0 +1,81 @@
+"""A plan's tree, taken apart into what happens to each source record on its way into the result."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from augment.core.arrays import Array, Size
+from augment.ops.effects import Cover, Effect, Mirror, Mix, Move, Recolor, Swap, Warp, Window
+from augment.pipeline.plan import Moves, Plan
+
+Event = tuple[Effect | Cover, Size]
+"""With the size of the picture before it. A mix stands here as the moves of one piece, and what covers that."""
+_MARGIN = 2
+"""Pixels, for those that a warp blends in from just outside what it shows."""
+
+
+class Route(NamedTuple):
+    plan: Plan
+    """The source's own."""
+    events: list[Event]
+    is_cut_out: bool = False
+    """Only some of its objects were pasted."""
+
+    def moves(self) -> Moves:
+        return [(event, size) for event, size in self.events if isinstance(event, Move)]
+
+    def swaps(self) -> list[Swap]:
+        return [event for event, _ in self.events if isinstance(event, Swap)]
+
+
+def routes_of(plan: Plan) -> list[Route]:
+    """In the order of `Plan.sources`."""
+    routes = [Route(plan, [])]
+    for stage, effect, size in plan.effects():
+        if not isinstance(effect, Mix):
+            _extend(routes, [(effect, size)])
+            continue
+        _extend(routes, effect.pieces[0].all_moves())
+        _extend(routes, [(effect.cover, effect.size)] if effect.cover else [])
+        for partner, piece in zip(stage.partners, effect.pieces[1:], strict=True):
+            _extend(theirs := routes_of(partner), piece.all_moves())
+            routes += [route._replace(is_cut_out=True) for route in theirs] if piece.choose else theirs
+    return routes
+
+
+def _extend(routes: list[Route], events: Iterable[Event]) -> None:
+    events = list(events)
+    for route in routes:
+        route.events.extend(events)
+
+
+def rows_of_each(routes: list[Route], rows: Array) -> list[Array]:
+    """Splits rows that are numbered through all sources, and in order, into each source's own."""
+    if len(routes) == 1:
+        return [rows]
+    firsts = np.cumsum([0, *(len(route.plan.source.boxes) for route in routes)])
+    return [own - first for own, first in zip(np.split(rows, rows.searchsorted(firsts[1:-1])), firsts, strict=False)]
+
+
+def is_in_sight(route: Route, size: Size) -> bool:
+    """Whether any pixel of the source can bear on a result of this size. In doubt, it can."""
+    needed = np.array([[0, 0], size], float)
+    for event, before in reversed(route.events):
+        if isinstance(event, Window | Mirror) or (isinstance(event, Warp) and event.border == "constant"):
+            needed = np.clip(_taken_from(needed, event, before), 0, before)
+            if (needed[1] <= needed[0]).any():
+                return False
+        elif isinstance(event, Move | Recolor):  # A mean or a blur reaches beyond what is shown.
+            needed = np.array([[0, 0], before], float)
+    return True
+
+
+def _taken_from(needed: Array, move: Window | Mirror | Warp, before: Size) -> Array:
+    """Both are the top left and the bottom right corner of a rectangle."""
+    corners = [[x, y, 1] for y in needed[:, 0] for x in needed[:, 1]]
+    xs, ys, depths = np.linalg.inv(np.reshape(move.matrix, (3, 3))) @ np.transpose(corners)
+    if (depths <= 0).any():
+        return np.array([[0, 0], before], float)
+    points, margin = np.array([ys, xs]) / depths, _MARGIN * isinstance(move, Warp)
+    return np.array([points.min(axis=1) - margin, points.max(axis=1) + margin])

@@ -1,0 +1,100 @@
+"""Following the picture's size and its boxes through one step's effects, while a plan is being made."""
+
+import numpy as np
+
+from augment.core import limits
+from augment.core.arrays import Array, Size
+from augment.core.errors import AugscopeError
+from augment.core.geometry import ORIGIN, move_boxes, overlaps
+from augment.core.sample import objects_of
+from augment.ops.declaration import Canvas
+from augment.ops.effects import Bend, Effect, KeepBoxes, Mix, Move, Refit
+from augment.pipeline.covering import uncovered_boxes
+from augment.pipeline.plan import Plan, Stage
+from augment.pipeline.refitting import cut_out, fitted_to_ellipses, fitted_to_outlines
+
+
+def add_stage(plan: Plan, stage: Stage) -> None:
+    """Appends it, with the canvas that its effects leave. A mix or a refit is its step's only effect."""
+    match stage.effects:
+        case (Mix() as mix,):
+            _add_mix(plan, stage, mix)
+        case (Refit(shape),):
+            _append(plan, stage, fitted_to_ellipses(plan) if shape == "ellipse" else fitted_to_outlines(plan))
+        case effects:
+            plan.stages.append(stage._replace(after=_after(stage.before, effects, plan.settings.min_visible)))
+
+
+def _append(plan: Plan, stage: Stage, boxes: Array) -> None:
+    plan.stages.append(stage._replace(after=stage.after._replace(boxes=boxes)))
+
+
+def _require_room(size: Size, canvas: Canvas) -> None:
+    if size[0] * size[1] > max(canvas.height * canvas.width, 1 << 20):
+        limits.OUTPUT_PIXELS.check(size[0] * size[1], "the result")
+
+
+def _after(canvas: Canvas, effects: tuple[Effect, ...], min_visible: float) -> Canvas:
+    for effect in effects:
+        boxes = canvas.boxes
+        if isinstance(effect, Move):
+            _require_room(effect.size, canvas)
+            if len(boxes):
+                boxes = effect.boxes(boxes) if isinstance(effect, Bend) else boxes
+                boxes = move_boxes(boxes, effect.matrix, canvas.size, effect.size, min_visible)
+            canvas = Canvas(*effect.size, canvas.channels, boxes)
+        elif isinstance(effect, KeepBoxes):
+            canvas = canvas._replace(boxes=boxes[effect.keeps(boxes)])
+    return canvas
+
+
+def _placed(plan: Plan, stage: Stage, moves: tuple[Move, ...]) -> Plan:
+    """As if the plan ended with these moves."""
+    last = Stage(stage.step, {}, moves, plan.end, _after(plan.end, moves, plan.settings.min_visible))
+    return plan._replace(stages=[*plan.stages, last])
+
+
+def _add_mix(plan: Plan, stage: Stage, mix: Mix) -> None:
+    _require_mixable(plan, stage)
+    sources = plan, *stage.partners
+    placed = [_placed(own, stage, (*piece.moves, piece.place)) for own, piece in zip(sources, mix.pieces, strict=True)]
+    boxes = [own.end.boxes for own in placed]
+    if choose := mix.pieces[-1].choose:
+        boxes[-1], cover = cut_out(placed[-1], choose(boxes[0], boxes[-1]) & _may_cover(plan, boxes[0], boxes[-1]))
+        mix = mix._replace(cover=cover)
+    if mix.cover:
+        boxes[0] = uncovered_boxes(boxes[0], mix.cover, plan.settings.min_visible)
+    stage, joined = stage._replace(effects=(mix,), after=placed[0].end), _numbered_through(sources, boxes)
+    if mix.cover and len(joined):
+        _append(so_far := plan._replace(stages=list(plan.stages)), stage, joined)
+        joined = fitted_to_outlines(so_far, overlaps(joined, mix.cover.boxes).sum(axis=1) > 0)
+    _append(plan, stage, joined)
+
+
+def _may_cover(plan: Plan, beneath: Array, boxes: Array) -> Array:
+    """A covered polygon is given up for its mask. Where there is none, nothing may be covered."""
+    if any(own.source.polygons and objects_of(own.source).masks is None for own in plan.sources()):
+        return np.asarray(~overlaps(boxes, beneath).any(axis=1))
+    return np.ones(len(boxes), bool)
+
+
+def _numbered_through(sources: tuple[Plan, ...], boxes: list[Array]) -> Array:
+    """Each source's tracked boxes in one table, whose origins count on from those of the source before."""
+    counts = [sum(len(inner.source.boxes) for inner in own.sources()) for own in sources]
+    joined = np.concatenate(boxes)
+    joined[:, ORIGIN] += np.repeat(np.cumsum(counts) - counts, list(map(len, boxes)))
+    return joined
+
+
+def _require_mixable(plan: Plan, stage: Stage) -> None:
+    if (points := plan.source.keypoints) is not None and points.ndim != 3:
+        raise AugscopeError(
+            "these keypoints belong to the whole picture, so those of two pictures cannot be kept apart. "
+            "Give each set of them a box, or remove the step."
+        )
+    for partner in stage.partners:
+        if partner.end.channels != stage.before.channels:
+            raise AugscopeError(
+                f"this picture has {stage.before.channels} channels, and its partner has {partner.end.channels}. "
+                'Set "channels: 3" in the pipeline\'s config.'
+            )
