@@ -141,6 +141,14 @@ def test_a_value_in_another_librarys_sense_gets_a_caution(step, remedy):
     assert caution.remedy.endswith(remedy)
 
 
+@pytest.mark.parametrize("policy", [name for name, op in OPS.items() if op.is_policy and "fill" in op.parameters])
+def test_a_policys_misread_fill_gets_one_caution_on_the_step_that_was_written(policy):
+    step = {"op": policy, "id": "mine", "fill": 114}
+    (caution,) = misread_values(pipeline_of({"op": "one_of", "branches": [step]}).steps)
+    assert (caution.step_id, caution.message) == ("mine", f"{OPS[policy].title} has the fill 114, and white is 1.")
+    assert not list(misread_values(pipeline_of({"op": "one_of", "p": 0, "branches": [step]}).steps))
+
+
 def test_the_eval_steps_keep_a_scaling_that_stands_in_a_random_order():
     pipeline = pipeline_of({"op": "random_order", "branches": [{"op": "standardize"}, {"op": "flip_up_down"}]})
     assert [step.op for step in pipeline.for_eval().steps] == ["standardize"]
