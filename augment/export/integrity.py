@@ -15,21 +15,29 @@ from augment.storage.remote import is_url
 
 def is_intact(plan: ExportPlan, folder: Folder, manifest: Manifest) -> bool:
     """Of a finished export. Raises if a loose file differs: that may be a label which someone has corrected."""
+    lacks_a_file = not all(_is_there(folder, name) for name in manifest.get("files", ()))
     for name, checksum in _loose_checksums(folder, manifest) if plan.writer.has_loose_files else ():
-        if _is_there(folder, name) and not _has_checksum(folder, name, checksum):
+        if not _is_there(folder, name):
+            lacks_a_file = True
+        elif not _has_checksum(folder, name, checksum):
             reason = f"{folder.name}/{name} has changed since the export was finished."
             raise RemediableError(reason, SetOption("To write everything again", "overwrite"))
-    has_shards = all(is_whole(plan, folder, shard) for shard in manifest["shards"])
-    return has_shards and all(_is_there(folder, name) for name in manifest.get("files", ()))
+    return not lacks_a_file and all(_is_as_written(folder, shard) for shard in manifest["shards"])
 
 
 def is_whole(plan: ExportPlan, folder: Folder, shard: Receipt) -> bool:
     """With the loose files that it lists."""
     with suppress(OSError):
-        file = folder.file(shard["name"])
-        if file.size == shard["bytes"] and _has_checksum(folder, shard["name"], shard["sha256"]):
-            entries = entries_of(file) if plan.writer.has_loose_files else ()
+        if _is_as_written(folder, shard):
+            entries = entries_of(folder.file(shard["name"])) if plan.writer.has_loose_files else ()
             return all(_has_checksum(folder, *listed) for entry in entries for listed in entry.files.items())
+    return False
+
+
+def _is_as_written(folder: Folder, shard: Receipt) -> bool:
+    with suppress(OSError):
+        has_its_size: bool = folder.file(shard["name"]).size == shard["bytes"]
+        return has_its_size and _has_checksum(folder, shard["name"], shard["sha256"])
     return False
 
 
