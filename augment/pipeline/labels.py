@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from augment.core import limits
-from augment.core.arrays import Array, Size
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.objects import stacked_rows
 from augment.core.pool import Pool
@@ -58,34 +58,26 @@ def shares_of(plan: Plan, longest: int | None = None) -> Array:
 
 def _share_planes(plan: Plan, carrier: Carrier, first: int, count: int) -> Array | None:
     """A plane for each of `count` sources, of which the plan's own is the `first`. None while it has every pixel."""
-    planes, following = None, first + 1
+    planes: Array | None = None
+    following = first + 1
     for stage, effect, size in plan.effects():
         if isinstance(effect, Mix):
-            inputs: list[tuple[int, Array | None]] = [(first, planes)]
+            inputs, wholes = [planes], [_all_of(first, count)]
             for partner in stage.partners:
-                inputs.append((following, _share_planes(partner, carrier, following, count)))
+                inputs.append(_share_planes(partner, carrier, following, count))
+                wholes.append(_all_of(following, count))
                 following += len(partner.sources())
-            planes = _laid(effect, inputs, carrier, count)
+            planes = effect.lay_with_plain(inputs, wholes, carrier)
         elif isinstance(effect, Move):
             if planes is None and pads(effect, size):
-                planes = np.array(_all_of(first, count, carrier.fitted(size)))
+                planes = np.tile(_all_of(first, count)[:, None, None], carrier.fitted(size))
             planes = None if planes is None else carrier.moved(planes, effect, size)
     return planes
 
 
-def _all_of(number: int, count: int, size: Size) -> Array:
-    return np.broadcast_to(np.eye(count, dtype=np.float32)[number, :, None, None], (count, *size))
-
-
-def _laid(mix: Mix, inputs: list[tuple[int, Array | None]], carrier: Carrier, count: int) -> Array:
-    pieces, stacks = [], []
-    for piece, (number, planes) in zip(mix.pieces, inputs, strict=True):
-        if planes is None:  # Planes that are even need not be moved.
-            piece = piece._replace(before=piece.size, moves=())
-            planes = _all_of(number, count, carrier.fitted(piece.size))
-        pieces.append(piece)
-        stacks.append(planes)
-    return mix._replace(pieces=tuple(pieces)).lay(stacks, carrier)
+def _all_of(number: int, count: int) -> Array:
+    """The shares of a pixel that is one source's alone."""
+    return np.asarray(np.eye(count, dtype=np.float32)[number])
 
 
 def is_labelled(sample: Sample) -> bool:

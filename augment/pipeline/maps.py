@@ -39,11 +39,8 @@ def _laid(mix: Mix, inputs: list[Array | None], carrier: Carrier) -> Array | Non
         return None
     if len(set(map(len, given))) > 1:
         raise AugscopeError("The masks or layers of two records differ in their channels. Store them alike.")
-    filled = [
-        np.full((len(given[0]), *carrier.fitted(piece.before)), carrier.fill, given[0].dtype) if own is None else own
-        for piece, own in zip(mix.pieces, inputs, strict=True)
-    ]
-    return mix.lay(filled, carrier)
+    fill = np.full(len(given[0]), carrier.fill, given[0].dtype)
+    return mix.lay_with_plain(inputs, [fill] * len(inputs), carrier)
 
 
 def moved_maps(plan: Plan) -> dict[str, Any]:

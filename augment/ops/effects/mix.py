@@ -70,6 +70,17 @@ class Mix(NamedTuple):
                 self._lay_piece(canvas, piece, planes, carrier, scale)
         return canvas
 
+    def lay_with_plain(self, inputs: Sequence[Array | None], plain: Sequence[Array], carrier: Carrier) -> Array:
+        """A piece that has no planes still hides what is beneath it, with its `plain` value for each plane."""
+        pieces, stacks = [], []
+        for piece, planes, values in zip(self.pieces, inputs, plain, strict=True):
+            if planes is None:  # No move would change them.
+                piece = piece._replace(before=piece.size, moves=())
+                planes = np.broadcast_to(values[:, None, None], (len(values), *carrier.fitted(piece.size)))
+            pieces.append(piece)
+            stacks.append(planes)
+        return self._replace(pieces=tuple(pieces)).lay(stacks, carrier)
+
     def _lay_piece(self, canvas: Array, piece: Piece, planes: Array, carrier: Carrier, scale: float) -> None:
         for move, before in piece.all_moves()[:-1]:
             planes = carrier.moved(planes, move, before)
