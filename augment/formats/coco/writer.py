@@ -13,7 +13,7 @@ from augment.formats.coco.header import Header
 from augment.formats.image_record import AREA, IMAGE_ID
 from augment.formats.inventory import Skeleton
 from augment.formats.parts import Part
-from augment.formats.writer import ORIGINAL, Copy, Finished, Item, Setup
+from augment.formats.writer import Copy, Finished, Item, Setup
 from augment.formats.writing.coco_objects import CocoObject, class_ids, coco_objects, image_ids_of, repeats_an_image_id
 from augment.formats.writing.fields import as_json, plain_fields
 from augment.formats.writing.loose_writer import LooseWriter, notes_of, require_boxes
@@ -39,8 +39,8 @@ class CocoWriter(LooseWriter):
         header = setup.contents.header
         self._header = header if isinstance(header, Header) else Header({}, [], 0)
         self._classes, self._skeleton = setup.inventory.box_classes, setup.inventory.skeleton
-        if setup.augmentation and setup.augmentation.flip_pairs:
-            self._skeleton = self._skeleton._replace(flip_pairs=setup.augmentation.flip_pairs)
+        if self.flip_pairs:
+            self._skeleton = self._skeleton._replace(flip_pairs=self.flip_pairs)
         if not self._skeleton.points:
             self.holds -= {"keypoints"}
         if self._header.is_renumbered:
@@ -59,8 +59,7 @@ class CocoWriter(LooseWriter):
         dropped = (*self.options.drop, IMAGE_ID) if self._keeps_image_ids else self.options.drop
         image = {"id": image_id, "file_name": name, "height": height, "width": width}
         image |= plain_fields(sample.fields, dropped, (*_OF_AN_IMAGE, IMAGE_ID), warnings)
-        has_moved = self.moves_pixels and copy.number != ORIGINAL
-        notes = as_json(image), as_json(list(self._annotations(sample, image_id, has_moved, warnings)))
+        notes = as_json(image), as_json(list(self._annotations(sample, image_id, self.has_moved(copy), warnings)))
         return self.item(copy, {f"images/{copy.split}/{name}": picture}, warnings, notes)
 
     def _annotations(

@@ -7,7 +7,7 @@ import numpy as np
 from augment.core.sample import Content, Sample
 from augment.formats.containers import own_rows
 from augment.formats.image_record import AREA, IMAGE_ID
-from augment.formats.writer import ORIGINAL, Copy, Setup
+from augment.formats.writer import Copy, Setup
 from augment.formats.writing.coco_objects import class_ids, coco_objects, repeats_an_image_id
 from augment.formats.writing.fields import plain_fields
 from augment.formats.writing.outlines import in_pixels, keypoints_in_pixels
@@ -32,7 +32,6 @@ class RowWriter(SampleWriter):
         super().__init__(setup)
         self.classes, self.box_classes = setup.inventory.classes, setup.inventory.box_classes
         self.skeleton = setup.inventory.skeleton
-        self._flip_pairs = setup.augmentation.flip_pairs if setup.augmentation else ()
         self.keeps_image_ids = self.splits.mirror_the_source and not any(map(repeats_an_image_id, setup.contents.parts))
 
     def row_of(self, copy: Copy) -> Row:
@@ -55,11 +54,11 @@ class RowWriter(SampleWriter):
             values["keypoints"] = None if points is None else keypoints_in_pixels(points.reshape(-1, 3), size)
         reserved: tuple[str, ...] = own_rows.OF_A_ROW
         if "boxes" in holds:
-            values["objects"] = self._objects(sample, self.moves_pixels and copy.number != ORIGINAL, warnings)
+            values["objects"] = self._objects(sample, self.has_moved(copy), warnings)
             if not (self.keeps_image_ids and IMAGE_ID in sample.fields):  # Evaluation needs one of its own.
                 values[IMAGE_ID], reserved = copy.slot + 1, (*reserved, IMAGE_ID)
         values |= plain_fields(sample.fields, self.options.drop, reserved, warnings)
-        return values | {own_rows.MARK: own_rows.mark_of(copy.stamp, self._flip_pairs or sample.flip_pairs)}
+        return values | {own_rows.MARK: own_rows.mark_of(copy.stamp, self.flip_pairs or sample.flip_pairs)}
 
     def _label(self, sample: Sample) -> dict[str, Any]:
         if isinstance(sample.label, float) or (found := self.classes.find(sample.label, sample.label_name)) is None:

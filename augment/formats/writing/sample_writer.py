@@ -11,7 +11,7 @@ from augment.core.objects import FARTHEST_FRACTION
 from augment.core.remedies import Message, Remedy
 from augment.core.sample import Sample, changed
 from augment.formats.record import Record
-from augment.formats.writer import BOX_FAR_OUT, Copy, Setup, Writer
+from augment.formats.writer import BOX_FAR_OUT, ORIGINAL, Copy, Setup, Writer
 from augment.formats.writing.fields import field_changes
 from augment.formats.writing.pictures import PictureEncoder
 
@@ -33,6 +33,8 @@ class SampleWriter(Writer):
         self.pictures = PictureEncoder(self.options, has_range, has_measurements, self.obeys_exif, self.is_own_format)
         self.source_holds = setup.contents.holds
         self.moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
+        self.flip_pairs = setup.augmentation.flip_pairs if setup.augmentation else ()
+        """The pipeline's, which outrank the source's."""
         self._changes = list(map(Message, self._changes_to_pictures(setup)))
         if "fields" in self.holds:
             self._changes += map(Message, field_changes(tried_samples(setup), self.options.drop, self.moves_pixels))
@@ -43,6 +45,9 @@ class SampleWriter(Writer):
     def say(self, text: str, *remedies: Remedy) -> None:
         """Before the export starts."""
         self._changes.append(Message(text, remedies))
+
+    def has_moved(self, copy: Copy) -> bool:
+        return self.moves_pixels and copy.number != ORIGINAL
 
     def prepare(self, copy: Copy) -> tuple[Sample, bytes, list[str]]:
         """The sample, its picture's file, and the warnings so far. An original's image is blank, not decoded."""

@@ -45,7 +45,7 @@ class YoloWriter(LooseWriter):
         super().__init__(setup)
         header = setup.contents.header if isinstance(setup.contents.header, Header) else None
         self._classes, self._skeleton = setup.inventory.box_classes, setup.inventory.skeleton
-        self._flip_pairs = (setup.augmentation and setup.augmentation.flip_pairs) or self._skeleton.flip_pairs
+        self._flip_pairs = self.flip_pairs or self._skeleton.flip_pairs
         suited = self._suited_tasks()
         usual = [task for task in suited if task != "segment" or setup.contents.mostly_outlined]
         self.task = self.options.task or usual[0]
