@@ -34,6 +34,11 @@ class Pool(ABC):
     @abstractmethod
     def box_classes(self) -> Mapping[int, str]: ...
 
+    @property
+    def shifts_box_ids(self) -> bool:
+        """Whether the ids of `box_classes` are higher than those in the dataset's own files."""
+        return False
+
     @cached_property
     def vector_length(self) -> int:
         """A class's id is its place in a label vector."""

@@ -81,6 +81,10 @@ class RecordPool(Pool):
     def box_classes(self) -> Mapping[int, str]:
         return self.dataset.inventory.box_classes.names
 
+    @property
+    def shifts_box_ids(self) -> bool:
+        return self.dataset.contents.shifts_box_ids
+
 
 def training_split(dataset: RecordSet) -> str | None:
     candidates = (split for split in dataset.splits if not is_held_out(split))

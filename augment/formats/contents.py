@@ -26,6 +26,8 @@ class Contents:
     classes: Names = field(default_factory=dict)
     """Of whole images."""
     box_classes: Names = field(default_factory=dict)
+    shifts_box_ids: bool = False
+    """Its files count box classes from 0, so each id here is higher than the one that a user knows."""
     findings: Sequence[Finding] = ()
     """What was noticed on opening, without reading every record."""
     side_files: Sequence[File] = ()

@@ -9,6 +9,7 @@ from augment.core.geometry import is_mirror, overlaps
 from augment.core.sample import Sample
 from augment.ops.effects import Mix, Move, Swap, pads
 from augment.pipeline.cautions import Caution
+from augment.pipeline.classes import swaps_mask_ids
 from augment.pipeline.labels import has_a_class
 from augment.pipeline.maps import remapped
 from augment.pipeline.plan import Plan, Stage
@@ -33,9 +34,17 @@ def annotation_cautions(plan: Plan, sample: Sample) -> Iterator[Caution]:
             yield from _of_blending(stage, effect, sample)
             yield from _of_covering(stage, effect, sample)
             yield from _of_unlike_records(stage, sample)
-        elif isinstance(effect, Swap) and len(stage.effects) == 1:
-            message = "Classes change places in a draw that leaves the picture as it is."
-            yield Caution(stage.step.id, message, 'Give the step one fixed value, and a chance "p".')
+        elif isinstance(effect, Swap):
+            yield from _of_swapping(stage, effect, sample)
+
+
+def _of_swapping(stage: Stage, swap: Swap, sample: Sample) -> Iterator[Caution]:
+    if len(stage.effects) == 1:
+        message = "Classes change places in a draw that leaves the picture as it is."
+        yield Caution(stage.step.id, message, 'Give the step one fixed value, and a chance "p".')
+    if sample.mask is not None and not swaps_mask_ids(sample, swap):
+        message = "Classes change places, and the ids in the mask do not."
+        yield Caution(stage.step.id, message, "If the mask tells those classes apart, do without this step.")
 
 
 def _of_unlike_records(stage: Stage, sample: Sample) -> Iterator[Caution]:

@@ -73,6 +73,11 @@ def require_known(rules: ClassRules, pool: Pool) -> None:
     for name in rules.named():
         if not known and not (may_be_mask_ids and str(name).isdecimal()):
             raise AugscopeError("it names classes, and these records have no labels. Remove them from the step.")
+        if pool.shifts_box_ids and str(name).isdecimal() and str(name) not in known:
+            reason = f"the id {name} is ambiguous: the dataset's files count box classes from 0, and Augscope from 1."
+            theirs = pool.box_classes.get(int(name) + 1)
+            hint = f' In the files, {name} is "{theirs}".' if theirs else ""
+            raise AugscopeError(f"{reason} Give the class by its name.{hint}")
         if known and not any(name in classes for classes in lists):
             raise AugscopeError(f'there is no class "{name}". {suggestion(str(name), known)}')
 
@@ -112,8 +117,17 @@ def swapped_ids(mask: Array, swap: Swap) -> Array:
     result = mask.copy()
     for pair in (pair for pair in swap.pairs if all(str(name).isdecimal() for name in pair)):
         first, second = map(int, pair)
+        if mask.dtype.kind in "iu" and max(first, second) > np.iinfo(mask.dtype).max:
+            raise AugscopeError(
+                f'"swap_classes" names the id {max(first, second)}, which a mask of {mask.dtype} cannot hold. '
+                "Give ids that the masks have."
+            )
         result[mask == first], result[mask == second] = second, first
     return result
+
+
+def swaps_mask_ids(sample: Sample, swap: Swap) -> bool:
+    return has_only_a_mask(sample) and all(str(name).isdecimal() for pair in swap.pairs for name in pair)
 
 
 def has_only_a_mask(sample: Sample) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from augment import AugscopeError, Pipeline, Sample
+from augment import AugscopeError, Pipeline, Sample, open_dataset
 from augment.analysis.strength import at_strength
 from augment.interop.tensorflow.codegen import generate
 from augment.ops import OPS
@@ -15,7 +15,7 @@ from augment.pipeline.cautions import misread_values
 from augment.pipeline.crop_samples import crop_step, lead_in, other_kinds, sample_crops
 from augment.pipeline.pipeline import plan_of
 from augment.pipeline.sizes import output_size
-from tests.making import load_module, photo, pipeline_of
+from tests.making import encoded, folder_of, load_module, photo, pipeline_of
 
 BLACK = Sample(np.zeros((20, 30, 3), np.uint8))
 PADDING = {
@@ -160,9 +160,35 @@ def test_a_masks_ids_change_places_only_where_there_is_no_other_class(tf):
         load_module(generate(pipeline))["augment"],
         {"image": np.zeros((1, 3, 1)), "mask": np.uint8([[1, 0, 0]])},
     )
-    for more, expected in (({}, [[0, 0, 2]]), ({"label": 0}, [[0, 0, 1]])):
-        assert pipeline(Sample(**sample, **more)).mask.tolist() == expected
-        assert augment(sample | more, 0)["mask"].numpy().tolist() == expected
+    assert pipeline(Sample(**sample)).mask.tolist() == augment(sample, 0)["mask"].numpy().tolist() == [[0, 0, 2]]
+    with pytest.warns(UserWarning, match="the ids in the mask do not"):
+        assert pipeline(Sample(**sample, label=0)).mask.tolist() == [[0, 0, 1]]
+    assert augment(sample | {"label": 0}, 0)["mask"].numpy().tolist() == [[0, 0, 1]]
+
+
+def test_an_id_that_the_mask_cannot_hold_is_refused(tf):
+    pipeline = pipeline_of({"op": "flip_left_right", "swap_classes": [[1, 300]]})
+    sample = {"image": np.zeros((1, 3, 1)), "mask": np.uint8([[1, 0, 0]])}
+    with pytest.raises(AugscopeError, match="300, which a mask of uint8 cannot hold"):
+        pipeline(Sample(**sample))
+    with pytest.raises(ValueError, match="cannot hold"):
+        load_module(generate(pipeline))["augment"](sample, 0)
+
+
+def test_an_id_is_refused_where_the_files_count_from_zero(tmp_path):
+    files = {
+        "data.yaml": "names: [stop, left, right]",
+        "images/a.jpg": encoded(photo()),
+        "labels/a.txt": "1 .5 .5 .2 .2",
+    }
+    dataset = open_dataset(str(folder_of(tmp_path, files)))
+    by_id, by_name = (
+        pipeline_of({"op": "flip_left_right", "swap_classes": [pair]}).bind(dataset)
+        for pair in ([1, 2], ["left", "right"])
+    )
+    with pytest.raises(AugscopeError, match='In the files, 1 is "left"'):
+        by_id(dataset[0])
+    assert list(by_name(dataset[0]).box_names) == ["right"]
 
 
 def test_a_class_that_is_not_there_is_named():

@@ -192,5 +192,6 @@ def _number_classes(ids: dict[str, int], collector: Collector) -> int | None:
         shift = max(0, 1 - min((ids[name] for name in used if name in ids), default=1))
         found.box_ids = {name: number + shift for name, number in ids.items() if number + shift > 0}
         found.reasons += [f"Box classes count from 1, so {shift} is added to each category's id."] * bool(shift)
+        found.shifts_box_ids = bool(shift)
         return shift
     return None

@@ -31,6 +31,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
         (read_boxes if boxed else read_labels)(sheet, collector, names, seen)
     if boxed:
         collector.found.box_ids = retinanet_ids(collector)
+        collector.found.shifts_box_ids = bool(collector.found.box_ids)
         collector.number_by_label_map()
     return replace(collector.contents("CSV"), has_columns=True)
 

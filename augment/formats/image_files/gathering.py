@@ -38,6 +38,7 @@ class Gathered:
     class_ids: dict[str, int] = field(default_factory=dict)
     box_ids: dict[str, int] = field(default_factory=dict)
     """Both for the classes that the annotations number. The others follow, in the order of their names."""
+    shifts_box_ids: bool = False
     flip_pairs: tuple[tuple[int, int], ...] = ()
     colours: Colours = field(default_factory=lambda: Colours(None))
     findings: list[Finding] = field(default_factory=list)
@@ -110,6 +111,7 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         holds,
         classes={number: name for name, number in class_ids.items()},
         box_classes={number: name for name, number in box_ids.items()},
+        shifts_box_ids=found.shifts_box_ids,
         findings=[*found.findings, *found.colours.findings, *(() if source.range else _values_beyond_white(ordered))],
         side_files=[*found.side_files, *filter(None, [found.colours.table])],
         mask_files=[file for image in ordered for file in (image.mask, *(image.layers or {}).values()) if file],

@@ -68,7 +68,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
     if settings.file and shape and (bare := sum(not box.points for box in boxes)):
         reason = f'it has a "kpt_shape", and {counted(bare, "row has", "rows have")} no keypoints. Trainers skip those.'
         collector.report(settings.file, None, reason, "bad_annotation", "note")
-    collector.found.box_ids = _ids(boxes, names, collector)
+    collector.found.box_ids, collector.found.shifts_box_ids = _ids(boxes, names, collector), True
     collector.found.flip_pairs = flip_pairs(collector, settings)
     return collector.contents(TITLE)
 

@@ -51,5 +51,7 @@ def swap_classes(
         places = tf.range(tf.shape(s[key])[-1])
         s[key] = tf.ensure_shape(tf.gather(s[key], swapped(places, of_pictures), axis=-1), s[key].shape)
     if "mask" in s and not s.keys() & {"label", "label_vector", "box_labels"}:
+        if s["mask"].dtype.is_integer and any(max(pair) > s["mask"].dtype.max for pair in of_masks):
+            raise ValueError('"swap_classes" names an id that the mask\'s dtype cannot hold.')
         s["mask"] = swapped(s["mask"], of_masks)
     return s
