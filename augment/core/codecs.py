@@ -15,6 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from augment.core import limits, tiff
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError, missing_extra
+from augment.core.remedies import SetOption
 
 TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
 _PILLOW_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "AVIF")
@@ -151,7 +152,8 @@ def turn_upright(pixels: Array, orientation: int) -> Array:
 
 def encode_jpeg(pixels: Array, quality: int = 95) -> bytes:
     if pixels.shape[2] not in (1, 3) or max(pixels.shape) > 65500:
-        raise RecordError(f"JPEG cannot hold a picture of shape {pixels.shape}. Choose PNG or raw.")
+        remedy = SetOption("To keep it", "encoding", "png")
+        raise RecordError(f"JPEG cannot hold a picture of shape {pixels.shape}.", remedies=(remedy,))
     space, subsampling = ("RGB", "420") if pixels.shape[2] == 3 else ("GRAY", "Gray")
     return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, subsampling))
 

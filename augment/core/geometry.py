@@ -123,6 +123,11 @@ def overlaps(first: Array, second: Array) -> Array:
     return np.asarray(np.maximum(sides, 0).prod(axis=2))
 
 
+def corners_of(boxes: Array) -> Array:
+    """Four points for each box, clockwise from its top left."""
+    return boxes[..., [[0, 1], [0, 3], [2, 3], [2, 1]]]
+
+
 def areas(boxes: Array) -> Array:
     return np.asarray((boxes[:, 2:4] - boxes[:, :2]).prod(axis=1))
 

@@ -11,7 +11,7 @@ from augment.core.errors import AugscopeError, explain
 from augment.datasets.edits import Edit
 from augment.formats.manifest import check_version
 from augment.formats.registry import DEFAULT_FORMAT
-from augment.formats.writer import Compression, Encoding, Task
+from augment.formats.writer import Compression, Encoding, YoloTask
 from augment.storage.files import File
 from augment.storage.source import Source
 
@@ -32,7 +32,7 @@ class Job(BaseModel):
     out: str = ""
     format: str = DEFAULT_FORMAT
     """The folder in `augment/formats` whose writer stores the records."""
-    task: Task | None = None
+    task: YoloTask | None = None
     """For YOLO. None chooses by what the source has."""
     fixes: tuple[str, ...] | None = None
     """Set if it is a repair: those that are applied to the source first."""

@@ -200,7 +200,7 @@ def _writer(
     if pipelines:
         keeps_shape, settings = partial(_keeps_shape, pipelines), pipelines[0].settings
         augmentation = Augmentation(
-            moves, bool(rescaling), keeps_shape, settings.flip_pairs, settings.channels, is_mixing(job)
+            moves, bool(rescaling), keeps_shape, settings.flip_pairs, settings.channels, is_mixing(job), job.originals
         )
     # A repair skips what it cannot write, and must not lose a record because the label map lacks its class.
     inventory = dataset.inventory if job.fixes is None else dataset.take_inventory(records_seen=None)

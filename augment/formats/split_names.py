@@ -109,4 +109,4 @@ def same_split(first: str, second: str) -> bool:
 
 
 def is_held_out(split: str | None) -> bool:
-    return kind_of_split(split or "") in ("val", "test")
+    return kind_of_split(split or "") in ("val", "test") or split == "minival"

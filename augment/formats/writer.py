@@ -24,7 +24,7 @@ BOX_DROPPED, BOX_CUT = "an inverted, empty or NaN box was dropped", "a box that 
 BOX_FAR_OUT = "a box lies far outside the picture, as it does if it is in pixels"
 BOX_WARNINGS = (BOX_DROPPED, BOX_CUT, BOX_FAR_OUT)
 """Those whose records a check of the source names."""
-Task = Literal["detect", "segment", "obb", "pose"]
+YoloTask = Literal["detect", "segment", "obb", "pose"]
 
 
 class Options(NamedTuple):
@@ -36,7 +36,12 @@ class Options(NamedTuple):
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     polygons: bool = True
-    task: Task | None = None
+    task: YoloTask | None = None
+
+    @property
+    def is_first_release(self) -> bool:
+        """A job of release 1.0 still writes what it wrote then. Its stored mark is that it has no polygons."""
+        return not self.polygons
 
 
 class Augmentation(NamedTuple):
@@ -50,6 +55,8 @@ class Augmentation(NamedTuple):
     channels: int | None
     """Set if every picture gets this many."""
     mixes: bool = False
+    beside_originals: bool = False
+    """Each record is also written untouched."""
 
 
 class Splits(NamedTuple):

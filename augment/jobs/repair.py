@@ -14,7 +14,7 @@ from augment.export.plan import ExportPlan
 from augment.export.repairing import repair_as
 from augment.formats.manifest import MANIFEST
 from augment.formats.registry import DEFAULT_FORMAT, writer_for
-from augment.formats.writer import Task
+from augment.formats.writer import YoloTask
 from augment.jobs.export import records_in_words, warn_of_changes_on_the_way
 from augment.jobs.opening import open_and_warn
 from augment.jobs.request import Warn
@@ -25,7 +25,7 @@ class RepairRequest(WritingRequest):
     kind: Literal["repair"] = "repair"
     fixes: list[str]
     format: str = DEFAULT_FORMAT
-    task: Task | None = None
+    task: YoloTask | None = None
 
     def options_in_words(self) -> list[str]:
         stored = self.model_dump(include={"format", "task"}, exclude_defaults=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from augment.core.arrays import Array
-from augment.core.geometry import ORIGIN
+from augment.core.geometry import ORIGIN, corners_of
 from augment.core.objects import Objects, mask_rows
 from augment.core.sample import objects_of
 from augment.formats.image_files.object_masks import fill_polygons
@@ -55,7 +55,7 @@ def fitted_to_ellipses(plan: Plan) -> Array:
     """A box's moved corners tell where the ellipse inside it has gone, however many steps moved it."""
     routes, moved = routes_of(plan), []
     for route, rows in zip(routes, rows_of_each(routes, plan.kept), strict=True):
-        corners = np.clip(route.plan.source.boxes[rows], 0, 1)[:, [[0, 1], [0, 3], [2, 3], [2, 1]]]
+        corners = corners_of(np.clip(route.plan.source.boxes[rows], 0, 1))
         moved.append(move_corners(corners, route.events))
     a, b, c, d = np.concatenate(moved).astype(np.float64).transpose(1, 0, 2)
     centres, reach = (a + b + c + d) / 4, np.sqrt((b + c - a - d) ** 2 + (c + d - a - b) ** 2) / 4

@@ -34,8 +34,7 @@ def test_mixed_objects_stay_on_their_paint_and_trace_back(tmp_path, export, form
         for name, colour in PAINT.items():
             if (paint := paint_of(sample.image, colour)).sum() > 200:
                 masks = [mask for mask, own in zip(sample.instance_masks, sample.box_names, strict=True) if own == name]
-                # YOLO has no holes, and fills those of a ring.
-                assert overlap(np.any(masks, axis=0), paint) > (0.75 if format == "yolo" else 0.95), name
+                assert overlap(np.any(masks, axis=0), paint) > 0.95, name
         assert origin.made(sample, source.sample(origin.address_in(source)))
         assert len(exported.record(address).stamp().partners) in (3, 7)
 

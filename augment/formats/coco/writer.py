@@ -14,11 +14,19 @@ from augment.formats.image_record import AREA, IMAGE_ID
 from augment.formats.inventory import Skeleton
 from augment.formats.parts import Part
 from augment.formats.writer import Copy, Finished, Item, Setup
-from augment.formats.writing.coco_objects import CocoObject, class_ids, coco_objects, image_ids_of, repeats_an_image_id
+from augment.formats.writing.coco_objects import (
+    CocoObject,
+    class_ids,
+    coco_objects,
+    image_ids_of,
+    repeats_an_image_id,
+    warn_of_lost_outlines,
+)
 from augment.formats.writing.fields import as_json, plain_fields
 from augment.formats.writing.loose_writer import LooseWriter, notes_of, require_boxes
 from augment.formats.writing.outlines import as_runs, keypoints_in_pixels
 from augment.formats.writing.pictures import ending_of
+from augment.formats.writing.sample_writer import tried_samples
 
 _OF_AN_IMAGE = ("id", "file_name", "height", "width")
 _OF_AN_OBJECT = ("id", "image_id", "category_id", "bbox", "segmentation", "iscrowd", "keypoints", "num_keypoints")
@@ -43,10 +51,22 @@ class CocoWriter(LooseWriter):
             self._skeleton = self._skeleton._replace(flip_pairs=self.flip_pairs)
         if not self._skeleton.points:
             self.holds -= {"keypoints"}
+        named = (category for category in self._header.categories if category.get("keypoints"))
+        self._points_by_category = {category["id"]: len(category["keypoints"]) for category in named}
+        self._say_how_fields_are_stored(setup)
         if self._header.is_renumbered:
             self.say("The source's files number the classes differently. Each class gets one id in all splits.")
         self._is_for_masks = setup.contents.mostly_outlined and bool(self.source_holds & {"polygons", "instance_masks"})
         self._keeps_image_ids = self.splits.mirror_the_source and all(map(_has_image_ids, setup.contents.parts))
+
+    def _say_how_fields_are_stored(self, setup: Setup) -> None:
+        samples = tried_samples(setup)
+        crowds = {box_flags_among(sample.box_fields).get("is_crowd") for sample in samples}
+        if names := {name for sample in samples for name in sample.box_fields} - {AREA, *crowds, *self.options.drop}:
+            self.say(
+                f'The fields of objects, such as "{min(names)}", become plain keys of every annotation. '
+                "A flag becomes 1 or 0, and a missing value is 0 or empty."
+            )
 
     def folders(self, split: str) -> list[str]:
         return [f"images/{split}"]
@@ -59,16 +79,16 @@ class CocoWriter(LooseWriter):
         dropped = (*self.options.drop, IMAGE_ID) if self._keeps_image_ids else self.options.drop
         image = {"id": image_id, "file_name": name, "height": height, "width": width}
         image |= plain_fields(sample.fields, dropped, (*_OF_AN_IMAGE, IMAGE_ID), warnings)
-        notes = as_json(image), as_json(list(self._annotations(sample, image_id, self.has_moved(copy), warnings)))
+        notes = as_json(image), as_json(list(self._annotations(sample, image_id, copy, warnings)))
         return self.item(copy, {f"images/{copy.split}/{name}": picture}, warnings, notes)
 
-    def _annotations(
-        self, sample: Sample, image_id: int, has_moved: bool, warnings: list[str]
-    ) -> Iterator[dict[str, Any]]:
+    def _annotations(self, sample: Sample, image_id: int, copy: Copy, warnings: list[str]) -> Iterator[dict[str, Any]]:
         crowd = box_flags_among(sample.box_fields).get("is_crowd", "")
         columns = plain_fields(sample.box_fields, (*self.options.drop, AREA, crowd), _OF_AN_OBJECT, warnings)
         ids, crowds = class_ids(sample, self._classes), sample.box_fields[crowd].tolist() if crowd else None
-        for row, found in enumerate(coco_objects(sample, has_moved)):
+        objects = list(coco_objects(sample, self.has_moved(copy)))
+        warn_of_lost_outlines(objects, copy, warnings)
+        for row, found in enumerate(objects):
             if not math.isfinite(sum(found.bbox)):
                 warnings.append("boxes that are NaN or infinite were left out")
                 continue
@@ -82,7 +102,7 @@ class CocoWriter(LooseWriter):
                 "segmentation": self._segmentation(found, sample),
             }
             if self._skeleton.points:
-                annotation |= self._keypoints(sample, row)
+                annotation |= self._keypoints(sample, row, annotation["category_id"])
             for name, column in columns.items():
                 annotation[name] = column[row]
             yield annotation
@@ -94,10 +114,12 @@ class CocoWriter(LooseWriter):
         size = sample.image.shape[:2]
         return {"size": size, "counts": found.runs or as_runs(np.zeros(size, bool))}
 
-    def _keypoints(self, sample: Sample, row: int) -> dict[str, Any]:
+    def _keypoints(self, sample: Sample, row: int, category: int) -> dict[str, Any]:
         points = np.empty((0, 3)) if sample.keypoints is None else sample.keypoints[row]
         values = keypoints_in_pixels(points, (sample.image.shape[0], sample.image.shape[1]), self._skeleton.points)
         values[2::3] = map(int, values[2::3])
+        end = 3 * self._points_by_category.get(category, self._skeleton.points)
+        values = values if any(values[end + 2 :: 3]) else values[:end]
         return {"keypoints": values, "num_keypoints": sum(map(bool, values[2::3]))}
 
     def side_file_names(self) -> list[str]:

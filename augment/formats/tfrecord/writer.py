@@ -11,6 +11,7 @@ from augment.core.codecs import image_format
 from augment.core.errors import RecordError
 from augment.core.remedies import MapRole, Message
 from augment.core.sample import Content, changed
+from augment.formats.contents import Contents
 from augment.formats.label_maps import label_map_files, label_map_names
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
@@ -64,22 +65,27 @@ class TFRecordWriter(Writer):
         self._target = target = target_schema(source, setup, keys)
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
+        self._is_beside_originals = bool(setup.augmentation and setup.augmentation.beside_originals)
         self._mixes = bool(setup.augmentation and setup.augmentation.mixes)
         contents = setup.contents
         self._source_holds, self._label_map_items = contents.holds, contents.label_map_items
         self._label_maps = label_map_names(contents.holds, contents.classes, contents.box_classes)
         if self._moves_pixels:
             self._changes += name_what_stays(examples, source, target, setup)
-        self._dropped = (*self.options.drop, *(() if self.options.polygons else (POLYGONS_KEY,)))
+        self._dropped = (*self.options.drop, *(_added_since(contents) if self.options.is_first_release else ()))
         self._has_rows = has_rows(setup.contents)
         self._has_source_id = SOURCE_ID in keys
         self._looks_for_boxes = "boxes" not in setup.source.map
         self._detection, self._tfds = None, None
-        if self.options.polygons:  # A job of release 1.0 still writes what it wrote then.
+        if not self.options.is_first_release:
             self._detection, self._tfds = self._detection_keys(setup), self._tfds_folder(setup, source, examples)
         if self._moves_pixels:
             stale = [key for key in sorted(keys) if key.endswith("area") and not (self._detection and key == AREA_KEY)]
-            self._changes += [Message(f'"{key}" keeps the source\'s values.') for key in stale]
+            self._changes += [
+                Message(f'"{key}" keeps the source\'s values.') for key in stale if key not in self._dropped
+            ]
+            if self._detection and AREA_KEY in keys and AREA_KEY not in self._dropped:
+                self._changes.append(Message(f'"{AREA_KEY}" is worked out anew, in pixels.'))
         self._image: ImageWriter | None = None
         self.decodes_originals = False
         if source.image and target.image:
@@ -152,7 +158,7 @@ class TFRecordWriter(Writer):
             is_original = copy.number == ORIGINAL
             example = as_example(copy.source) if is_original else augmented_example(copy.source, copy.sample)
             if self._has_source_id and not is_original:
-                _number_source_id(example, copy.number)
+                self._renumber(example, copy)
             image.write(example, copy.sample.image)
         if self._target.mask and not isinstance(copy.source, ExampleRecord):
             _require_alike(example, self._target.mask)
@@ -185,10 +191,20 @@ class TFRecordWriter(Writer):
                     _refuse_unread_boxes(part)
                 overwrite_annotations(part, self._target, frame, self._moving_layers(part))
                 if self._has_source_id:
-                    _number_source_id(part, copy.number)
+                    self._renumber(part, copy)
             _refuse_further_pictures(part, image.source)
             image.write(part, frame.sample.image)
         return join_frames(example, parts) if source.schema.sequence else example
+
+    def _renumber(self, example: Example, copy: Copy) -> None:
+        """Evaluation tells images apart by this id, and some parsers read it as a number."""
+        if example.kind(SOURCE_ID) != "bytes":
+            return
+        ids, number = example[SOURCE_ID], copy.number
+        if self._detection and self._is_beside_originals and all(i.isdigit() for i in ids):
+            del example[SOURCE_ID]  # The first copy of 9 would have the id of the original 90000. It gets a new one.
+        else:
+            example[SOURCE_ID] = [b"%s%04d" % (i, number) if i.isdigit() else b"%s-%d" % (i, number) for i in ids]
 
     def _moving_layers(self, example: Example) -> dict[str, Pixels]:
         layers = layer_features(list(example), self._target) if self._moves_pixels else {}
@@ -197,6 +213,11 @@ class TFRecordWriter(Writer):
 
 
 WRITER = TFRecordWriter
+
+
+def _added_since(contents: Contents) -> tuple[str, ...]:
+    """The keys that release 1.0 did not write."""
+    return (POLYGONS_KEY,) if isinstance(contents, ExampleContents) else (POLYGONS_KEY, SOURCE_ID, AREA_KEY)
 
 
 def _source_schema(setup: Setup) -> Schema:
@@ -234,10 +255,3 @@ def _refuse_unread_boxes(example: Example) -> None:
     if len(numbers(example, key := API_BOXES.keys[1])):
         remedy = MapRole("To read them, map all four sides. For the first", "xmin", key)
         raise RecordError("it has boxes, unlike the first records.", remedies=(remedy,))
-
-
-def _number_source_id(example: Example, copy: int) -> None:
-    """Evaluation tells images apart by this id, and some parsers read it as a number."""
-    if example.kind(SOURCE_ID) == "bytes":
-        ids = example[SOURCE_ID]
-        example[SOURCE_ID] = [b"%s%04d" % (i, copy) if i.isdigit() else b"%s-%d" % (i, copy) for i in ids]

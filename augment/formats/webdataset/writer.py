@@ -27,7 +27,7 @@ class WebDatasetWriter(RowWriter):
         self._digits = max(_LEAST_DIGITS, len(str(self.splits.records)))
         self._written = self.source_holds | ({"box_labels"} if self.box_classes.names else set())
         self._label_map_items = setup.contents.label_map_items
-        self._has_shares = bool(setup.augmentation and setup.augmentation.mixes) and "label_vector" in self.source_holds
+        self._has_shares = "label_vector" in self.source_holds
         # Loaders ask every record for the same members, and decode a picture by its content.
         formats = Counter(tried(setup, lambda record: self._format_of(record, setup.augmentation is not None)))
         self._ending = ENDINGS[max(formats, key=formats.__getitem__, default="jpeg")][0]

@@ -1,7 +1,7 @@
 """A sample's objects in COCO's terms, which Hugging Face's datasets use too."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from augment.formats.image_files.object_masks import filled_area
 from augment.formats.image_record import AREA, IMAGE_ID
 from augment.formats.inventory import Classes
 from augment.formats.parts import Part
+from augment.formats.writer import Copy
 from augment.formats.writing.outlines import as_runs, boxes_in_pixels, in_pixels, mask_of
 
 _TINY_BOX = 4
@@ -61,6 +62,13 @@ def coco_objects(sample: Sample, has_moved: bool) -> Iterator[CocoObject]:
             area = area or round(bbox[2] * bbox[3], 3)
         polygons = [in_pixels(piece, size) for piece in pieces]
         yield CocoObject(bbox, polygons, as_runs(mask) if mask is not None and mask.any() else None, float(area))
+
+
+def warn_of_lost_outlines(found: Sequence[CocoObject], copy: Copy, warnings: list[str]) -> None:
+    """A crop can keep a corner of the box, and nothing of the object."""
+    bare = (row for row, one in enumerate(found) if not one.polygons and one.runs is None)
+    if any(frame.had_an_outline(row) for row in bare for frame in copy.frames):
+        warnings.append("objects whose outlines are not in the picture keep their boxes, which refit_boxes would drop")
 
 
 def _is_in_pixels(area: float, bbox: list[float]) -> bool:

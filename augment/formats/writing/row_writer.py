@@ -4,11 +4,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from augment.core.geometry import corners_of
 from augment.core.sample import Content, Sample
 from augment.formats.containers import own_rows
 from augment.formats.image_record import AREA, IMAGE_ID
 from augment.formats.writer import Copy, Setup
-from augment.formats.writing.coco_objects import class_ids, coco_objects, repeats_an_image_id
+from augment.formats.writing.coco_objects import class_ids, coco_objects, repeats_an_image_id, warn_of_lost_outlines
 from augment.formats.writing.fields import plain_fields
 from augment.formats.writing.outlines import in_pixels, keypoints_in_pixels
 from augment.formats.writing.pictures import encode_map, encode_mask
@@ -54,7 +55,7 @@ class RowWriter(SampleWriter):
             values["keypoints"] = None if points is None else keypoints_in_pixels(points.reshape(-1, 3), size)
         reserved: tuple[str, ...] = own_rows.OF_A_ROW
         if "boxes" in holds:
-            values["objects"] = self._objects(sample, self.has_moved(copy), warnings)
+            values["objects"] = self._objects(sample, copy, warnings)
             if not (self.keeps_image_ids and IMAGE_ID in sample.fields):  # Evaluation needs one of its own.
                 values[IMAGE_ID], reserved = copy.slot + 1, (*reserved, IMAGE_ID)
         values |= plain_fields(sample.fields, self.options.drop, reserved, warnings)
@@ -65,10 +66,11 @@ class RowWriter(SampleWriter):
             return {"label": sample.label, "label_name": sample.label_name}
         return {"label": found, "label_name": self.classes.names[found]}
 
-    def _objects(self, sample: Sample, has_moved: bool, warnings: list[str]) -> dict[str, list[Any]]:
+    def _objects(self, sample: Sample, copy: Copy, warnings: list[str]) -> dict[str, list[Any]]:
         """A list for each kind of value, with an entry for each object."""
         holds, size = self.source_holds, (sample.image.shape[0], sample.image.shape[1])
-        found, ids = list(coco_objects(sample, has_moved)), class_ids(sample, self.box_classes)
+        found, ids = list(coco_objects(sample, self.has_moved(copy))), class_ids(sample, self.box_classes)
+        warn_of_lost_outlines(found, copy, warnings)
         columns: dict[str, list[Any]] = {
             "bbox": [one.bbox for one in found],
             "category": ids,
@@ -80,7 +82,7 @@ class RowWriter(SampleWriter):
         if "instance_masks" in holds:
             columns["mask_runs"] = [one.runs or "" for one in found]
         if "oriented_boxes" in holds:
-            upright = sample.boxes[:, [[0, 1], [0, 3], [2, 3], [2, 1]]]
+            upright = corners_of(sample.boxes)
             corners = upright if sample.oriented_boxes is None else sample.oriented_boxes
             columns["oriented_box"] = [in_pixels(own, size) for own in corners]
         if self.skeleton.points:

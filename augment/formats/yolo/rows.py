@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from augment.core.arrays import Array
+from augment.core.geometry import corners_of
 from augment.core.objects import Objects
-from augment.formats.writer import BOX_CUT, Copy, Task
+from augment.formats.writer import BOX_CUT, Copy, YoloTask
 from augment.formats.writing import outlines
 
 _UNSEEN = -0.001
@@ -20,7 +21,7 @@ class Rows:
 
     copy: Copy
     objects: Objects
-    task: Task
+    task: YoloTask
     pose_shape: tuple[int, int]
     warnings: list[str]
 
@@ -83,4 +84,4 @@ class Rows:
         return outlines.largest_quadrilateral(visible)
 
     def _rectangle(self, row: int) -> Array:
-        return np.asarray(np.clip(self.objects.boxes[row], 0, 1)[[[0, 1], [0, 3], [2, 3], [2, 1]]])
+        return corners_of(np.clip(self.objects.boxes[row], 0, 1))

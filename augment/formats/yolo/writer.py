@@ -11,8 +11,8 @@ from augment.core.objects import box_flags_among
 from augment.core.remedies import SetOption
 from augment.core.sample import Content, objects_of
 from augment.formats.label_maps import Names
-from augment.formats.split_names import kind_of_split, same_split
-from augment.formats.writer import Copy, Finished, Item, Setup, Task
+from augment.formats.split_names import is_held_out, kind_of_split, same_split
+from augment.formats.writer import Copy, Finished, Item, Setup, YoloTask
 from augment.formats.writing.coco_objects import class_ids
 from augment.formats.writing.loose_writer import LooseWriter, require_boxes
 from augment.formats.writing.pictures import ending_of
@@ -24,14 +24,14 @@ SETTINGS = "data.yaml"
 _SHORTEST_SIDE = 10
 """Ultralytics skips a smaller picture."""
 _BOXES: frozenset[Content] = frozenset(("image", "boxes", "box_labels", "box_names"))
-_ALSO_HOLDS: dict[Task, set[Content]] = {
+_ALSO_HOLDS: dict[YoloTask, set[Content]] = {
     "pose": {"keypoints"},
     "segment": {"polygons", "instance_masks"},
     "obb": {"oriented_boxes"},
     "detect": set(),
 }
 """A source gets the first task for which it has anything."""
-_WEIGHTS: dict[Task, str] = {"detect": "", "segment": "-seg", "obb": "-obb", "pose": "-pose"}
+_WEIGHTS: dict[YoloTask, str] = {"detect": "", "segment": "-seg", "obb": "-obb", "pose": "-pose"}
 
 
 class YoloWriter(LooseWriter):
@@ -58,13 +58,13 @@ class YoloWriter(LooseWriter):
         self._channels = max((sample.image.shape[2] for sample in tried_samples(setup)), default=3)
         self._say_what_training_lacks(setup.contents.mostly_outlined)
 
-    def _suited_tasks(self) -> list[Task]:
+    def _suited_tasks(self) -> list[YoloTask]:
         has = set(self.source_holds) - (set() if self._skeleton.points else {"keypoints"})
         if "oriented_boxes" in has and "instance_masks" not in has:
             has.discard("polygons")
         return [task for task, needed in _ALSO_HOLDS.items() if has & needed or task == "detect"]
 
-    def _require_and_announce(self, task: Task, suited: list[Task]) -> None:
+    def _require_and_announce(self, task: YoloTask, suited: list[YoloTask]) -> None:
         has_its_shapes = task in suited or (task == "segment" and "polygons" in self.source_holds)
         if task == "obb" and not has_its_shapes:
             self.say("The source has no oriented boxes, so every box is upright.")
@@ -108,7 +108,7 @@ class YoloWriter(LooseWriter):
             if (kind := kind_of_split(split)) in ("train", "val", "test"):
                 roles.setdefault(kind, []).append(split)
         others = [split for split in splits if kind_of_split(split) in (None, "trainval")]
-        held_out = [split for split in others if split in self.splits.held_out or split == "minival"]
+        held_out = [split for split in others if split in self.splits.held_out or is_held_out(split)]
         for role, candidates in (("train", [split for split in others if split not in held_out]), ("val", held_out)):
             if candidates:
                 roles.setdefault(role, candidates[:1])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core.arrays import Array, Size
-from augment.core.geometry import Matrix, affine
+from augment.core.geometry import Matrix, affine, corners_of
 from augment.core.pixels import as_float
 from augment.ops.effects.moves import Fill, per_channel, picked, scaled
 from augment.ops.kernels import warp as warp_kernels
@@ -67,7 +67,7 @@ class Bend(NamedTuple):
 
     def boxes(self, tracked: Array) -> Array:
         """Each is the box around its bent sides."""
-        corners = tracked[:, [[0, 1], [0, 3], [2, 3], [2, 1]]]
+        corners = corners_of(tracked)
         shares = np.arange(count := POINTS_PER_CELL * self.cells)[:, None, None, None] / count
         sides = self.points(corners + (np.roll(corners, -1, axis=1) - corners) * shares)
         return np.hstack([sides.min(axis=(0, 2)), sides.max(axis=(0, 2)), tracked[:, 4:]])

@@ -340,3 +340,63 @@ def test_a_set_of_boxes_with_a_stray_polygon_stays_one_of_boxes(tmp_path, export
 def test_resharding_passes_on_a_record_whose_lists_are_uneven(tmp_path, export):
     records = [detection_record(n) for n in range(8)] + [detection_record(**{"image/object/bbox/xmin": [0.5]})]
     assert manifest_of(export(write_records(tmp_path / "a.record", records)))["records"] == 9
+
+
+def test_minival_counts_as_validation_data(tmp_path, export):
+    files = {"data.yaml": "names: [cat]\ntrain: images/train\nminival: images/minival"}
+    for split in ("train", "minival"):
+        files |= {f"images/{split}/a.jpg": encoded(photo()), f"labels/{split}/a.txt": "0 .25 .5 .2 .2"}
+    out = export(folder_of(tmp_path / "in", files), FLIP, format="yolo")
+    assert yaml.safe_load((out / "data.yaml").read_text())["val"] == "images/minival"
+    assert "To give minival the eval steps" in said(out)
+
+
+def test_originals_and_copies_share_no_id_and_have_one_unit_of_area(tmp_path, export):
+    more = {"image/object/area": [0.25], "image/object/class/label": [1], "image/object/class/text": ["cat"]}
+    records = [detection_record(0, [[0, 0, 0.5, 0.5]], **more, **{"image/source_id": own}) for own in ("9", "90000")]
+    out = export(write_records(tmp_path / "a.record", records), FLIP, originals=True)
+    after = list(open_records(out))
+    ids = {int(sample.fields["image/source_id"]) for sample in after}
+    assert len(ids) == 4
+    assert ids > {9, 90000}
+    assert [sample.box_fields["area"].tolist() for sample in after] == [[24 * 32]] * 4
+    assert "worked out anew, in pixels" in said(out)
+
+
+def test_coco_keeps_each_categorys_own_number_of_keypoints_and_says_how_fields_change(tmp_path, export):
+    document = json.loads(coco(keypoints=[9, 13, 2], attributes={"occluded": True}))
+    document["categories"] = [
+        {"id": 5, "name": "cat", "keypoints": ["a"]},
+        {"id": 6, "name": "dog", "keypoints": [*"ab"]},
+    ]
+    document["annotations"] += [
+        {"image_id": 1, "category_id": 6, "bbox": [1, 1, 9, 9], "keypoints": [2, 2, 2, 3, 3, 1]}
+    ]
+    out = export(folder_of(tmp_path / "in", {"a.json": json.dumps(document), "a.jpg": encoded(photo())}), format="coco")
+    written = json.loads(next(out.glob("annotations/*.json")).read_text())["annotations"]
+    assert [one["keypoints"] for one in written] == [[9, 13, 2], [2, 2, 2, 3, 3, 1]]
+    assert 'such as "occluded", become plain keys' in said(out)
+
+
+@pytest.mark.parametrize("format", ["coco", "parquet", "webdataset"])
+def test_a_box_whose_outline_is_cropped_away_is_warned_of(format, tmp_path, export):
+    in_the_corner = coco(bbox=[0, 0, 30, 24], segmentation=[[0, 0, 30, 0, 0, 24]])
+    source = folder_of(tmp_path / "in", {"a.json": in_the_corner, "a.jpg": encoded(photo())})
+    crop = {"op": "central_crop", "fraction": 0.25}
+    out = export(source, pipeline_of(crop, min_visible=0), format=format)
+    assert "which refit_boxes would drop" in said(out)
+    refitted = export(source, pipeline_of(crop, {"op": "refit_boxes"}, min_visible=0), out="refitted", format=format)
+    assert (len(open_records(out)[0].boxes), len(open_records(refitted)[0].boxes)) == (1, 0)
+
+
+def test_a_mixed_set_is_loaded_with_its_shares_when_it_is_exported_again(tmp_path, export):
+    mixed = export(painted_classes(tmp_path / "in"), pipeline_of({"op": "mixup"}), out="mixed")
+    job = Job(source=Source(str(mixed)), out=str(tmp_path / "out"), format="webdataset")
+    assert 'itemgetter("label_vector")' in plan_export(job).loading_code()
+
+
+@pytest.mark.parametrize("format", ["tfrecord", "parquet"])
+def test_a_picture_that_no_jpeg_holds_is_sent_to_an_encoding_that_the_format_has(format, tmp_path, export):
+    source = folder_of(tmp_path / "in", {"a.png": encoded(np.zeros((4, 66000, 3), np.uint8), "PNG")})
+    with pytest.raises(AugscopeError, match=r"JPEG cannot hold.*png"):
+        export(source, FLIP, format=format, encoding="jpeg")

@@ -38,21 +38,24 @@ class DetectionKeys:
         """A TFRecord source's lists are the user's own, and are only kept true."""
         if not len(example.get(SOURCE_ID, ())):
             example[SOURCE_ID] = str(self.first_id + copy.slot)  # Evaluation reads it as a number.
-        is_converted, has_moved = (
-            not isinstance(copy.source, ExampleRecord),
-            self.moves_pixels and copy.number != ORIGINAL,
-        )
-        if not (is_converted or has_moved) or not (count := count_boxes(example, self.schema.boxes)):
+        is_converted = not isinstance(copy.source, ExampleRecord)
+        if not (is_converted or self.moves_pixels) or not (count := count_boxes(example, self.schema.boxes)):
             return
         if is_converted:
             self._give_each_box_a_mask(example, count)
             self._give_each_box_its_keypoints(example, count)
         if len(stated := numbers(example, AREA_KEY)) == count:
-            areas = self._areas(example, np.zeros(count) if has_moved else stated)
+            areas = self._areas(example, self._still_true(stated, copy))
             is_whole = not is_converted and example.kind(AREA_KEY) == "int64"
             example[AREA_KEY] = np.rint(areas).astype(np.int64) if is_whole else areas
         elif is_converted and self.schema.instance_masks:  # The decoder would take the areas of the boxes.
             example[AREA_KEY] = self._areas(example, np.zeros(count))
+
+    def _still_true(self, areas: Array, copy: Copy) -> Array:
+        """With 0 for the others. Beside copies, which count pixels, an original's cannot be shares of the picture."""
+        if not self.moves_pixels:
+            return areas
+        return np.where((areas > 1) & (copy.number == ORIGINAL), areas, 0)
 
     def _size(self, example: Example) -> Size:
         return ExampleRecord(example, self.schema).shape()[:2]

@@ -131,7 +131,7 @@ def describe_changes(source: Schema, target: Schema, setup: Setup, keys: set[str
     if source.image and target.image:
         lines += _of_storage(source.image, target.image)
     lines += [f'"{key}" is left out.' for key in options.drop]
-    if "polygons" in setup.contents.holds and not options.polygons:
+    if "polygons" in setup.contents.holds and options.is_first_release:
         lines.append('The polygons\' vertices are left out. To keep them, set "polygons" to true in the job.')
     if setup.augmentation and setup.augmentation.moves_pixels:
         lines += [f'"{layer.key}" is a layer, and moves with the picture.' for layer in target.layers]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from augment.analysis.colours import as_hex, class_colour
+from augment.core.geometry import corners_of
 from augment.core.sample import Sample, caption
 from augment.pipeline import preview
 from augment.pipeline.classes import has_class_id
@@ -31,7 +32,7 @@ def describe_mix(plan: Plan, record: RecordKey, longest: int | None = None) -> d
 def _partner(plan: Plan, route: Route, kept: list[int]) -> dict[str, Any]:
     key, source, moves = partner_key(plan, route.plan.place), route.plan.source, route.moves()
     if route.is_cut_out:
-        corners = source.boxes[:, [[0, 1], [0, 3], [2, 3], [2, 1]]]
+        corners = corners_of(source.boxes)
         used = [piece for row in kept for piece in (source.polygons and source.polygons[row]) or [corners[row]]]
     else:
         used = [vertices] if len(vertices := preview.used_part(moves)) else []

@@ -7,7 +7,7 @@ import streamlit as st
 
 from augment.core.wording import sentence
 from augment.formats.registry import own_format_first, writer_for
-from augment.formats.writer import Task
+from augment.formats.writer import YoloTask
 from augment.jobs.background import BackgroundJob
 from augment.jobs.written import WritingRequest, Written
 from augment.storage.remote import is_url
@@ -30,7 +30,7 @@ def format_fields(space: Workspace, chosen: FormatSettings) -> None:
     with second:
         has_tasks = "task" in writer_for(chosen.format.value or formats[0]).obeys
         hint = "Only for YOLO, whose rows hold boxes, polygons, turned boxes or keypoints."
-        tasks = [None, *get_args(Task)]
+        tasks = [None, *get_args(YoloTask)]
         fields.select("Task", chosen.task, tasks, hint, lambda task: task or "auto", disabled=not has_tasks)
 
 
