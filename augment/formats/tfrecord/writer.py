@@ -21,6 +21,7 @@ from augment.formats.tfrecord.record import ExampleRecord
 from augment.formats.tfrecord.schema import (
     API_BOXES,
     COPY_KEY,
+    FLIP_PAIRS_KEY,
     INDEX_KEY,
     LABEL_VECTOR_KEY,
     OBJECT_MASKS_KEY,
@@ -66,6 +67,7 @@ class TFRecordWriter(Writer):
         self._changes = describe_changes(source, target, setup, keys)
         self._moves_pixels = bool(setup.augmentation and setup.augmentation.moves_pixels)
         self._is_beside_originals = bool(setup.augmentation and setup.augmentation.beside_originals)
+        self._flip_pairs = setup.augmentation.flip_pairs if setup.augmentation else ()
         self._mixes = bool(setup.augmentation and setup.augmentation.mixes)
         contents = setup.contents
         self._source_holds, self._label_map_items = contents.holds, contents.label_map_items
@@ -171,6 +173,8 @@ class TFRecordWriter(Writer):
         example[INDEX_KEY], example[COPY_KEY] = copy.stamp.record_index, copy.stamp.copy
         if self._mixes or PARTNERS_KEY in example:  # In every record, so that all have one layout.
             example[PARTNERS_KEY] = np.array(copy.stamp.partners, np.int64)
+        if self._flip_pairs and "keypoints" in self._source_holds and not self.options.is_first_release:
+            example[FLIP_PAIRS_KEY] = np.array(self._flip_pairs, np.int64)
         if copy.label_vector is not None:
             example[LABEL_VECTOR_KEY] = copy.label_vector
         for key in self._dropped:

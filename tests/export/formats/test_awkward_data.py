@@ -400,3 +400,9 @@ def test_a_picture_that_no_jpeg_holds_is_sent_to_an_encoding_that_the_format_has
     source = folder_of(tmp_path / "in", {"a.png": encoded(np.zeros((4, 66000, 3), np.uint8), "PNG")})
     with pytest.raises(AugscopeError, match=r"JPEG cannot hold.*png"):
         export(source, FLIP, format=format, encoding="jpeg")
+
+
+def test_tfrecord_keeps_the_pairs_that_only_the_pipeline_knew(tmp_path, export):
+    source = folder_of(tmp_path / "in", {"a.json": coco(keypoints=[9, 13, 2, 20, 13, 2]), "a.jpg": encoded(photo())})
+    out = export(source, pipeline_of({"op": "flip_left_right"}, flip_pairs=[[0, 1]]), originals=True)
+    assert [sample.flip_pairs for sample in open_records(out)] == [((0, 1),)] * 2
