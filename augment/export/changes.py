@@ -7,7 +7,7 @@ from itertools import product
 from augment.core.errors import AugscopeError
 from augment.core.remedies import Message, SetOption
 from augment.core.sample import Content, Sample
-from augment.core.wording import counted
+from augment.core.wording import counted, some
 from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
 from augment.formats.record import Shape
@@ -20,12 +20,13 @@ from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import rescaling_step
 
 _DRAWS_TRIED = 16
+_MOST_NAMED = 6
 _IN_WORDS: dict[Content, str] = {
     "image": "pictures",
     "frames": "frames after the first",
     "label": "pictures' labels",
     "label_name": "pictures' class names",
-    "label_vector": "label vectors",
+    "label_vector": "labels of several classes for one picture (label vectors)",
     "box_labels": "boxes' class ids",
     "box_names": "boxes' class names",
     "mask": "masks",
@@ -42,7 +43,7 @@ def list_changes(
     listed = [*map(Message, _of_pipeline(job, writer, pipeline, shapes) if pipeline else _of_no_pipeline(job))]
     listed += writer.changes()
     listed += map(Message, dict.fromkeys(_wrong_annotations(pipeline, tried) if pipeline else ()))
-    lost = sorted(_IN_WORDS.get(content, content.replace("_", " ")) for content in dataset.holds - writer.holds)
+    lost = sorted(_in_words(content, tried) for content in dataset.holds - writer.holds)
     lost += dataset.contents.only_in_header if dataset.contents.own_format != job.format else ()
     if lost:
         format = f"{job.format}, with this task," if "task" in writer.obeys else job.format
@@ -52,6 +53,13 @@ def list_changes(
         remedies = tuple(SetOption(f"To give {split} the eval steps", "held_out", split) for split in augmented)
         listed.append(Message(f"The training steps also run on {' and '.join(augmented)}.", remedies))
     return listed
+
+
+def _in_words(content: Content, tried: list[Sample]) -> str:
+    words = _IN_WORDS.get(content, content.replace("_", " "))
+    has_names = content in ("fields", "box_fields", "layers")
+    names = sorted({name for sample in tried for name in getattr(sample, content)}) if has_names else []
+    return f"{words} ({some(names, _MOST_NAMED)})" if names else words
 
 
 def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from augment.core.bounded_yaml import BoundedLoader
 from augment.core.errors import AugscopeError
 from augment.core.text import decode_text
 from augment.core.wording import suggestion
+from augment.ops import OPS
 
 _PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = {path.stem: path for path in sorted(_PRESET_FOLDER.glob("*.yaml"))}
@@ -47,6 +48,8 @@ def find_config(name: str) -> Path:
         return path
     if name in PRESETS:
         return PRESETS[name]
+    if name in OPS:
+        raise AugscopeError(f'"{name}" is one op, not a pipeline. Give a config file with "steps: [{{op: {name}}}]".')
     raise AugscopeError(f'"{name}" is neither a config file nor a preset. {suggestion(name, PRESETS)}')
 
 

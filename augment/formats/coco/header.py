@@ -1,14 +1,21 @@
 """What a COCO dataset says of itself, kept for when it is written as COCO again."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from augment.formats.documents import MALFORMED
 
+ORIGIN_KEYS = ("license", "date_captured", "coco_url", "flickr_url", "url")
+"""Those of an image that say where it is from, and on what terms."""
+Origins = Mapping[str, dict[str, Any]]
+"""By the name of the picture."""
+
 
 class Header(NamedTuple):
     about: dict[str, Any]
     """Its "info" and "licenses"."""
+    origins: Origins
     categories: list[dict[str, Any]]
     """Empty if their ids could not be used."""
     shift: int
@@ -17,11 +24,11 @@ class Header(NamedTuple):
     """Its files do not agree on the ids, so some have changed."""
 
 
-def header_of(documents: list[dict[str, Any]], ids: dict[str, int], shift: int | None) -> Header:
+def header_of(documents: list[dict[str, Any]], origins: Origins, ids: dict[str, int], shift: int | None) -> Header:
     """`ids` are those of the classes that were read, and `shift` is None if the reader numbered them otherwise."""
     about = {key: found[key] for found in reversed(documents) for key in ("info", "licenses") if found.get(key)}
     if shift is None or not ids:
-        return Header(about, [], 0, is_renumbered=bool(ids))
+        return Header(about, origins, [], 0, is_renumbered=bool(ids))
     categories: dict[int, dict[str, Any]] = {}
     is_renumbered = False
     for document in documents:
@@ -33,4 +40,4 @@ def header_of(documents: list[dict[str, Any]], ids: dict[str, int], shift: int |
                     categories.setdefault(number, category | {"id": number})
                 else:
                     is_renumbered = True
-    return Header(about, list(categories.values()), shift, is_renumbered)
+    return Header(about, origins, list(categories.values()), shift, is_renumbered)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from augment.core.errors import AugscopeError
-from augment.formats.coco.header import header_of
+from augment.formats.coco.header import ORIGIN_KEYS, header_of
 from augment.formats.coco.objects import box_of, left_and_right
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, parse_json, why_malformed
@@ -22,7 +22,7 @@ TITLE = "COCO"
 PRIORITY = 10
 Document = dict[str, Any]
 _OF_THE_FILE = ("images", "annotations", "categories", "info", "licenses", "license", "type")
-_OF_AN_IMAGE = ("id", "file_name", "height", "width", "license", "date_captured", "coco_url", "flickr_url", "url")
+_OF_AN_IMAGE = ("id", "file_name", "height", "width", *ORIGIN_KEYS)
 _OF_AN_OBJECT = ("id", "image_id", "category_id", "bbox", "segmentation", "iscrowd", "keypoints", "num_keypoints")
 
 
@@ -37,7 +37,7 @@ def read(listing: Listing, source: Source) -> Contents | None:
         raise AugscopeError(f"{file.shown}, {reason}")
     if not documents and not broken:
         return None
-    collector, ids = Collector(listing, source), dict[str, int]()
+    collector, ids, origins = Collector(listing, source), dict[str, int](), dict[str, Document]()
     for file, reason in broken.items():
         collector.report(file, None, reason)
     pairs: set[tuple[tuple[int, int], ...]] = set()
@@ -46,14 +46,16 @@ def read(listing: Listing, source: Source) -> Contents | None:
     for file, document in documents:
         collector.use(file)
         with collector.reading(file, what="its list of images or categories"):
-            _read_document(document, file, collector, ids)
+            _read_document(document, file, collector, ids, origins)
             named = filter(None, (category.get("keypoints") for category in document.get("categories") or []))
             pairs.update(map(left_and_right, named))
     has_named_points = bool(pairs)
     collector.found.flip_pairs = pairs.pop() if len(pairs) == 1 else ()
-    collector.found.only_in_header = ("keypoints' names and skeletons",) if has_named_points else ()
+    has_licences = any(origin.get("license") for origin in origins.values())
+    own = {"keypoints' names and skeletons": has_named_points, "pictures' licences": has_licences}
+    collector.found.only_in_header = tuple(what for what, is_there in own.items() if is_there)
     shift = _number_classes(ids, collector)
-    collector.found.header = header_of([document for _, document in documents], ids, shift)
+    collector.found.header = header_of([document for _, document in documents], origins, ids, shift)
     return collector.contents(TITLE, unnamed_too=not documents)
 
 
@@ -100,10 +102,12 @@ def _annotations(document: Document) -> Iterator[tuple[int, Any]]:
             yield number, annotation
 
 
-def _read_document(document: Document, file: File, collector: Collector, ids: dict[str, int]) -> None:
+def _read_document(
+    document: Document, file: File, collector: Collector, ids: dict[str, int], origins: dict[str, Document]
+) -> None:
     names, described = _category_names(document), set(collector.items)
     ids.update({name: int(key) for key, name in names.items() if re.fullmatch(r"-?\d{1,15}", key)})
-    items = _read_images(document, file, collector, described)
+    items = _read_images(document, file, collector, described, origins)
     _report_repeats(document, file, collector)
     for key in (key for key in document if key not in _OF_THE_FILE and document[key]):
         collector.pass_over(file, f'"{key}"')
@@ -123,7 +127,7 @@ def _read_document(document: Document, file: File, collector: Collector, ids: di
 
 
 def _read_images(
-    document: Document, file: File, collector: Collector, described: set[File]
+    document: Document, file: File, collector: Collector, described: set[File], origins: dict[str, Document]
 ) -> dict[str, AnnotatedImage | None]:
     items: dict[str, AnnotatedImage | None] = {}
     for image in document["images"]:
@@ -136,6 +140,7 @@ def _read_images(
             image_id = int(key) if re.fullmatch(r"0|[1-9]\d{0,17}", key) else key
             item.fields = collector.other_fields(image, _OF_AN_IMAGE, file, "an image") | {IMAGE_ID: image_id}
             item.boxes = []
+            origins[item.file.readable_name] = {name: image[name] for name in ORIGIN_KEYS if name in image}
     return items
 
 

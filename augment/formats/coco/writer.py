@@ -13,7 +13,7 @@ from augment.formats.coco.header import Header
 from augment.formats.image_record import AREA, IMAGE_ID
 from augment.formats.inventory import Skeleton
 from augment.formats.parts import Part
-from augment.formats.writer import Copy, Finished, Item, Setup
+from augment.formats.writer import ORIGINAL, Copy, Finished, Item, Setup
 from augment.formats.writing.coco_objects import (
     CocoObject,
     class_ids,
@@ -45,7 +45,7 @@ class CocoWriter(LooseWriter):
         require_boxes(setup, self.title)
         super().__init__(setup)
         header = setup.contents.header
-        self._header = header if isinstance(header, Header) else Header({}, [], 0)
+        self._header = header if isinstance(header, Header) else Header({}, {}, [], 0)
         self._classes, self._skeleton = setup.inventory.box_classes, setup.inventory.skeleton
         if self.flip_pairs:
             self._skeleton = self._skeleton._replace(flip_pairs=self.flip_pairs)
@@ -77,10 +77,16 @@ class CocoWriter(LooseWriter):
         height, width = sample.image.shape[:2]
         image_id = sample.fields[IMAGE_ID] if self._keeps_image_ids else copy.slot + 1
         dropped = (*self.options.drop, IMAGE_ID) if self._keeps_image_ids else self.options.drop
-        image = {"id": image_id, "file_name": name, "height": height, "width": width}
+        image = {"id": image_id, "file_name": name, "height": height, "width": width} | self._origin(sample, copy)
         image |= plain_fields(sample.fields, dropped, (*_OF_AN_IMAGE, IMAGE_ID), warnings)
         notes = as_json(image), as_json(list(self._annotations(sample, image_id, copy, warnings)))
         return self.item(copy, {f"images/{copy.split}/{name}": picture}, warnings, notes)
+
+    def _origin(self, sample: Sample, copy: Copy) -> dict[str, Any]:
+        """An augmented copy keeps only the licence: a loader that followed its address would get other pixels."""
+        origin = self._header.origins.get(sample.name or "", {})
+        kept = origin.keys() if copy.number == ORIGINAL else {"license"}
+        return {key: value for key, value in origin.items() if key in kept}
 
     def _annotations(self, sample: Sample, image_id: int, copy: Copy, warnings: list[str]) -> Iterator[dict[str, Any]]:
         crowd = box_flags_among(sample.box_fields).get("is_crowd", "")

@@ -9,7 +9,7 @@ import tifffile
 import yaml
 from PIL import Image
 
-from augment import AugscopeError
+from augment import AugscopeError, Pipeline
 from augment.checks.scan import check
 from augment.export.job import Job
 from augment.export.plan import plan_export
@@ -96,7 +96,8 @@ def test_losses_and_a_missing_validation_split_are_said_before_anything_is_writt
     source = painted_coco(tmp_path / "in")
     words = "export", source, tmp_path / "out", "--split", "train", "--format", "yolo", "--task", "detect", "--dry-run"
     told = augscope(*words).stderr
-    assert "left out: boxes' other fields, instance masks, pictures' other fields, polygons." in told
+    lost = "boxes' other fields (area and is_crowd), instance masks, pictures' other fields (image_id), polygons"
+    assert f"left out: {lost}." in told
     assert "Ultralytics will not train without one. To set one aside, pass --validation 0.1." in told
     done = augscope(*words[:-1], "--validation", 0.25)
     assert "will not train" not in done.stderr
@@ -406,3 +407,22 @@ def test_tfrecord_keeps_the_pairs_that_only_the_pipeline_knew(tmp_path, export):
     source = folder_of(tmp_path / "in", {"a.json": coco(keypoints=[9, 13, 2, 20, 13, 2]), "a.jpg": encoded(photo())})
     out = export(source, pipeline_of({"op": "flip_left_right"}, flip_pairs=[[0, 1]]), originals=True)
     assert [sample.flip_pairs for sample in open_records(out)] == [((0, 1),)] * 2
+
+
+def test_a_pictures_licence_stays_in_coco_and_other_formats_say_that_they_lose_it(tmp_path):
+    origin = {"license": 3, "date_captured": "2013-11-14", "coco_url": "http://example.org/a.jpg"}
+    document = json.loads(coco())
+    document["images"][0] |= origin
+    source = folder_of(tmp_path / "in", {"a.json": json.dumps(document), "a.jpg": encoded(photo())})
+    augscope("export", source, tmp_path / "coco", "--format", "coco", "--pipeline", "detection", "--originals")
+    (written,) = (tmp_path / "coco" / "annotations").iterdir()
+    kept = [{key: image[key] for key in origin if key in image} for image in json.loads(written.read_text())["images"]]
+    assert sorted(kept, key=len) == [{"license": 3}, origin]
+    assert "licences" not in said(tmp_path / "coco")
+    assert "pictures' licences" in augscope("export", source, tmp_path / "rows", "--format", "parquet").stderr
+
+
+def test_an_op_given_as_the_pipeline_is_told_apart_from_a_typo(tmp_path):
+    told = augscope("export", "sample:photos", tmp_path / "out", "--pipeline", "mixup", status=2).stderr
+    (tmp_path / "advised.yaml").write_text(told.split('"')[-2])
+    assert [step.op for step in Pipeline.load(tmp_path / "advised.yaml").steps] == ["mixup"]
