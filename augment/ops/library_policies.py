@@ -89,12 +89,12 @@ def trivial_augment_wide(
     return [_CLIP, *_one_or_none(warps + _torchvision_tones(levels, 0.99, 6))]
 
 
-@op(Family.POLICY, aliases=("timm RandAugment", "rand-m9-mstd0.5-inc1"), weakest={"chance": 0}, discontinuous=True)
+@op(Family.POLICY, aliases=("timm RandAugment", "rand-m9-mstd0.5-inc1"), weakest={"op_chance": 0}, discontinuous=True)
 def rand_augment_timm(
     layers: Layers = 2,
     magnitude: Annotated[float, Number("Strength of each, out of 10.", (0, 10), limits=(0, 10), drawn=False)] = 9,
     deviation: Annotated[float, Number("Of the magnitude: timm's mstd.", (0, 5), limits=(0, 100), drawn=False)] = 0.5,
-    chance: Annotated[float, Number("How often a drawn op runs.", (0, 1), limits=(0, 1), drawn=False)] = 0.5,
+    op_chance: Annotated[float, Number("How often a drawn op runs.", (0, 1), limits=(0, 1), drawn=False)] = 0.5,
     increasing: Annotated[bool, Flag("Every op grows stronger with the magnitude: timm's inc1.")] = True,
     method: Method = "bilinear",
     fill: _FixedFill = (0.485, 0.456, 0.406),
@@ -110,4 +110,4 @@ def rand_augment_timm(
     entries = _warps(levels, 0.3, 0.45, 30, method=method, fill=fill)
     entries += _tones(factors, bits, ((step - 0.5) / 255 for step in steps))
     entries += [{"op": "invert"}, {"op": "lift_shadows", "delta": _any_of(int(110 * level) / 255 for level in levels)}]
-    return [_CLIP, *layers * [{"op": "one_of", "branches": entries, "p": chance}, _CLIP]]
+    return [_CLIP, *layers * [{"op": "one_of", "branches": entries, "p": op_chance}, _CLIP]]

@@ -192,7 +192,7 @@ def test_every_result_of_a_torchvision_policy_is_one_of_ours(judge, step, name, 
 
 @pytest.mark.parametrize(("config", "increasing"), [("rand-m7-p1-inc1", True), ("rand-m7-p1", False)])
 def test_every_result_of_timm_is_one_of_ours(judge, config, increasing):
-    step = {"op": "rand_augment_timm", "layers": 1, "magnitude": 7, "deviation": 0, "chance": 1}
+    step = {"op": "rand_augment_timm", "layers": 1, "magnitude": 7, "deviation": 0, "op_chance": 1}
     ours = each_result(step | {"increasing": increasing}, 300)
     for op, theirs in judge("timm_results", BYTES, config):
         # Pillow cuts to bytes, and does not blend the edge of a warped picture with the fill.
