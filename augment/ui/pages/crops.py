@@ -51,13 +51,15 @@ def show(space: Workspace) -> None:
 
 
 def _chosen_crop(space: Workspace) -> Step:
-    pipeline, setting = space.state.pipeline, space.settings.build.crop
+    pipeline, settings = space.state.pipeline, space.settings.build
     titles = {op.name: op.title for op in other_kinds(pipeline)}
     titles = {step.id: f"{step.title}, your {step.where.rpartition(' (')[0]}" for step in own_crops(pipeline)} | titles
+    if settings.crop.value in (settings.suggested_crop, None):
+        settings.crop.value = settings.suggested_crop = next(iter(titles))
     fields.select(
-        "Crop", setting, titles, "One of your pipeline's, or another kind to try.", lambda key: titles[key or ""]
+        "Crop", settings.crop, titles, "One of your pipeline's, or another kind to try.", lambda key: titles[key or ""]
     )
-    return crop_step(pipeline, setting.value)
+    return crop_step(pipeline, settings.crop.value)
 
 
 def crops_for(space: Workspace, sample: Sample, entries: Any) -> dict[str, Any]:

@@ -118,6 +118,8 @@ class BuildSettings(Group):
         self.code_form = Setting("tf.data")
         self.crop = Setting[str | None](None)
         """The one that Crops shows: a step's id, or the name of a kind that the pipeline does not have."""
+        self.suggested_crop: str | None = None
+        """While this is the one shown, the visitor has chosen none, and it follows the pipeline."""
 
 
 class BrowseSettings(Group):

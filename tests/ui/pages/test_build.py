@@ -14,6 +14,7 @@ from tests.ui.actions import (
     assert_shows_the_librarys_result,
     block_the_socket,
     button,
+    choose,
     go,
     link_to,
     result,
@@ -130,6 +131,34 @@ def test_steps_are_added_from_the_gallery_moved_switched_and_removed(visit, serv
     button(page, "Remove Resize").click()
     until(page, lambda: ops() == ["rotate", "brightness"])
     assert_shows_the_librarys_result(page)
+
+
+def test_a_name_typed_before_the_gallery_has_opened_adds_that_step(visit, server):
+    page = built(visit, server)
+    button(page, "Add step").click()
+    for key in (*"mosaix", "Backspace", "c", "Enter"):
+        page.keyboard.press(key)
+    until(page, lambda: sorted(s.op for s in state(page).pipeline.steps) == ["brightness", "clip", "mosaic", "resize"])
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_crops_shows_the_pipelines_own_crop_until_another_is_chosen(visit, server):
+    page = built(visit, server)
+
+    def crops_of(preset):
+        go(page, "Build")
+        page.get_by_label("Preset", exact=True).select_option(preset)
+        until(page, lambda: state(page).pipeline == Pipeline.load(preset))
+        go(page, "Crops")
+
+    crops_of("imagenet")
+    expect(page.get_by_role("slider", name="Random resized crop").first).to_be_visible()
+    crops_of("ssd")
+    expect(page.get_by_role("slider", name="IoU crop").first).to_be_visible()
+    choose(page, "Crop", "Distorted crop")
+    expect(page.get_by_text("Your pipeline has no distorted crop")).to_be_visible()
+    crops_of("imagenet")
+    expect(page.get_by_text("Your pipeline has no distorted crop")).to_be_visible()
 
 
 def test_a_value_that_a_step_cannot_take_is_told_there_and_keeps_the_picture(visit, server):

@@ -3,6 +3,7 @@
 // `labels` (the most names on one picture), and `legend`, which is false where one nearby serves.
 import { el } from "../base/dom.js";
 import { mount } from "../base/mount.js";
+import { releaseKeys } from "../base/type_ahead.js";
 import { Figure } from "../figure/figure.js";
 import { Legend } from "../figure/legend.js";
 import { histogram } from "./histogram.js";
@@ -12,7 +13,8 @@ export default mount((root, send) => {
   let data, drawn;
   const area = el("div");
   const search = el("input.search", { type: "search", hidden: true, oninput: () => draw() });
-  search.addEventListener("keydown", (event) => event.key === "Enter" && area.querySelector("button")?.click());
+  const pickFirst = () => area.querySelector("button")?.click();
+  search.addEventListener("keydown", (event) => event.key === "Enter" && pickFirst());
   const legend = new Legend();
   root.append(search, area, legend.node);
 
@@ -103,8 +105,17 @@ export default mount((root, send) => {
     if (current) area.scrollLeft = current.offsetLeft - (area.clientWidth - current.offsetWidth) / 2;
   }
 
+  function startSearch() {
+    const { text, entered } = releaseKeys();
+    search.focus();
+    if (!text) return;
+    search.value = text;
+    draw();
+    if (entered) pickFirst();
+  }
+
   return (next) => {
-    if (!data && next.search) setTimeout(() => search.focus(), 50);
+    if (!data && next.search) setTimeout(startSearch, 50);
     data = next;
     Object.assign(search, { hidden: !data.search, placeholder: data.search, ariaLabel: data.search });
     const contents = JSON.stringify(data);

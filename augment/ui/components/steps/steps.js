@@ -3,6 +3,7 @@ import { button, el, icon } from "../base/dom.js";
 import { mount, whileShown } from "../base/mount.js";
 import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
+import { holdKeys } from "../base/type_ahead.js";
 import { control } from "../controls/controls.js";
 import { classFields } from "./classes.js";
 import { belongsTo, canonical, everyStep, twinsOf } from "./entries.js";
@@ -205,7 +206,7 @@ export default mount((root, send) => {
           el("span.faint.cut.contents", {}, contents),
         ),
         data.ops[step.op].weighs && weightField(step, number),
-        button("plus", "", `Add a step to branch ${number + 1}`, () => send("add", { branch: [step.id, number] })),
+        button("plus", "", `Add a step to branch ${number + 1}`, () => openGallery([step.id, number])),
         button(
           "close",
           "",
@@ -321,6 +322,11 @@ export default mount((root, send) => {
     return featured;
   }
 
+  function openGallery(toBranch) {
+    holdKeys();
+    send("add", { branch: toBranch });
+  }
+
   function actions(first) {
     const choose = () => {
       apart.clear();
@@ -339,7 +345,7 @@ export default mount((root, send) => {
     return el(
       "div.row.actions",
       {},
-      button("plus", "Add step", "Choose from a gallery.", () => send("add", { branch: null }), { class: "primary" }),
+      button("plus", "Add step", "Choose from a gallery.", () => openGallery(null), { class: "primary" }),
       el("label.row.grow.faint", {}, el("span", {}, "Preset"), presets),
       button(null, "Edit config", "Load, edit or download the config.", () => send("configure")),
     );
