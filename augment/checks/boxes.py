@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from augment.core.arrays import Array, Size
 from augment.core.findings import Problem
 from augment.core.objects import FARTHEST_FRACTION
 from augment.core.sample import Sample, box_captions, objects_of
+from augment.formats.contents import Contents
 
 SLACK = 1e-4
 """How far past the edge rounding may put a box."""
@@ -24,25 +25,32 @@ _FAULTS = {
 }
 
 
-def in_pixels(boxes: Array) -> Array:
+class Margins(NamedTuple):
+    slack: float = SLACK
+    """A box that sticks out by more is out of range."""
+    farthest: float = FARTHEST_FRACTION
+    """One that reaches further is in pixels."""
+
+
+def in_pixels(boxes: Array, farthest: float = FARTHEST_FRACTION) -> Array:
     """Which boxes reach too far to be fractions that merely stick out."""
-    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > FARTHEST_FRACTION)
+    return np.asarray(np.nan_to_num(boxes, posinf=0).max(axis=1, initial=0) > farthest)
 
 
-def slack_for(size: Size, rounded_to_pixels: bool) -> float:
+def margins_for(size: Size, contents: Contents) -> Margins:
     """Annotation files round to pixels, so half of one over the edge is no fault there."""
-    return 0.5 / min(size) if rounded_to_pixels else SLACK
+    return Margins(0.5 / min(size) if contents.rounds_boxes else SLACK, contents.farthest_box)
 
 
-def faults_of_box(box: list[float], slack: float) -> list[str]:
+def faults_of_box(box: list[float], margins: Margins) -> list[str]:
     """The kinds of fault that one box has. The check, the export and the page all ask here."""
     top, left, bottom, right = box
     if not abs(top + left + bottom + right) < np.inf:
         return ["box_nan"]
     kinds = []
-    if max(box) > FARTHEST_FRACTION:
+    if max(box) > margins.farthest:
         kinds.append("box_in_pixels")
-    elif max(box) > 1 + slack or min(box) < -slack:
+    elif max(box) > 1 + margins.slack or min(box) < -margins.slack:
         kinds.append("box_out_of_range")
     if top > bottom or left > right:
         kinds.append("box_inverted")
@@ -51,11 +59,11 @@ def faults_of_box(box: list[float], slack: float) -> list[str]:
     return kinds
 
 
-def box_problems(sample: Sample, size: Size, slack: float) -> Iterator[Problem]:
+def box_problems(sample: Sample, size: Size, margins: Margins) -> Iterator[Problem]:
     """One of each kind."""
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for number, (top, left, bottom, right) in enumerate(rows := sample.boxes.tolist()):
-        for kind in faults_of_box(rows[number], slack):
+        for kind in faults_of_box(rows[number], margins):
             words, fix = _FAULTS[kind]
             found[kind].append(
                 (f"box {number} (y {top:.4g} to {bottom:.4g}, x {left:.4g} to {right:.4g}) {words}", fix)

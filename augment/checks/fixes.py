@@ -31,6 +31,20 @@ def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[RecordSet, Re
     return revise
 
 
+def _scale_boxes(dataset: RecordSet, record: Record) -> Revision:
+    def scale(boxes: Array, size: Size) -> Array:
+        return np.where(in_pixels(boxes, dataset.contents.farthest_box)[:, None], boxes / np.array(size * 2), boxes)
+
+    return _on_boxes(scale)(dataset, record)
+
+
+def _clip_boxes(dataset: RecordSet, record: Record) -> Revision:
+    def clip(boxes: Array, _: Size) -> Array:
+        return np.where(in_pixels(boxes, dataset.contents.farthest_box)[:, None], boxes, np.clip(boxes, 0, 1))
+
+    return _on_boxes(clip)(dataset, record)
+
+
 def _drop_bad_boxes(dataset: RecordSet, record: Record) -> Revision:
     if "boxes" not in dataset.holds:
         return Revision()
@@ -87,18 +101,12 @@ FIXES = {
         _on_boxes(lambda boxes, size: boxes * np.array(size[::-1] * 2) / np.array(size * 2)),
         spreads=True,
     ),
-    "scale-boxes": Fix(
-        "Divide boxes that are in pixels by the image's size.",
-        _on_boxes(lambda boxes, size: np.where(in_pixels(boxes)[:, None], boxes / np.array(size * 2), boxes)),
-    ),
+    "scale-boxes": Fix("Divide boxes that are in pixels by the image's size.", _scale_boxes),
     "sort-corners": Fix(
         "Put each box's smaller coordinates first.",
         _on_boxes(lambda boxes, _: np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)),
     ),
-    "clip-boxes": Fix(
-        "Cut boxes to the image.",
-        _on_boxes(lambda boxes, _: np.where(in_pixels(boxes)[:, None], boxes, np.clip(boxes, 0, 1))),
-    ),
+    "clip-boxes": Fix("Cut boxes to the image.", _clip_boxes),
     "drop-bad-boxes": Fix("Remove boxes that are NaN or have no area, with their classes.", _drop_bad_boxes),
     "drop-repeated-boxes": Fix("Keep only the first of equal boxes.", _drop_repeated_boxes),
     "count-from-one": Fix("Add 1 to the class id of every box, in all records.", _count_from_one, spreads=True),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from augment.checks.boxes import box_problems, slack_for
+from augment.checks.boxes import box_problems, margins_for
 from augment.core.findings import Problem
 from augment.core.sample import Sample
 from augment.formats.contents import Contents
@@ -91,7 +91,7 @@ def box_classes_against_label_map(subject: Subject) -> Iterator[Problem]:
 def box_coordinates(subject: Subject) -> Iterator[Problem]:
     if len(subject.sample.boxes):
         size = subject.picture.shape[:2]
-        yield from box_problems(subject.sample, size, slack_for(size, subject.contents.rounds_boxes))
+        yield from box_problems(subject.sample, size, margins_for(size, subject.contents))
 
 
 def _sides(shape: tuple[int, ...]) -> str:

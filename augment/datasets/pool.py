@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from augment.core.errors import RecordError, RemediableError
-from augment.core.objects import FARTHEST_FRACTION
 from augment.core.pool import Pool
 from augment.core.remedies import ClearOption
 from augment.core.sample import Sample
@@ -64,7 +63,8 @@ class RecordPool(Pool):
             if reason := record.missing_annotations():
                 raise RecordError(reason, "bad_annotation")
             sample = record.annotations()
-            if (sample.boxes > FARTHEST_FRACTION).any():  # Its objects would be in the picture with no box.
+            # Its objects would be in the picture with no box.
+            if (sample.boxes > self.dataset.contents.farthest_box).any():
                 raise RecordError("its boxes are in pixels.", "box_in_pixels")
         except RecordError as error:
             raise error.at(*self.dataset.place(address)) from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from augment.checks.boxes import SLACK, faults_of_box
+from augment.checks.boxes import Margins, faults_of_box
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.remedies import RunCommand
@@ -63,7 +63,8 @@ class CopyEncoder:
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
             samples = [self.dataset.decode(frame, address, index) for frame in record.frames()]
         self._note_classes(record, samples, encoded)
-        warnings = list(filter(None, map(_box_warning, samples))) if pipeline else []
+        margins = Margins(farthest=self.dataset.contents.farthest_box)
+        warnings = list(filter(None, (_box_warning(sample, margins) for sample in samples))) if pipeline else []
         if warnings and 0 in copies:  # A record's copies may come in several batches, and one counts them.
             encoded.warnings.update(warnings)
         for slot, wanted in enumerate(copies, first_slot):
@@ -122,8 +123,8 @@ def _frame(plan: Plan, sample: Sample) -> Frame:
     return Frame(apply(plan, sample), kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, has_new_classes)
 
 
-def _box_warning(sample: Sample) -> str | None:
-    faults = {kind for box in sample.boxes.tolist() for kind in faults_of_box(box, SLACK)}
+def _box_warning(sample: Sample, margins: Margins) -> str | None:
+    faults = {kind for box in sample.boxes.tolist() for kind in faults_of_box(box, margins)}
     if "box_in_pixels" in faults:
         remedy = RunCommand("To mend them", "repair", "scale-boxes")
         raise RecordError("its boxes are in pixels.", "box_in_pixels", remedies=(remedy,))

@@ -1,10 +1,12 @@
 """What a reader found in a source."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from augment.core.findings import Finding, Problem
+from augment.core.objects import FARTHEST_FRACTION
 from augment.core.sample import Content
 from augment.formats.label_maps import Item, Names, shown_names
 from augment.formats.parts import Part
@@ -66,6 +68,13 @@ class Contents:
     obeys_exif: bool = False
     rounds_boxes: bool = False
     """Its boxes were rounded to whole pixels, so they may stick out by half of one."""
+    divides_boxes: bool = False
+    """Its boxes are stored in pixels, and the reader divides them by the picture's size."""
+
+    @property
+    def farthest_box(self) -> float:
+        """A box that reaches further is still in pixels. One that has been divided can only be misplaced."""
+        return math.inf if self.divides_boxes else FARTHEST_FRACTION
 
     @cached_property
     def shown_names(self) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Repeats, conflicts and lies, and fixes that leave alone whatever may be right."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from augment import open_dataset
 from augment.checks.repair import repair
 from augment.checks.scan import check
 from tests.formats.layouts import YOLO_ROW, jpeg, pictures, png
-from tests.making import folder_of, open_records
+from tests.making import augscope, coco, encoded, folder_of, open_records, voc
 
 TRIANGLE = "0 0.1 0.1 0.5 0.1 0.5 0.5"
 
@@ -67,3 +69,23 @@ def test_a_box_a_hair_outside_is_cut_so_that_the_copy_passes(tmp_path):
     repair(open_records(yolo(tmp_path / "in", "0 0.9 0.5 0.2008 0.2")), str(tmp_path / "out"), ["clip-boxes"])
     assert open_dataset(tmp_path / "out")[0].boxes[0].tolist() == pytest.approx([0.4, 0.7996, 0.6, 1])
     assert found_in(tmp_path / "out") == []
+
+
+@pytest.mark.parametrize(
+    "annotation", [{"a.json": coco(bbox=[200, 200, 10, 10])}, {"a.xml": voc(box=(200, 200, 210, 210))}]
+)
+def test_a_box_far_outside_its_picture_is_not_in_pixels_where_all_boxes_are(tmp_path, annotation):
+    source = folder_of(tmp_path / "in", annotation | {"a.jpg": jpeg(0)})
+    assert found_in(source) == [("box_out_of_range", 0, "fault", "clip-boxes")]
+    repair(open_records(source), str(tmp_path / "out"), ["scale-boxes", "clip-boxes", "drop-bad-boxes"])
+    assert [len(sample.boxes) for sample in open_dataset(tmp_path / "out")] == [0]
+    assert "in pixels" not in augscope("export", source, tmp_path / "copies", "--pipeline", "detection").stderr
+
+
+def test_a_file_that_looks_like_a_mask_is_a_picture_if_an_annotation_names_it(tmp_path):
+    document = json.loads(coco(image_id=2))
+    document["images"].append({"id": 2, "file_name": "a.png"})
+    files = {"a.jpg": jpeg(0), "a.png": encoded(np.zeros((48, 64), np.uint8), "PNG")}
+    assert len(open_dataset(folder_of(tmp_path / "alone", files))) == 1
+    samples = open_dataset(folder_of(tmp_path / "named", files | {"a.json": json.dumps(document)}))
+    assert [(s.name, len(s.boxes), s.mask) for s in samples] == [("a.jpg", 0, None), ("a.png", 1, None)]

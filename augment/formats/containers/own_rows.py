@@ -69,7 +69,9 @@ def own_contents(
     holds |= {_CONTENT_OF_OBJECTS.get(key, "box_fields") for key in object_keys}
     holds |= {"label_name"} if "label_name" in keys else set()
     reasons = ["Augscope wrote these rows, so it is known what each value is."]
-    return Contents(format, parts, frozenset(holds), reasons=reasons, obeys_exif=True, rounds_boxes=True, **more)
+    return Contents(
+        format, parts, frozenset(holds), reasons=reasons, obeys_exif=True, rounds_boxes=True, divides_boxes=True, **more
+    )
 
 
 class OwnRows(Part):

@@ -170,6 +170,10 @@ class Collector:
 
     def contents(self, format: str, unnamed_too: bool = True) -> Contents:
         """`unnamed_too` adds the pictures that no annotation names, as pictures with no objects."""
+        if misjudged := {
+            mask for mask in self._sorted.masks.values() if mask in self.items and not suggests_mask(mask.name)
+        }:
+            self._sorted = sort_images(self.listing.images, self.listing, self._source, misjudged)
         boxed = any(item.boxes is not None for item in self.items.values())
         unnamed = self._unnamed() if unnamed_too and self._asked.whole_folder else []
         if unnamed and self.items:

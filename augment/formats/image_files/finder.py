@@ -64,9 +64,13 @@ class ImageFinder:
             matches = [image for image in matches if _parts(image.name)[-1] == _parts(name)[-1]]
         if len(matches) < 2:
             return matches
-        scores = [(image in self._pictures, *closeness(image, name, annotation)) for image in matches]
+        scores = [(self._may_be_meant(image, name), *closeness(image, name, annotation)) for image in matches]
         highest = max(scores)
         return [image for image, score in zip(matches, scores, strict=True) if score == highest]
+
+    def _may_be_meant(self, image: File, name: str) -> bool:
+        """A file that only looks like a mask is a picture if an annotation names it with its ending."""
+        return image in self._pictures or (_parts(image.name)[-1] == _parts(name)[-1] and not suggests_mask(image.name))
 
 
 def _parts(name: str) -> list[str]:

@@ -125,6 +125,7 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         most_keypoints=max((len(box.points) for box in boxes), default=0),
         obeys_exif=True,
         rounds_boxes=True,
+        divides_boxes=not any(image.fractions for image in ordered),
     )
 
 

@@ -91,6 +91,7 @@ def contents_of(format: str, parts: Sequence[ExamplePart], detected: Detected, *
         roles={role: key for role, key in roles.items() if isinstance(key, str)},
         other_pictures=schema.other_pictures,
         image_shape=schema.image.shape if schema.image else None,
+        divides_boxes=bool(schema.image and schema.boxes and schema.boxes.in_pixels),
         schema=schema,
         **more,
     )

@@ -1,7 +1,7 @@
 """Which image files are maps that lie on other ones. Names are hints, and content decides."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, TypeVar
@@ -26,12 +26,12 @@ class Pair(NamedTuple):
     map: File
 
 
-def detect(images: list[File]) -> tuple[list[File], list[Pair]]:
-    """The pictures, and each map with its picture."""
+def detect(images: list[File], annotated: Set[File]) -> tuple[list[File], list[Pair]]:
+    """The pictures, and each map with its picture. The `annotated` files are no maps, nor are those named like them."""
     if all(file.suffix in _JPEG and not names.suggests_mask(file.name) for file in images):
         return images, []
     judge = _Judge(images)
-    suspects = judge.suspects()
+    suspects = [series for series in judge.suspects() if annotated.isdisjoint(series)]
     suspected = {file for series in suspects for file in series}
     index = names.PictureIndex([file for file in images if file not in suspected] if suspects else [])
     pairs, maps = list[Pair](), set[File]()

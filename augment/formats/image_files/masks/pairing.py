@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -40,7 +40,7 @@ class Sorted:
     """All files in the folder that the user named for the masks."""
 
 
-def sort_images(images: Sequence[File], listing: Listing, source: Source) -> Sorted:
+def sort_images(images: Sequence[File], listing: Listing, source: Source, annotated: Set[File] = frozenset()) -> Sorted:
     if source.masks == NO_MASKS:
         return Sorted(list(images))
     previews = names.previews_among(images)
@@ -49,7 +49,7 @@ def sort_images(images: Sequence[File], listing: Listing, source: Source) -> Sor
     given = folder.images
     taken = {os.path.realpath(file.shown) for file in given}
     images = [file for file in images if os.path.realpath(file.shown) not in taken] if given else images
-    pictures, pairs = detect(images)
+    pictures, pairs = detect(images, annotated)
     roles = _by_role(pairs)
     if given:
         roles = {_GIVEN: _given_pairs(given, pictures, source)} | roles

@@ -7,12 +7,13 @@ import numpy as np
 
 from augment.analysis.colours import as_hex
 from augment.analysis.overlays import box_colours, seen_points
-from augment.checks.boxes import faults_of_box
+from augment.checks.boxes import Margins, faults_of_box
 from augment.core.arrays import Array, Size
 from augment.core.sample import Sample, box_captions, objects_of
 from augment.datasets.description import finite
 
 Box = dict[str, Any]
+MAY_STICK_OUT = Margins(slack=math.inf)
 _FAULTS_IN_WORDS = {
     "box_nan": "NaN",
     "box_in_pixels": "in pixels",
@@ -22,12 +23,12 @@ _FAULTS_IN_WORDS = {
 }
 
 
-def boxes_of(sample: Sample, size: Size, slack: float = math.inf) -> list[Box]:
-    """Each with its polygons, oriented box and keypoints. Only stored boxes have a `slack` to be held to."""
+def boxes_of(sample: Sample, size: Size, margins: Margins = MAY_STICK_OUT) -> list[Box]:
+    """Each with its polygons, oriented box and keypoints. Only stored boxes are held to the picture."""
     names, colours, objects = box_captions(sample), box_colours(sample), objects_of(sample)
     boxes = []
     for row, box in enumerate(sample.boxes.tolist()):
-        faults = faults_of_box(box, slack)
+        faults = faults_of_box(box, margins)
         entry = {
             "box": list(map(finite, box)),
             "corners": _corners(box, faults, size),

@@ -1,7 +1,6 @@
 """Pictures with their overlays, as the plain values that the browser draws."""
 
 import io
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from augment.analysis.colours import as_hex
 from augment.analysis.overlays import Overlay, after_steps, overlays_of, paint, seen_points
-from augment.checks.boxes import slack_for
+from augment.checks.boxes import Margins, margins_for
 from augment.core import codecs
 from augment.core.arrays import Array, Size
 from augment.core.pixels import visible
@@ -17,7 +16,7 @@ from augment.core.sample import Sample, caption
 from augment.datasets.record_set import RecordSet
 from augment.pipeline.plan import Plan
 from augment.pipeline.preview import reduced
-from augment.ui.components.figure.boxes import about_faults, as_vertices, boxes_of
+from augment.ui.components.figure.boxes import MAY_STICK_OUT, about_faults, as_vertices, boxes_of
 from augment.ui.state.caches import MEGABYTE, RecordKey, remembered, sample_of
 from augment.ui.state.pools import partner_key
 
@@ -56,16 +55,20 @@ def is_far_beyond_white(image: Array) -> bool:
 
 
 def sample_card(
-    sample: Sample, longest: int = THUMBNAIL, stretch: bool = False, exact: bool = False, slack: float = math.inf
+    sample: Sample,
+    longest: int = THUMBNAIL,
+    stretch: bool = False,
+    exact: bool = False,
+    margins: Margins = MAY_STICK_OUT,
 ) -> Card:
     card = picture_card(sample.image, longest, stretch, exact)
     overlays = overlays_of(sample, min(longest, _LARGEST_OVERLAY))
-    return card | annotations(sample, overlays, (card["height"], card["width"]), slack)
+    return card | annotations(sample, overlays, (card["height"], card["width"]), margins)
 
 
-def annotations(sample: Sample, overlays: list[Overlay], size: Size, slack: float = math.inf) -> Card:
+def annotations(sample: Sample, overlays: list[Overlay], size: Size, margins: Margins = MAY_STICK_OUT) -> Card:
     """All that is drawn over a picture of this full size."""
-    boxes = boxes_of(sample, size, slack)
+    boxes = boxes_of(sample, size, margins)
     have_no_box = not any("points" in box for box in boxes)
     points = as_vertices(seen_points(sample.keypoints)) if sample.keypoints is not None and have_no_box else []
     return {"boxes": boxes, "points": points, "maps": [_map(overlay, sample) for overlay in overlays]}
@@ -88,7 +91,7 @@ def _background(colours: Array) -> str:
 def stored_card(dataset: RecordSet, sample: Sample, longest: int = THUMBNAIL) -> Card:
     """A record as the dataset has it, with the boxes marked that `check` finds fault with."""
     height, width, _ = sample.image.shape
-    return sample_card(sample, longest, slack=slack_for((height, width), dataset.contents.rounds_boxes))
+    return sample_card(sample, longest, margins=margins_for((height, width), dataset.contents))
 
 
 def weight_of(card: Card) -> int:
