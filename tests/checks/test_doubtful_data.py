@@ -89,3 +89,11 @@ def test_a_file_that_looks_like_a_mask_is_a_picture_if_an_annotation_names_it(tm
     assert len(open_dataset(folder_of(tmp_path / "alone", files))) == 1
     samples = open_dataset(folder_of(tmp_path / "named", files | {"a.json": json.dumps(document)}))
     assert [(s.name, len(s.boxes), s.mask) for s in samples] == [("a.jpg", 0, None), ("a.png", 1, None)]
+
+
+def test_a_name_that_fits_a_picture_and_its_guessed_mask_alike_means_the_picture(tmp_path):
+    document = json.loads(coco())
+    document["images"][0]["file_name"] = "a.png"
+    files = {"one/a.png": png(), "two/a.png": encoded(np.zeros((48, 64), np.uint8), "PNG")}
+    (sample,) = open_dataset(folder_of(tmp_path, files | {"a.json": json.dumps(document)}))
+    assert (sample.name, len(sample.boxes), sample.mask.shape) == ("one/a.png", 1, (48, 64))

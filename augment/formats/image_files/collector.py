@@ -45,7 +45,7 @@ class Collector:
             self._sorted = sort_images(listing.images, listing, self._source)
         else:  # What lies around a lone file is not asked for, and may be vast.
             self._sorted = Sorted(listing.images)
-        self._finder = ImageFinder(listing, self._sorted.pictures)
+        self._finder = ImageFinder(listing, self._sorted.pictures, self._sorted.guessed_masks)
 
     @property
     def pictures(self) -> list[File]:
@@ -170,9 +170,7 @@ class Collector:
 
     def contents(self, format: str, unnamed_too: bool = True) -> Contents:
         """`unnamed_too` adds the pictures that no annotation names, as pictures with no objects."""
-        if misjudged := {
-            mask for mask in self._sorted.masks.values() if mask in self.items and not suggests_mask(mask.name)
-        }:
+        if misjudged := self._sorted.guessed_masks & self.items.keys():
             self._sorted = sort_images(self.listing.images, self.listing, self._source, misjudged)
         boxed = any(item.boxes is not None for item in self.items.values())
         unnamed = self._unnamed() if unnamed_too and self._asked.whole_folder else []

@@ -16,9 +16,9 @@ _MOST_COMPARED = 16
 
 
 class ImageFinder:
-    def __init__(self, listing: Listing, pictures: list[File]) -> None:
+    def __init__(self, listing: Listing, pictures: list[File], guessed_masks: set[File]) -> None:
         """`pictures` are those of its images that are no masks or previews. They win over a namesake."""
-        self.listing, self._pictures = listing, set(pictures)
+        self.listing, self._pictures, self._guessed_masks = listing, set(pictures), guessed_masks
         self._by_stem: dict[str, list[File]] = {}
         self._by_folder: dict[tuple[str, str], list[File]] = {}
         self._splits = {split_of_path(image.name, by_file_name=False) for image in pictures}
@@ -40,8 +40,7 @@ class ImageFinder:
         """The one image whose path agrees with `name` for longest, from its end."""
         if name in self._by_path:
             return self._by_path[name]
-        want = _parts(name)[::-1]
-        lengths = {image: _shared(_parts(image.name)[::-1], want) for image in self._by_stem.get(_stem(name), [])}
+        lengths = {image: _agreement(image, name) for image in self._by_stem.get(_stem(name), [])}
         longest = max(lengths.values(), default=0)
         best = [image for image, length in lengths.items() if length == longest]
         return best[0] if len(best) == 1 and longest else None
@@ -64,13 +63,16 @@ class ImageFinder:
             matches = [image for image in matches if _parts(image.name)[-1] == _parts(name)[-1]]
         if len(matches) < 2:
             return matches
-        scores = [(self._may_be_meant(image, name), *closeness(image, name, annotation)) for image in matches]
+        likely = self._likely_pictures(matches, name)
+        scores = [(image in likely, *closeness(image, name, annotation)) for image in matches]
         highest = max(scores)
         return [image for image, score in zip(matches, scores, strict=True) if score == highest]
 
-    def _may_be_meant(self, image: File, name: str) -> bool:
-        """A file that only looks like a mask is a picture if an annotation names it with its ending."""
-        return image in self._pictures or (_parts(image.name)[-1] == _parts(name)[-1] and not suggests_mask(image.name))
+    def _likely_pictures(self, matches: list[File], name: str) -> set[File]:
+        """A file that only looks like a mask is a picture if `name` fits it better than any picture."""
+        pictures = self._pictures.intersection(matches)
+        best = max((_agreement(picture, name) for picture in pictures), default=0)
+        return pictures | {mask for mask in self._guessed_masks.intersection(matches) if _agreement(mask, name) > best}
 
 
 def _parts(name: str) -> list[str]:
@@ -87,6 +89,11 @@ def _shared(first: list[str], second: list[str]) -> int:
     """How many agree from the start."""
     differing = (number for number, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))
+
+
+def _agreement(image: File, name: str) -> int:
+    """How many parts of its path agree with `name`, from the end."""
+    return _shared(_parts(image.name)[::-1], _parts(name)[::-1])
 
 
 def closeness(image: File, name: str, annotation: File) -> tuple[int, ...]:

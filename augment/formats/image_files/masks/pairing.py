@@ -39,6 +39,11 @@ class Sorted:
     also_asked: list[File] = field(default_factory=list)
     """All files in the folder that the user named for the masks."""
 
+    @property
+    def guessed_masks(self) -> set[File]:
+        """Those that only their pixels mark as masks."""
+        return {mask for mask in self.masks.values() if not names.suggests_mask(mask.name)}
+
 
 def sort_images(images: Sequence[File], listing: Listing, source: Source, annotated: Set[File] = frozenset()) -> Sorted:
     if source.masks == NO_MASKS:
