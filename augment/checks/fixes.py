@@ -20,29 +20,25 @@ class Fix(NamedTuple):
     """The fault is the writer's habit and shows only in some records, so the fix applies to all."""
 
 
-def _on_boxes(change: Callable[[Array, Size], Array]) -> Callable[[RecordSet, Record], Revision]:
+def _on_boxes(change: Callable[[Array, Size, float], Array]) -> Callable[[RecordSet, Record], Revision]:
+    """`change` gets the boxes, the picture's size, and how far a box may reach before it counts as in pixels."""
+
     def revise(dataset: RecordSet, record: Record) -> Revision:
         if "boxes" not in dataset.holds:
             return Revision()
         sample = record.annotations()
         height, width, _ = sample.image.shape
-        return Revision(boxes=change(sample.boxes, (height or 1, width or 1)))
+        return Revision(boxes=change(sample.boxes, (height or 1, width or 1), dataset.contents.farthest_box))
 
     return revise
 
 
-def _scale_boxes(dataset: RecordSet, record: Record) -> Revision:
-    def scale(boxes: Array, size: Size) -> Array:
-        return np.where(in_pixels(boxes, dataset.contents.farthest_box)[:, None], boxes / np.array(size * 2), boxes)
-
-    return _on_boxes(scale)(dataset, record)
+def _scaled(boxes: Array, size: Size, farthest: float) -> Array:
+    return np.where(in_pixels(boxes, farthest)[:, None], boxes / np.array(size * 2), boxes)
 
 
-def _clip_boxes(dataset: RecordSet, record: Record) -> Revision:
-    def clip(boxes: Array, _: Size) -> Array:
-        return np.where(in_pixels(boxes, dataset.contents.farthest_box)[:, None], boxes, np.clip(boxes, 0, 1))
-
-    return _on_boxes(clip)(dataset, record)
+def _clipped(boxes: Array, _: Size, farthest: float) -> Array:
+    return np.where(in_pixels(boxes, farthest)[:, None], boxes, np.clip(boxes, 0, 1))
 
 
 def _drop_bad_boxes(dataset: RecordSet, record: Record) -> Revision:
@@ -93,20 +89,20 @@ def _to_rgb(_: RecordSet, record: Record) -> Revision:
 FIXES = {
     "swap-axes": Fix(
         "Exchange x and y in every box, in all records if it is common.",
-        _on_boxes(lambda b, _: b[:, [1, 0, 3, 2]]),
+        _on_boxes(lambda b, *_: b[:, [1, 0, 3, 2]]),
         spreads=True,
     ),
     "swap-divisors": Fix(
         "Rescale boxes whose x was divided by the height, and y by the width.",
-        _on_boxes(lambda boxes, size: boxes * np.array(size[::-1] * 2) / np.array(size * 2)),
+        _on_boxes(lambda boxes, size, _: boxes * np.array(size[::-1] * 2) / np.array(size * 2)),
         spreads=True,
     ),
-    "scale-boxes": Fix("Divide boxes that are in pixels by the image's size.", _scale_boxes),
+    "scale-boxes": Fix("Divide boxes that are in pixels by the image's size.", _on_boxes(_scaled)),
     "sort-corners": Fix(
         "Put each box's smaller coordinates first.",
-        _on_boxes(lambda boxes, _: np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)),
+        _on_boxes(lambda boxes, *_: np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)),
     ),
-    "clip-boxes": Fix("Cut boxes to the image.", _clip_boxes),
+    "clip-boxes": Fix("Cut boxes to the image.", _on_boxes(_clipped)),
     "drop-bad-boxes": Fix("Remove boxes that are NaN or have no area, with their classes.", _drop_bad_boxes),
     "drop-repeated-boxes": Fix("Keep only the first of equal boxes.", _drop_repeated_boxes),
     "count-from-one": Fix("Add 1 to the class id of every box, in all records.", _count_from_one, spreads=True),
