@@ -70,9 +70,11 @@ class ImageFinder:
 
     def _likely_pictures(self, matches: list[File], name: str) -> set[File]:
         """A file that only looks like a mask is a picture if `name` fits it better than any picture."""
-        pictures = self._pictures.intersection(matches)
+        pictures, masks = self._pictures.intersection(matches), self._guessed_masks.intersection(matches)
+        if not masks:
+            return pictures
         best = max((_agreement(picture, name) for picture in pictures), default=0)
-        return pictures | {mask for mask in self._guessed_masks.intersection(matches) if _agreement(mask, name) > best}
+        return pictures | {mask for mask in masks if _agreement(mask, name) > best}
 
 
 def _parts(name: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from augment.core.errors import AugscopeError, RemediableError
 from augment.core.findings import Finding
@@ -39,7 +40,7 @@ class Sorted:
     also_asked: list[File] = field(default_factory=list)
     """All files in the folder that the user named for the masks."""
 
-    @property
+    @cached_property
     def guessed_masks(self) -> set[File]:
         """Those that only their pixels mark as masks."""
         return {mask for mask in self.masks.values() if not names.suggests_mask(mask.name)}
