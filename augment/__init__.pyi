@@ -2,8 +2,12 @@
 from .core.errors import AugscopeError, NetworkError, RecordError
 from .core.sample import Sample
 from .datasets.dataset import Dataset, open_dataset
+from .interop.importing.sources import import_pipeline
+from .interop.notebook.exploring import explore
 from .interop.pytorch import Augmented, collate
 from .interop.stream import Stream
+from .ops.added.own import op
+from .ops.parameters import Number
 from .pipeline.pipeline import Pipeline
 
 __all__ = [
@@ -11,10 +15,14 @@ __all__ = [
     "AugscopeError",
     "Dataset",
     "NetworkError",
+    "Number",
     "Pipeline",
     "RecordError",
     "Sample",
     "Stream",
     "collate",
+    "explore",
+    "import_pipeline",
+    "op",
     "open_dataset",
 ]

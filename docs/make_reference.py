@@ -9,7 +9,6 @@ from augment import Pipeline, open_dataset
 from augment.core.codecs import to_pillow
 from augment.core.pixels import visible
 from augment.ops import OPS
-from augment.ops.declaration import Family
 from augment.pipeline.config import format_config
 from augment.pipeline.reference import describe_ops
 from augment.pipeline.steps import rescaling_step
@@ -54,7 +53,7 @@ def _section(op: dict[str, Any]) -> str:
 
 def reference() -> str:
     parts = [_INTRODUCTION.format(discontinuous=", ".join(f"`{name}`" for name, op in OPS.items() if op.discontinuous))]
-    for family in Family:
+    for family in dict.fromkeys(op["family"] for op in describe_ops()):
         parts += [f"## {family}\n", *(_section(op) for op in describe_ops() if op["family"] == family)]
     return "\n".join(parts)
 

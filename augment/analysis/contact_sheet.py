@@ -51,17 +51,17 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
         except AugscopeError:
             pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
             continue
-        sheet.paste(_annotated(result, stretch=rescaling_step(draw.pipeline.steps) is not None), (left, top))
+        sheet.paste(annotated(result, stretch=rescaling_step(draw.pipeline.steps) is not None), (left, top))
     sheet.save(buffer := io.BytesIO(), format, quality=85)
     return buffer.getvalue()
 
 
-def _annotated(sample: Sample, stretch: bool) -> Image.Image:
+def annotated(sample: Sample, stretch: bool, side: int = _SIDE) -> Image.Image:
     picture = codecs.to_pillow(visible(sample.image, stretch)).convert("RGB")
-    width, height = (max(1, round(n * _SIDE / max(picture.size))) for n in picture.size)
-    method = Image.Resampling.NEAREST if max(picture.size) < _SIDE else Image.Resampling.BICUBIC
+    width, height = (max(1, round(n * side / max(picture.size))) for n in picture.size)
+    method = Image.Resampling.NEAREST if max(picture.size) < side else Image.Resampling.BICUBIC
     picture = picture.resize((width, height), method)
-    for overlay in overlays_of(sample, _SIDE):
+    for overlay in overlays_of(sample, side):
         painted = Image.fromarray(paint(overlay, sample).pixels).resize(picture.size, Image.Resampling.NEAREST)
         picture.paste(painted, mask=painted.getchannel("A").point(lambda alpha: round(alpha * OPACITY)))
 

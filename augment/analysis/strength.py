@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from augment.ops import OPS
 from augment.ops.effects import KeepBoxes, Refit, Resample
+from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.editing import with_steps
 from augment.pipeline.pipeline import Pipeline
@@ -28,7 +28,7 @@ def _scaled(step: Step, after: Step | None, strength: float) -> Step:
         return replace(step, branches=tuple(_scaled_steps(branch, strength) for branch in step.branches))
     if step.rules.swap_classes:  # Half a turn is what makes a 6 a 9, so it runs less and turns as far.
         return replace(step, p=min(step.p * strength, 1))
-    declared = OPS[step.op]
+    declared = op_named(step.op)
     values = {
         name: _towards(step.values[name], rest, strength, declared.parameters[name])
         for name, rest in _weakest(step, after).items()
@@ -48,7 +48,7 @@ def _scaled(step: Step, after: Step | None, strength: float) -> Step:
 
 def _weakest(step: Step, after: Step | None) -> dict[str, float]:
     """The values that the step has at strength 0."""
-    declared = OPS[step.op]
+    declared = op_named(step.op)
     if after and after.op == declared.margin_for and not after.drawn:
         return {name: value for name, value in after.values.items() if name in declared.parameters}
     return declared.neutral if declared.weakest is None else declared.weakest

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from augment.ops import OPS
+from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Number, Pair
 from augment.pipeline.editing import with_step, with_steps
 from augment.pipeline.pipeline import Pipeline
@@ -68,8 +68,8 @@ def sweep_parameters(pipeline: Pipeline) -> list[SweepParameter]:
     for title, step in _titled(pipeline.steps):
         seen[title] += 1
         title += f" {seen[title]}" if seen[title] > 1 else ""
-        area = sampler.area if (sampler := OPS[step.op].sampler) else None
-        for name, declared in OPS[step.op].parameters.items():
+        area = sampler.area if (sampler := op_named(step.op).sampler) else None
+        for name, declared in op_named(step.op).parameters.items():
             is_a_colour = isinstance(step.values[name], tuple) and not isinstance(declared, Pair)
             if isinstance(declared, Number) and not is_a_colour:
                 label = f"{title}: {name}".replace("_", " ")

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Format, Task
+from augment.cli.importing import load_pipeline
+from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, Format, OpsFiles, Task
 from augment.cli.output import progress_bar, say, say_written, warn, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 from augment.core.errors import AugscopeError
@@ -54,11 +55,12 @@ def export(
     resume: Annotated[bool, Option("--resume", help="Finish an export that stopped.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
     job: Annotated[str | None, _value("FILE", "Run a saved job, or the job in a manifest.")] = None,
+    ops: OpsFiles = None,
     *,
     reading: SourceOptions,
 ) -> None:
     """Write augmented records in your trainer's format, with their config and a manifest."""
-    from augment.export.job import load_job, make_job
+    from augment.export.job import code_changed_since, load_job, make_job
     from augment.export.plan import plan_export
     from augment.export.run import run_export
     from augment.jobs.export import records_in_words, report_export
@@ -77,8 +79,10 @@ def export(
     elif reading.any_given():
         raise AugscopeError("A job says how its source is read. To read it otherwise, give SOURCE and OUT too.")
     chosen = Pipeline.from_config(fields["pipeline"], job or "") if fields.get("pipeline") else None
-    chosen = Pipeline.load(pipeline) if pipeline else chosen
+    chosen = load_pipeline(pipeline) if pipeline else chosen
     if chosen:
+        for difference in code_changed_since(job, chosen) if job else ():
+            warn(f"Warning: {difference}")
         fields["pipeline"] = (chosen if seed is None else replace(chosen, seed=seed)).to_config()
     out = out or fields.get("out") or ""
     given = {

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from augment.cli import examine, export, pipelines, serve, tune
+from augment.cli import examine, export, importing, pipelines, serve, tune
 from augment.cli.output import say, warn
 from augment.core.errors import AugscopeError, JobError, explain
 from augment.flags import as_flag
@@ -46,6 +46,7 @@ for command in (
     pipelines.codegen,
 ):
     app.command()(command)
+app.command("import")(importing.import_)
 app.command()(tune.stats)
 app.command()(tune.trial)
 

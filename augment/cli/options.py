@@ -9,7 +9,20 @@ from augment.formats.registry import DEFAULT_FORMAT, WRITABLE
 SOURCE_HELP = (
     "An image, folder, zip, TFRecord file, glob, name@N, annotation file, URL, sample:photos or sample:digits."
 )
-PIPELINE_HELP = "A config file, or a preset such as inception."
+PIPELINE_HELP = "A config file, a preset such as inception, or whatever the command import takes."
+
+
+def _load_ops(files: list[str] | None) -> None:
+    if files:
+        from augment.ops.added import own_files
+
+        own_files.load(files)
+
+
+OpsFiles = Annotated[
+    list[str] | None,
+    Option("--ops", metavar="FILE", help="Run this Python file, for the ops of your own in it.", callback=_load_ops),
+]
 SourcePath = Annotated[str, Argument(metavar="SOURCE", help=SOURCE_HELP)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Format = Annotated[

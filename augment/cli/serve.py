@@ -1,10 +1,13 @@
 """`open`."""
 
+import threading
+import webbrowser
 from typing import Annotated
 
 from typer import Argument, Option
 
-from augment.cli.options import PIPELINE_HELP, SOURCE_HELP
+from augment.cli.importing import load_pipeline
+from augment.cli.options import PIPELINE_HELP, SOURCE_HELP, OpsFiles
 from augment.cli.source_options import SourceOptions, with_source_options
 
 
@@ -20,10 +23,18 @@ def open_app(
     data_root: Annotated[
         str | None, Option(metavar="DIR", help="Serve others: read only here, and ask for a token.")
     ] = None,
+    ops: OpsFiles = None,
     *,
     reading: SourceOptions,
 ) -> None:
     """Open the app in a browser. This is what `augscope` alone does."""
     from augment.ui.server.app import serve
 
-    serve(reading.source(source), pipeline, host, port, data_root, browser=not no_browser)
+    def announce(link: str) -> None:
+        print(f"Augscope is at {link}\nPress Ctrl-C to stop it.", flush=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+    if pipeline:
+        load_pipeline(pipeline)  # So that a fault in it shows here, and not on the page.
+    serve(reading.source(source), pipeline, host, port, data_root, announce)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from augment.cli.options import PIPELINE_HELP, Json, SourcePath
+from augment.cli.importing import load_pipeline
+from augment.cli.options import PIPELINE_HELP, Json, OpsFiles, SourcePath
 from augment.cli.output import progress_bar, say, say_json, say_table, warn_of
 from augment.cli.source_options import SourceOptions, with_source_options
 
@@ -22,6 +23,7 @@ def stats(
     layout: Annotated[str, Option(metavar="auto|nchw|nhwc|flat", help="Of the model's input.")] = "auto",
     scaling: Annotated[str, Option(metavar="0..1|0..255|-1..1|imagenet", help="Of the model's input.")] = "0..1",
     as_json: Json = False,
+    ops: OpsFiles = None,
     *,
     reading: SourceOptions,
 ) -> None:
@@ -29,10 +31,9 @@ def stats(
     from augment.analysis import figures, fragility, statistics
     from augment.analysis import report as reporting
     from augment.jobs.opening import open_and_warn
-    from augment.pipeline.pipeline import Pipeline
     from augment.storage.destination import write_file
 
-    chosen, tested = Pipeline.load(pipeline), None
+    chosen, tested = load_pipeline(pipeline), None
     dataset = open_and_warn(reading.source(source), warn_of)
     if model:
         with progress_bar("Testing the model") as progress:
@@ -62,16 +63,16 @@ def trial(
     ] = False,
     recipe: Annotated[str, Option(metavar="adam|tutorial", help="Adam for 20 epochs, or plain SGD for 138.")] = "adam",
     as_json: Json = False,
+    ops: OpsFiles = None,
     *,
     reading: SourceOptions,
 ) -> None:
     """Train a small model with and without a pipeline, and say whether it helped."""
     from augment.analysis.trial import PROXY
     from augment.jobs.trial import TrialRequest
-    from augment.pipeline.pipeline import Pipeline
 
     request = TrialRequest(
-        pipeline=Pipeline.load(pipeline).to_config(),
+        pipeline=load_pipeline(pipeline).to_config(),
         source=reading.source(source),
         records=records,
         seeds=seeds,

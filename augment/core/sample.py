@@ -10,6 +10,7 @@ import numpy as np
 from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError
 from augment.core.objects import DeferredMasks, Objects, Polygons
+from augment.core.wording import counted, some
 
 Content = Literal[
     "image",
@@ -31,6 +32,7 @@ Content = Literal[
 ]
 """What a dataset's samples can hold, and so what a format can or cannot store."""
 _MOST_TARGETS_SHOWN = 8
+_NAMED_IN_A_REPR = ("label_vector", "mask", "polygons", "oriented_boxes", "instance_masks", "keypoints")
 
 
 def no_boxes() -> Array:
@@ -57,7 +59,7 @@ class _DrawnWhenRead:
         vars(sample)[self._name] = masks
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """A picture with its annotations. A pipeline takes one and returns another."""
 
@@ -122,6 +124,24 @@ class Sample:
             )
         if self.polygons is not None or self.oriented_boxes is not None or self.box_fields:
             _require_one_for_each_box(self)
+
+    def __repr__(self) -> str:
+        has = [name for name in _NAMED_IN_A_REPR if vars(self)[name] is not None] + list(self.layers)
+        words = [f"{'×'.join(map(str, self.image.shape))} {self.image.dtype}"]
+        words += [f"label {shown}"] if (shown := self.label_name or self.label) is not None else []
+        words += [counted(len(self.boxes), "box", "boxes")] * bool(len(self.boxes))
+        words += [f"with {some(has, 5)}"] * bool(has) + [f"fields {some(list(self.fields), 3)}"] * bool(self.fields)
+        return f"<Sample {self.index}{f' {self.name[-40:]!r}' if self.name else ''}: {', '.join(words)}>"
+
+    def _repr_html_(self) -> str:
+        from augment.interop.notebook.display import sample_html
+
+        return sample_html(self)
+
+    def _repr_png_(self) -> bytes | None:
+        from augment.interop.notebook.display import sample_png
+
+        return sample_png(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the newer fields."""

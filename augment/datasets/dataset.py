@@ -2,22 +2,23 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import SupportsIndex
+from typing import Any, SupportsIndex, overload
 
 from augment.core.errors import AugscopeError
 from augment.core.findings import in_brief
 from augment.core.pool import Pool
 from augment.core.sample import Sample
+from augment.core.wording import counted
 from augment.datasets.opening import open_source
-from augment.datasets.pool import Pools
+from augment.datasets.pool import ChosenPool, Pools
 from augment.datasets.record_set import RecordSet
 from augment.storage.source import Source, as_range, as_shape
 
 
 class Dataset:
-    """Samples by `len()`, index and iteration. `open_dataset` makes one.
+    """Samples by `len()`, index, slice and iteration. `open_dataset` makes one.
 
     A damaged record raises a `RecordError` that names it, and the others can still be read by index.
     """
@@ -47,14 +48,67 @@ class Dataset:
     def __len__(self) -> int:
         return len(self._records)
 
-    def __getitem__(self, number: SupportsIndex) -> Sample:
-        return self._records[number]
+    @overload
+    def __getitem__(self, number: SupportsIndex) -> Sample: ...
+    @overload
+    def __getitem__(self, number: slice) -> "Selection": ...
+    def __getitem__(self, number: SupportsIndex | slice) -> "Sample | Selection":
+        return Selection(self, range(len(self))[number]) if isinstance(number, slice) else self._records[number]
 
     def __iter__(self) -> Iterator[Sample]:
         return iter(self._records)
 
     def __repr__(self) -> str:
         return f"<Dataset {self._records.source.path!r} ({self._records.contents.format})>"
+
+    def _repr_html_(self) -> str:
+        from augment.interop.notebook.display import dataset_html
+
+        return dataset_html(self)
+
+
+class Selection(Sequence[Sample]):
+    """Some records of a dataset, as a slice gives them. Each keeps its index, and so its draws."""
+
+    def __init__(self, dataset: Dataset, indices: Sequence[int]) -> None:
+        self.dataset, self.indices = dataset, indices  # The names that PyTorch's Subset has.
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @overload
+    def __getitem__(self, number: int) -> Sample: ...
+    @overload
+    def __getitem__(self, number: slice) -> "Selection": ...
+    def __getitem__(self, number: int | slice) -> "Sample | Selection":
+        if isinstance(number, slice):
+            return Selection(self.dataset, self.indices[number])
+        return self.dataset[self.indices[number]]
+
+    def _pool(self) -> Pool:
+        """For `Pipeline.bind`."""
+        return ChosenPool(self.dataset._records, self.indices)
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'record')} of {self.dataset!r}>"
+
+    def _repr_html_(self) -> str:
+        from augment.interop.notebook.display import dataset_html
+
+        return dataset_html(self)
+
+
+def as_selection(samples: Any) -> Selection | None:
+    """For a dataset, a slice of one, or a PyTorch `Subset` of either."""
+    if isinstance(samples, Dataset):
+        return samples[:]
+    is_subset = hasattr(samples, "indices") and hasattr(samples, "dataset")
+    # A subclass may change what an item is.
+    if not (
+        is_subset and type(samples).__name__ in ("Subset", "Selection") and (whole := as_selection(samples.dataset))
+    ):
+        return None
+    return Selection(whole.dataset, [whole.indices[number] for number in map(int, samples.indices)])
 
 
 def open_dataset(

@@ -1,8 +1,10 @@
 """The records of a dataset that may be mixed into one of its own."""
 
 import bisect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+
+import numpy as np
 
 from augment.core.errors import RecordError, RemediableError
 from augment.core.pool import Pool
@@ -11,6 +13,8 @@ from augment.core.sample import Sample
 from augment.datasets.record_set import Address, Numbers, RecordSet
 from augment.formats.record import Record
 from augment.formats.split_names import is_held_out, kind_of_split
+
+_FRAMES = "Sequences of frames cannot be mixed. Remove the mixing step, or switch it off."
 
 
 class RecordPool(Pool):
@@ -36,7 +40,7 @@ class RecordPool(Pool):
     @cached_property
     def _in_split(self) -> Numbers:
         if "frames" in self.dataset.holds:
-            raise RemediableError("Sequences of frames cannot be mixed. Remove the mixing step, or switch it off.")
+            raise RemediableError(_FRAMES)
         return self.dataset.numbers_by_split()[self.split]
 
     @property
@@ -84,6 +88,28 @@ class RecordPool(Pool):
     @property
     def shifts_box_ids(self) -> bool:
         return self.dataset.contents.shifts_box_ids
+
+
+class ChosenPool(RecordPool):
+    """Records that a program has chosen, such as one fold. It takes their word that they are for training."""
+
+    def __init__(self, dataset: RecordSet, numbers: Sequence[int]) -> None:
+        super().__init__(dataset, None)
+        self._listed = np.unique(np.asarray(numbers, np.int64))
+
+    @property
+    def _numbers(self) -> Numbers:
+        if "frames" in self.dataset.holds:
+            raise RemediableError(_FRAMES)
+        return self._listed
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        numbers = enumerate(self._listed.tolist())
+        return {self.dataset.index(self.dataset.address(number)): place for place, number in numbers}
+
+    def place_of(self, index: int) -> int:
+        return self._places.get(index, index)
 
 
 def training_split(dataset: RecordSet) -> str | None:

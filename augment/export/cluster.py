@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from augment.core.errors import AugscopeError, JobError, missing_extra
+from augment.core.user_code import PythonFile
 from augment.datasets.record_set import RecordSet
 from augment.datasets.snapshot import Snapshot
 from augment.export.job import Job
 from augment.export.plan import Task, open_for
 from augment.export.shards import Receipt, write_shard
+from augment.ops.added import own_files
 from augment.storage.listing import SAMPLES
 
 
@@ -25,10 +27,11 @@ def write_on_cluster(tasks: list[Task], address: str, digest: str) -> Iterator[t
     except (OSError, ValueError):
         raise AugscopeError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
     run = uuid.uuid4().hex  # Workers open the source anew for each run, since it may have changed.
+    ops = own_files.running()
     with client:
         if not client.nthreads():  # Not an error, since a cluster may start workers when it sees tasks.
             logging.getLogger(__name__).warning("Waiting for a worker. Start one with: dask worker %s", address)
-        futures = {client.submit(_write, task, digest, run, pure=False): task for task in tasks}
+        futures = {client.submit(_write, task, digest, run, ops, pure=False): task for task in tasks}
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
@@ -36,7 +39,8 @@ def write_on_cluster(tasks: list[Task], address: str, digest: str) -> Iterator[t
             raise JobError(f"The cluster lost a shard for good ({error}).") from None
 
 
-def _write(task: Task, digest: str, run: str) -> Receipt:
+def _write(task: Task, digest: str, run: str, ops: list[PythonFile]) -> Receipt:
+    own_files.run(ops)
     dataset, snapshot = _opened(task.job.model_dump_json(), tuple(task.starts), digest, run)
     return write_shard(task, dataset, snapshot, 1, lambda _: None)
 

@@ -8,12 +8,14 @@ from typing import Any
 
 from augment.core.errors import JobError
 from augment.core.remedies import as_argument
-from augment.export.plan import ExportPlan, config_text
+from augment.export.plan import ExportPlan, config_text, pipeline_for
 from augment.export.shards import Hashing, Receipt
 from augment.formats.label_maps import Names
 from augment.formats.manifest import FORMAT, MANIFEST, PIPELINE, VERSION
 from augment.formats.record_list import RECORD_LIST
 from augment.formats.writer import Finished, Shard
+from augment.pipeline.added_code import code_of
+from augment.pipeline.pipeline import Pipeline
 from augment.storage.destination import Folder
 
 Manifest = dict[str, Any]
@@ -22,7 +24,10 @@ Manifest = dict[str, Any]
 def header_of(plan: ExportPlan) -> Manifest:
     """How a manifest and a note of unfinished work begin."""
     versions = {"format": FORMAT, "version": VERSION, "augscope": version("augscope")}
-    return versions | {"job": plan.job.description(), "fingerprint": plan.fingerprint}
+    code = code_of(pipeline_for(plan.job, held_out=False) or Pipeline())
+    return (
+        versions | {"job": plan.job.description(), "fingerprint": plan.fingerprint} | ({"code": code} if code else {})
+    )
 
 
 def files_beside_the_shards(plan: ExportPlan) -> list[str]:

@@ -12,6 +12,8 @@ from augment.datasets.edits import Edit
 from augment.formats.manifest import check_version
 from augment.formats.registry import DEFAULT_FORMAT
 from augment.formats.writer import Compression, Encoding, YoloTask
+from augment.pipeline.added_code import code_of
+from augment.pipeline.pipeline import Pipeline
 from augment.storage.files import File
 from augment.storage.source import Source
 
@@ -86,13 +88,27 @@ def stored_job(fields: Any, name: str) -> Job:
 
 def load_job(path: str) -> Job:
     """Reads a job file, or the job in a manifest."""
+    fields = _read_json(path)
+    check_version(fields, path)
+    return stored_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)
+
+
+def code_changed_since(path: str, pipeline: Pipeline) -> list[str]:
+    """If the file is a manifest: the ops whose code is not that which its export ran."""
+    then = _read_json(path).get("code")
+    return [
+        f"the op {name} from {code['origin']} is not the one that {path} records, so the records may differ."
+        for name, code in code_of(pipeline).items()
+        if isinstance(then, dict) and name in then and then[name] != code
+    ]
+
+
+def _read_json(path: str) -> Any:
     try:
         text = File(path, os.path.expanduser(path)).text()  # noqa: PTH111 - Path raises for an unknown user
     except OSError as error:
         raise AugscopeError(f"{explain(error)} Give a job file or a manifest.") from None
     try:
-        fields = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise AugscopeError(f"{path} is not JSON ({error}). Download the job from the Export page.") from None
-    check_version(fields, path)
-    return stored_job(fields.get("job", fields) if isinstance(fields, dict) else fields, path)

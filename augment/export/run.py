@@ -108,9 +108,10 @@ def _require_the_same_job(plan: ExportPlan, folder: Folder, earlier: Manifest) -
         before["pipeline"] = now["job"]["pipeline"]
     # Whether bad records are skipped changes no shard that was finished.
     changed = [key for key, value in now["job"].items() if before[key] != value and key != "skip_bad"]
-    changed += [key for key in ("fingerprint", "augscope") if earlier.get(key) != now[key]]
+    changed += [key for key in ("fingerprint", "augscope", "code") if earlier.get(key) != now.get(key)]
     if changed:
-        what = {"augscope": "the Augscope version", "fingerprint": '"source"'}.get(changed[0], f'"{changed[0]}"')
+        in_words = {"augscope": "the Augscope version", "fingerprint": '"source"', "code": "the code of an op"}
+        what = in_words.get(changed[0], f'"{changed[0]}"')
         raise RemediableError(f"{folder.name} cannot be resumed: {what} has changed since.", _OVERWRITE)
 
 

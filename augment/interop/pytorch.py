@@ -16,10 +16,12 @@ from augment.core.objects import BOX_FLAGS, box_flags_among
 from augment.core.pool import Pool
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
-from augment.datasets.dataset import Dataset
+from augment.datasets.dataset import Dataset, Selection, as_selection
 from augment.datasets.pool import Pools
+from augment.interop.items import Items
 from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import mixes
+from augment.pipeline.training.boxes import checked_format, to_format
 
 _PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
 _ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
@@ -29,21 +31,35 @@ _ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
 class Augmented:
     """Item `i` is a dict of arrays: `image` (C×H×W float32), `index`, and whichever annotations there are.
 
-    The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
-    `include` adds "polygons", "layers", "name", "fields" or "box_fields".
+    `dataset` is what `open_dataset` gives, a slice or a `Subset` of it, or any sequence of `Sample`s or of
+    (image, target). The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
+    `include` adds "polygons", "layers", "name", "fields" or "box_fields". Boxes are ymin, xmin, ymax, xmax in 0..1,
+    unless `box_format` is pascal_voc, coco, yolo or albumentations.
     A pipeline that mixes draws its partners from the dataset, unless it has been bound to another.
     """
 
-    def __init__(self, dataset: Dataset, pipeline: Pipeline, *, include: Collection[str] = ()) -> None:
+    def __init__(
+        self, dataset: Any, pipeline: Pipeline, *, include: Collection[str] = (), box_format: str | None = None
+    ) -> None:
         self._include = (include,) if isinstance(include, str) else tuple(include)
         if unknown := [name for name in self._include if name not in _ON_REQUEST]:
             raise AugscopeError(f'"{unknown[0]}" cannot be included. {suggestion(unknown[0], _ON_REQUEST)}')
-        self._dataset, self._pipeline, self._pools = dataset, pipeline, Pools(dataset._records)
-        self._bound: dict[Pool, Pipeline] = {}
+        self._box_format = checked_format(box_format)
+        self._dataset = dataset if isinstance(dataset, Dataset) else as_selection(dataset) or Items(dataset)
+        self._pipeline = pipeline
+        self._prepare()
         len(dataset)  # Index once, here, and not in each worker.
-        if mixes(pipeline.steps) and dataset._records.holds & {"label", "label_name"}:
-            _ = dataset._records.inventory.classes  # Likewise: with no label map, it reads every record.
+        if mixes(pipeline.steps) and self._records is not None and self._records.holds & {"label", "label_name"}:
+            _ = self._records.inventory.classes  # Likewise: with no label map, it reads every record.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
+
+    def _prepare(self) -> None:
+        whole = self._dataset.dataset if isinstance(self._dataset, Selection) else self._dataset
+        self._records = whole._records if isinstance(whole, Dataset) else None
+        self._pools = Pools(self._dataset._records) if isinstance(self._dataset, Dataset) else None
+        self._bound: dict[Pool, Pipeline] = {}
+        if self._pools is None and self._pipeline.pool is None:
+            self._pipeline = self._pipeline.bind(self._dataset)
 
     def set_epoch(self, epoch: int) -> None:
         """Call it before each pass. The number is in shared memory, so persistent workers see it too."""
@@ -53,18 +69,22 @@ class Augmented:
         return len(self._dataset)
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        sample = self._bound_for(operator.index(number))(self._dataset[number], copy=self._epoch.value)
+        given = self._dataset[number]
+        sample = self._bound_for(operator.index(number))(given, copy=self._epoch.value)
         item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
-        per_box = _PER_BOX if "boxes" in self._dataset._records.holds else ("keypoints",)
+        holds = _contents_of(given) if self._records is None else self._records.holds
+        per_box = _PER_BOX if "boxes" in holds else ("keypoints",)
         values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box, *self._include)}
-        if "box_fields" in self._dataset._records.holds:
+        if "box_fields" in holds:
             values |= _box_flags(sample)
+        if "boxes" in holds and self._box_format:
+            values["boxes"] = to_format(sample.boxes, self._box_format, sample.image.shape[:2])
         return item | {key: value for key, value in values.items() if value is not None}
 
     def _bound_for(self, number: int) -> Pipeline:
-        if self._pipeline.pool is not None:
+        if self._pipeline.pool is not None or self._pools is None or self._records is None:
             return self._pipeline
-        pool = self._pools.at(self._dataset._records.address(number))
+        pool = self._pools.at(self._records.address(number))
         if pool not in self._bound:
             self._bound[pool] = drawing_from(self._pipeline, pool)
         return self._bound[pool]
@@ -74,9 +94,15 @@ class Augmented:
         return self.__dict__ if get_spawning_popen() else self.__dict__ | {"_epoch": self._epoch.value}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"_pools": Pools(state["_dataset"]._records), "_bound": {}} | state)
+        self.__dict__.update({"_box_format": None} | state)
+        self._prepare()
         if isinstance(self._epoch, int):
             self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)
+
+
+def _contents_of(sample: Sample) -> set[str]:
+    has_boxes = len(sample.boxes) or sample.box_labels is not None
+    return {*["boxes"] * bool(has_boxes), *["box_fields"] * bool(sample.box_fields)}
 
 
 def _box_flags(sample: Sample) -> dict[str, Array]:

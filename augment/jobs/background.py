@@ -15,6 +15,7 @@ from typing import IO, Any, Generic, Self, cast
 from augment.core.remedies import Message
 from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, format_event, parse_event
 from augment.jobs.request import Request, Result, read_request
+from augment.ops.added import own_files
 
 # The sliders come first. Yet beside any one busy program a job still gets a quarter of a core, where 19 would give 1%.
 NICENESS = 5
@@ -34,6 +35,8 @@ class BackgroundJob(Generic[Result]):
         self._ended = threading.Event()
 
     def start(self, has_room: Callable[[], bool] | None = None, on_end: Callable[[Self], None] | None = None) -> Self:
+        # They are no part of the request, which is stored, and must never name code to run.
+        self._ops = own_files.running() if self.request.code else []
         # Not `multiprocessing`: under Streamlit, a spawned process runs the page's script again.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "augment.jobs.child"],
@@ -99,7 +102,7 @@ class BackgroundJob(Generic[Result]):
             # A child that is stopped closes its pipes, perhaps in the middle of a line.
             with suppress(OSError, json.JSONDecodeError), self._process as process:
                 with cast(IO[str], process.stdin) as requests:
-                    requests.write(json.dumps(self.request.model_dump()))
+                    requests.write(json.dumps(self.request.model_dump() | {"ops": self._ops}))
                 for line in cast(IO[str], process.stdout):
                     self._hear(parse_event(line))
         finally:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 from augment.core.errors import explain
+from augment.core.user_code import PythonFile
 from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, format_event
 from augment.jobs.request import read_request
 
@@ -25,7 +26,12 @@ def _answer(text: str, send: Callable[[Event], None]) -> None:
             send(Progressed(done, total))
 
     try:
-        request = read_request(json.loads(text))
+        fields = json.loads(text)
+        if files := fields.pop("ops", None):
+            from augment.ops.added import own_files  # Late, so that a check does not wait for the ops.
+
+            own_files.run(PythonFile(*file) for file in files)
+        request = read_request(fields)
         result = request.run(progress, lambda message: send(Warned(message)))
         send(Finished(request.dump_result(result)))
     except Exception as error:

@@ -22,7 +22,7 @@ class ExportRequest(WritingRequest):
     resume: bool = False
 
     def inputs(self) -> dict[str, Any]:
-        return dict(self.job) | {"source": self.source, "stamp": self.stamp}
+        return dict(self.job) | {"source": self.source, "stamp": self.stamp, "code": self.code}
 
     def options_in_words(self) -> list[str]:
         job = self.job

@@ -31,6 +31,8 @@ class Request(BaseModel, Generic[Result]):
     source: Source
     stamp: str = ""
     """Stands for the state of the source's files, so that requests differ once those have changed."""
+    code: dict[str, dict[str, str]] = {}
+    """Likewise for the code of ops that are not Augscope's."""
 
     def inputs(self) -> dict[str, Any]:
         """By name. Where the result is written is not one of them."""

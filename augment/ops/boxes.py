@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
+from augment.core.geometry import VISIBLE
 from augment.ops.declaration import Canvas, Family, op, tensorflow_form
 from augment.ops.effects import KeepBoxes, Refit
 from augment.ops.parameters import Name, Number
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-3
 """In pixels. Boxes are float32 shares of the picture, so one of just the least size may seem a little smaller."""
+SHARE_ROUNDING = 1e-5
 
 
 @op(Family.BOXES, aliases=("SanitizeBoundingBoxes", "FilterAnnotations", "min box size"))
@@ -31,6 +33,21 @@ def tf_drop_small_boxes(s: Tensors, min_side: Tensor) -> Tensors:
         return s
     sides = (to_double(s["boxes"][:, 2:]) - to_double(s["boxes"][:, :2])) * to_double(size_of(s["image"]))
     return keep_objects(s, tf.reduce_all(sides + ROUNDING >= to_double(min_side), 1))
+
+
+@op(Family.BOXES, aliases=("overlap_thresh", "min_visibility"))
+def drop_cut_boxes(
+    min_visible: Annotated[float, Number("The share of a box that must be left.", (0, 1), limits=(0, 1))] = 0.3,
+) -> KeepBoxes:
+    """Drop each box of which the steps so far have cut off too much."""
+    return KeepBoxes(lambda boxes: boxes[:, VISIBLE] + SHARE_ROUNDING >= min_visible)
+
+
+@tensorflow_form(drop_cut_boxes)
+def tf_drop_cut_boxes(s: Tensors, min_visible: Tensor) -> Tensors:
+    if "boxes" not in s:
+        return s
+    return keep_objects(s, to_double(s["box_share"]) + SHARE_ROUNDING >= to_double(min_visible))
 
 
 @op(Family.BOXES, aliases=("tighten boxes", "masks_to_boxes", "rotate_method", "RecomputeBBox"), reads_outlines=True)

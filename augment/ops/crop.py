@@ -120,7 +120,7 @@ def tf_central_crop(s: Tensors, fraction: Tensor) -> Tensors:
     return window(s, start[0], start[1], size[0] - 2 * start[0], size[1] - 2 * start[1])
 
 
-@op(Family.CROP, aliases=("resize_with_crop_or_pad", "PadIfNeeded"), suit=sized(1.25), margin_for="random_crop")
+@op(Family.CROP, aliases=("resize_with_crop_or_pad",), suit=sized(1.25), margin_for="random_crop")
 def crop_or_pad(canvas: Canvas, height: Height, width: Width, fill: Ground = 0) -> Window:
     """Reach a size about the centre, by cropping or by padding."""
     return Window(int((canvas.height - height) / 2), int((canvas.width - width) / 2), (height, width), fill=fill)

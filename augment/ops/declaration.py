@@ -32,6 +32,8 @@ class Family(StrEnum):
     BOXES = "Boxes"
     MIXING = "Mixing"
     POLICY = "Policies"
+    OWN = "Your own"
+    WRAPPED = "Albumentations"
 
 
 class Canvas(NamedTuple):
@@ -78,7 +80,16 @@ class CropSampler(NamedTuple):
         return f"Lower {'the coverage or ' * bool(self.coverage)}the lowest area, or widen the aspect range."
 
 
-@dataclass(frozen=True, kw_only=True)
+class Code(NamedTuple):
+    """Where an op that is not Augscope's comes from."""
+
+    origin: str
+    """The name of the user's file, or of the library."""
+    version: str
+    """The file's SHA-256, or the library's release."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Op:
     name: str
     family: Family
@@ -91,37 +102,40 @@ class Op:
     wants_seed: bool
     returns: frozenset[Any]
     """The types of effect that its return annotation names. A policy has none."""
+    code: Code | None = None
 
     # The traits, which `op` takes by keyword.
-    aliases: tuple[str, ...]
+    aliases: tuple[str, ...] = ()
     """What people and other libraries call it, or their nearest op."""
-    check: Callable[[dict[str, Any]], None] | None
+    check: Callable[[dict[str, Any]], None] | None = None
     """Refuses combinations of values when a config is loaded."""
-    discontinuous: bool
+    discontinuous: bool = False
     """Its result can change much when its input is rounded differently."""
-    rescales: bool
+    rescales: bool = False
     """It leaves 0..1 on purpose."""
-    clips_to: tuple[str, str] | None
+    clips_to: tuple[str, str] | None = None
     """The two parameters between which it keeps all values."""
-    sampler: CropSampler | None
-    weakest: dict[str, float] | None
+    sampler: CropSampler | None = None
+    weakest: dict[str, float] | None = None
     """The values that it has at strength 0, if they are not the neutral ones."""
-    margin_for: str | None
+    margin_for: str | None = None
     """Just before a step of that op, its size is room for that step to shift in, and none at strength 0."""
-    suit: Callable[[Size, int], Entry] | None
+    suit: Callable[[Size, int], Entry] | None = None
     """What a new step should have for a picture of this size and these channels."""
-    probe: Probe | None
-    partners: int
+    probe: Probe | None = None
+    partners: int = 0
     """How many other records it mixes in. It gets their canvases as `partners`."""
-    reads_outlines: bool
+    reads_outlines: bool = False
     """Its boxes depend on the objects' polygons or masks."""
-    takes_any_range: bool
+    takes_any_range: bool = False
     """It paints over the picture, and does not take the values for colours."""
-    has_plain_eval: bool
+    has_plain_eval: bool = False
     """The default eval steps take its size and not its method, as version 1 did, unless the config asks for both."""
 
     @property
     def title(self) -> str:
+        if self.family is Family.WRAPPED:
+            return self.name.rpartition(".")[2]
         words = self.name.split("_")
         return " ".join(_SPELLINGS.get(word, word if place else word.capitalize()) for place, word in enumerate(words))
 
@@ -177,6 +191,7 @@ class Op:
 
 
 OPS: dict[str, Op] = {}
+"""Augscope's own. `lookup.op_named` also finds a user's, and those of Albumentations."""
 TENSORFLOW_FORMS: dict[str, Callable[..., Any]] = {}
 _CONTEXT = ("canvas", "seed", "partners")
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 GREY = [0.2989, 0.587, 0.114]
+ONE_LEVEL = 0.00392
+"""Channels that differ by less are grey but for rounding, and their hue means nothing."""
 
 
 def _factor(help: str, reach: float = 0.4, is_reach_elsewhere: bool = True) -> Number:
@@ -42,7 +44,7 @@ def tf_multiply_brightness(image: Tensor, factor: Tensor) -> Tensor:
     return tf.clip_by_value(image * factor, 0.0, 1.0)
 
 
-@op(Family.COLOR, aliases=("RandomPhotometricDistort", "RandomBrightnessContrast"))
+@op(Family.COLOR, aliases=("RandomPhotometricDistort",))
 def color_jitter(
     canvas: Canvas,
     seed: Seed,
@@ -108,7 +110,7 @@ def tf_color_jitter(
     return tf.ensure_shape(result, image.shape)
 
 
-@op(Family.COLOR, aliases=("RandomHSV", "HueSaturationValue", "augment_hsv"))
+@op(Family.COLOR, aliases=("RandomHSV", "augment_hsv"))
 def hsv_gains(
     canvas: Canvas,
     hue: Annotated[float, _turn(0.015)] = 0,
@@ -133,3 +135,59 @@ def tf_hsv_gains(image: Tensor, hue: Tensor = 0.0, saturation: Tensor = 1.0, val
     high, low = tf.reduce_max(image, 2, keepdims=True), tf.reduce_min(image, 2, keepdims=True)
     spread = tf.minimum(saturation, high / tf.maximum(high - low, 1e-20))
     return (high - (high - image) * spread) * tf.minimum(value, 1 / tf.maximum(high, 1e-20))
+
+
+def _added(help: str, reach: float) -> Number:
+    return Number(help, (-1, 1), [-reach, reach], 0, (-1, 1), is_reach_elsewhere=True)
+
+
+@op(Family.COLOR, aliases=("HueSaturationValue",))
+def hsv_shift(
+    canvas: Canvas,
+    hue: Annotated[float, _turn(0.1)] = 0,
+    saturation: Annotated[float, _added("Added to the S of HSV. Grey stays grey.", 0.12)] = 0,
+    value: Annotated[float, _added("Added to the V of HSV.", 0.08)] = 0,
+) -> Recolor:
+    """Turn the hue, and add to saturation and value, as Albumentations does."""
+    canvas.require_channels(1, 3)
+
+    def paint(planes: Array) -> None:
+        np.clip(planes, 0, 1, out=planes)
+        high = planes.max(axis=0)
+        spread = high - planes.min(axis=0)
+        wanted = np.clip(spread / np.maximum(high, ONE_LEVEL) + saturation, 0, 1)
+        planes[:] = (1 - (high - planes) / np.maximum(spread, ONE_LEVEL) * wanted) * np.clip(high + value, 0, 1)
+        if len(planes) == 3:
+            kernels.hue(planes.reshape(3, -1), np.float32(hue))
+
+    return Recolor(paint)
+
+
+@tensorflow_form(hsv_shift)
+def tf_hsv_shift(image: Tensor, hue: Tensor = 0.0, saturation: Tensor = 0.0, value: Tensor = 0.0) -> Tensor:
+    image = tf.clip_by_value(image, 0.0, 1.0)
+    high = tf.reduce_max(image, 2, keepdims=True)
+    spread = high - tf.reduce_min(image, 2, keepdims=True)
+    wanted = tf.clip_by_value(spread / tf.maximum(high, ONE_LEVEL) + saturation, 0.0, 1.0)
+    shifted = (1 - (high - image) / tf.maximum(spread, ONE_LEVEL) * wanted) * tf.clip_by_value(high + value, 0.0, 1.0)
+    return tf.ensure_shape(tf.image.adjust_hue(shifted * tf.ones(3), hue)[..., : tf.shape(image)[2]], image.shape)
+
+
+@op(Family.COLOR, aliases=("RandomBrightnessContrast", "convertScaleAbs"))
+def gain_and_offset(
+    gain: Annotated[float, _factor("Multiplies every value. Albumentations calls it contrast.", 0.2)] = 1,
+    offset: Annotated[float, _added("Added after that. Albumentations calls it brightness.", 0.2)] = 0,
+) -> Recolor:
+    """Multiply every value, add to it, and cut the result to 0..1."""
+
+    def paint(planes: Array) -> None:
+        planes *= np.float32(gain)
+        planes += np.float32(offset)
+        np.clip(planes, 0, 1, out=planes)
+
+    return Recolor(paint)
+
+
+@tensorflow_form(gain_and_offset)
+def tf_gain_and_offset(image: Tensor, gain: Tensor = 1.0, offset: Tensor = 0.0) -> Tensor:
+    return tf.clip_by_value(image * gain + offset, 0.0, 1.0)

@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
 from statistics import NormalDist
 from typing import Annotated, Any
+
+import yaml
 
 from augment.ops.declaration import Entry, Family, op
 from augment.ops.effects import Fill
@@ -87,6 +91,34 @@ def trivial_augment_wide(
         for name in entry.keys() & {"shift_x", "shift_y"}:
             entry |= {name: _any_of(map(int, _either_way(levels, 32))), "shift_in_pixels": True}
     return [_CLIP, *_one_or_none(warps + _torchvision_tones(levels, 0.99, 6))]
+
+
+@cache
+def _found_policies() -> Any:
+    return yaml.safe_load(Path(__file__).with_name("auto_augment.yaml").read_bytes())
+
+
+def _auto_augment_op(name: str, level: float, method: str, fill: Fill) -> Entry:
+    names = ["shear_x", "shear_y", "shift_x", "shift_y", "rotate", "brightness", "saturation", "contrast"]
+    names += ["sharpness", "posterize", "solarize", "autocontrast", "equalize", "invert"]
+    entries = _warps([level], 0.3, 150 / 331, 30, method=method, fill=fill) + _torchvision_tones([level], 0.9, 4)
+    return dict(zip(names, [*entries, {"op": "invert"}], strict=True))[name]
+
+
+@op(Family.POLICY, aliases=("AutoAugmentPolicy",), weakest={}, discontinuous=True)
+def auto_augment(
+    policy: Annotated[
+        str, Name("The dataset that it was found for.", ("imagenet", "cifar10", "svhn"), single=True)
+    ] = "imagenet",
+    method: Method = "nearest",
+    fill: _FixedFill = 0,
+) -> list[Entry]:
+    """AutoAugment, as torchvision has it: one of 25 pairs of ops that a search found."""
+    pairs = [
+        [_auto_augment_op(name, level / 9, method, fill) | {"p": chance} for name, chance, level in pair]
+        for pair in _found_policies()[policy]
+    ]
+    return [_CLIP, {"op": "one_of", "branches": [[first, _CLIP, second] for first, second in pairs]}, _CLIP]
 
 
 @op(Family.POLICY, aliases=("timm RandAugment", "rand-m9-mstd0.5-inc1"), weakest={"op_chance": 0}, discontinuous=True)

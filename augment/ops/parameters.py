@@ -1,8 +1,10 @@
 """The types that an op's parameters are declared with, and how a config writes their values."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,7 @@ from augment.core.wording import suggestion
 
 FAR_BEYOND_WHITE = 10
 """No normalised colour is as bright."""
+_LONGEST_PLAIN = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,10 @@ class Choice:
 
 @dataclass(frozen=True)
 class Number:
-    """A number, a range `[low, high]`, or `{choice: [...]}`."""
+    """A parameter with a slider. A config gives it a number, a range `[low, high]`, or `{choice: [...]}`.
+
+    Of its fields, `help`, `slider`, `neutral` and `limits` are public.
+    """
 
     help: str
     slider: tuple[float, float]
@@ -135,8 +141,12 @@ class Name:
     start: Any = None
     numbered: int = 0
     """How many of the names may also be given by their place, as in TensorFlow 1."""
+    single: bool = False
+    """Whether it takes no list."""
 
     def parse(self, raw: Any) -> Any:
+        if self.single:
+            return self._name(raw)
         if isinstance(raw, dict) and list(raw) == ["choice"]:
             raw = raw["choice"]
         if isinstance(raw, list | tuple) and raw:
@@ -162,7 +172,21 @@ class Flag:
         return raw
 
 
-Parameter = Number | Name | Flag
+@dataclass(frozen=True)
+class Plain:
+    """Any short value that JSON can hold, for another library to check. It has no slider."""
+
+    help: str
+    start: Any = None
+
+    def parse(self, raw: Any) -> Any:
+        with suppress(TypeError, ValueError, RecursionError):
+            if len(text := json.dumps(raw, allow_nan=False)) <= _LONGEST_PLAIN:
+                return json.loads(text)
+        raise AugscopeError(f"takes numbers, names and lists of them, in at most {_LONGEST_PLAIN} characters.")
+
+
+Parameter = Number | Name | Flag | Plain
 
 
 def written(value: Any) -> Any:

@@ -7,7 +7,7 @@ from augment.core.random import Seed, wide_units
 from augment.ops.crop import Ground, Height, Width
 from augment.ops.declaration import Canvas, Family, op, tensorflow_form
 from augment.ops.effects import Resample, Window
-from augment.ops.parameters import Flag, Name, Pair, side
+from augment.ops.parameters import Flag, Name, Number, Pair, side
 from augment.ops.resampling import LEGACY_METHODS, METHODS
 from augment.ops.tensorflow.moves import move, window
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double, wide_uniform
@@ -128,7 +128,7 @@ def tf_resize_longer(s: Tensors, size: Tensor, method: str = "bilinear", antiali
     return tf_resize(s, new[0], new[1], method, antialias)
 
 
-@op(Family.RESIZE, aliases=("large scale jitter", "RandomScale"), weakest={"scale_range": 1})
+@op(Family.RESIZE, aliases=("large scale jitter",), weakest={"scale_range": 1})
 def scale_jitter(
     canvas: Canvas,
     seed: Seed,
@@ -161,3 +161,43 @@ def tf_scale_jitter(
     factor = tf.reduce_min(to_double([height, width]) / old) * (low + (high - low) * wide_uniform(seed, []))
     new = tf.maximum(tf.cast(old * factor, tf.int32), 1)
     return tf_resize(s, new[0], new[1], method, antialias)
+
+
+@op(Family.RESIZE, aliases=("RandomScale", "random_image_scale", "rescale"))
+def resize_by(
+    canvas: Canvas,
+    factor: Annotated[float, Number("Of each side.", (0.1, 4), [0.5, 1.5], 1, (0.01, 100), curved=True)],
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+) -> Resample:
+    """Scale the picture, in proportion, by a factor. Its size changes with it."""
+    height, width = (max(int(n * factor), 1) for n in canvas.size)
+    return Resample(canvas.size, (height, width), method, antialias)
+
+
+@tensorflow_form(resize_by)
+def tf_resize_by(s: Tensors, factor: Tensor, method: str = "bilinear", antialias: bool = False) -> Tensors:
+    new = tf.maximum(tf.cast(to_double(size_of(s["image"])) * to_double(factor), tf.int32), 1)
+    return tf_resize(s, new[0], new[1], method, antialias)
+
+
+@op(Family.RESIZE, aliases=("keep_aspect_ratio_resizer", "RandomShortestSize", "ResizeShortestEdge"))
+def resize_within(
+    canvas: Canvas,
+    shorter: Annotated[int, side("The shorter side of the result, in pixels.", 600)],
+    longer: Annotated[int, side("The most that the longer side may be.", 1024)],
+    method: Method = "bilinear",
+    antialias: Antialias = False,
+) -> Resample:
+    """Scale the picture, in proportion, until its shorter or its longer side has a given length."""
+    height, width = (max(min(n * shorter // min(canvas.size), n * longer // max(canvas.size)), 1) for n in canvas.size)
+    return Resample(canvas.size, (height, width), method, antialias)
+
+
+@tensorflow_form(resize_within)
+def tf_resize_within(
+    s: Tensors, shorter: Tensor, longer: Tensor, method: str = "bilinear", antialias: bool = False
+) -> Tensors:
+    old, least, most = tf.shape(s["image"], tf.int64)[:2], tf.cast(shorter, tf.int64), tf.cast(longer, tf.int64)
+    new = tf.cast(tf.minimum(old * least // tf.reduce_min(old), old * most // tf.reduce_max(old)), tf.int32)
+    return tf_resize(s, tf.maximum(new[0], 1), tf.maximum(new[1], 1), method, antialias)

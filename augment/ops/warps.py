@@ -37,6 +37,10 @@ def _tilt(side: str) -> Number:
     return Number(f"How far the {side} recedes.", (-0.9, 0.9), None, 0, (-0.9, 0.9))
 
 
+def _stretch(side: str) -> Number:
+    return Number(f"A further factor on the {side} alone.", (0.1, 4), None, 1, (0.01, 100), curved=True)
+
+
 def _result_side(side: str) -> Number:
     return Number(
         f"{side} of the result. 0 keeps the picture's.", (0, 2048), limits=(0, 65500), whole=True, curved=True
@@ -48,6 +52,8 @@ def affine(
     canvas: Canvas,
     degrees: Annotated[float, Number("Anticlockwise.", (-180, 180), [-10, 10], 0)] = 0,
     scale: Annotated[float, Number("Above 1 zooms in.", (0.1, 4), [0.8, 1.2], 1, (0.01, 100), curved=True)] = 1,
+    stretch_x: Annotated[float, _stretch("width")] = 1,
+    stretch_y: Annotated[float, _stretch("height")] = 1,
     shift_x: Annotated[float, _shift("To the right")] = 0,
     shift_y: Annotated[float, _shift("Down")] = 0,
     shear_x: Annotated[float, _shear("Lower rows go to the right.")] = 0,
@@ -62,7 +68,7 @@ def affine(
     shift_in_pixels: Annotated[bool, Flag("The shifts are pixels, and not shares.")] = False,
     about_corner: Annotated[bool, Flag("Work about the top left corner, and not the centre.")] = False,
 ) -> Warp:
-    """Tilt, shear, turn, zoom and shift, in that order, in one warp. So the picture is blurred only once."""
+    """Tilt, stretch, shear, turn, zoom and shift, in that order, in one warp. So it is blurred only once."""
     size, middle = (height or canvas.height, width or canvas.width), 0 if about_corner else 0.5
     if about_corner and 1 + min(tilt_x, 0) + min(tilt_y, 0) < _NEAREST_DEPTH:
         raise AugscopeError("the two tilts put a corner behind the viewer. Make one of them smaller.")
@@ -72,7 +78,8 @@ def affine(
     matrix = (
         np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])
         @ [[1, 0, 0], [math.tan(math.radians(shear_y)), 1, 0], [0, 0, 1]]
-        @ [[1, math.tan(math.radians(shear_x)), 0], [0, 1, 0], [tilt_x / canvas.width, tilt_y / canvas.height, 1]]
+        @ [[1, math.tan(math.radians(shear_x)), 0], [0, 1, 0], [0, 0, 1]]
+        @ [[stretch_x, 0, 0], [0, stretch_y, 0], [tilt_x / canvas.width, tilt_y / canvas.height, 1]]
         @ [[1, 0, -middle * canvas.width], [0, 1, -middle * canvas.height], [0, 0, 1]]
     )
     return Warp(size, tuple(matrix.ravel().tolist()), fill, border, method)
@@ -83,6 +90,8 @@ def tf_affine(
     s: Tensors,
     degrees: Tensor = 0.0,
     scale: Tensor = 1.0,
+    stretch_x: Tensor = 1.0,
+    stretch_y: Tensor = 1.0,
     shift_x: Tensor = 0.0,
     shift_y: Tensor = 0.0,
     shear_x: Tensor = 0.0,
@@ -111,7 +120,8 @@ def tf_affine(
     matrix = (
         to_double([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])
         @ to_double([[1, 0, 0], [tf.tan(slant_y), 1, 0], [0, 0, 1]])
-        @ to_double([[1, tf.tan(slant_x), 0], [0, 1, 0], [to_double(tilt_x) / columns, to_double(tilt_y) / rows, 1]])
+        @ to_double([[1, tf.tan(slant_x), 0], [0, 1, 0], [0, 0, 1]])
+        @ to_double([[stretch_x, 0, 0], [0, stretch_y, 0], [to_double(tilt_x) / columns, to_double(tilt_y) / rows, 1]])
         @ to_double([[1, 0, -middle * columns], [0, 1, -middle * rows], [0, 0, 1]])
     )
     return project_image(s, matrix, size, fill, border, method)

@@ -37,7 +37,10 @@ def paint(stage: Stage, planes: Array, longest: int | None = None, partner: Part
     for effect in stage.effects:
         if isinstance(effect, Recolor):
             planes = as_float(planes)
-            painted = effect.paint(planes)
+            try:
+                painted = effect.paint(planes)
+            except AugscopeError as error:  # Code that is not ours can fail on any picture.
+                raise StepError(stage.step.where, str(error), stage.step.id) from error.__cause__
             planes = planes if painted is None else painted
         elif isinstance(effect, Move):
             planes, size = carrier.moved(planes, effect, size), effect.size

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from augment.core.arrays import Array
 from augment.core.pixels import share_outside
 from augment.core.wording import counted
-from augment.ops import OPS
 from augment.ops.effects import KeepBoxes, Mix, Refit, Resample, Window
+from augment.ops.lookup import op_named
 from augment.ops.parameters import FAR_BEYOND_WHITE, Between, Number
 from augment.pipeline.plan import Stage
 from augment.pipeline.steps import BranchStep, OpStep, Step, clips, walk
@@ -54,7 +54,7 @@ def misread_values(steps: tuple[Step, ...]) -> Iterator[Caution]:
     written = {step.id for step in walk(steps) if not isinstance(step, BranchStep)}  # Not what a policy makes of it.
     for step in (step for step in walk(steps, active=True) if step.id in written):
         for name, value in step.values.items():
-            if not isinstance(parameter := OPS[step.op].parameters[name], Number):
+            if not isinstance(parameter := op_named(step.op).parameters[name], Number):
                 continue
             most = value.high if isinstance(value, Between) else value
             if parameter.colour and isinstance(most, float | int) and most > FAR_BEYOND_WHITE:

@@ -9,10 +9,10 @@ import numpy as np
 from augment.core.errors import AugscopeError
 from augment.core.geometry import areas
 from augment.core.sample import Sample
-from augment.ops import OPS
 from augment.ops.declaration import Op, catalogue
 from augment.ops.effects import Window, per_channel
 from augment.ops.entries import SAMPLED_CROP
+from augment.ops.lookup import op_named
 from augment.pipeline.covering import bounds_of_vertices
 from augment.pipeline.editing import with_step, with_steps
 from augment.pipeline.entries import ClassRules
@@ -30,7 +30,7 @@ def own_crops(pipeline: Pipeline) -> list[Step]:
     """Those that search for a crop come first, and then those that draw their window."""
 
     def rank(step: Step) -> tuple[bool, bool]:
-        return OPS[step.op].sampler is None, not (OPS[step.op].wants_seed or step.drawn)
+        return op_named(step.op).sampler is None, not (op_named(step.op).wants_seed or step.drawn)
 
     return sorted(filter(_is_a_crop, walk(pipeline.steps)), key=rank)
 

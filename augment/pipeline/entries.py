@@ -8,8 +8,10 @@ from pydantic_core import core_schema
 from augment.core import limits
 from augment.core.errors import AugscopeError
 from augment.ops import OPS
-from augment.ops.declaration import Entry
+from augment.ops.added.own import OWN_OPS
+from augment.ops.declaration import Entry, Op
 from augment.ops.effects.annotations import ClassName
+from augment.ops.lookup import find_op, op_named
 from augment.ops.names import suggest_op
 from augment.ops.parameters import Flag, Number, Vector, shown
 from augment.pipeline.validation import Keys, parsed_as
@@ -20,6 +22,7 @@ BRANCHING = {ONE_OF: ("RandomChoice", "either"), RANDOM_ORDER: ("shuffle steps",
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 WEIGHTS = Vector("How often each branch is drawn, beside the others.", (0, 10), limits=(0, 1e6))
 _LONGEST_NAME = 500
+_IF_IT_IS_YOURS = "If it is your own, name its file with --ops, or import that in Python."
 
 
 class ClassRules(NamedTuple):
@@ -84,21 +87,23 @@ def read_op_name(entry: Any) -> str:
     name = entry.get("op") if isinstance(entry, dict) else None
     if not isinstance(name, str):
         raise AugscopeError('a step needs an "op", as in {op: flip_left_right, p: 0.5}.')
-    if name not in BRANCHING and name not in OPS:
-        raise AugscopeError(f"{shown(name)} is not an op. {_suggest_op(name)}")
+    if name not in BRANCHING and not find_op(name):
+        raise AugscopeError(f"{shown(name)} is not an op. {_suggest_op(name)} {_IF_IT_IS_YOURS}")
     return name
 
 
 def read_values(name: str, entry: Entry) -> StepValues:
     if "swap_classes" in entry and not can_swap_classes(name):
         raise AugscopeError('"swap_classes" is for a step that mirrors or turns the picture. Move it to that one.')
-    checked = _keys_of(name).read(entry)
     if name in BRANCHING:
+        checked = _keys_of_branching(name).read(entry)
         values = _of_branches(name, checked)
     else:
-        values = {key: checked[key] for key in OPS[name].parameters}
-        if check := OPS[name].check:
-            check(values)
+        declared = op_named(name)
+        checked = _keys_of(declared).read(entry)
+        values = {key: checked[key] for key in declared.parameters}
+        if declared.check:
+            declared.check(values)
     rules = ClassRules(*(checked.get(key, ()) for key in ClassRules._fields))
     return StepValues(values, checked["p"], checked["enabled"], rules)
 
@@ -119,16 +124,19 @@ def can_swap_classes(name: str) -> bool:
 
 
 @cache
-def _keys_of(name: str) -> Keys:
-    if name in BRANCHING:
-        own = {"weights": _checked_by(_weights)} if name == ONE_OF else {}
-        return Keys("parameter", {"branches": core_schema.any_schema(), **own, **_COMMON}, UNWRITTEN, required={})
-    parameters, defaults = OPS[name].parameters, OPS[name].defaults
+def _keys_of_branching(name: str) -> Keys:
+    own = {"weights": _checked_by(_weights)} if name == ONE_OF else {}
+    return Keys("parameter", {"branches": core_schema.any_schema(), **own, **_COMMON}, UNWRITTEN, required={})
+
+
+@cache
+def _keys_of(declared: Op) -> Keys:
+    parameters, defaults = declared.parameters, declared.defaults
     schemas = {key: parsed_as(parameter) for key, parameter in parameters.items()}
     required = {key: f'Add it, as in "{key}: {p.start}".' for key, p in parameters.items() if key not in defaults}
-    common = _COMMON | (_SWAP if can_swap_classes(name) else {})
+    common = _COMMON | (_SWAP if can_swap_classes(declared.name) else {})
     return Keys("parameter", schemas | common, defaults | UNWRITTEN, required)
 
 
 def _suggest_op(name: str) -> str:
-    return suggest_op(name, {op.name: op.aliases for op in OPS.values()} | BRANCHING)
+    return suggest_op(name, {op.name: op.aliases for op in (OPS | OWN_OPS).values()} | BRANCHING)

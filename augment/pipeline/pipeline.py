@@ -16,6 +16,7 @@ from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.pool import Pool, SamplePool
 from augment.core.random import record_key
 from augment.core.sample import Sample, changed
+from augment.core.wording import some
 from augment.ops.entries import resize_to
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
@@ -26,12 +27,14 @@ from augment.pipeline.planner import Planner, no_pool
 from augment.pipeline.settings import VERSION, Settings, read_top_level
 from augment.pipeline.sizes import training_resize, training_size
 from augment.pipeline.steps import ChoiceStep, OpStep, OrderStep, Step, active_ops, clips, read_steps, rescales
+from augment.pipeline.training.transform import Transform
 
 if TYPE_CHECKING:
     from augment.datasets.dataset import Dataset
+    from augment.interop.notebook.display import Grid
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Pipeline:
     """Call it on a `Sample`. The result depends only on the seed, the sample's index and the copy number.
 
@@ -42,7 +45,7 @@ class Pipeline:
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
     eval_steps: tuple[Step, ...] | None = None
-    pool: Pool | None = field(default=None, compare=False, repr=False)
+    pool: Pool | None = field(default=None, compare=False)
 
     @classmethod
     def load(cls, config: str | os.PathLike[str]) -> Self:
@@ -106,6 +109,32 @@ class Pipeline:
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=2)
         result = apply(plan, sample)
         return changed(result, image=np.ascontiguousarray(result.image))
+
+    def transform(
+        self, *, seed: int | None = None, box_format: str | None = None, channels_first: bool = True
+    ) -> Transform:
+        """A callable that stands for a `Compose` in a training script. Every call, worker and epoch draws anew.
+
+        `transform(image)` gives a C×H×W float32 array, and `transform(image=..., mask=..., bboxes=...)` a dict.
+        The draws follow from `seed`, or else the pipeline's. `box_format` is pascal_voc, coco, yolo or albumentations.
+        """
+        chosen = self if seed is None else replace(self, seed=read_top_level({"seed": seed, "steps": []})["seed"])
+        return Transform(chosen, box_format or self.settings.box_format, channels_first)
+
+    def __repr__(self) -> str:
+        ops = [step.op for step in self.steps if step.enabled]
+        return f"<Pipeline of {some(ops, 8) or 'no steps'}; seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        from augment.interop.notebook.display import pipeline_html
+
+        return pipeline_html(self)
+
+    def show(self, samples: "Sample | Dataset | Sequence[Sample]", draws: int = 6) -> "Grid":
+        """For a notebook: a row for each of the first few samples, with the original and then this many draws."""
+        from augment.interop.notebook.display import draws_of
+
+        return draws_of(self, samples, draws)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Release 1.0 had one type for all steps, so those of its pickles are read again."""

@@ -11,8 +11,9 @@ from augment.core.arrays import Array
 from augment.core.geometry import move_polygons
 from augment.core.sample import Sample
 from augment.core.wording import counted
-from augment.ops import OPS, resampling
+from augment.ops import resampling
 from augment.ops.effects import Mix, Recolor, Resample, Window, fitted
+from augment.ops.lookup import op_named
 from augment.ops.parameters import Between
 from augment.pipeline.apply import each_stage, first_planes, paint_all, paint_partner, protected
 from augment.pipeline.editing import with_step
@@ -151,10 +152,10 @@ def drew(stage: Stage) -> str:
         f"{name} {v:.3g}" if isinstance(v := stage.values[name], float) else f"{name} {v}" for name in stage.step.drawn
     ]
     for effect in stage.effects:
-        if isinstance(effect, Window) and OPS[stage.step.op].wants_seed:
+        if isinstance(effect, Window) and op_named(stage.step.op).wants_seed:
             size = f"{effect.size[1]}×{effect.size[0]} at x {effect.left}, y {effect.top}"
             words.append("the whole picture" if effect.fell_back and effect.size == stage.before.size else size)
-        elif isinstance(effect, Resample) and stage.effects == (effect,) and OPS[stage.step.op].wants_seed:
+        elif isinstance(effect, Resample) and stage.effects == (effect,) and op_named(stage.step.op).wants_seed:
             words.append(f"{effect.size[1]}×{effect.size[0]}")
         elif isinstance(effect, Mix):
             words.append(_mixed_in(effect))

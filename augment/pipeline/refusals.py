@@ -5,8 +5,8 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from augment.core.errors import AugscopeError, StepError
-from augment.ops import OPS
 from augment.ops.declaration import Entry
+from augment.ops.lookup import find_op
 from augment.pipeline.entries import CHANCE, UNWRITTEN, read_values
 from augment.pipeline.steps import Step, read_steps, walk
 
@@ -51,7 +51,7 @@ def _set_aside(entry: Entry, earlier: Entry) -> Iterator[Refusal]:
 
 def _check_alone(op: str, key: str, value: Any) -> None:
     """Names the value as its field does, and not as a config would."""
-    parameters = {"p": CHANCE} | (OPS[op].parameters if op in OPS else {})
+    parameters = {"p": CHANCE} | (declared.parameters if (declared := find_op(op)) else {})
     try:
         if key in parameters:
             parameters[key].parse(value)

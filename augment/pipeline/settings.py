@@ -6,10 +6,11 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from pydantic_core import core_schema as schema
 
 from augment.core.errors import AugscopeError
-from augment.ops.parameters import Flag, Number, shown
+from augment.ops.parameters import Flag, Name, Number, shown
 from augment.pipeline.validation import Keys, expecting, parsed_as
 
 VERSION = 1
+BOX_FORMATS = ("pascal_voc", "coco", "yolo", "albumentations")
 _LARGEST_FLOAT32 = 3.4e38
 _MOST_KEYPOINTS = 10_000
 
@@ -34,6 +35,8 @@ class Settings(NamedTuple):
     """New ids for some of a mask's, given before any step pads it."""
     eval_keeps_method: bool = False
     """The default eval steps resize by the training resize's method and antialiasing."""
+    box_format: str | None = None
+    """How a training script writes the boxes that it gives to `transform()`."""
 
 
 def read_top_level(config: Any) -> dict[str, Any]:
@@ -43,6 +46,12 @@ def read_top_level(config: Any) -> dict[str, Any]:
     # Before the rest, since a later version may have keys that this one does not know.
     if (version := config.get("version", VERSION)) not in (VERSION, str(VERSION)):
         raise AugscopeError(f"this Augscope reads version {VERSION}, not {shown(version)}. Upgrade it.")
+    if (
+        "steps" not in config
+        and config.keys().isdisjoint(Settings._fields)
+        and len(config.keys() - {"seed", "version"}) > 1
+    ):
+        raise AugscopeError('it has no "steps". If it is another library\'s, read it with augment.import_pipeline.')
     return _TOP_LEVEL.read(config)
 
 
@@ -105,6 +114,7 @@ _TOP_LEVEL = Keys(
         "flip_pairs": expecting(_PAIRS, "must list pairs of keypoint numbers, each once, as in [[1, 2], [3, 4]]."),
         "layers": schema.no_info_after_validator_function(_read_layers, _LAYERS),
         "eval_keeps_method": parsed_as(Flag("")),
+        "box_format": parsed_as(Name("", BOX_FORMATS, single=True)),
         "steps": schema.any_schema(),
         "eval_steps": schema.any_schema(),
     },

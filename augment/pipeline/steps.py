@@ -8,8 +8,8 @@ from typing import Any
 
 from augment.core import limits
 from augment.core.errors import AugscopeError, StepError
-from augment.ops import OPS
 from augment.ops.declaration import Entry, Op
+from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice, shown, written
 from augment.pipeline.entries import BRANCHING, ONE_OF, ClassRules, read_op_name, read_values
 
@@ -29,7 +29,7 @@ class Step:
 
     @property
     def title(self) -> str:
-        return OPS[self.op].title
+        return op_named(self.op).title
 
     @property
     def inner(self) -> tuple[tuple["Step", ...], ...]:
@@ -62,7 +62,7 @@ class OpStep(Step):
 
     @property
     def declared(self) -> Op:
-        return OPS[self.op]
+        return op_named(self.op)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class PolicyStep(Step):
     @cached_property
     def expansion(self) -> tuple[Step, ...]:
         """Their ids begin with the policy's own and a dot."""
-        return read_steps(OPS[self.op].function(**self.values), f"{self.where}, step", f"{self.id}.")
+        return read_steps(op_named(self.op).function(**self.values), f"{self.where}, step", f"{self.id}.")
 
 
 def walk(steps: tuple[Step, ...], *, active: bool = False) -> Iterator[Step]:
@@ -245,7 +245,7 @@ class _Reader:
             raise StepError(where, str(error), step_id) from None
         common = name, step_id, values, chance, enabled, where
         if name not in BRANCHING:
-            return (PolicyStep if OPS[name].is_policy else OpStep)(*common, rules=rules)
+            return (PolicyStep if op_named(name).is_policy else OpStep)(*common, rules=rules)
         branches = self.branches(entry.get("branches"), where)
         if name != ONE_OF and any(map(mixes, branches)):
             raise StepError(where, "a mixing step needs a fixed place in the order. Move it out of this step.", step_id)

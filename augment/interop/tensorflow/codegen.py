@@ -10,10 +10,10 @@ from augment.core.errors import AugscopeError, StepError
 from augment.core.random import salt
 from augment.interop.tensorflow.definitions import expression_of, needed_by
 from augment.interop.tensorflow.runtime import classes, decoding, draws, files, mixing, samples
-from augment.ops import OPS
-from augment.ops.declaration import TENSORFLOW_FORMS
+from augment.ops.declaration import TENSORFLOW_FORMS, Op
 from augment.ops.effects import Recolor
 from augment.ops.effects.annotations import ClassName
+from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice
 from augment.ops.tensorflow import moves, refitting, tensors
 from augment.pipeline.classes import ClassList, require_known
@@ -65,6 +65,8 @@ def generate(pipeline: Pipeline, reader: str = "") -> str:
 
 def code_of(stage: Stage) -> str:
     """The call that one step makes in the generated module, with its drawn values filled in."""
+    if stage.step.op not in TENSORFLOW_FORMS:
+        return "# It has no TensorFlow form."
     values = {name: float(f"{v:.3g}") if isinstance(v, float) else v for name, v in stage.values.items()}
     call = " ".join(_op_call(stage.step, values).split()).replace(_seed(stage.step, "seed"), "seed")
     return re.sub(r"^dict\(s, image=(.*)\)$", r"\1", call).replace('s["image"]', "image")
@@ -143,7 +145,7 @@ class _Body:
 
     def partners(self, step: Step) -> str:
         """A list of samples, each of which has been through the steps before this one."""
-        if not (count := OPS[step.op].partners):
+        if not (count := op_named(step.op).partners):
             return ""
         if step.id not in self._partner_names:
             lines = self.from_the_start(steps_before(self.pipeline.steps, step.id) or ())
@@ -183,8 +185,8 @@ def _op_call(step: Step, values: dict[str, Any], partners: str = "partners") -> 
             variants = [f"lambda s: {_op_call(step, values | {name: option}, partners)}" for option in value.options]
             return _call("one_of", ["s", _seed(step, name), _call("", variants, "[]")])
     if step.op not in TENSORFLOW_FORMS:
-        raise StepError(step.where, "this op has no TensorFlow form. Remove the step, or switch it off.", step.id)
-    form, declared = TENSORFLOW_FORMS[step.op], OPS[step.op]
+        raise StepError(step.where, _without_a_form(op_named(step.op)), step.id)
+    form, declared = TENSORFLOW_FORMS[step.op], op_named(step.op)
     arguments = {name: _value(step, name, value) for name, value in values.items()}
     arguments |= {"s": "s", "image": 's["image"]', "seed": _seed(step, "seed"), "partners": partners}
     if expression := expression_of(form):
@@ -194,6 +196,14 @@ def _op_call(step: Step, values: dict[str, Any], partners: str = "partners") -> 
         given = [name for name in taken if name not in values or taken[name].default != values[name]]
         call = _call(step.op, [f"{name}={arguments[name]}" if name in values else arguments[name] for name in given])
     return f"dict(s, image={call})" if Recolor in declared.returns else call
+
+
+def _without_a_form(declared: Op) -> str:
+    cause = f", since it is Python code from {declared.code.origin}" if declared.code else ""
+    return (
+        f"this op has no TensorFlow form{cause}. Switch the step off, or train on an export, "
+        "or with Pipeline.transform() or Augmented, which run it."
+    )
 
 
 def _value(step: Step, name: str, value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
-from augment.ops import OPS
+from augment.ops.lookup import op_named
 from augment.pipeline.crop_samples import crop_step, lead_in, other_kinds, own_crops, sample_crops
 from augment.pipeline.refusals import read_edited
 from augment.pipeline.steps import Step, walk
@@ -43,7 +43,7 @@ def show(space: Workspace) -> None:
             text.notice(f"Your pipeline has no {step.title.lower()}. Moving a slider here adds one as its first step.")
         elif lead_in(pipeline, step)[1]:
             text.notice("This shows the crop on the original. Flips, warps and mixing before it are left out.")
-        if (sampler := OPS[step.op].sampler) and sampler.coverage:
+        if (sampler := op_named(step.op).sampler) and sampler.coverage:
             text.line(
                 "A crop is accepted as soon as it holds enough of any one box, so others can be lost. With no box, "
                 "the whole picture is the box, and the coverage becomes the smallest area."
@@ -67,7 +67,7 @@ def crops_for(space: Workspace, sample: Sample, entries: Any) -> dict[str, Any]:
     step = crop_step(pipeline, space.settings.build.crop.value)
     edited, refusals = read_edited((step,), entries)
     found = sample_crops(replace(pipeline, steps=(*lead_in(pipeline, step)[0], *edited)), sample, _SHOWN)
-    sampler = OPS[edited[-1].op].sampler
+    sampler = op_named(edited[-1].op).sampler
     fell_back = f"{found['fellBack']:.0%} fell back and " if sampler else ""
     facts = (
         f"Of {found['draws']} draws, {fell_back}{found['lostABox']:.0%} lost a box. "

@@ -5,7 +5,7 @@ import secrets
 import socket
 import sys
 import threading
-import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +18,8 @@ from starlette.routing import Route, WebSocketRoute
 
 from augment.core.errors import AugscopeError
 from augment.datasets.opening import open_source
-from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
-from augment.ui.server import downloads, modules, progress, state_folder, uploads, warmup
+from augment.ui.server import downloads, modules, own_ops, progress, state_folder, uploads, warmup
 from augment.ui.server.guard import Guard, is_loopback
 from augment.ui.server.settings import SERVER
 from augment.ui.server.socket import serve_socket
@@ -44,6 +43,7 @@ def app_arguments() -> dict[str, Any]:
             Route("/augscope/offer/{secret}", downloads.serve_offer),
             Route("/augscope/download/{name}", downloads.serve_download),
             Route(uploads.ROUTE, uploads.serve_upload, methods=["POST"]),
+            Route(own_ops.ROUTE, own_ops.serve_state),
             Route(f"{progress.ROUTE}/{{id}}", progress.serve_progress),
         ],
         "middleware": [Middleware(Guard, settings=SERVER), Middleware(modules.preloading)],
@@ -51,7 +51,12 @@ def app_arguments() -> dict[str, Any]:
 
 
 def serve(
-    source: Source, pipeline: str | None, host: str, port: int | None, data_root: str | None, browser: bool
+    source: Source,
+    pipeline: str | None,
+    host: str,
+    port: int | None,
+    data_root: str | None,
+    announce: Callable[[str], None],
 ) -> None:
     if not data_root and not is_loopback(host):
         raise AugscopeError(
@@ -62,19 +67,15 @@ def serve(
         raise AugscopeError(f"--data-root {data_root} is not a folder. Check the path.")
     source = source.anchored() if not root or Path(source.path).exists() else source
     open_source(replace(source, within=(root,) if root else ()))
-    if pipeline:
-        Pipeline.load(pipeline)
     SERVER.source, SERVER.pipeline, SERVER.host = source, pipeline, host
     SERVER.data_root, SERVER.token = root, secrets.token_urlsafe(16) if root else None
     listener = _listen(host, port)
     name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     link = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={SERVER.token}" if root else "")
     app = st.App(**app_arguments())
-    print(f"Augscope is at {link}\nPress Ctrl-C to stop it.", flush=True)
+    announce(link)
     if not state_folder.outlasts_the_server():
         print(state_folder.NOT_KEPT, file=sys.stderr)
-    if browser:
-        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
     options = uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=2)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(options).run([listener])

@@ -11,6 +11,9 @@ FIRST_PRESET = "starter"
 class ServerSettings:
     source: Source = field(default_factory=lambda: Source("sample:photos"))
     pipeline: str | None = None
+    """As the command line gave it, so it may name code to run."""
+    hands_back_to: str | None = None
+    """The file in which a notebook finds each change of the pipeline."""
     data_root: str | None = None
     """Set when serving others. Then there is a token too."""
     token: str | None = None

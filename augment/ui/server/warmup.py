@@ -15,6 +15,7 @@ from augment.core.kernel import is_cached
 from augment.core.pixels import as_uint8, share_outside
 from augment.core.sample import Sample
 from augment.ops import OPS
+from augment.ops.added import wrapped
 from augment.ops.kernels import warp as warp_kernels
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
@@ -51,6 +52,7 @@ def _warm() -> None:
     for op in OPS.values():
         with suppress(AugscopeError):
             Pipeline.from_config({"steps": [op.new_step()]}).bind([_SAMPLE])(_SAMPLE)
+    wrapped.available_ops()  # Add step lists them, and the import takes seconds.
 
 
 def _run_first_screen() -> None:

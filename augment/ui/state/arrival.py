@@ -6,7 +6,7 @@ from typing import Any
 from augment.core.errors import AugscopeError
 from augment.core.wording import counted
 from augment.datasets.record_set import FIRST
-from augment.pipeline.pipeline import Pipeline
+from augment.interop.importing.sources import read_named
 from augment.storage.source import Source
 from augment.ui.server.settings import FIRST_PRESET, SERVER
 from augment.ui.server.visitors import Visitor
@@ -30,8 +30,9 @@ def workspace_for(visitor: Visitor, query: Mapping[str, str]) -> Workspace:
             space.load(link.pipeline, space.settings.loaded if "tab" in query else "")
         else:
             name = SERVER.pipeline or _fitting_preset(space)
-            space.load(Pipeline.load(name), name)
+            space.take(read_named(name), name)
     space.history.past.clear()
+    space.hand_back()
     return space
 
 

@@ -10,6 +10,8 @@ from cachetools.keys import hashkey
 from augment.core.sample import Sample
 from augment.datasets.edits import Edit, with_edits
 from augment.datasets.record_set import Address, RecordSet
+from augment.pipeline.added_code import code_of
+from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.preview import reduced
 
 Arguments = ParamSpec("Arguments")
@@ -23,6 +25,11 @@ def remembered(
     """Keeps a function's latest results, up to a total weight. One that outweighs them all is kept alone."""
     results = LRUCache[Hashable, Any](capacity, lambda value: min(weigh(value), capacity))
     return cached(results, key, threading.Lock())
+
+
+def key_of(pipeline: Pipeline) -> Hashable:
+    """All that decides its results, but for its partners."""
+    return repr((pipeline.steps, pipeline.seed, pipeline.settings, pipeline.eval_steps, code_of(pipeline)))
 
 
 def bytes_of(sample: Sample) -> int:

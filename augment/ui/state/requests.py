@@ -13,6 +13,8 @@ from augment.jobs.export import ExportRequest
 from augment.jobs.model_test import ModelTestRequest
 from augment.jobs.repair import RepairRequest
 from augment.jobs.trial import TrialRequest
+from augment.ops.added import own_files
+from augment.pipeline.added_code import code_of
 from augment.storage.files import size_and_time
 from augment.ui.state import checks
 from augment.ui.state.caches import remembered
@@ -26,7 +28,8 @@ def _source(space: Workspace) -> dict[str, Any]:
 
 
 def export_request(space: Workspace) -> ExportRequest:
-    return ExportRequest(**_source(space), job=export_job(space))
+    code = code_of(space.state.pipeline) if applies_pipeline(space) else {}
+    return ExportRequest(**_source(space), code=code, job=export_job(space))
 
 
 def export_job(space: Workspace) -> Job:
@@ -97,7 +100,7 @@ def held_out_splits(space: Workspace) -> list[str]:
     return [split for split in splits if (is_held_out(split) if chosen is None else split in chosen)]
 
 
-@remembered(32, key=lambda space, job: (space.stored, repr(job)))
+@remembered(32, key=lambda space, job: (space.stored, repr(job), own_files.version()))
 def export_plan(space: Workspace, job: Job) -> ExportPlan:
     return plan_export(job, space.dataset)
 
@@ -125,6 +128,7 @@ def model_test_request(space: Workspace) -> ModelTestRequest:
     return ModelTestRequest(
         **_source(space),
         pipeline=space.state.pipeline.to_config(),
+        code=code_of(space.state.pipeline),
         model=str(file),
         model_stamp=str(size_and_time(str(file))),
         layout=options.layout.value,
@@ -138,6 +142,7 @@ def trial_request(space: Workspace) -> TrialRequest:
     return TrialRequest(
         **_source(space),
         pipeline=space.state.pipeline.to_config(),
+        code=code_of(space.state.pipeline),
         edits=space.state.edits,
         records=options.records.number(),
         epochs=options.epochs.number(),

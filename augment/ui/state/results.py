@@ -6,7 +6,6 @@ from typing import Any
 from augment.core.wording import counted
 from augment.jobs.background import BackgroundJob
 from augment.jobs.request import Request, Result
-from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
 from augment.ui.server.state_folder import without_state_folder
 from augment.ui.state.workspace import Workspace
@@ -16,6 +15,7 @@ _INPUTS_IN_WORDS = {
     "source": "how the source is read",
     "pipeline": "the pipeline",
     "seed": "the pipeline",
+    "code": "the code of an op",
     "edits": "your boxes",
     "selection": "the chosen records",
     "model": "the model",
@@ -43,9 +43,9 @@ def made_by(job: BackgroundJob[Any]) -> str:
     split = f" ({source.split})" if source.split else ""
     words = [f"{'Started' if job.result is None else 'Made'} on {when}, from {source.path}{split}."]
     if config := inputs.get("pipeline"):
-        pipeline = Pipeline.from_config(config)
-        steps = ", ".join(step.title.lower() for step in pipeline.steps if step.enabled)
-        words.append(f"Steps: {steps or 'none'}; seed {pipeline.seed}.")
+        # Not read as a pipeline: one of its ops may have changed, or be gone.
+        steps = ", ".join(step["op"].replace("_", " ") for step in config["steps"] if step.get("enabled", True))
+        words.append(f"Steps: {steps or 'none'}; seed {config['seed']}.")
     if edits := inputs.get("edits"):
         words.append(f"Your boxes on {counted(len(edits), 'record')}.")
     if options := job.request.options_in_words():

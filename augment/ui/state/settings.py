@@ -65,6 +65,8 @@ class Settings(Group):
         """The ids of those that this tab started."""
         self.loaded = ""
         """The state's, which no link holds."""
+        self.imported: list[Any] | None = None
+        """The last import: its name, and the fields of its report."""
 
 
 class SourceSettings(Group):
@@ -116,6 +118,8 @@ class BuildSettings(Group):
         self.samples = Setting("Copies")
         self.sample_count = Setting(6)
         self.code_form = Setting("tf.data")
+        self.code_way = Setting("")
+        self.code_trainer = Setting("")
         self.crop = Setting[str | None](None)
         """The one that Crops shows: a step's id, or the name of a kind that the pipeline does not have."""
         self.suggested_crop: str | None = None

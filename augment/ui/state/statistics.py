@@ -5,7 +5,7 @@ from augment.core.sample import Sample
 from augment.datasets.record_set import Address
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.steps import most_records
-from augment.ui.state.caches import remembered
+from augment.ui.state.caches import key_of, remembered
 from augment.ui.state.workspace import Workspace
 
 
@@ -14,7 +14,7 @@ def sampled_records(space: Workspace, count: int = statistics.RECORDS) -> dict[A
     return statistics.sample_records(space.dataset, count)
 
 
-@remembered(64, key=lambda space, pipeline, count: (space.dataset_key, repr(pipeline), count))
+@remembered(64, key=lambda space, pipeline, count: (space.dataset_key, key_of(pipeline), count))
 def measured(space: Workspace, pipeline: Pipeline, count: int) -> statistics.Statistics:
     draws = statistics.DRAWS * count // statistics.RECORDS // most_records(pipeline.steps)
     return statistics.measure(space.dataset, pipeline, sampled_records(space, count), draws)

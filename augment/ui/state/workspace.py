@@ -14,6 +14,10 @@ from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.datasets.edits import Edit, with_edits
 from augment.datasets.record_set import FIRST, Address, RecordSet
+from augment.interop.importing.translation import Imported
+from augment.interop.report import Line, Report
+from augment.ops.added import own_files
+from augment.pipeline.added_code import with_current_code
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.refusals import still_standing
 from augment.storage.remote import is_network_path, is_url
@@ -30,7 +34,7 @@ from augment.ui.state.saving import as_plain_values
 from augment.ui.state.settings import Settings, SourceSettings
 
 Action = Callable[[], None]
-Dialog = Literal["Open", "Config", "Add a step"]
+Dialog = Literal["Open", "Config", "Add a step", "Import report"]
 
 
 class Notice(NamedTuple):
@@ -75,6 +79,10 @@ class Workspace:
         self._opened: tuple[Source, RecordSet] | None = None
         self._edits_seen: Hashable = None
         self._saved: Any = None
+        self._handed_back: Pipeline | None = None
+        self.ops_version = own_files.version()
+        """That of the user's ops for which its steps were read."""
+        self.ops_files = own_files.Reloaded("", [])
 
     @property
     def state(self) -> State:
@@ -97,6 +105,14 @@ class Workspace:
             self._saved = settings
             with self.reporting():
                 self.visitor.keep_tab_settings(self.tab, settings)
+        self.hand_back()
+
+    def hand_back(self) -> None:
+        """To a notebook. A tab that was only opened has changed nothing."""
+        earlier, self._handed_back = self._handed_back, self.state.pipeline
+        if SERVER.hands_back_to and earlier not in (None, self.state.pipeline):
+            with self.reporting():
+                self.state.pipeline.save(SERVER.hands_back_to)
 
     @property
     def stored(self) -> RecordSet:
@@ -161,6 +177,20 @@ class Workspace:
     def load(self, pipeline: Pipeline, name: str) -> None:
         self.change(pipeline=pipeline, loaded=name, refusals=())
 
+    def take(self, imported: Imported, name: str) -> None:
+        """A pipeline from a file or a text. If it is another library's, its report is shown."""
+        self.load(imported.pipeline, name)
+        self.dialog = None
+        if report := imported.report:
+            self.settings.imported = [name, report.library, list(map(list, report.steps)), list(report.notes)]
+            self.dialog = "Import report"
+
+    @property
+    def import_report(self) -> Report | None:
+        """That of the file which the pipeline began as."""
+        name, library, steps, notes = self.settings.imported or (None, "", [], [])
+        return Report(library, [Line(*step) for step in steps], notes) if name == self.state.loaded else None
+
     def go(self, address: Address, copy: int | None = None) -> None:
         """Looking elsewhere is nothing to undo."""
         self.history.present = replace(self.state, address=address, copy=self.state.copy if copy is None else copy)
@@ -216,7 +246,8 @@ class Workspace:
                 self.visitor.note_asking_for(place)
 
     def follow_the_world(self) -> None:
-        """Takes in what has changed outside this tab: the source's files, and boxes edited in other tabs."""
+        """Takes in what has changed outside this tab: the user's ops, the source's files, and other tabs' boxes."""
+        self._follow_own_ops()
         latest = sources.dataset_for(self.state.source)
         if sources.stamp_of(latest) != sources.stamp_of(self.stored):
             self.tell("The source's files have changed, so they were opened again.")
@@ -225,6 +256,14 @@ class Workspace:
         if not dataset.has(self.state.address):
             self.go(dataset.moved(FIRST, 0))
         self.take_shared_edits()
+
+    def _follow_own_ops(self) -> None:
+        self.ops_files = own_files.reload_saved()
+        if self.ops_version != own_files.version():
+            self.ops_version = own_files.version()
+            self.history.rewrite(lambda state: replace(state, pipeline=with_current_code(state.pipeline), refusals=()))
+            self.revision += 1
+            self.tell("Your ops were loaded again.")
 
     def take_shared_edits(self) -> None:
         dataset, shared = self.stored, self.visitor.edits_of(self.state.source)

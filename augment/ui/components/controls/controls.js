@@ -87,6 +87,25 @@ function numberList(name, spec, numbers, change) {
   return el("input.grow", { type: "text", value: numbers.join(", "), "aria-label": name, title: spec.help, onchange });
 }
 
+// For a value that another library checks. What is not JSON is taken for a name.
+function plainField(name, spec, value, change) {
+  const read = (text) => {
+    try {
+      return JSON.parse(text.trim() || "null");
+    } catch {
+      return text.trim();
+    }
+  };
+  return el("input.grow", {
+    type: "text",
+    value: value == null ? "" : typeof value === "string" ? value : JSON.stringify(value),
+    placeholder: "none",
+    "aria-label": name,
+    title: spec.help,
+    onchange: ({ target }) => change(read(target.value)),
+  });
+}
+
 // Red, green and blue are in 0..1.
 function colourPicker(name, colour, change, become) {
   const hex = (value) => (256 + Math.round(255 * clamp(value))).toString(16).slice(1);
@@ -151,6 +170,15 @@ export function control(owner, key, spec, value, change) {
       ),
     );
     node.append(label, el("div.chips", { role: "group", "aria-label": name }, chips));
+  } else if (spec.type === "plain") {
+    node.append(
+      el(
+        "label.row",
+        {},
+        label,
+        plainField(name, spec, value, (next) => change(next, true)),
+      ),
+    );
   } else if (spec.type === "vector") {
     node.append(
       el(

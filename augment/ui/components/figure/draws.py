@@ -23,7 +23,7 @@ from augment.pipeline.editing import suited
 from augment.pipeline.partners import with_every_partner
 from augment.pipeline.pipeline import Pipeline, loaded_plan
 from augment.pipeline.plan import Plan
-from augment.pipeline.reference import describe_ops
+from augment.pipeline.reference import describe_ops, describe_own_ops, describe_wrapped_ops
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import mixes, read_steps, rescales, rescaling_step
 from augment.ui.components.figure import cards
@@ -31,7 +31,7 @@ from augment.ui.components.figure.boxes import as_vertices
 from augment.ui.components.figure.mixing import describe_mix
 from augment.ui.server.messages import error_for_page
 from augment.ui.server.socket import Answer, describe_error
-from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, reduced_sample, remembered, sample_of
+from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, key_of, reduced_sample, remembered, sample_of
 from augment.ui.state.pools import partner_key, with_pool
 from augment.ui.state.workspace import Workspace
 
@@ -152,20 +152,33 @@ class Draws:
 
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
-        start, shown = (self.sample.image.shape[0], self.sample.image.shape[1]), list[cards.Card]()
-        entries = [
-            self._suited(op["example"], output_size(self.pipeline.steps, start) or start) for op in describe_ops()
-        ]
-        for op in describe_ops():
-            (step,) = read_steps([self._suited(op["example"], start)])
-            strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
-            alone = replace(self.pipeline, steps=(replace(step, values=step.values | strong, p=1),))
-            card = draw_card(self.space, Draw(op["title"], alone, self.space.state.address, self.copy))
-            shown.append(card | {"note": op["summary"], "group": op["family"], "names": _names_of(op)})
-        return entries, shown
+        start, ops = (self.sample.image.shape[0], self.sample.image.shape[1]), describe_own_ops() + describe_ops()
+        entries = [self._suited(op["example"], output_size(self.pipeline.steps, start) or start) for op in ops]
+        shown = [self._gallery_card(op, start) for op in ops]
+        wrapped = describe_wrapped_ops()
+        shown += [_wrapped_card(self.record, op["name"]) for op in wrapped]
+        about = ({"note": op["summary"], "group": op["family"], "names": _names_of(op)} for op in ops + wrapped)
+        return entries + [op["example"] for op in wrapped], [a | b for a, b in zip(shown, about, strict=True)]
+
+    def _gallery_card(self, op: dict[str, Any], size: tuple[int, int]) -> cards.Card:
+        (step,) = read_steps([self._suited(op["example"], size)])
+        strong = {name: value.high for name, value in step.drawn.items() if isinstance(value, Between)}
+        alone = replace(self.pipeline, steps=(replace(step, values=step.values | strong, p=1),))
+        return draw_card(self.space, Draw(op["title"], alone, self.space.state.address, self.copy))
 
     def _suited(self, entry: Entry, size: tuple[int, int]) -> Entry:
         return suited(entry, size, self.pipeline.settings.channels or self.sample.image.shape[2])
+
+
+@remembered(500)
+def _wrapped_card(record: RecordKey, name: str) -> cards.Card:
+    """On a small copy, since there are many, and some are slow."""
+    alone = Pipeline.from_config({"steps": [{"op": name}]})
+    try:
+        image = alone(reduced_sample(record, 2 * _SAMPLE_SIDE)).image
+    except AugscopeError as error:
+        return {"title": alone.steps[0].title, "problem": error_for_page(error)}
+    return cards.picture_card(preview.reduced(image, _SAMPLE_SIDE)) | {"title": alone.steps[0].title}
 
 
 def _names_of(op: dict[str, Any]) -> list[str]:
@@ -173,7 +186,7 @@ def _names_of(op: dict[str, Any]) -> list[str]:
     return [spelling for name in (op["name"], *op["aliases"]) for spelling in spellings_of(name)]
 
 
-@remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, repr(pipeline), pipeline.pool, copy))
+@remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, key_of(pipeline), pipeline.pool, copy))
 def _result_of(record: RecordKey, pipeline: Pipeline, copy: int) -> Sample:
     sample = sample_of(record)
     return apply(_loaded(pipeline, sample, copy), sample)

@@ -8,8 +8,10 @@ from typing import Any
 import streamlit as st
 
 from augment.core.errors import AugscopeError
+from augment.interop.importing.sources import read_bytes, read_text
+from augment.interop.importing.translation import Imported
 from augment.ops.declaration import Entry
-from augment.pipeline.config import PRESETS, format_config, parse_config
+from augment.pipeline.config import PRESETS, format_config
 from augment.pipeline.editing import with_entries, with_entry_added
 from augment.pipeline.pipeline import Pipeline
 from augment.ui.components.base.component import Event
@@ -23,9 +25,14 @@ from augment.ui.components.text import text
 from augment.ui.components.viewer import viewer
 from augment.ui.state.workspace import Workspace
 
+FILE_TYPES = ["yaml", "yml", "json", "config", "keras", "txt", "py"]
+
 
 def show(space: Workspace, notes: dict[str, Any], key: str) -> None:
-    steps.show(space, notes, partial(_handle, space), key, presets=list(PRESETS), loaded=loaded_name(space))
+    report = space.import_report
+    imported = report and f"From {report.library}: {report.tally()}"
+    more: dict[str, Any] = {"presets": list(PRESETS), "loaded": loaded_name(space), "imported": imported}
+    steps.show(space, notes, partial(_handle, space), key, **more)
     _config_dialog(space)
     _gallery(space)
 
@@ -53,10 +60,6 @@ def download_config(space: Workspace) -> None:
     download.button("Download config", config, "pipeline.yaml", "The pipeline as it is now.")
 
 
-def read_config(data: bytes, name: str) -> Pipeline:
-    return Pipeline.from_config(parse_config(data, name), name)
-
-
 def _handle(space: Workspace, event: Event) -> None:
     match event["kind"]:
         case "edit":
@@ -65,6 +68,8 @@ def _handle(space: Workspace, event: Event) -> None:
             space.dialog, space.adding_to = "Add a step", event["branch"]
         case "preset" if event["name"] in PRESETS:
             space.load(replace(_preset(event["name"]), seed=space.state.pipeline.seed), event["name"])
+        case "report":
+            space.dialog = "Import report"
         case "configure":
             space.dialog = "Config"
             # Text that was typed and not applied is kept, for as long as the pipeline is the same.
@@ -95,17 +100,18 @@ def _add(space: Workspace, entry: Entry) -> None:
 @dialog("Config", "medium")
 def _config_dialog(space: Workspace) -> None:
     settings = space.settings.config_dialog
-    hint = "YAML or JSON, such as an export's pipeline.yaml."
-    if file := st.file_uploader("Load a config file", ["yaml", "yml", "json"], help=hint):
+    hint = "Augscope's own, or a file of Albumentations, Ultralytics, timm, the Object Detection API or Keras."
+    if file := st.file_uploader("Load a config file", FILE_TYPES, help=hint):
         try:
-            space.load(read_config(file.getvalue(), file.name), file.name)
+            space.take(read_bytes(file.getvalue(), file.name), file.name)
         except AugscopeError as error:
             text.error(error)
         else:
-            space.dialog = None
             st.rerun()
     hint = "Also sets what has no slider, such as channels, min_visible, mask_fill, flip_pairs and eval_steps."
-    fields.text_area("Or edit it here", settings.text, hint, height=300)
+    fields.text_area(
+        "Or edit it here, or paste another library's pipeline in its place", settings.text, hint, height=300
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         fields.button("Apply", partial(_apply, space), "Use the text above.", type="primary")
         download.button("Download config", partial(_checked_text, space), "pipeline.yaml", "The text above.")
@@ -115,15 +121,16 @@ def _config_dialog(space: Workspace) -> None:
     show_notices(space)
 
 
-def _typed_pipeline(space: Workspace) -> Pipeline:
-    return read_config(space.settings.config_dialog.text.value.encode(errors="replace"), "The config")
+def _typed(space: Workspace) -> Imported:
+    return read_text(space.settings.config_dialog.text.value, "The config")
 
 
 def _checked_text(space: Workspace) -> str:
-    _typed_pipeline(space)
-    return space.settings.config_dialog.text.value
+    pipeline, report = _typed(space)
+    return format_config(pipeline.to_config()) if report else space.settings.config_dialog.text.value
 
 
 def _apply(space: Workspace) -> None:
-    space.load(_typed_pipeline(space), space.state.loaded)
-    space.dialog, space.settings.config_dialog.began_as = None, ""
+    typed = _typed(space)
+    space.take(typed, "pasted text" if typed.report else space.state.loaded)
+    space.settings.config_dialog.began_as = ""

@@ -14,10 +14,11 @@ const OWN_FIELDS = ":is(:scope, :scope > .classes) > .control :is(input[type=num
 const opened = new Map();
 
 export default mount((root, send) => {
-  let data, steps, unanswered, fallback, refresh, presets;
+  let data, steps, unanswered, fallback, refresh, presets, opsDrawn;
   let dragging = false;
   let known = null;
   const list = el("div.list");
+  const report = button(null, " ", "What became of each of its steps.", () => send("report"), { class: "report" });
   const classNames = el("datalist", { id: "classes" });
   const cards = new Map();
   const apart = new Set();
@@ -357,17 +358,21 @@ export default mount((root, send) => {
       presets.firstChild.textContent = data.loaded;
       presets.value = data.presets.includes(data.loaded) ? data.loaded : "";
     }
+    Object.assign(report, { hidden: !data.imported, textContent: `${data.imported}. Show the report` });
     const isNew = !steps;
     const differs = isNew || canonical(data.steps) !== canonical(steps);
     if (differs) steps = structuredClone(data.steps);
     const featured = openNewSteps();
-    if (differs || featured) draw();
+    // A user's op may have been declared anew, with other sliders.
+    const hasOtherOps = opsDrawn !== JSON.stringify(data.ops);
+    opsDrawn = JSON.stringify(data.ops);
+    if (differs || featured || hasOtherOps) draw();
     else showNotes();
     if (featured && !isNew) cards.get(featured.id).node.scrollIntoView({ block: "nearest" });
   }
 
   return (next) => {
-    if (!data) root.append(next.alone ? "" : actions(next), list, classNames);
+    if (!data) root.append(next.alone ? "" : actions(next), report, list, classNames);
     // A run that began before an edit knows nothing of it.
     else if (next.serial < live.serial || next.revision < data.revision) return;
     live.serial = Math.max(live.serial, next.serial);

@@ -8,7 +8,7 @@ from typing import Any
 from augment.core.wording import sentence
 from augment.pipeline.crop_samples import crop_step, with_crop_step
 from augment.pipeline.entries import CHANCE
-from augment.pipeline.reference import describe_ops, describe_parameter
+from augment.pipeline.reference import describe_named, describe_parameter
 from augment.pipeline.refusals import Refusal, entries_as_typed, read_edited
 from augment.pipeline.steps import walk
 from augment.ui.components.base.component import Component, Event
@@ -59,7 +59,7 @@ def show(
     names = {step.op for step in walk(steps)}
     data = {
         "steps": entries_as_typed(steps, state.refusals),
-        "ops": {op["name"]: op for op in describe_ops() if op["name"] in names},
+        "ops": {name: describe_named(name) for name in sorted(names)},
         "chance": describe_parameter(CHANCE),
         "classes": list(dict.fromkeys([*space.stored.classes.values(), *space.stored.box_classes.values()]))[
             :_MOST_CLASSES

@@ -7,6 +7,7 @@ from typing import Literal
 import streamlit as st
 
 from augment.flags import command_line
+from augment.interop.report import Report
 from augment.ui.server.messages import error_for_page
 
 Tone = Literal["info", "success", "warning", "error"]
@@ -42,6 +43,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     head = "".join(f"<th>{_escaped(cell)}</th>" for cell in header)
     body = "".join(f"<tr>{''.join(f'<td>{_escaped(cell)}</td>' for cell in row)}</tr>" for row in rows)
     st.html(f'<div class="augscope-table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+
+
+def report(told: Report) -> None:
+    rows = "".join(
+        f'<tr><th>{_escaped(name)}</th><td><span class="{_escaped(status)}">{_escaped(status)}</span></td>'
+        f"<td>{_escaped(note)}</td></tr>"
+        for name, status, note in told.steps
+    )
+    st.html(f'<table class="augscope-report"><tbody>{rows}</tbody></table>')
+    for note in told.notes:
+        notice(note)
 
 
 def bars(title: str, counts: dict[str, int]) -> None:

@@ -5,7 +5,7 @@ import { follower } from "../base/follow.js";
 import { mount, whileShown } from "../base/mount.js";
 import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
-import { acceptDrops } from "../upload/files.js";
+import { acceptDrops, acceptPastes } from "../upload/files.js";
 import { keepAddress } from "./address.js";
 import { watchConnection } from "./connection.js";
 import { catchLateValues } from "./late_values.js";
@@ -82,11 +82,13 @@ export default mount((root, send) => {
     notices,
   );
   acceptDrops(root, send);
+  acceptPastes(root, send);
   catchLateValues(root);
   watchConnection(root, () => send("refresh"));
   // Boxes may have been edited in another tab, or the source's files in another program.
   whileShown(root, document, "visibilitychange", () => document.hidden || send("refresh"));
   const followCheck = follower(root, send);
+  const followOps = follower(root, send);
 
   whileShown(root, window, "keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
@@ -111,7 +113,7 @@ export default mount((root, send) => {
   }
 
   function showMessages() {
-    const problems = data.uses.map((part) => data[part]?.problem).filter(Boolean);
+    const problems = [...data.uses.map((part) => data[part]?.problem).filter(Boolean), ...data.opsProblems];
     refused.replaceChildren(...problems.map((text) => el("div.message.error", { role: "alert" }, text)));
     const told = JSON.stringify([data.links.revision, data.notices]);
     const dismiss = () => {
@@ -149,5 +151,6 @@ export default mount((root, send) => {
     showLinks(data.links);
     afterAnyClick(showMessages);
     followCheck(data.checking);
+    followOps(data.ops);
   };
 });

@@ -12,9 +12,9 @@ from augment.core.wording import counted
 from augment.ui.components.base.component import Component, Event
 from augment.ui.components.download import download
 from augment.ui.components.fields import typed
-from augment.ui.components.toolbar import open_dialog
+from augment.ui.components.toolbar import import_report, open_dialog
 from augment.ui.components.upload import upload
-from augment.ui.server import progress
+from augment.ui.server import own_ops, progress
 from augment.ui.server.state_folder import without_state_folder
 from augment.ui.state import checks
 from augment.ui.state.arrival import history_and_links
@@ -41,11 +41,14 @@ def show(space: Workspace, pages: list[str], page: str, uses: Sequence[Part], ab
         "record": typed.describe(space, "Record", facts.get("number")),
         "seed": typed.describe(space, "Seed", state.pipeline.seed),
         "notices": [] if space.dialog else list(map(list, space.notices)),
+        "opsProblems": [f"{problem} Until then, the ops run as they were." for problem in space.ops_files.problems],
+        "ops": own_ops.link(space.ops_files.saved),
     }
     _TOOLBAR.show(data, partial(_handle, space))
     # Always there, so that what follows keeps its place and is not built anew.
     with st.container(key="unseen"):
         open_dialog.show(space)
+        import_report.show(space)
         download.hand_over(space, "page")
 
 
@@ -75,6 +78,8 @@ def _handle(space: Workspace, event: Event) -> None:
             space.next_page = event["title"]
         case "uploaded":
             upload.use(space, event)
+        case "pasted":
+            upload.use_pasted(space, str(event["text"]))
         case "faults":
             report = checks.report_of(space.stored)
             space.turn_to_browse("Check" if report and report.faults else "Reading")

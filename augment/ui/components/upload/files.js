@@ -2,6 +2,8 @@
 import { el } from "../base/dom.js";
 import { whileShown } from "../base/mount.js";
 
+// Python refuses less than this, and says so.
+const MOST_PASTED = 5_000_000;
 const isHidden = (name) => name.startsWith(".");
 
 function post(query, body, onprogress = null) {
@@ -61,7 +63,7 @@ export function acceptDrops(root, send) {
   const isOurs = ({ dataTransfer, target }) =>
     dataTransfer?.types.includes("Files") && !target.closest?.("[data-testid=stFileUploader]");
   whileShown(root, window, "dragover", (event) => {
-    show(isOurs(event) ? "Drop pictures, records, a folder, a zip or a config to open it" : "");
+    show(isOurs(event) ? "Drop pictures, records, a folder, a zip or a pipeline to open it" : "");
     if (isOurs(event)) event.preventDefault();
   });
   whileShown(root, window, "dragleave", ({ relatedTarget }) => relatedTarget || show(""));
@@ -72,5 +74,16 @@ export function acceptDrops(root, send) {
     const files = await dropped(event.dataTransfer).catch(() => []);
     if (files.length) upload(files, send, show);
     else send("uploaded", { error: "What was dropped is empty or cannot be read. Type its path in Open." });
+  });
+}
+
+// Text that is pasted outside any field is taken for a pipeline, and files for a drop.
+export function acceptPastes(root, send) {
+  whileShown(root, window, "paste", (event) => {
+    if (event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])")) return;
+    const files = [...event.clipboardData.files].map((file) => [file.name, file]);
+    const text = event.clipboardData.getData("text");
+    if (text.trim()) send("pasted", { text: text.slice(0, MOST_PASTED) });
+    else if (files.length) upload(files, send, () => {});
   });
 }

@@ -1,4 +1,4 @@
-"""What becomes of an upload: a config is loaded, a model is made ready to test, and anything else is opened."""
+"""What becomes of an upload: a pipeline is loaded, a model is made ready to test, and anything else is opened."""
 
 import shutil
 from contextlib import suppress
@@ -7,13 +7,15 @@ from pathlib import Path
 
 from augment.core.errors import AugscopeError
 from augment.core.limits import CONFIG_BYTES
-from augment.pipeline.config import parse_config
-from augment.pipeline.pipeline import Pipeline
+from augment.core.text import decode_text
+from augment.interop.importing.sources import holds_a_pipeline, read_file, read_text
+from augment.interop.importing.translation import Imported
 from augment.storage.source import Source
 from augment.ui.components.base.component import Component, Event
 from augment.ui.server.uploads import contents_of, uploads_of
 from augment.ui.state.workspace import Workspace
 
+_DATA, _ONLY_PIPELINES = (".yaml", ".yml", ".json"), (".keras", ".config", ".py")
 _UPLOAD = Component("upload", ("upload/upload.css",))
 
 
@@ -30,27 +32,38 @@ def use(space: Workspace, event: Event) -> None:
     except AugscopeError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    space.dialog = None
 
 
 def _use(space: Workspace, path: Path) -> None:
     if _is_config(path):
-        space.load(Pipeline.from_config(parse_config(path.read_bytes(), path.name), path.name), path.name)
-        space.tell(f"The pipeline is now that of {path.name}. Undo brings the earlier one back.")
+        _take(space, read_file(path, path.name), path.name)
         shutil.rmtree(path.parent, ignore_errors=True)
-    elif path.suffix.lower() == ".onnx":
+        return
+    if path.suffix.lower() == ".onnx":
         space.settings.tune.model.uploaded.value = [path.name, str(path)]
         space.next_page, space.settings.tune.tab.value = "Tune", "Your model"
     else:
         space.open(Source(str(path)))
+    space.dialog = None
+
+
+def use_pasted(space: Workspace, text: str) -> None:
+    _take(space, read_text(text, "What you pasted"), "pasted text")
+
+
+def _take(space: Workspace, imported: Imported, name: str) -> None:
+    space.take(imported, name)
+    if not imported.report:
+        space.tell(f"The pipeline is now that of {name}. Undo brings the earlier one back.")
 
 
 def _is_config(path: Path) -> bool:
     """YAML or JSON that cannot be read counts as one, so that its faulty line is named."""
     suffix = path.suffix.lower()
-    if suffix not in (".yaml", ".yml", ".json") or not path.is_file() or path.stat().st_size > CONFIG_BYTES.value:
+    if not path.is_file() or suffix in _ONLY_PIPELINES:
+        return path.is_file()
+    if suffix not in (*_DATA, ".txt", ".pbtxt") or path.stat().st_size > CONFIG_BYTES.value:
         return False
     with suppress(AugscopeError):
-        contents = parse_config(path.read_bytes(), path.name)
-        return isinstance(contents, dict) and "steps" in contents
-    return True
+        return holds_a_pipeline(decode_text(path.read_bytes(), path.name))
+    return suffix in _DATA

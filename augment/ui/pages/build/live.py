@@ -33,6 +33,7 @@ def _release(space: Workspace, edit: Any) -> Answer:
         with space.reporting():  # The run that follows shows it.
             steps.accept(space, edit)
         space.revision += 1
+        space.hand_back()
     draws = Draws(space)
     shown, notes = draws.exact()
     return {

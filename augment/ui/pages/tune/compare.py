@@ -10,10 +10,11 @@ import streamlit as st
 
 from augment.analysis.contact_sheet import Draw
 from augment.analysis.statistics import RECORDS, Statistics
+from augment.interop.importing.sources import read_bytes
 from augment.pipeline.config import PRESETS, format_config
 from augment.pipeline.pipeline import Pipeline
 from augment.ui.components.fields import fields
-from augment.ui.components.steps.panel import read_config
+from augment.ui.components.steps.panel import FILE_TYPES
 from augment.ui.components.text import text
 from augment.ui.pages.tune import draw_grid
 from augment.ui.state.statistics import measured, sampled_records
@@ -32,10 +33,13 @@ def show(space: Workspace) -> None:
         options.pinned = options.pinned or current.to_config()
         title, other = "Pinned", Pipeline.from_config(options.pinned)
     elif options.other.value == _FILE:
-        fields.upload("Config", options.uploaded, ["yaml", "yml", "json"], "A pipeline's YAML or JSON.", _config_in)
+        fields.upload("Config", options.uploaded, FILE_TYPES, "Augscope's, or another library's.", _config_in)
         if not options.uploaded.value:
             return
-        title, other = "File", Pipeline.from_config(options.uploaded.value[1])
+        config = dict(options.uploaded.value[1])
+        if imported := config.pop("imported", None):
+            text.notice(imported)
+        title, other = "File", Pipeline.from_config(config)
     else:
         title, other = options.other.value, Pipeline.load(options.other.value)
     _comparison(space, {title: replace(other, seed=current.seed), "Current": current})
@@ -47,7 +51,9 @@ def _pin(space: Workspace) -> None:
 
 
 def _config_in(data: bytes, name: str) -> dict[str, Any]:
-    return read_config(data, name).to_config()
+    pipeline, report = read_bytes(data, name)
+    imported = report and f"From {report.library}: {report.tally()}. For the report, drop the file on the page."
+    return pipeline.to_config() | {"imported": imported}
 
 
 def _comparison(space: Workspace, pipelines: dict[str, Pipeline]) -> None:

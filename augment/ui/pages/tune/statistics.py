@@ -17,6 +17,7 @@ from augment.ui.components.grid import plots
 from augment.ui.components.text import text
 from augment.ui.pages.tune import draw_grid
 from augment.ui.state import checks
+from augment.ui.state.caches import key_of
 from augment.ui.state.statistics import measured
 from augment.ui.state.workspace import Workspace
 
@@ -39,7 +40,7 @@ def show(space: Workspace) -> None:
     text.table(["Channels", "Mean", "Deviation"], channel_rows(found))
     hint = "Ends the steps and the eval steps with a normalize that has these numbers."
     fields.button("Fill normalize from these", partial(_fill_normalize, space), hint)
-    plots.show(statistics_plots(found), (space.dataset_key, sampled.value, repr(space.state.pipeline)), "figures")
+    plots.show(statistics_plots(found), (space.dataset_key, sampled.value, key_of(space.state.pipeline)), "figures")
 
 
 def _current(space: Workspace) -> Statistics:

@@ -1,0 +1,211 @@
+"""Telling whose pipeline a file, a text or an object is, and reading it."""
+
+import inspect
+import io
+import os
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from augment.core import limits
+from augment.core.errors import AugscopeError, explain
+from augment.core.text import decode_text
+from augment.core.user_code import read_python, run_python
+from augment.core.wording import suggestion
+from augment.interop.importing import albumentations, keras, object_detection, timm, torchvision, ultralytics
+from augment.interop.importing.calls import Call
+from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, read_calls
+from augment.interop.importing.text_protobuf import parse_message
+from augment.interop.importing.translation import Imported
+from augment.pipeline.config import find_config, parse_config
+from augment.pipeline.pipeline import Pipeline
+
+_IN_CODE = re.compile(r"(.+\.py):([\w.]+)")
+_PROTOBUF = re.compile(rf"\b({object_detection.BLOCK}|{object_detection.RESIZER})\s*:?\s*[{{<]")
+_LOOKS_LIKE_YAML = re.compile(r"(?m)\A\s*[{\[]\s*[\"{]|^(steps|imgsz|task|transform|augmentations):")
+_OUR_KEYS = ("steps", "step", "version", "eval_steps")
+_KERAS_CONFIG = "config.json"
+_KINDS = "Albumentations, torchvision, Ultralytics, timm, the Object Detection API or Keras"
+
+
+def import_pipeline(source: Any) -> Pipeline:
+    """A `Pipeline` from another library's. It warns of each step that is not exact, and of what else may surprise.
+
+    `source` is an object of Albumentations, torchvision or Keras, a saved file or its contents as a dict, or the text
+    that printing a pipeline gives. Files of Ultralytics, timm and the Object Detection API are read too.
+    """
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and not _is_text(source)):
+        pipeline, report = read_named(os.fspath(source))
+    else:
+        pipeline, report = (
+            read_text(source, "The text") if isinstance(source, str) else read_object(source, "The pipeline")
+        )
+    if report and (surprises := report.surprises()):
+        warnings.warn("\n  ".join([f"Imported from {report.library}: {report.tally()}.", *surprises]), stacklevel=2)
+    return pipeline
+
+
+def _is_text(source: str) -> bool:
+    return bool(re.search(r"\n|^\s*\{|^\s*[\w.]+\(.*\)\s*$|^\w+: ", source)) and not os.path.isfile(source)  # noqa: PTH113
+
+
+def read_named(name: str) -> Imported:
+    """A preset, a file, or FILE.py:NAME, which is run. So `name` must come from the user's own command or program."""
+    if found := _IN_CODE.fullmatch(name):
+        return _read_from_code(*found.groups())
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises for an unknown user
+    return read_file(path if path.suffix == ".keras" and path.is_file() else find_config(name), name)
+
+
+@cache
+def _read_from_code(file: str, name: str) -> Imported:
+    names = run_python(read_python(file))
+    first, *attributes = name.split(".")
+    if first not in names:
+        held = [key for key, value in names.items() if _library_of(value)]
+        raise AugscopeError(f'{file} defines no "{first}" at its top level. {suggestion(first, held)}')
+    found = names[first]
+    for attribute in attributes:
+        found = found.get(attribute) if isinstance(found, Mapping) else getattr(found, attribute, None)
+    return read_object(found, f"{file}:{name}")
+
+
+def read_file(path: Path, name: str) -> Imported:
+    """Nothing in it is run."""
+    try:
+        with path.open("rb") as file:
+            return _read_archive(file, name) if zipfile.is_zipfile(file) else read_bytes(_bounded(path, name), name)
+    except OSError as error:
+        raise AugscopeError(f"{explain(error)} Give a config file that you may read.") from None
+
+
+def _bounded(path: Path, name: str) -> bytes:
+    limits.CONFIG_BYTES.check(path.stat().st_size, name)
+    return path.read_bytes()
+
+
+def _read_archive(file: Any, name: str) -> Imported:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            limits.CONFIG_BYTES.check(archive.getinfo(_KERAS_CONFIG).file_size, f"{name}'s {_KERAS_CONFIG}")
+            data = archive.read(_KERAS_CONFIG)
+    except (KeyError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError):
+        raise AugscopeError(
+            f"{name} is an archive, and no model that Keras saved. Give a pipeline's own file."
+        ) from None
+    return read_text(decode_text(data, name), name)
+
+
+def read_bytes(data: bytes, name: str) -> Imported:
+    if data.startswith(b"PK\x03\x04"):
+        return _read_archive(io.BytesIO(data), name)
+    limits.CONFIG_BYTES.check(len(data), name)
+    return read_text(decode_text(data, name), name)
+
+
+def read_text(text: str, name: str) -> Imported:
+    limits.CONFIG_BYTES.check(len(text), name)
+    text = text.replace("\xa0", " ")
+    if _PROTOBUF.search(text) and not _LOOKS_LIKE_YAML.search(text):
+        return _naming(name, partial(object_detection.from_message, parse_message(text, name)))
+    if is_code(text):
+        call, is_printed, notes = read_calls(text, name)
+        pipeline, report = _naming(name, partial(_from_calls, call, is_printed))
+        return Imported(pipeline, report and report._replace(notes=[*notes, *report.notes]))
+    return _read_data(parse_config(text.encode(errors="replace"), name), name)
+
+
+def is_code(text: str) -> bool:
+    return bool(LOOKS_LIKE_CALLS.search(re.sub(r"#.*", "", text))) and not _LOOKS_LIKE_YAML.search(text)
+
+
+def holds_a_pipeline(text: str) -> bool:
+    """For a file that may as well be a dataset's. Raises an error for YAML or JSON that cannot be read."""
+    if _PROTOBUF.search(text) or is_code(text):
+        return True
+    data = parse_config(text.encode(errors="replace"), "The text")
+    return bool(_reader_of(data)) or (isinstance(data, dict) and "steps" in data)
+
+
+def _read_data(data: Any, name: str) -> Imported:
+    if reader := _reader_of(data):
+        return _naming(name, partial(reader, data))
+    if isinstance(data, str) or (isinstance(data, dict) and data.keys().isdisjoint(_OUR_KEYS)):
+        raise AugscopeError(
+            f'{name} has no "steps", and is no pipeline of {_KINDS}. Give the file that sets the augmentation.'
+        )
+    return Imported(Pipeline.from_config(data, name))
+
+
+def _reader_of(data: Any) -> Callable[[Any], Imported] | None:
+    if isinstance(data, list):
+        return keras.from_saved if data and isinstance(data[0], dict) and "class_name" in data[0] else None
+    if not isinstance(data, dict) or "steps" in data:
+        return None
+    if "__version__" in data or albumentations.NAME in data or isinstance(data.get("transform"), dict):
+        return albumentations.from_saved
+    if "class_name" in data or isinstance(data.get("layers"), list):
+        return keras.from_saved
+    if "train" in data and "names" in data:  # A dataset's data.yaml, which may have settings too.
+        return None
+    counts = [len(data.keys() & library.TELLING_KEYS) for library in (ultralytics, timm)]
+    return None if not any(counts) else timm.from_arguments if counts[1] > counts[0] else ultralytics.from_arguments
+
+
+def _from_calls(call: Call, is_printed: bool) -> Imported:
+    """Several libraries share names, so it is the one that knows the most of them."""
+    calls = list(call.inner())
+    owners = " ".join(inner.owner for inner in calls).lower()
+    takes_p = not is_printed and any(
+        "always_apply" in inner.arguments or "bbox_params" in inner.arguments for inner in calls
+    )
+
+    def known(table: Mapping[str, Any]) -> int:
+        return sum(inner.name in table for inner in calls)
+
+    is_albumentations = takes_p or bool(re.search(r"\b(a|alb\w*)\b", owners))
+    if not is_printed and (is_albumentations or known(albumentations.TRANSFORMS) > known(torchvision.TRANSFORMS)):
+        return albumentations.from_calls(call)
+    is_keras = bool(re.search(r"keras|layers", owners)) or known(keras.LAYERS) >= known(torchvision.TRANSFORMS)
+    if call.name != "Compose" and not is_printed and is_keras:
+        return keras.from_calls(call)
+    return torchvision.from_calls(call, is_printed)
+
+
+def read_object(thing: Any, name: str) -> Imported:
+    if isinstance(thing, Pipeline):
+        return Imported(thing)
+    if library := _library_of(thing):
+        return _naming(name, partial(library.from_object, thing))
+    if isinstance(thing, Mapping | list):
+        return _read_data(dict(thing) if isinstance(thing, Mapping) else thing, name)
+    hint = " Assign what it returns to a name, and give that." if inspect.isfunction(thing) else ""
+    raise AugscopeError(
+        f"{name} is a {type(thing).__name__}, and no pipeline of Albumentations, torchvision or Keras.{hint}"
+    )
+
+
+def _library_of(thing: Any) -> Any:
+    libraries = {"albumentations": albumentations, "torchvision": torchvision, "keras": keras, "tf_keras": keras}
+    is_a_list = isinstance(thing, list | tuple) or type(thing).__module__ == "torch.nn.modules.container"
+    for member in thing if is_a_list else [thing]:
+        for kind in type(member).__mro__:
+            if (package := kind.__module__.partition(".")[0]) in libraries:
+                return libraries[package]
+    return None
+
+
+def _naming(name: str, read: Callable[[], Imported]) -> Imported:
+    try:
+        return read()
+    except AugscopeError as error:
+        raise AugscopeError(f"{name}: {error}") from None
+    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RecursionError) as error:
+        raise AugscopeError(
+            f"{name}: one of its values cannot be read ({error}). Compare it with a saved one."
+        ) from None

@@ -1,0 +1,1 @@
+"""`Pipeline.transform()`: a pipeline called as a training script calls a `Compose`."""
