@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from tests.driving import chromium, serving, thumb_position
+from tests.ui.actions import drop
 
 FOLDER = Path(__file__).parent / "images"
 _FRAMES = 30
@@ -39,6 +40,9 @@ def main() -> None:
         page.get_by_label("Preset").select_option("yolo")
         page.wait_for_timeout(5000)
         Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(FOLDER / "mixing.jpg", quality=85)
+        drop(page, {"args.yaml": (FOLDER.parents[1] / "examples/args.yaml").read_bytes()})
+        page.wait_for_timeout(4000)
+        Image.open(io.BytesIO(page.screenshot())).convert("RGB").save(FOLDER / "import.jpg", quality=85)
 
 
 if __name__ == "__main__":

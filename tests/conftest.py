@@ -10,6 +10,7 @@ from augment import Pipeline
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
+from augment.ops.added import own, own_files
 from augment.storage.source import Source
 
 # Servers and visitors that tests make keep nothing in the user's own folder.
@@ -19,6 +20,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Two test workers share the cores, so further threads would only spin.
 for library in ("OMP", "OPENBLAS"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Nothing in tests/version1 ever changes, so its test finds internal modules under the names that they had then.
@@ -56,3 +58,11 @@ def export(tmp_path):
         return tmp_path / out
 
     return run
+
+
+@pytest.fixture
+def own_ops():
+    """Forgets the ops that a test declares."""
+    yield
+    for known in (own.OWN_OPS, own_files._running, own_files._names, own_files._reloaded):
+        known.clear()

@@ -138,3 +138,15 @@ def voc(width=64, height=48, box=(8, 12, 32.5, 36)):
     corners = "".join(f"<{k}>{v}</{k}>" for k, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True))
     size = f"<size><width>{width}</width><height>{height}</height></size>"
     return f"<annotation>{size}<object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
+
+
+OWN_OPS_FILE = '''from typing import Annotated
+
+import augment
+
+
+@augment.op
+def exposure(image, gain: Annotated[float, augment.Number("1 changes nothing.", slider=(0, 4))] = 1.5):
+    """Multiply every value."""
+    return image * gain
+'''

@@ -46,6 +46,7 @@ def test_the_pages_that_teach_by_example_have_examples():
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page) or code(page)], ids=lambda page: page.name)
 def test_commands_and_code_run(page, tmp_path):
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     for runner, script in ((["sh", "-ec"], commands(page)), ([sys.executable, "-c"], code(page))):
         if script:
             done = subprocess.run([*runner, script], cwd=tmp_path, env=variables, capture_output=True, text=True)

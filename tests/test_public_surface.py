@@ -17,11 +17,13 @@ from tests.making import augscope, detection_record, encoded, load_module, photo
 
 PYTHON = {
     augment: {
-        "Augmented": "(dataset, pipeline, *, include=()) set_epoch(epoch)",
+        "Augmented": "(dataset, pipeline, *, include=(), box_format=None) set_epoch(epoch)",
         "AugscopeError": "",
         "Dataset": "box_classes classes splits",
         "NetworkError": "(location, cause, is_outage=True)",
-        "Pipeline": "bind(dataset) for_eval() from_config(config, name='') load(config) save(path) to_config() "
+        "Number": "(help, slider, start=None, neutral=None, limits=(-1000000.0, 1000000.0))",
+        "Pipeline": "bind(dataset) for_eval() from_config(config, name='') load(config) save(path) "
+        "show(samples, draws=6) to_config() transform(*, seed=None, box_format=None, channels_first=True) "
         "__call__(sample, copy=0)",
         "RecordError": "(reason, kind='undecodable', file='', record=None, *, remedies=()) at(file, record)",
         "Sample": "(image, boxes=<factory>, *, box_labels=None, box_names=None, label=None, label_name=None, "
@@ -31,6 +33,9 @@ PYTHON = {
         "map(function, workers=1) padded_batch(size, fill=0, drop_remainder=False) prefetch(buffer=1) "
         "repeat(count=None) rows(source) shards(pattern, cycle=1) shuffle(buffer, seed=None) skip(count) take(count)",
         "collate": "(items)",
+        "explore": "(source='sample:photos', pipeline=None, *, port=None)",
+        "import_pipeline": "(source)",
+        "op": "(function)",
         "open_dataset": "(source, *, split=None, shape=None, range=None, map=None, masks=None, text_encoding=None)",
     },
     tfrecord_io: {
@@ -48,17 +53,18 @@ PYTHON = {
 }
 READING = "--split --shape --range --map --masks --text-encoding"
 FLAGS = {
-    "open": f"--pipeline --port --host --no-browser --data-root {READING}",
+    "open": f"--pipeline --port --host --no-browser --data-root --ops {READING}",
     "inspect": f"--record --json {READING}",
     "check": f"--json {READING}",
     "repair": f"--fix --format --task {READING}",
     "export": "--pipeline --format --task --seed --copies --originals --balance --validation --held-out --shuffle "
     "--shards --shard-megabytes --encoding --quality --compression --keep --drop --skip-bad --workers --scheduler "
-    f"--dry-run --resume --overwrite --job {READING}",
-    "ops": "--json",
-    "codegen": f"--source --output {READING}",
-    "stats": f"--pipeline --records --draws --report --model --layout --scaling --json {READING}",
-    "trial": f"--pipeline --records --seeds --epochs --strengths --recipe --json {READING}",
+    f"--dry-run --resume --overwrite --job --ops {READING}",
+    "ops": "--json --ops",
+    "codegen": f"--source --output --to --ops {READING}",
+    "import": "--output --json --ops",
+    "stats": f"--pipeline --records --draws --report --model --layout --scaling --json --ops {READING}",
+    "trial": f"--pipeline --records --seeds --epochs --strengths --recipe --json --ops {READING}",
 }
 
 
@@ -68,6 +74,8 @@ def arguments(function):
 
 
 def outline(thing):
+    if thing is augment.Number:  # Its further fields are for Augscope's own ops.
+        return arguments(thing).partition(", whole")[0] + ")"
     if not inspect.isclass(thing):
         return arguments(thing)
     is_made_by_hand = "__init__" in vars(thing) and thing not in (augment.Dataset, augment.Pipeline)

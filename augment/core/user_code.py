@@ -55,6 +55,6 @@ def faults_of(path: str, is_loading: bool = False) -> Iterator[None]:
         reason = str(error) if isinstance(error, AugscopeError) else f"{type(error).__name__}: {error}"
         if isinstance(error, SyntaxError) and error.filename == path:
             lines, reason = [error.lineno or 1], f"{type(error).__name__}: {error.msg}"
-        where = PurePath(path).name + (f", line {lines[-1]}" if lines else "")
+        where = ("" if is_loading else "in ") + PurePath(path).name + (f", line {lines[-1]}" if lines else "")
         remedy = "" if isinstance(error, AugscopeError) else " Mend the code there."
         raise AugscopeError(f"{where}: {reason.strip().removesuffix('.')}.{remedy}") from error

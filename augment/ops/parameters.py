@@ -35,7 +35,7 @@ class Choice:
 class Number:
     """A parameter with a slider. A config gives it a number, a range `[low, high]`, or `{choice: [...]}`.
 
-    Of its fields, `help`, `slider`, `neutral` and `limits` are public.
+    Of its fields, those from `help` to `limits` are public.
     """
 
     help: str

@@ -142,5 +142,11 @@ ROOMS = sorted({path.parent.name for path in PACKAGE.glob("*/__init__.py")} - {"
 
 
 @pytest.mark.parametrize("room", ROOMS)
-def test_nothing_outside_the_ops_and_lessons_names_an_op_or_tests_a_family(room):
-    assert [place for path in (PACKAGE / room).rglob("*.py") for place in mentions(path)] == []
+def test_nothing_but_ops_lessons_and_translations_names_an_op_or_tests_a_family(room):
+    translates = ("importing", "ultralytics_settings.py")
+    paths = [
+        path
+        for path in (PACKAGE / room).rglob("*.py")
+        if path.parent.name not in translates and path.name not in translates
+    ]
+    assert [place for path in paths for place in mentions(path)] == []

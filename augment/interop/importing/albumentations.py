@@ -286,7 +286,9 @@ def _one_of(t: Albumentations, transforms: Any) -> list[Entry]:
 def _one_or_other(
     chance: float, t: Albumentations, first: Any = None, second: Any = None, transforms: Any = None
 ) -> list[Entry]:
-    return values.one_of(t.each(transforms or [first, second], are_chosen=True), [chance, 1 - chance])
+    return values.one_of(
+        t.each(transforms or ([first, second] if second else first), are_chosen=True), [chance, 1 - chance]
+    )
 
 
 def _some_of(shuffles: bool, t: Albumentations, transforms: Any, n: Any = 1, replace: Any = False) -> list[Entry]:
@@ -588,7 +590,12 @@ def _affine(
     t.differs("The picture keeps its size here.", fit_output)
     t.differs("Zooming in and out are not made equally likely here.", balanced_scale)
     step = {"scale": wider} if keep_ratio else {"stretch_x": wider, "stretch_y": taller}
-    step |= {"degrees": degrees, "shift_x": shifts[0], "shift_y": shifts[1], "shift_in_pixels": bool(translate_px)}
+    step |= {
+        "degrees": degrees,
+        "shift_x": shifts[0],
+        "shift_y": shifts[1],
+        "shift_in_pixels": bool(translate_px and any(shifts)),
+    }
     return _warp(
         t, step | {"shear_x": shears[0], "shear_y": shears[1]}, interpolation, border_mode, fill, rotate_method
     )
@@ -738,9 +745,11 @@ def _clahe(t: Translation, clip_limit: Any = 4.0, tile_grid_size: Any = (8, 8)) 
 
 
 @TRANSFORMS("Sharpen")
-def _sharpen(t: Translation, alpha: Any = (0.2, 0.5), **_: Any) -> list[Entry]:
-    t.differs("It sharpens by about as much, and leaves the lightness alone.")
-    return [{"op": "sharpness", "factor": between(*(1 + 13 * end for end in two(alpha)))}, CLIP]
+def _sharpen(t: Translation, alpha: Any = (0.2, 0.5), lightness: Any = (0.5, 1.0), **_: Any) -> list[Entry]:
+    t.differs("Two steps stand for it, which sharpen and darken by about as much.")
+    gain = between(*(1 - sum(two(alpha)) / 2 * (1 - end) for end in two(lightness)))
+    sharpening = {"op": "sharpness", "factor": between(*(1 + 13 * end for end in two(alpha)))}
+    return [sharpening, {"op": "multiply_brightness", "factor": gain}]
 
 
 # Damage

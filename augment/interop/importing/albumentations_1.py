@@ -50,7 +50,7 @@ _FIRST_ARGUMENTS = {
     "CoarseDropout": ("max_holes", "max_height", "max_width", "min_holes", "min_height", "min_width"),
     "Cutout": ("num_holes", "max_h_size", "max_w_size"),
     "ImageCompression": ("quality_lower", "quality_upper"),
-    "Downscale": ("scale_min", "scale_max"),
+    "Downscale": ("scale_min", "scale_max", "interpolation"),
     "Solarize": ("threshold",),
     "RandomBrightness": ("limit",),
     "RandomContrast": ("limit",),

@@ -26,6 +26,7 @@ _MOST_LISTED = 3
 
 class _Keras(Translation):
     knows_white = False
+    is_code = False
 
     def clip(self, value_range: Any) -> Entry:
         """Until a layer rescales, the first `value_range` tells what the pictures hold."""
@@ -37,8 +38,9 @@ class _Keras(Translation):
         return CLIP | {"low": low / self.white, "high": high / self.white}
 
 
-def from_calls(call: Call) -> Imported:
+def from_calls(call: Call, is_code: bool = False) -> Imported:
     layers, translation = [layer for layer in _flattened(call) if layer.name not in _INPUTS], _Keras("Keras")
+    translation.is_code = is_code
     end = max((number for number, layer in enumerate(layers, 1) if layer.name in LAYERS), default=0)
     if not end:
         raise AugscopeError("it has no preprocessing layer that Augscope knows. Give the layers that augment.")
@@ -185,9 +187,13 @@ LAYERS.update(CenterCrop=partial(_crop, "crop_or_pad"), RandomCrop=partial(_crop
 
 
 @LAYERS("RandomFlip")
-def _flip(t: _Keras, mode: Any = "horizontal_and_vertical", seed: Any = None) -> list[Entry]:
+def _flip(t: _Keras, mode: Any = "horizontal_and_vertical", seed: Any = None, data_format: Any = None) -> list[Entry]:
     ops = {"horizontal": "flip_left_right", "vertical": "flip_up_down"}
     t.remark("It also turns pictures upside down, which is its default.", "_and_" in mode)
+    if "_and_" in mode and (data_format or t.is_code):  # Only Keras 3 saves a data_format here.
+        t.remark("Keras 3 flips both ways or neither, which is half a turn and never a mirror image.")
+        t.differs("Keras 2 draws each flip by itself.", t.is_code)
+        return [{"op": "quarter_turn", "turns": 2, "p": 0.5}]
     return [{"op": ops[way], "p": 0.5} for way in mode.split("_and_")]
 
 

@@ -136,9 +136,9 @@ def _jpeg(t: Translation, random_coef: Any = 0, min_jpeg_quality: Any = 0, max_j
 def _patches(
     t: Translation, max_black_patches: Any = 10, probability: Any = 0.5, size_to_image_ratio: Any = 0.1
 ) -> list[Entry]:
-    t.differs("There are always as many patches as they have on average, and their size is that on a square picture.")
+    t.differs("There are always as many patches as they have on average, and their size is that on a picture of 4:3.")
     count = max(round(max_black_patches * probability), 1)
-    area = min(round(count * size_to_image_ratio**2, 5), 1)
+    area = min(round(count * size_to_image_ratio**2 * 3 / 4, 5), 1)
     return [{"op": "random_erasing", "area_range": [area, area], "aspect_ratio_range": [1, 1], "holes": count}]
 
 

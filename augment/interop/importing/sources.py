@@ -7,7 +7,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -158,23 +158,25 @@ def _reader_of(data: Any) -> Callable[[Any], Imported] | None:
 
 
 def _from_calls(call: Call, is_printed: bool) -> Imported:
-    """Several libraries share names, so it is the one that knows the most of them."""
+    """Several libraries share names. It is the one that the code names, or else the one that knows the most of them."""
+    if is_printed:
+        return torchvision.from_calls(call, is_printed=True)
     calls = list(call.inner())
-    owners = " ".join(inner.owner for inner in calls).lower()
-    takes_p = not is_printed and any(
-        "always_apply" in inner.arguments or "bbox_params" in inner.arguments for inner in calls
-    )
+    owners = " ".join(inner.owner for inner in calls)
+    arguments = {key for inner in calls for key in inner.arguments}
 
-    def known(table: Mapping[str, Any]) -> int:
-        return sum(inner.name in table for inner in calls)
+    def score(table: Mapping[str, Any], owner: str, telling: Collection[str] = ()) -> tuple[bool, int]:
+        return bool(re.search(owner, owners) or arguments.intersection(telling)), sum(c.name in table for c in calls)
 
-    is_albumentations = takes_p or bool(re.search(r"\b(a|alb\w*)\b", owners))
-    if not is_printed and (is_albumentations or known(albumentations.TRANSFORMS) > known(torchvision.TRANSFORMS)):
-        return albumentations.from_calls(call)
-    is_keras = bool(re.search(r"keras|layers", owners)) or known(keras.LAYERS) >= known(torchvision.TRANSFORMS)
-    if call.name != "Compose" and not is_printed and is_keras:
-        return keras.from_calls(call)
-    return torchvision.from_calls(call, is_printed)
+    readers: list[tuple[tuple[bool, int], Callable[[Call], Imported]]] = [
+        (score(torchvision.TRANSFORMS, r"torchvision|\bv2\b|\bnn\b"), torchvision.from_calls),
+        (
+            score(albumentations.TRANSFORMS, r"\b(A|alb\w*)\b", ("always_apply", "bbox_params")),
+            albumentations.from_calls,
+        ),
+        (score(keras.LAYERS, r"keras|layers"), partial(keras.from_calls, is_code=True)),
+    ]
+    return max(readers[: 2 if call.name == "Compose" else 3], key=lambda reader: reader[0])[1](call)
 
 
 def read_object(thing: Any, name: str) -> Imported:

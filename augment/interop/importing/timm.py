@@ -66,7 +66,7 @@ def from_arguments(written: Arguments) -> Imported:
         return t.step(key, partial(_noting_defaults, t, key not in written, partial(translate, t, given)))
 
     step("img_size", _size, True)
-    entries = _eval_crop(given, 1) if given["no_aug"] else []
+    entries = _centre_crop(given, 1, given["train_interpolation"]) if given["no_aug"] else []
     entries += step("scale", _crop)
     entries += step("hflip", partial(_with_chance, "hflip", "flip_left_right"))
     entries += step("vflip", partial(_with_chance, "vflip", "flip_up_down"))
@@ -81,7 +81,9 @@ def from_arguments(written: Arguments) -> Imported:
     for key, why in _THE_TRAINERS.items():
         if given.get(key):
             t.drop(key, why)
-    t.settings["eval_steps"] = _eval_crop(given, given["crop_pct"] or _USUAL_CROP) + normalizing
+    t.settings["eval_steps"] = (
+        _centre_crop(given, given["crop_pct"] or _USUAL_CROP, given["interpolation"]) + normalizing
+    )
     return t.finish(entries)
 
 
@@ -107,8 +109,8 @@ def _size(t: Translation, given: Arguments) -> list[Entry]:
     return []
 
 
-def _eval_crop(given: Arguments, share: float) -> list[Entry]:
-    method, size = given["interpolation"] or "bicubic", int(min(_sides(given)) / share)
+def _centre_crop(given: Arguments, share: float, method: str) -> list[Entry]:
+    method, size = "bilinear" if method == "random" else method or "bicubic", int(min(_sides(given)) / share)
     resize = {"op": "resize_shorter", "size": size, "method": method, "antialias": True}
     return [*values.clipped(resize), {"op": "crop_or_pad", **values.sized(_sides(given))}]
 

@@ -72,12 +72,10 @@ def sometimes(entries: list[Entry], chance: float) -> list[Entry]:
 
 
 def one_of(branches: list[list[Entry]], weights: Sequence[float] | None = None) -> list[Entry]:
-    if not any(branches):
-        return []
-    return [
-        {"op": "one_of", "branches": branches}
-        | ({"weights": list(weights or ())} if len(set(weights or ())) > 1 else {})
-    ]
+    step: Entry = {"op": "one_of", "branches": branches}
+    if weights and len(set(weights)) > 1:
+        step["weights"] = [round(weight / sum(weights), 6) for weight in weights]
+    return [step] if any(branches) else []
 
 
 def clipped(step: Entry) -> list[Entry]:

@@ -118,7 +118,7 @@ def _slider_around(*defaults: float) -> tuple[float, float]:
 
 
 def _as_picture(result: Any, function: Any) -> Array:
-    where = f"{PurePath(function.__code__.co_filename).name}, line {function.__code__.co_firstlineno}"
+    where = f"in {PurePath(function.__code__.co_filename).name}, line {function.__code__.co_firstlineno}"
     if not isinstance(result, np.ndarray):
         got = "nothing" if result is None else f"a {type(result).__name__}"
         raise AugscopeError(f"{where}: {function.__name__} returned {got}. Return the picture, as a NumPy array.")
