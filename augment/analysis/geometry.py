@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from augment.analysis.boxes_by_step import StepEffect, StepTally
 from augment.analysis.rates import Rate, rate
 from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, StepError
@@ -44,6 +45,7 @@ class Geometry:
     failure: str
     lost_by_class: dict[str, Rate]
     lost_by_size: dict[str, Rate]
+    by_step: list[StepEffect]
     crop_areas: Array
     crop_aspects: Array
     seen: Array
@@ -69,20 +71,22 @@ class _Tally:
         self.boxes: list[Array] = []
         """Each draw's that were the record's own."""
         self.all_boxes: list[Array] = []
+        self.by_step = StepTally(samples)
         self.failure, self.failed = "", np.zeros((len(samples), copies), bool)
         for number, (pipeline, sample) in enumerate(zip(pipelines, samples, strict=True)):
             self.starts.append(plan_of(replace(pipeline, steps=()), sample).start.boxes)
             for copy in range(copies):
                 try:
-                    self._add(pipeline, sample, copy)
+                    self._add(number, pipeline, sample, copy)
                 except StepError as error:
                     self.failure, self.failed[number, copy] = self.failure or str(error), True
                     self.crops.append((np.nan, np.nan, np.nan))
                     self.boxes.append(self.starts[-1][:0])
                     self.all_boxes.append(self.boxes[-1])
 
-    def _add(self, pipeline: Pipeline, sample: Sample, copy: int) -> None:
+    def _add(self, number: int, pipeline: Pipeline, sample: Sample, copy: int) -> None:
         plan, area, aspect = plan_of(pipeline, sample, copy), 1.0, np.nan
+        self.by_step.add(number, plan)
         moves, pending = self.moves, list[float]()
         source = None  # Where the picture lies in its padding, as a tracked box, once there is any.
         for move, size in plan.moves():
@@ -160,6 +164,7 @@ def measure_geometry(pipeline: Pipeline, dataset: RecordSet, records: dict[Addre
         failure=tally.failure,
         lost_by_class={name or "unnamed": lost_among(classes == name) for name in sorted(set(classes))},
         lost_by_size={name: lost_among(sizes == n) for n, name in enumerate(_SIZES) if n in sizes},
+        by_step=tally.by_step.effects(moving.steps, tally.starts),
         crop_areas=areas[cropped],
         crop_aspects=aspects[cropped],
         seen=count_seen(np.array(tally.moves, float).reshape(-1, 13), np.ascontiguousarray(ends), _GRID) / len(ends),

@@ -33,6 +33,7 @@ def report(dataset: RecordSet, found: Statistics, more: list[Plot] | None = None
     parts = [
         f"{_HEAD}<h1>What this pipeline does to {escape(dataset.source.path)}</h1><p>{escape(found.basis())}</p>",
         _table([[name, str(measured)] for name, measured in found.rates().items()]),
+        _table(found.step_rows()),
         "<h2>Warnings</h2>",
         *(
             [

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from augment.analysis.boxes_by_step import HEADER
 from augment.analysis.geometry import Case, Geometry, measure_geometry
 from augment.analysis.pixels import Values, measure_values
 from augment.analysis.rates import Rate
@@ -51,6 +52,10 @@ class Statistics:
             "Values clipped": self.values.clipped,
         }
 
+    def step_rows(self) -> list[list[str]]:
+        """With their header. There are none if no step changes a box."""
+        return [HEADER, *(effect.row() for effect in self.geometry.by_step)] if self.geometry.by_step else []
+
     def as_json(self) -> dict[str, Any]:
         found, values = self.geometry, self.values
         rates = {"fallback": found.fallback, "boxes_lost": found.boxes_lost, "boxes_cut": found.boxes_cut}
@@ -63,6 +68,7 @@ class Statistics:
             "pixel_draws": values.draws,
             "median_crop_area": float(np.median(found.crop_areas)) if len(found.crop_areas) else None,
             "boxes_lost_by_class": {name: measured.value for name, measured in found.lost_by_class.items()},
+            "boxes_by_step": [effect._asdict() for effect in found.by_step],
             "before": dict(zip(("mean", "std"), values.before.tolist(), strict=True)),
             "after": dict(zip(("mean", "std"), values.after.tolist(), strict=True)),
             "milliseconds": values.milliseconds,

@@ -46,6 +46,7 @@ def stats(
         return
     say(found.basis())
     say_table([(name, str(measured)) for name, measured in found.rates().items()], "  ")
+    say_table(list(map(tuple, found.step_rows())), "  ")
     say_table([("", "Mean", "Deviation"), *(tuple(row) for row in figures.channel_rows(found))], "  ")
     for line in (*(f"Warning: {alert.message}" for alert in found.alerts()), *([tested.reading()] if tested else [])):
         say(line)

@@ -36,6 +36,8 @@ def show(space: Workspace) -> None:
         fields.select("Records", sampled, [200, 1000, 5000], hint, words, label_visibility="collapsed", width=150)
         hint = "All this as one HTML file."
         download.button("Download report", lambda: report(space.dataset, _current(space)), "report.html", hint)
+    if rows := found.step_rows():
+        text.table(rows[0], rows[1:])
     _alerts(space, found)
     text.table(["Channels", "Mean", "Deviation"], channel_rows(found))
     hint = "Ends the steps and the eval steps with a normalize that has these numbers."
