@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import assert_never
 
-from augment.core.remedies import ClearOption, MapRole, Remedy, RunCommand, SetOption
+from augment.core.remedies import ClearOption, LoadOps, MapRole, Remedy, RunCommand, SetOption
 from augment.storage.source import Source
 
 _PLACEHOLDERS = {"shape": "H,W,C", "range": "LOW,HIGH", "masks": "FOLDER", "text_encoding": "NAME"}
@@ -24,6 +24,8 @@ def as_flag(remedy: Remedy) -> str:
         case RunCommand():
             fix = f" --fix {remedy.fix}" if remedy.fix else ""
             return f'run "augscope {remedy.command}{fix}"'
+        case LoadOps():
+            return "pass --ops FILE"
         case _:
             assert_never(remedy)
 

@@ -51,15 +51,16 @@ class RecordError(RemediableError):
         return RecordError(self.reason, self.kind, file, record, remedies=self.remedies)
 
 
-class StepError(AugscopeError):
+class StepError(RemediableError):
     """A step cannot run with these values, or on this picture."""
 
-    def __init__(self, where: str, reason: str, step_id: str = "") -> None:
-        super().__init__(where, reason, step_id)
-        self.where, self.reason, self.step_id = where, reason, step_id
+    def __init__(self, where: str, reason: str, step_id: str = "", remedies: tuple[Remedy, ...] = ()) -> None:
+        super().__init__(reason, *remedies)
+        self.args = where, reason, step_id
+        self.where, self.step_id = where, step_id
 
-    def __str__(self) -> str:
-        return f"{self.where}: {self.reason}"
+    def _message(self) -> Message:
+        return Message(f"{self.where}: {self.reason}", self.remedies)
 
 
 class JobError(RemediableError):

@@ -63,7 +63,15 @@ class RunCommand:
     kind: Literal["run"] = "run"
 
 
-Remedy = SetOption | ClearOption | MapRole | RunCommand
+@dataclass(frozen=True)
+class LoadOps:
+    """Have the user's file of ops run."""
+
+    goal: str
+    kind: Literal["ops"] = "ops"
+
+
+Remedy = SetOption | ClearOption | MapRole | RunCommand | LoadOps
 Wording = Callable[[Remedy], str]
 """Gives the words that follow a remedy's goal, such as "pass --skip-bad"."""
 
@@ -83,6 +91,8 @@ def as_argument(remedy: Remedy) -> str:
         case RunCommand():
             fix = f' with the fix "{remedy.fix}"' if remedy.fix else ""
             return f'run the command "augscope {remedy.command}"{fix}'
+        case LoadOps():
+            return "import its module first"
         case _:
             assert_never(remedy)
 

@@ -21,7 +21,7 @@ def _margin(where: str) -> Number:
 
 
 def _least(side: str) -> Number:
-    return Number(f"The least {side}, in pixels.", (1, 2048), 800, limits=(1, 65500), whole=True, curved=True)
+    return Number(f"The least {side}, in pixels.", (1, 2048), 256, limits=(1, 65500), whole=True, curved=True)
 
 
 def _placed(top: int, left: int, size: Size, fill: Fill, border: str) -> Window | Warp:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pydantic_core import core_schema
 
 from augment.core import limits
-from augment.core.errors import AugscopeError
+from augment.core.errors import AugscopeError, RemediableError
+from augment.core.remedies import LoadOps
 from augment.ops import OPS
 from augment.ops.added.own import OWN_OPS
 from augment.ops.declaration import Entry, Op
@@ -22,7 +23,6 @@ BRANCHING = {ONE_OF: ("RandomChoice", "either"), RANDOM_ORDER: ("shuffle steps",
 CHANCE = Number("How often the step runs.", (0, 1), neutral=1, limits=(0, 1), drawn=False)
 WEIGHTS = Vector("How often each branch is drawn, beside the others.", (0, 10), limits=(0, 1e6))
 _LONGEST_NAME = 500
-_IF_IT_IS_YOURS = "If it is your own, name its file with --ops, or import that in Python."
 
 
 class ClassRules(NamedTuple):
@@ -88,7 +88,7 @@ def read_op_name(entry: Any) -> str:
     if not isinstance(name, str):
         raise AugscopeError('a step needs an "op", as in {op: flip_left_right, p: 0.5}.')
     if name not in BRANCHING and not find_op(name):
-        raise AugscopeError(f"{shown(name)} is not an op. {_suggest_op(name)} {_IF_IT_IS_YOURS}")
+        raise RemediableError(f"{shown(name)} is not an op. {_suggest_op(name)}", LoadOps("If it is your own"))
     return name
 
 

@@ -69,7 +69,8 @@ class Pipeline:
                 None if top["eval_steps"] is None else _read_eval_steps(top["eval_steps"]),
             )
         except StepError as error:
-            raise StepError(f"{name}, {error.where}" if name else error.where, error.reason, error.step_id) from None
+            where = f"{name}, {error.where}" if name else error.where
+            raise StepError(where, error.reason, error.step_id, error.remedies) from None
         except AugscopeError as error:
             raise AugscopeError(f"{name or 'The pipeline'}: {error}") from None
 

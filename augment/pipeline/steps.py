@@ -7,7 +7,7 @@ from itertools import accumulate, chain, count
 from typing import Any
 
 from augment.core import limits
-from augment.core.errors import AugscopeError, StepError
+from augment.core.errors import AugscopeError, StepError, explain
 from augment.ops.declaration import Entry, Op
 from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice, shown, written
@@ -242,7 +242,8 @@ class _Reader:
             step_id = self.step_id(entry)
             values, chance, enabled, rules = read_values(name, entry)
         except AugscopeError as error:
-            raise StepError(where, str(error), step_id) from None
+            message = explain(error)
+            raise StepError(where, message.text, step_id, message.remedies) from None
         common = name, step_id, values, chance, enabled, where
         if name not in BRANCHING:
             return (PolicyStep if op_named(name).is_policy else OpStep)(*common, rules=rules)

@@ -142,3 +142,19 @@ def test_a_crops_area_is_a_share_of_the_picture_and_not_of_its_padding(measured)
 def test_the_fallback_rate_counts_only_crops_that_ran(measured):
     step = {"op": "distorted_crop", "area_range": [0.9, 1], "aspect_ratio_range": [0.2, 0.3], "p": 0.1}
     assert measured(pipeline_of(step), [detection_record()], 400).geometry.fallback.value == 1
+
+
+def test_each_lost_box_is_laid_to_the_step_that_lost_it(measured):
+    boxes = [
+        [0.1, 0.1, 0.5, 0.4],
+        [0.1, 0.6, 0.5, 0.9],
+        [0.6, 0.1, 0.65, 0.15],
+        [0.5, 0.2, 0.9, 0.4],
+    ]  # Cat, dog, cat, dog.
+    steps = [{"op": "crop", "height": 100, "width": 50}, {"op": "flip_left_right"}, {"op": "resize_by", "factor": 0.2}]
+    found = measured(pipeline_of(*steps, {"op": "drop_small_boxes"}), [detection_record(0, boxes, (100, 100))], 10)
+    crop, resize, dropping = found.geometry.by_step
+    assert crop == ("crop", 0.25, {"dog": 0.5}, pytest.approx(math.sqrt(40 * 30)), pytest.approx([1, 1]))
+    assert resize == ("resize_by", 0, {}, None, pytest.approx([0.2, 0.2]))
+    assert dropping[:4] == ("drop_small_boxes", 0.25, {"cat": 0.5}, pytest.approx(1))
+    assert found.geometry.boxes_lost.value == 0.5

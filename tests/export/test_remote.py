@@ -21,7 +21,7 @@ from augment.export.plan import plan_export
 from augment.export.run import run_export
 from augment.storage.source import Source
 from tests.export.test_interruptions import contents, every_format, options_for, source, unbroken  # noqa: F401
-from tests.making import augscope, detection_record, folder_of, free_port, open_records, write_records
+from tests.making import OWN_OPS_FILE, augscope, detection_record, folder_of, free_port, open_records, write_records
 
 # Loaded by every worker. Only one can make the folder, and that one dies in the middle of its shard.
 FIRST_WRITER_DIES = """
@@ -176,6 +176,19 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_dies(dying_workers, so
     augscope("export", source, tmp_path / "out", *options_for(format), "--scheduler", address)
     assert {process.poll() for process in workers} == {None, -signal.SIGKILL}
     assert contents(tmp_path / "out") == unbroken(format)
+
+
+def test_a_cluster_runs_an_op_whose_file_its_workers_never_loaded(dying_workers, source, tmp_path):  # noqa: F811
+    folder_of(tmp_path, {"ops.py": OWN_OPS_FILE, "p.yaml": "steps: [{op: exposure, gain: [0.2, 0.8]}]"})
+    words = "--pipeline", tmp_path / "p.yaml", "--ops", tmp_path / "ops.py", "--shards", 4
+    augscope("export", source, tmp_path / "here", *words)
+    augscope("export", source, tmp_path / "out", *words, "--scheduler", dying_workers()[0])
+    assert contents(tmp_path / "out") == contents(tmp_path / "here")
+    (tmp_path / "ops.py").write_text(OWN_OPS_FILE.replace("* gain", "* gain / 2"))
+    assert (
+        "the code of an op has changed"
+        in augscope("export", source, tmp_path / "out", *words, "--resume", status=2).stderr
+    )
 
 
 def test_a_web_server_without_ranges_or_listings_gives_the_right_records(tmp_path):

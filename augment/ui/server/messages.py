@@ -3,7 +3,7 @@
 from typing import assert_never
 
 from augment.core.errors import RecordError, explain
-from augment.core.remedies import ClearOption, Command, MapRole, Message, Option, Remedy, RunCommand, SetOption
+from augment.core.remedies import ClearOption, Command, LoadOps, MapRole, Message, Option, Remedy, RunCommand, SetOption
 from augment.core.wording import sentence
 from augment.ui.server.state_folder import without_state_folder
 
@@ -48,6 +48,8 @@ def as_control(remedy: Remedy) -> str:
             return f"choose {chosen}the {remedy.role} {_READING}"
         case RunCommand():
             return _PLACES[remedy.command]
+        case LoadOps():
+            return "start the app with --ops FILE"
         case _:
             assert_never(remedy)
 
