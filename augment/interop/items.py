@@ -10,19 +10,23 @@ from augment.core.errors import AugscopeError
 from augment.core.pool import Pool, SamplePool
 from augment.core.sample import Sample, changed
 from augment.datasets.dataset import Selection, as_selection
-from augment.pipeline.training.targets import Targets, as_picture, named_targets
+from augment.pipeline.training.pictures import as_picture
+from augment.pipeline.training.roles import named_targets
+from augment.pipeline.training.targets import Targets
 
 
-def as_sample(item: Any) -> Sample:
+def _as_sample(item: Any, box_format: str) -> Sample:
     if isinstance(item, Sample):
         return item
     if isinstance(item, Mapping) and "image" in item:
         image, named = item["image"], {key: value for key, value in item.items() if key != "image"}
     elif isinstance(item, tuple | list) and len(item) == 2:
         image, named = item[0], named_targets(item[1])
+    elif isinstance(item, tuple | list):
+        raise AugscopeError(f"it has {len(item)} parts. Give (image, target), with a dict for several targets.")
     else:
         image, named = item, {}
-    return Targets(as_picture(image), named, "pascal_voc").whole_sample()
+    return Targets(as_picture(image), named, box_format).whole_sample()
 
 
 def as_sequence(samples: Any) -> "Selection | Items":
@@ -34,13 +38,13 @@ def as_sequence(samples: Any) -> "Selection | Items":
 class Items(Sequence[Sample]):
     """An item's place is its index, on which its draws depend. Samples with indices of their own keep those."""
 
-    def __init__(self, dataset: Any) -> None:
+    def __init__(self, dataset: Any, box_format: str | None = None) -> None:
         if isinstance(dataset, str) or not (hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")):
             raise AugscopeError(
                 f"A dataset has a length and items by number, and this is a {type(dataset).__name__}. "
                 "For a path, pass augment.open_dataset(path)."
             )
-        self._dataset = dataset
+        self._dataset, self._box_format = dataset, box_format or "pascal_voc"
         listed = dataset if isinstance(dataset, list | tuple) else ()
         self._keeps_indices = 0 < len(dataset) == len({item.index for item in listed if isinstance(item, Sample)})
 
@@ -50,7 +54,7 @@ class Items(Sequence[Sample]):
     def __getitem__(self, number: Any) -> Any:
         place = range(len(self))[number]
         try:
-            sample = as_sample(self._dataset[place])
+            sample = _as_sample(self._dataset[place], self._box_format)
         except AugscopeError as error:
             raise AugscopeError(f"Item {place} of the dataset: {error}") from None
         name = sample.label_name or self._listed_classes.get(sample.label)

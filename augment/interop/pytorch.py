@@ -34,7 +34,7 @@ class Augmented:
     `dataset` is what `open_dataset` gives, a slice or a `Subset` of it, or any sequence of `Sample`s or of
     (image, target). The epoch is the copy number, so each epoch draws anew, and draws the same in every run.
     `include` adds "polygons", "layers", "name", "fields" or "box_fields". Boxes are ymin, xmin, ymax, xmax in 0..1,
-    unless `box_format` is pascal_voc, coco, yolo or albumentations.
+    unless `box_format` is pascal_voc, coco, yolo or albumentations. Those of a target are read in that format too.
     A pipeline that mixes draws its partners from the dataset, unless it has been bound to another.
     """
 
@@ -44,8 +44,10 @@ class Augmented:
         self._include = (include,) if isinstance(include, str) else tuple(include)
         if unknown := [name for name in self._include if name not in _ON_REQUEST]:
             raise AugscopeError(f'"{unknown[0]}" cannot be included. {suggestion(unknown[0], _ON_REQUEST)}')
-        self._box_format = checked_format(box_format)
-        self._dataset = dataset if isinstance(dataset, Dataset) else as_selection(dataset) or Items(dataset)
+        self._box_format = checked_format(box_format or pipeline.settings.box_format)
+        self._dataset = (
+            dataset if isinstance(dataset, Dataset) else as_selection(dataset) or Items(dataset, self._box_format)
+        )
         self._pipeline = pipeline
         self._prepare()
         len(dataset)  # Index once, here, and not in each worker.

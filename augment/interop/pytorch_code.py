@@ -32,7 +32,7 @@ pipeline = augment.Pipeline.load("pipeline.yaml")
 transform = pipeline.transform()  # In place of your Compose, ToTensor and Normalize included.
 eval_transform = pipeline.for_eval().transform()
 
-image = transform(image)  # A PIL image, an H×W×C array or a C×H×W tensor gives C×H×W float32.
+# A PIL image, an H×W×C array or a C×H×W tensor gives C×H×W float32.
 {call}"""
 _TORCHVISION_CALLS = {
     "boxes": 'image, target = transform(image, {"boxes": boxes, "labels": labels})  # XYXY, in pixels.\n',
@@ -94,7 +94,9 @@ def with_own_ops(lines: str, pipeline: Pipeline) -> str:
 
 
 def torchvision_lines(holds: Collection[str]) -> str:
-    return _FOR_TORCHVISION.format(call=next((call for key, call in _TORCHVISION_CALLS.items() if key in holds), ""))
+    return _FOR_TORCHVISION.format(
+        call=next((call for key, call in _TORCHVISION_CALLS.items() if key in holds), "image = transform(image)\n")
+    )
 
 
 def albumentations_lines(holds: Collection[str], box_format: str) -> str:

@@ -1,14 +1,12 @@
 """A pipeline as Ultralytics' hyperparameters. Its steps have one order there, and most ranges are even about 0."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import yaml
 
 from augment.interop.importing import ultralytics
-from augment.interop.importing.translation import Dropped, Translation
-from augment.interop.report import Report
+from augment.interop.report import Dropped, Report, Reporter
 from augment.ops.added import wrapped
 from augment.ops.added.wrapped_parameters import FILLS
 from augment.ops.parameters import Between, Choice, written
@@ -41,15 +39,14 @@ class Hyperparameters(NamedTuple):
         return yaml.safe_dump(self.values, sort_keys=False)
 
 
-class _Writing(Translation):
+class _Writing(Reporter):
     def __init__(self, is_classifying: bool) -> None:
         super().__init__("Ultralytics")
         self.is_classifying, self.values, self.own = is_classifying, dict[str, Any](), list[dict[str, Any]]()
         self._stage = 0
 
     def set(self, key: str, value: Any) -> None:
-        if value and self.values.get(key):
-            raise Dropped(f"Ultralytics has one {key}, which an earlier step has set.")
+        self.differs(f"Ultralytics has one {key}, and keeps that of an earlier step.", value and self.values.get(key))
         self.values[key] = self.values.get(key) or (round(value, 6) if isinstance(value, float) else value)
 
     def at(self, stage: str, step: Step, has_a_chance: bool = True) -> None:
@@ -72,7 +69,8 @@ def hyperparameters(pipeline: Pipeline) -> Hyperparameters:
     writing = _Writing(is_classifying="random_resized_crop" in ops and ops.isdisjoint(("mosaic", "refit_boxes")))
     table = _CLASSIFYING if writing.is_classifying else _DETECTING
     for step in steps:
-        writing.step(step.id, partial(_write, writing, table, step))
+        with writing.line(step.id):
+            _write(writing, table, step)
     size = training_size(pipeline.steps)
     values = {"task": "classify"} if writing.is_classifying else dict[str, Any]()
     values |= {"imgsz": writing.values.get("imgsz") or max(size or ())} if size or "imgsz" in writing.values else {}
@@ -95,13 +93,12 @@ def _add_what_it_does_unasked(writing: _Writing, values: dict[str, Any], pipelin
         writing.notes.append("It drops a box with a tenth or less left, whatever min_visible is.")
 
 
-def _write(writing: _Writing, table: dict[str, Callable[[_Writing, Step], None]], step: Step) -> list[Any]:
+def _write(writing: _Writing, table: dict[str, Callable[[_Writing, Step], None]], step: Step) -> None:
     write = _own if step.op.startswith(wrapped.PREFIX) and not writing.is_classifying else table.get(step.op)
     if write is None:
         raise Dropped(f"Ultralytics has no setting for it{' when it classifies' * writing.is_classifying}.")
     writing.differs("It runs whatever the classes are there, and swaps none.", any(step.rules))
     write(writing, step)
-    return []
 
 
 def _ends(value: Any) -> tuple[float, float]:
@@ -116,12 +113,16 @@ def _flip(key: str) -> Callable[[_Writing, Step], None]:
 
 def _needless(writing: _Writing, step: Step) -> None:
     """Ultralytics does it by itself."""
+    writing.differs(
+        "It does this in its usual way there.", step.values not in ({"low": 0, "high": 1}, {"shape": "outline"})
+    )
 
 
 def _size(writing: _Writing, step: Step) -> None:
     writing.at("size", step, has_a_chance=False)
     writing.differs("It keeps the picture's shape, and pads it to a square.", step.op != "resize_longer")
     sides = [side for name in ("size", "height", "width") for side in _ends(step.values.get(name, 0))]
+    writing.differs("It has one size there.", step.drawn)
     writing.set("imgsz", max(sides))
 
 
@@ -242,6 +243,10 @@ def _crop(writing: _Writing, step: Step) -> None:
     low, high = step.values["area_range"]
     is_usual = high == 1 and abs(step.values["aspect_ratio_range"][1] - 4 / 3) < 0.01
     writing.differs("Its crops reach the whole picture, in shapes from 3:4 to 4:3.", not is_usual)
+    writing.differs(
+        "It runs on every picture there, at one size, and is bilinear.",
+        step.p < 1 or step.drawn or step.values["method"] != "bilinear",
+    )
     writing.set("scale", 1 - low)
 
 

@@ -69,6 +69,18 @@ def test_spawned_workers_go_on_where_earlier_ones_stopped(torch):
     assert len(set(forked + spawned)) == 72
 
 
+def _rank_marks(torch, results):
+    results.put(epochs_of(torch, NOISE.transform(), num_workers=2, multiprocessing_context="fork"))
+
+
+def test_the_workers_of_two_ranks_draw_apart_with_no_variable_set(torch):
+    forking = multiprocessing.get_context("fork")
+    results = forking.Queue()
+    for _ in range(2):
+        forking.Process(target=_rank_marks, args=(torch, results)).start()
+    assert len({*results.get(timeout=120), *results.get(timeout=120)}) == 72
+
+
 def test_copies_pools_and_ranks_draw_apart(monkeypatch):
     transform = NOISE.transform()
     results = [transform(BLACK), copy.deepcopy(transform)(BLACK), pickle.loads(pickle.dumps(transform))(BLACK)]
@@ -98,10 +110,13 @@ def test_keywords_give_a_dict_in_which_everything_has_moved():
         bboxes=[(40, 0, 10, 10, "gone"), (4, 8, 10, 20, "cat")],
         labels=np.array([7, 9]),
         path="a.jpg",
+        shape=(48, 64),
+        kps=[(4, 8, "nose")],
     )
     assert result["image"].shape == (3, 48, 32)
     np.testing.assert_allclose(result["bboxes"][0][:4], [18, 8, 10, 20], atol=1e-4)
     assert (result["bboxes"][0][4], result["labels"].tolist(), result["path"]) == ("cat", [9], "a.jpg")
+    assert (result["shape"], result["kps"]) == ((48, 64), [[pytest.approx(27), pytest.approx(8), "nose"]])
     np.testing.assert_array_equal(result["mask"], one_hot[:, 31::-1], strict=True)
     np.testing.assert_array_equal(result["masks"], [masks[1][:, 31::-1]])
     np.testing.assert_array_equal(result["depth"], masks[0][:, 31::-1])
@@ -158,6 +173,9 @@ def test_a_label_follows_a_swap_of_classes():
         ("pascal_voc", {"bboxes": [[30, 20, 10, 10]]}, "is not x_min"),
         ("pascal_voc", {"bboxes": [[0.1, 0.2, 0.5, 0.6]]}, "in pixels"),
         ("coco", {"bboxes": [[1, 2, 30, 40]], "labels": [1, 2]}, "2 values for 1 boxes"),
+        ("coco", {"bboxes": [[1, 2, 30, 40]], "bboxes2": [[1, 2, 3, 4]]}, "only one can be moved"),
+        ("coco", {"bbox": [1, 2, 30, 40]}, "is one box"),
+        ("coco", {"bboxes": [[1, 2, 30, 40]], "keypoints": [(1, 2)], "class_labels": ["a"]}, "boxes or the keypoints"),
         (None, {"mask": np.zeros((5, 5))}, "same size"),
         (None, {"image": photo().transpose(2, 0, 1)}, "H×W×C"),
         (None, {"image": "a.jpg"}, "this is a str"),
@@ -210,9 +228,9 @@ def test_pairs_of_torchvision_are_mixed_by_their_datasets_classes(torch):
 
 
 def test_boxes_come_in_the_format_that_is_asked_for():
-    item = photo(), {"boxes": np.array([[16, 12, 48, 24]]), "labels": np.array([2])}
-    wanted = {None: [0.25, 0.25, 0.5, 0.75], "pascal_voc": [16, 12, 48, 24], "yolo": [0.5, 0.375, 0.5, 0.25]}
-    for format, box in wanted.items():
-        result = Augmented([item], pipeline_of(), box_format=format)[0]
+    flipped = {None: ([8, 12, 40, 24], [0.25, 0.375, 0.5, 0.875]), "coco": ([8, 12, 32, 12], [24, 12, 32, 12])}
+    for format, (given, box) in flipped.items():
+        item = photo(), {"boxes": np.array([given]), "labels": np.array([2])}
+        result = Augmented([item], pipeline_of(FLIP), box_format=format)[0]
         np.testing.assert_allclose(result["boxes"], [box], atol=1e-5)
         assert result["box_labels"].tolist() == [2]

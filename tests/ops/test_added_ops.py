@@ -204,6 +204,7 @@ def test_a_wrapped_transform_gives_the_librarys_pixels(wrapped_ops):
         ({"op": "albumentations.load"}, "changes only pixels"),
         ({"op": "albumentations.TextImage"}, "cannot be a step"),
         ({"op": "albumentations.RandomFog", "alpha_coef": 3}, "alpha_coef: Input should be less"),
+        ({"op": "albumentations.ZoomBlur", "step_factor": [1e-5, 1e-5]}, "must be between"),
         ({"op": "albumentations.Blur", "blur_limit": [3, 999_999]}, "must be between"),
     ],
 )

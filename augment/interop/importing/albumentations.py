@@ -1,43 +1,23 @@
-"""Albumentations' transforms, from saved files, objects, printed text or code."""
+"""Albumentations' transforms, with the arguments of version 2. `albumentations_reading.py` finds them in a pipeline."""
 
 import math
-import re
-import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from augment.core.errors import AugscopeError
-from augment.core.wording import some
-from augment.interop.importing import albumentations_1, values
-from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Dropped, Imported, Table, Translation, require_known
-from augment.interop.importing.values import CLIP, between, fixed_or_range, reach, sized, sometimes, two
-from augment.ops.added import wrapped
-from augment.ops.added.wrapped_parameters import FILLS
+from augment.interop.importing import values
+from augment.interop.importing.translation import Table, Translation
+from augment.interop.importing.values import between, fixed_or_range, reach, sized, two
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
-from augment.ops.parameters import shown
-from augment.pipeline.settings import BOX_FORMATS
+from augment.ops.entries import CLIP
 
 TRANSFORMS = Table()
-NAME = "__class_fullname__"
-_NEWEST = (2, 0)
-_WHOLES = ("Compose", "ReplayCompose")
-_IGNORED = ("p", "always_apply", "fill_mask", "mask_interpolation", "keypoint_remapping_method", "eps", "padding")
-_IGNORED_OF_A_WHOLE = ("is_check_shapes", "strict", "save_applied_params", "save_key", "preprocessing_transforms")
-_CHECKS = ("check_each_transform", "clip", "filter_invalid_bboxes", "angle_in_degrees", "label_mapping")
+NEWEST = (2, 0)
 _WHOLE_PIXELS = "Their shifts are cut to whole pixels."
-_ALWAYS = re.compile(
-    r"(Replay)?Compose|SomeOf|RandomOrder|Normalize|To(Tensor.*|Float|RGB)|FromFloat|.*Crop.*|Pad.*|.*Resize|.*MaxSize"
-    r"|D4|SquareSymmetry|RandomRotate90"
-)
-"""Those whose chance is 1 where code gives none. For the others it is 0.5."""
-_LOOK_ALIKES = ("Blur", "MedianBlur", "MotionBlur", "CoarseDropout", "Sharpen", "Equalize", "AutoContrast")
-"""Our nearest op is another kind of thing, so the transform itself runs if it can."""
 _METHODS = {0: "nearest", 1: "bilinear", 2: "bicubic", 3: "area", 4: "lanczos3", 5: "bilinear", 6: "nearest"}
 _BORDERS = {0: "constant", 1: "nearest", 2: "reflect", 3: "reflect", 4: "reflect"}
-_WITHOUT_VALUES = {
+WITHOUT_VALUES = {
     "HorizontalFlip": "flip_left_right",
     "VerticalFlip": "flip_up_down",
     "Transpose": "transpose",
@@ -46,152 +26,10 @@ _WITHOUT_VALUES = {
 }
 
 
-class Albumentations(Translation):
-    version = _NEWEST
-    may_wrap = True
-
-    def transform(self, thing: Any, is_chosen: bool = False) -> list[Entry]:
-        """One that a OneOf has chosen runs whatever its own chance is."""
-        call = as_call(thing)
-        return self.step(call.name, partial(self._translate, call, is_chosen))
-
-    def each(self, transforms: Any, are_chosen: bool = False) -> list[list[Entry]]:
-        return [self.transform(thing, are_chosen) for thing in as_list(transforms)]
-
-    def chance_of(self, thing: Any) -> Any:
-        call = as_call(thing)
-        if call.arguments.get("always_apply") and self.version < _NEWEST:
-            return 1
-        if call.name in _WITHOUT_VALUES and call.positional:
-            return call.positional[-1]
-        require_known(call.arguments.get("p"))
-        is_older_turn = call.name == "RandomRotate90" and self.version < _NEWEST
-        return call.arguments.get("p", 1 if _ALWAYS.fullmatch(call.name) and not is_older_turn else 0.5)
-
-    def _translate(self, call: Call, is_chosen: bool) -> list[Entry]:
-        chance = self.chance_of(call)
-        if chance == 0 and call.name != "OneOrOther":
-            raise Dropped("Its chance is 0, so it never runs.")
-        if call.name == "Sequential" and self.version < (1, 4):
-            self.remark("This version ignores its chance, so it always runs.", chance < 1 and not is_chosen)
-            chance = 1
-        if call.name == "OneOrOther":  # Its chance is that of the first.
-            return self.call(partial(_one_or_other, chance), call, _IGNORED)
-        if self.version < _NEWEST:
-            call = albumentations_1.upgraded(call)
-        if isinstance(mask_fill := call.arguments.get("fill_mask"), int | float) and mask_fill:
-            self.settings["mask_fill"] = mask_fill
-        return sometimes(self._ours_or_wrapped(call), 1 if is_chosen else chance)
-
-    def _ours_or_wrapped(self, call: Call) -> list[Entry]:
-        if (call.name not in TRANSFORMS or call.name in _LOOK_ALIKES) and (entries := self._wrapped(call)):
-            return entries
-        if call.name not in TRANSFORMS:
-            raise Dropped(self._why_unknown(call.name))
-        try:
-            return self.call(TRANSFORMS[call.name], call, (*_IGNORED, *_IGNORED_OF_A_WHOLE))
-        except Dropped:
-            if entries := self._wrapped(call):
-                return entries
-            raise
-
-    def _wrapped(self, call: Call) -> list[Entry]:
-        declared = wrapped.available_ops().get(wrapped.PREFIX + call.name) if self.may_wrap else None
-        if declared is None:
-            return []
-        given = {key: value for key, value in call.arguments.items() if key in declared.parameters}
-        require_known([*call.positional, given])
-        saved = wrapped.saved_arguments(call.name, call.positional, given)
-        step = {key: saved[key] for key in declared.parameters}
-        for key in step.keys() & FILLS if call.name in wrapped.DROPOUTS else ():
-            step[key] = step[key] if isinstance(step[key], str | None) else self.level(step[key])
-        self.wraps("Albumentations itself runs it, so it has no TensorFlow form.")
-        left_out = [key for key, value in call.arguments.items() if key not in (*given, *_IGNORED) and value]
-        self.remark(f"Left out: {some(left_out, 6)}.", left_out)
-        self.remark("It leaves masks alone here.", call.arguments.get("fill_mask") is not None)
-        self.remark("It runs as version 2 has it.", self.version < _NEWEST)
-        self.remark(
-            "It cuts the normalised values to 0..1. Move it before normalize.",
-            self.white == 1 and call.name not in wrapped.DROPOUTS,
-        )
-        return [{"op": declared.name, **step}]
-
-    def _why_unknown(self, name: str) -> str:
-        if name == "Lambda" or "." in name:
-            return f"It is your own code. {OWN_CODE}"
-        if not wrapped.available_ops():
-            return "Augscope has no such op. One that changes only pixels is wrapped if Albumentations 2 is installed."
-        return "Augscope has no such op, and it is none of Albumentations' that can be wrapped."
-
-
-def from_saved(saved: Mapping[str, Any]) -> Imported:
-    translation = Albumentations("Albumentations")
-    translation.version = version_of(saved.get("__version__", "2.0"))
-    return _finish(translation, as_calls(saved.get("transform", saved)))
-
-
-def from_calls(call: Call) -> Imported:
-    translation = Albumentations("Albumentations")
-    if any(map(albumentations_1.is_of_version_1, call.inner())):
-        translation.version = (1, 3)
-    translation.notes.append(f"Text names no version. It was read as that of version {translation.version[0]}.")
-    return _finish(translation, call)
-
-
-def from_object(transform: Any) -> Imported:
-    translation = Albumentations("Albumentations")
-    translation.version = version_of(sys.modules["albumentations"].__version__)
-    return _finish(translation, _object_as_call(transform))
-
-
-def _finish(translation: Albumentations, call: Call) -> Imported:
-    def whole() -> list[Entry]:
-        entries = translation.call(_compose, call, (*_IGNORED, *_IGNORED_OF_A_WHOLE))
-        return sometimes(entries, translation.chance_of(call))
-
-    entries = translation.whole(whole) if call.name in _WHOLES else translation.transform(call)
-    translation.notes += [values.BYTES_OUT] * (translation.white != 1)
-    return translation.finish(entries)
-
-
-def version_of(text: Any) -> tuple[int, int]:
-    if not (found := re.match(r"([012])\.(\d{1,3})", str(text))):
-        raise AugscopeError(f"Albumentations {shown(text)} is a version that Augscope does not know. It reads 0 to 2.")
-    return int(found[1]), int(found[2])
-
-
-def as_calls(node: Any) -> Call:
-    if not isinstance(node, Mapping) or not isinstance(node.get(NAME), str):
-        raise AugscopeError(f'a transform has no "{NAME}". Save the pipeline again, with albumentations.save.')
-    name = node[NAME].rpartition(".")[2] if node[NAME].startswith("albumentations.") else node[NAME]
-    arguments = {"p": 0.5} | {key: value for key, value in node.items() if key != NAME}
-    if isinstance(members := node.get("transforms"), list | tuple):
-        arguments["transforms"] = list(map(as_calls, members))
-    return Call(name, arguments)
-
-
-def _object_as_call(transform: Any) -> Call:
-    kind = type(transform)
-    if isinstance(transform, list | tuple):
-        return Call("Compose", {"transforms": list(map(_object_as_call, transform))})
-    if not kind.__module__.startswith("albumentations."):
-        return replace(foreign(transform), arguments={"p": getattr(transform, "p", 1)})
-    if kind.__name__ == "Lambda":
-        return Call("Lambda", {"p": transform.p})
-    if not hasattr(transform, "transforms"):
-        return as_calls(sys.modules["albumentations"].to_dict(transform, on_not_implemented_error="warn")["transform"])
-    arguments = {key: getattr(transform, key) for key in ("p", "n", "replace") if hasattr(transform, key)}
-    if kind.__name__ in _WHOLES:
-        for key, target in (("bbox_params", "bboxes"), ("keypoint_params", "keypoints")):
-            arguments[key] = vars(transform.processors[target].params) if target in transform.processors else None
-        arguments |= {"additional_targets": transform.additional_targets, "seed": getattr(transform, "seed", None)}
-    return Call(kind.__name__, arguments | {"transforms": list(map(_object_as_call, transform.transforms))})
-
-
 def _resized(t: Translation, step: Entry, interpolation: Any, area_for_downscale: Any = None) -> list[Entry]:
     t.differs("OpenCV's filter of that name makes its pixels a little differently.", interpolation not in (1, 5))
     t.differs("It shrinks with antialiasing here, and not by area.", area_for_downscale)
-    return values.clipped(step | {"method": _METHODS[interpolation], "antialias": bool(area_for_downscale)})
+    return values.clipped(t, step | {"method": _METHODS[interpolation], "antialias": bool(area_for_downscale)})
 
 
 def _outside(t: Translation, border_mode: Any, fill: Any) -> Entry:
@@ -218,93 +56,6 @@ def _from(least: float, limit: Any) -> Any:
     """One number is the upper end."""
     return limit if isinstance(limit, list | tuple) else (min(least, limit), limit)
 
-
-# Containers
-
-
-@TRANSFORMS(*_WHOLES, "Sequential")
-def _compose(
-    t: Albumentations,
-    transforms: Any,
-    bbox_params: Any = None,
-    keypoint_params: Any = None,
-    additional_targets: Any = None,
-    seed: Any = None,
-) -> list[Entry]:
-    entries = [entry for entries in t.each(transforms) for entry in entries]
-    t.settings |= {"seed": seed} if isinstance(seed, int) else {}
-    if bbox_params:
-        entries += t.step("bbox_params", partial(t.call, _boxes, _settings(bbox_params), _CHECKS))
-    if keypoint_params:
-        t.step("keypoint_params", partial(t.call, _keypoints, _settings(keypoint_params), _CHECKS))
-    if isinstance(additional_targets, Mapping) and additional_targets:
-        t.step("additional_targets", partial(_more_targets, t, additional_targets))
-    return entries
-
-
-def _settings(given: Any) -> Call:
-    return given if isinstance(given, Call) else Call("", given)
-
-
-def _boxes(
-    t: Translation,
-    format: Any,
-    label_fields: Any = None,
-    min_area: Any = 0,
-    min_visibility: Any = 0,
-    min_width: Any = 0,
-    min_height: Any = 0,
-    max_accept_ratio: Any = None,
-) -> list[Entry]:
-    t.settings |= {"box_format": format} if format in BOX_FORMATS else {}
-    t.settings["min_visible"] = min(min_visibility, 0.999)
-    t.differs("The share that is left counts over all steps together here.", min_visibility)
-    t.differs("Boxes are dropped by their shorter side here.", min_area or min_width != min_height)
-    t.differs("No box is dropped for its shape here.", max_accept_ratio)
-    least = max(min(min_width, min_height), math.sqrt(min_area))
-    return [{"op": "drop_small_boxes", "min_side": round(least, 2)}] if least else []
-
-
-def _keypoints(t: Translation, format: Any, label_fields: Any = None, remove_invisible: Any = True) -> list[Entry]:
-    t.differs("Keypoints that leave the picture are returned too, so their numbers stay.", remove_invisible)
-    t.differs(f'transform() takes x and then y, and changes no angle or scale. Yours are "{format}".', format != "xy")
-    return []
-
-
-def _more_targets(t: Translation, targets: Mapping[str, str]) -> list[Entry]:
-    kinds = set(targets.values())
-    t.differs("A further image is moved with the first, and its colours are left alone.", "image" in kinds)
-    t.differs("Further boxes or keypoints are not moved. Join them with the first.", kinds - {"image", "mask"})
-    return []
-
-
-@TRANSFORMS("OneOf")
-def _one_of(t: Albumentations, transforms: Any) -> list[Entry]:
-    return values.one_of(t.each(transforms, are_chosen=True), list(map(t.chance_of, transforms)))
-
-
-def _one_or_other(
-    chance: float, t: Albumentations, first: Any = None, second: Any = None, transforms: Any = None
-) -> list[Entry]:
-    return values.one_of(
-        t.each(transforms or ([first, second] if second else first), are_chosen=True), [chance, 1 - chance]
-    )
-
-
-def _some_of(shuffles: bool, t: Albumentations, transforms: Any, n: Any = 1, replace: Any = False) -> list[Entry]:
-    if t.version < _NEWEST:
-        t.differs("One transform may be drawn twice here.", n > 1 and not replace)
-        return _one_of(t, transforms) * min(n, len(transforms) * 8)
-    branches = t.each(transforms)
-    if n == 1 or replace:
-        t.differs("They run in the order in which they were drawn.", n > 1 and not shuffles)
-        return values.one_of(branches) * min(n, len(transforms) * 8)
-    t.differs(f"Each is drawn by itself here, so {n} of them run on average, and not every time.", n < len(branches))
-    branches = [sometimes(branch, n / len(branches)) for branch in branches]
-    return values.any_order(t, branches) if shuffles else [entry for branch in branches for entry in branch]
-
-
-TRANSFORMS.update(SomeOf=partial(_some_of, False), RandomOrder=partial(_some_of, True))
 
 # Types and ranges
 
@@ -357,7 +108,7 @@ def _normalize(
 
 @TRANSFORMS("Resize")
 def _resize(
-    t: Translation, height: Any, width: Any, interpolation: Any = 1, area_for_downscale: Any = None
+    t: Translation, height: Any, width: Any, interpolation: Any = 1, *, area_for_downscale: Any = None
 ) -> list[Entry]:
     return _resized(t, {"op": "resize", "height": height, "width": width}, interpolation, area_for_downscale)
 
@@ -366,6 +117,7 @@ def _max_size(
     op: str,
     t: Translation,
     max_size: Any = None,
+    *,
     interpolation: Any = 1,
     max_size_hw: Any = None,
     area_for_downscale: Any = None,
@@ -384,7 +136,7 @@ TRANSFORMS.update(
 
 @TRANSFORMS("RandomScale")
 def _scale(
-    t: Translation, scale_limit: Any = 0.1, interpolation: Any = 1, area_for_downscale: Any = None
+    t: Translation, scale_limit: Any = 0.1, interpolation: Any = 1, *, area_for_downscale: Any = None
 ) -> list[Entry]:
     return _resized(t, {"op": "resize_by", "factor": reach(scale_limit, plus=1)}, interpolation, area_for_downscale)
 
@@ -396,6 +148,7 @@ def _resized_crop(
     scale: Any = (0.08, 1.0),
     ratio: Any = (3 / 4, 4 / 3),
     interpolation: Any = 1,
+    *,
     area_for_downscale: Any = None,
 ) -> list[Entry]:
     return _resized(t, values.resized_crop(t, size, scale, ratio), interpolation, area_for_downscale)
@@ -408,12 +161,13 @@ def _sized_crop(
     size: Any,
     w2h_ratio: Any = 1.0,
     interpolation: Any = 1,
+    *,
     area_for_downscale: Any = None,
 ) -> list[Entry]:
     t.differs("The crop's width is drawn apart from its height here.")
     widths = [int(height * w2h_ratio) for height in min_max_height]
     crop = {"op": "random_crop", "height": fixed_or_range(min_max_height), "width": fixed_or_range(widths)}
-    return [crop, *_resize(t, *two(size), interpolation, area_for_downscale)]
+    return [crop, *_resize(t, two(size)[0], two(size)[1], interpolation, area_for_downscale=area_for_downscale)]
 
 
 def _crop(
@@ -489,7 +243,7 @@ def _pad_if_needed(
 
 
 @TRANSFORMS("Pad")
-def _pad(t: Translation, padding: Any = 0, fill: Any = 0, border_mode: Any = 0) -> list[Entry]:
+def _pad(t: Translation, padding: Any = 0, fill: Any = 0, *, border_mode: Any = 0) -> list[Entry]:
     return [values.margins(padding) | _outside(t, border_mode, fill)]
 
 
@@ -500,7 +254,7 @@ def _without_values(op: str, t: Translation, *chance: Any) -> list[Entry]:
     return [{"op": op}]
 
 
-TRANSFORMS.update({name: partial(_without_values, op) for name, op in _WITHOUT_VALUES.items()})
+TRANSFORMS.update({name: partial(_without_values, op) for name, op in WITHOUT_VALUES.items()})
 
 
 @TRANSFORMS("Flip")
@@ -526,6 +280,7 @@ def _rotate(
     border_mode: Any = 0,
     rotate_method: Any = "largest_box",
     crop_border: Any = False,
+    *,
     fill: Any = 0,
 ) -> list[Entry]:
     t.differs("The empty corners are not cropped away here.", crop_border)
@@ -539,6 +294,7 @@ def _safe_rotate(
     interpolation: Any = 1,
     border_mode: Any = 0,
     rotate_method: Any = "largest_box",
+    *,
     fill: Any = 0,
 ) -> list[Entry]:
     t.differs("It shrinks by one amount here, which fits a square picture at the widest angle.")
@@ -549,7 +305,7 @@ def _safe_rotate(
 
 @TRANSFORMS("ShiftScaleRotate")
 def _shift_scale_rotate(
-    t: Albumentations,
+    t: Translation,
     shift_limit: Any = 0.0625,
     scale_limit: Any = 0.1,
     rotate_limit: Any = 45,
@@ -558,17 +314,18 @@ def _shift_scale_rotate(
     shift_limit_x: Any = None,
     shift_limit_y: Any = None,
     rotate_method: Any = "largest_box",
+    *,
     fill: Any = 0,
 ) -> list[Entry]:
     x, y = (reach(shift_limit if limit is None else limit) for limit in (shift_limit_x, shift_limit_y))
-    t.differs(_WHOLE_PIXELS, (x or y) and t.version >= _NEWEST)
+    t.differs(_WHOLE_PIXELS, (x or y) and t.version >= NEWEST)
     step = {"degrees": reach(rotate_limit), "scale": reach(scale_limit, plus=1), "shift_x": x, "shift_y": y}
     return _warp(t, step, interpolation, border_mode, fill, rotate_method)
 
 
 @TRANSFORMS("Affine", "IAAAffine")
 def _affine(
-    t: Albumentations,
+    t: Translation,
     scale: Any = 1,
     translate_percent: Any = None,
     translate_px: Any = None,
@@ -608,6 +365,7 @@ def _perspective(
     keep_size: Any = True,
     fit_output: Any = False,
     interpolation: Any = 1,
+    *,
     border_mode: Any = 0,
     fill: Any = 0,
 ) -> list[Entry]:
@@ -620,10 +378,10 @@ def _perspective(
 
 @TRANSFORMS("ElasticTransform")
 def _elastic(
-    t: Albumentations, alpha: Any = 1, sigma: Any = 50, alpha_affine: Any = 0, fill: Any = 0, **_: Any
+    t: Translation, alpha: Any = 1, sigma: Any = 50, *, alpha_affine: Any = 0, fill: Any = 0, **_: Any
 ) -> list[Entry]:
     # Version 2 scales its noise so that the greatest shift is alpha, before it blurs it by a kernel of 17 or more.
-    bend = values.elastic(t, alpha, sigma, 0.25 if t.version >= _NEWEST else 3**-0.5) | {"fill": t.level(fill)}
+    bend = values.elastic(t, alpha, sigma, 0.25 if t.version >= NEWEST else 3**-0.5) | {"fill": t.level(fill)}
     t.remark("With these values it moves pixels by almost nothing.", bend["strength"] < 0.01 and not alpha_affine)
     if not alpha_affine:
         return [bend]
@@ -637,14 +395,14 @@ def _elastic(
 
 
 @TRANSFORMS("GridDistortion")
-def _grid(t: Translation, num_steps: Any = 5, distort_limit: Any = 0.3, fill: Any = 0, **_: Any) -> list[Entry]:
+def _grid(t: Translation, num_steps: Any = 5, distort_limit: Any = 0.3, *, fill: Any = 0, **_: Any) -> list[Entry]:
     t.differs("They stretch whole rows and columns. A smooth grid bends the picture here, by about as much.")
     strength = values.bend_strength(max(map(abs, two(distort_limit))) / 2)
     return [{"op": "elastic", "cells": min(num_steps, 64), "strength": strength, "fill": t.level(fill)}]
 
 
 @TRANSFORMS("OpticalDistortion")
-def _optical(t: Translation, distort_limit: Any = 0.05, fill: Any = 0, **_: Any) -> list[Entry]:
+def _optical(t: Translation, distort_limit: Any = 0.05, *, fill: Any = 0, **_: Any) -> list[Entry]:
     t.differs("They bend the picture as a lens does. A smooth grid bends it here, by about as much.")
     strength = values.bend_strength(max(map(abs, two(distort_limit))) / 7)
     return [{"op": "elastic", "cells": 2, "strength": strength, "fill": t.level(fill)}]
@@ -655,7 +413,7 @@ def _optical(t: Translation, distort_limit: Any = 0.05, fill: Any = 0, **_: Any)
 
 @TRANSFORMS("RandomBrightnessContrast")
 def _brightness_contrast(
-    t: Albumentations,
+    t: Translation,
     brightness_limit: Any = 0.2,
     contrast_limit: Any = 0.2,
     brightness_by_max: Any = None,
@@ -731,7 +489,7 @@ def _posterize(t: Translation, num_bits: Any = 4) -> list[Entry]:
 
 @TRANSFORMS("Equalize", "AutoContrast")
 def _equalize(
-    t: Translation, mode: Any = "cv", by_channels: Any = True, cutoff: Any = 0, method: Any = "cdf"
+    t: Translation, mode: Any = "cv", by_channels: Any = True, *, cutoff: Any = 0, method: Any = "cdf"
 ) -> list[Entry]:
     t.differs("It is Pillow's way of spreading each channel here.", mode != "pil" or not by_channels)
     return [{"op": "autocontrast" if method == "pil" else "equalize"}]
@@ -766,7 +524,7 @@ def _blur(t: Translation, blur_limit: Any = 7) -> list[Entry]:
 
 
 @TRANSFORMS("GaussianBlur")
-def _gaussian_blur(t: Albumentations, blur_limit: Any = 0, sigma_limit: Any = (0.5, 3.0)) -> list[Entry]:
+def _gaussian_blur(t: Translation, blur_limit: Any = 0, sigma_limit: Any = (0.5, 3.0)) -> list[Entry]:
     if max(two(sigma_limit)):
         return values.blur(t, [max(end, 0.01) for end in _from(0, sigma_limit)], blur_limit)
     t.differs("Their sigma follows from the kernel's size. Here it is drawn from the same range.")
@@ -774,7 +532,7 @@ def _gaussian_blur(t: Albumentations, blur_limit: Any = 0, sigma_limit: Any = (0
 
 
 @TRANSFORMS("MotionBlur")
-def _motion_blur(t: Translation, blur_limit: Any = 7, angle_range: Any = (0, 360), **_: Any) -> list[Entry]:
+def _motion_blur(t: Translation, blur_limit: Any = 7, *, angle_range: Any = (0, 360), **_: Any) -> list[Entry]:
     t.differs("Their line need not be even, or centred.")
     return [
         {"op": "motion_blur", "length": fixed_or_range(_from(3, blur_limit)), "degrees": fixed_or_range(angle_range)}
@@ -783,14 +541,14 @@ def _motion_blur(t: Translation, blur_limit: Any = 7, angle_range: Any = (0, 360
 
 @TRANSFORMS("GaussNoise")
 def _noise(
-    t: Albumentations,
+    t: Translation,
     std_range: Any = (0.2, 0.44),
     mean_range: Any = 0,
     per_channel: Any = True,
     noise_scale_factor: Any = 1,
 ) -> list[Entry]:
     t.differs(
-        "They draw the variance evenly, and not the deviation.", t.version < _NEWEST and len(set(two(std_range))) > 1
+        "They draw the variance evenly, and not the deviation.", t.version < NEWEST and len(set(two(std_range))) > 1
     )
     t.differs("Every pixel and channel has noise of its own here.", not per_channel or noise_scale_factor != 1)
     t.remark("This is version 2's default, which is over ten times version 1's.", list(two(std_range)) == [0.2, 0.44])
@@ -816,7 +574,7 @@ def _compression(t: Translation, compression_type: Any = "jpeg", quality_range: 
 def _downscale(t: Translation, scale_range: Any = (0.25, 0.25), interpolation_pair: Any = None) -> list[Entry]:
     t.differs("One method shrinks and enlarges here, and it samples other pixels than OpenCV's.")
     method = _METHODS[(interpolation_pair or {}).get("upscale", 0)]
-    return values.clipped({"op": "downscale", "factor": fixed_or_range(scale_range), "method": method})
+    return values.clipped(t, {"op": "downscale", "factor": fixed_or_range(scale_range), "method": method})
 
 
 @TRANSFORMS("Erasing")

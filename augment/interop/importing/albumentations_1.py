@@ -52,6 +52,11 @@ _FIRST_ARGUMENTS = {
     "ImageCompression": ("quality_lower", "quality_upper"),
     "Downscale": ("scale_min", "scale_max", "interpolation"),
     "Solarize": ("threshold",),
+    "LongestMaxSize": ("max_size", "interpolation"),
+    "SmallestMaxSize": ("max_size", "interpolation"),
+    "ElasticTransform": ("alpha", "sigma", "alpha_affine", "interpolation", "border_mode"),
+    "Rotate": ("limit", "interpolation", "border_mode", "value", "mask_value"),
+    "ShiftScaleRotate": ("shift_limit", "scale_limit", "rotate_limit", "interpolation", "border_mode", "value"),
     "RandomBrightness": ("limit",),
     "RandomContrast": ("limit",),
 }

@@ -9,9 +9,11 @@ from augment.core.errors import AugscopeError
 from augment.core.wording import counted
 from augment.interop.importing import values
 from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Dropped, Imported, Table, Translation
-from augment.interop.importing.values import CLIP, between, reach, sometimes, two
+from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation
+from augment.interop.importing.values import between, reach, two
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
+from augment.ops.entries import CLIP
 
 LAYERS = Table()
 _WHOLES = ("Sequential", "Pipeline", "Functional", "Model")
@@ -36,6 +38,13 @@ class _Keras(Translation):
         is_wrong = high > 10 * self.white
         self.remark(f"Its value_range ends at {high:g}, although white is {self.white:g} here.", is_wrong)
         return CLIP | {"low": low / self.white, "high": high / self.white}
+
+    def require_colours(self, value_range: Any) -> None:
+        """For a layer whose op here works from 0 to 1."""
+        clip = self.clip(value_range)
+        self.differs(
+            "It works from black to white here, whatever its value_range is.", (clip["low"], clip["high"]) != (0, 1)
+        )
 
 
 def from_calls(call: Call, is_code: bool = False) -> Imported:
@@ -122,9 +131,9 @@ def _upwards(factor: Any) -> tuple[float, float]:
     return two(factor) if isinstance(factor, list | tuple) else (0, factor)
 
 
-def _now_and_then(entries: list[Entry], factor: Any) -> list[Entry]:
+def _now_and_then(t: _Keras, entries: list[Entry], factor: Any) -> list[Entry]:
     """Its chance is itself drawn, which comes to the mean chance."""
-    return sometimes(entries, sum(_upwards(factor)) / 2)
+    return t.sometimes(entries, sum(_upwards(factor)) / 2)
 
 
 # Ranges and sizes
@@ -281,7 +290,8 @@ def _contrast(t: _Keras, factor: Any, value_range: Any = None) -> list[Entry]:
 def _hue(t: _Keras, factor: Any, value_range: Any = _BYTES) -> list[Entry]:
     least, most = _upwards(factor)
     t.differs("Turns smaller than its least are drawn too.", least)
-    return [{"op": "hue", "delta": reach(most / 2)}, t.clip(value_range)]
+    t.require_colours(value_range)
+    return [{"op": "hue", "delta": reach(most / 2)}]
 
 
 @LAYERS("RandomSaturation")
@@ -312,6 +322,7 @@ def _jitter(
 
 @LAYERS("RandomColorDegeneration")
 def _degeneration(t: _Keras, factor: Any, value_range: Any = _BYTES) -> list[Entry]:
+    t.require_colours(value_range)
     return [{"op": "color_jitter", "saturation": between(*(1 - end for end in _upwards(factor)))}]
 
 
@@ -324,27 +335,31 @@ def _sharpness(t: _Keras, factor: Any, value_range: Any = _BYTES) -> list[Entry]
 
 @LAYERS("RandomGrayscale")
 def _grey(t: _Keras, factor: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": "grayscale"}], factor)
+    return t.sometimes([{"op": "grayscale"}], factor)
 
 
 @LAYERS("RandomInvert")
 def _invert(t: _Keras, factor: Any = 1.0, value_range: Any = _BYTES) -> list[Entry]:
-    return _now_and_then([{"op": "invert"}], factor)
+    t.require_colours(value_range)
+    return _now_and_then(t, [{"op": "invert"}], factor)
 
 
 @LAYERS("RandomPosterization")
 def _posterization(t: _Keras, factor: Any, value_range: Any = _BYTES) -> list[Entry]:
+    t.require_colours(value_range)
     t.differs("The bits are drawn evenly here.", isinstance(factor, list | tuple) and factor[0] != factor[1])
     return [{"op": "posterize", "bits": values.fixed_or_range(factor)}]
 
 
 @LAYERS("AutoContrast")
 def _autocontrast(t: _Keras, value_range: Any = _BYTES) -> list[Entry]:
+    t.require_colours(value_range)
     return [{"op": "autocontrast"}]
 
 
 @LAYERS("Equalization")
 def _equalization(t: _Keras, value_range: Any = _BYTES, bins: Any = 256) -> list[Entry]:
+    t.require_colours(value_range)
     t.differs("It is Pillow's way of spreading each channel here.")
     return [{"op": "equalize"}]
 
@@ -353,7 +368,7 @@ def _equalization(t: _Keras, value_range: Any = _BYTES, bins: Any = 256) -> list
 def _blur(
     t: _Keras, factor: Any = 1.0, kernel_size: Any = 3, sigma: Any = 1.0, value_range: Any = _BYTES
 ) -> list[Entry]:
-    return _now_and_then(values.blur(t, _upwards(sigma), kernel_size), factor)
+    return _now_and_then(t, values.blur(t, _upwards(sigma), kernel_size), factor)
 
 
 @LAYERS("GaussianNoise")
@@ -369,7 +384,7 @@ def _erasing(
     t.differs("The shape is drawn as torchvision draws it.")
     clip = t.clip(value_range)
     paint = {"noise": clip["high"]} if fill_value is None else {"fill": t.level(fill_value)}
-    return _now_and_then([{"op": "random_erasing", "area_range": list(_upwards(scale)), **paint}, clip], factor)
+    return _now_and_then(t, [{"op": "random_erasing", "area_range": list(_upwards(scale)), **paint}, clip], factor)
 
 
 # Policies and mixing
@@ -377,6 +392,7 @@ def _erasing(
 
 @LAYERS("RandAugment")
 def _rand_augment(t: _Keras, value_range: Any = _BYTES, num_ops: Any = 2, factor: Any = 0.5, **_: Any) -> list[Entry]:
+    t.require_colours(value_range)
     t.differs("Keras draws from other ops, on a scale of its own. Torchvision's policy stands for it.")
     magnitude = 30 * sum(_upwards(factor)) / 2
     return [{"op": "rand_augment_torchvision", "layers": num_ops, "magnitude": magnitude, "method": "bilinear"}]

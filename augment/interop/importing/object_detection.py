@@ -8,9 +8,11 @@ from augment.core.errors import AugscopeError
 from augment.interop.importing import values
 from augment.interop.importing.calls import Call
 from augment.interop.importing.text_protobuf import Message
-from augment.interop.importing.translation import Dropped, Imported, Table, Translation
-from augment.interop.importing.values import CLIP, between, reach, sometimes
+from augment.interop.importing.translation import Imported, Table, Translation
+from augment.interop.importing.values import between, reach
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
+from augment.ops.entries import CLIP
 
 OPTIONS = Table()
 BLOCK, RESIZER = "data_augmentation_options", "image_resizer"
@@ -68,7 +70,7 @@ def _option(t: Translation, call: Call) -> list[Entry]:
 def _flip(op: str, t: Translation, probability: Any = 0.5, keypoint_flip_permutation: Any = ()) -> list[Entry]:
     if pairs := [[first, second] for first, second in enumerate(keypoint_flip_permutation) if first < second]:
         t.settings["flip_pairs"] = pairs
-    return sometimes([{"op": op}], probability)
+    return t.sometimes([{"op": op}], probability)
 
 
 OPTIONS.update(
@@ -78,7 +80,7 @@ OPTIONS.update(
 
 @OPTIONS("random_rotation90")
 def _rotation(t: Translation, probability: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": "quarter_turn", "turns": 1}], probability)
+    return t.sometimes([{"op": "quarter_turn", "turns": 1}], probability)
 
 
 @OPTIONS("random_adjust_brightness")
@@ -114,7 +116,7 @@ def _gamma(t: Translation, gamma: Any = 1.0, gain: Any = 1.0) -> list[Entry]:
 
 @OPTIONS("random_rgb_to_gray")
 def _grey(t: Translation, probability: Any = 0.1) -> list[Entry]:
-    return sometimes([{"op": "grayscale"}], probability)
+    return t.sometimes([{"op": "grayscale"}], probability)
 
 
 @OPTIONS("random_pixel_value_scale")
@@ -127,7 +129,7 @@ def _pixel_scale(t: Translation, minval: Any = 0.9, maxval: Any = 1.1) -> list[E
 @OPTIONS("random_jpeg_quality")
 def _jpeg(t: Translation, random_coef: Any = 0, min_jpeg_quality: Any = 0, max_jpeg_quality: Any = 100) -> list[Entry]:
     t.differs("TensorFlow decodes with a faster method, a level or two off.")
-    return sometimes(
+    return t.sometimes(
         [{"op": "jpeg_quality", "quality": between(min_jpeg_quality, max_jpeg_quality - 1)}], 1 - random_coef
     )
 
@@ -161,7 +163,7 @@ def _crop(
     crop = {"op": "distorted_crop", "min_object_covered": min_object_covered}
     crop |= {"aspect_ratio_range": [min_aspect_ratio, max_aspect_ratio], "area_range": [max(min_area, 1e-6), max_area]}
     dropping = [{"op": "drop_cut_boxes", "min_visible": overlap_thresh}] * bool(overlap_thresh)
-    return sometimes([crop, *dropping], 1 - random_coef)
+    return t.sometimes([crop, *dropping], 1 - random_coef)
 
 
 def _ssd(

@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from augment.core import limits
@@ -14,21 +15,23 @@ from augment.core.errors import AugscopeError
 from augment.interop.importing.calls import Call, Unknown
 
 _WHOLES = ("Compose", "ReplayCompose", "Sequential", "Pipeline")
-LOOKS_LIKE_CALLS = re.compile(rf"\b({'|'.join(_WHOLES)}|Random\w+)\s*\(")
+LOOKS_LIKE_CALLS = re.compile(rf"\b({'|'.join(_WHOLES)}|Random\w{1, 40}+)\s*+\(")
 _PRINTED_AS_PYTHON = (
     (r"<(\w+\.\w+): [^<>]*>", r"\1"),  # An enum.
     (r"<(lambda|locals)>", r"\1_"),
-    (r"<(?:function )?([\w.]+) (?:object )?at 0x\w+>", r"\1()"),
+    (r"<(?:function )?([\w.]{1,200}+) (?:object )?at 0x\w+>", r"\1()"),
     (r"<class ('[\w.]+')>", r"\1"),
-    (r"(?m)^[ \t]*\(\d+\): ", ""),  # A module's number in a Sequential.
-    (r"(?m)^[ \t]*p=([\d.e-]+)[ \t]*$", r"Chance(\1)"),  # The older RandomApply prints it before its transforms.
-    (r"\)\s+(?=[A-Za-z_])", "), "),
+    (r"(?m)^[ \t]*+\(\d+\): ", ""),  # A module's number in a Sequential.
+    (r"(?m)^[ \t]*+p=([\d.e-]+)[ \t]*$", r"Chance(\1)"),  # The older RandomApply prints it before its transforms.
+    (r"\)\s++(?=[A-Za-z_])", "), "),
+    (r"(?<=[\d.]) ++(?=-?\d)", ", "),  # NumPy prints no commas.
 )
 _OPENCV = {"INTER_NEAREST": 0, "INTER_LINEAR": 1, "INTER_CUBIC": 2, "INTER_AREA": 3, "INTER_LANCZOS4": 4}
 _OPENCV |= {"BORDER_CONSTANT": 0, "BORDER_REPLICATE": 1, "BORDER_REFLECT": 2, "BORDER_WRAP": 3}
 _OPENCV |= {"BORDER_REFLECT_101": 4, "BORDER_REFLECT101": 4, "BORDER_DEFAULT": 4}
 _ENUMS = ("InterpolationMode", "AutoAugmentPolicy", "Image", "Resampling", "torch")
-_CONVERSIONS = ("tensor", "Tensor", "array", "ModuleList", "list", "tuple", "float")
+_CHANGING = ("append", "extend", "insert", "add", "pop", "remove", "reverse", "update")
+_CONVERSIONS = ("float32", "float64", "int64", "tensor", "Tensor", "array", "ModuleList", "list", "tuple", "float")
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -42,6 +45,13 @@ class Pasted(NamedTuple):
     call: Call
     is_printed: bool
     notes: list[str]
+    imports: dict[str, str]
+    """The module of each name that the text imports. That of "*" stands for any other."""
+
+    def origin_of(self, call: Call) -> str:
+        """What the text tells of where a transform comes from."""
+        first = call.owner.partition(".")[0] or call.name
+        return self.imports.get(first) or call.owner or self.imports.get("*", "")
 
 
 def read_calls(text: str, name: str) -> Pasted:
@@ -54,12 +64,14 @@ def read_calls(text: str, name: str) -> Pasted:
     outermost = [node for node in found if reader.readings[node] == 1] or list(found)
     if not outermost or not isinstance(call := found[outermost[0]], Call):
         raise AugscopeError(f"{name} holds no pipeline. Give the whole of one Compose or Sequential.")
+    if changed := reader.changed_later(outermost[0]):
+        raise AugscopeError(f"{name}: {Unknown(changed).refusal()}")
     others = [f"The text holds {len(outermost)} pipelines. This is the first, from line {outermost[0].lineno}."]
-    return Pasted(call, is_printed, others * (len(outermost) > 1))
+    return Pasted(call, is_printed, others * (len(outermost) > 1), dict(_imports(tree)))
 
 
 def _parse(text: str, name: str) -> tuple[ast.Module, bool]:
-    is_printed = bool(re.match(r"(Compose|Sequential|Random(Apply|Choice|Order))\((\s{2}|\n)\s*[^\s\[]", text))
+    is_printed = bool(re.match(r"(Compose|Sequential|Random(Apply|Choice|Order))\((\s{2}|\n)\s*+[^\s\[]", text))
     if is_printed or re.search(r" at 0x\w+>|<\w+\.\w+: ", text):
         for pattern, replacement in _PRINTED_AS_PYTHON:
             text = re.sub(pattern, replacement, text)
@@ -78,6 +90,13 @@ def _wholes(tree: ast.Module) -> list[ast.expr]:
     return wholes or [node.value for node in tree.body[:1] if isinstance(node, ast.Expr | ast.Assign)]
 
 
+def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = getattr(node, "module", None) or ""
+            yield from ((name.asname or name.name, f"{module}.{name.name}") for name in node.names)
+
+
 def _last_name(node: ast.expr) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
@@ -91,10 +110,14 @@ def _assignments(tree: ast.Module) -> Iterator[tuple[str, ast.expr | None]]:
         elif isinstance(node, ast.ClassDef):
             members = (member for member in node.body if isinstance(member, ast.Assign))
             yield from ((f"{node.name}.{ast.unparse(member.targets[0])}", member.value) for member in members)
+        elif (isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (
+            isinstance(node, ast.Attribute) and node.attr in _CHANGING
+        ):
+            yield _code_of(node.value), None
         elif isinstance(node, ast.arg):
             yield node.arg, None
         elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            yield ast.unparse(node), plain.get(node)
+            yield _code_of(node), plain.get(node)
 
 
 class _Reader:
@@ -102,8 +125,16 @@ class _Reader:
         assignments = list(_assignments(tree))
         counts = Counter(target for target, _ in assignments)
         self._constants = {target: value for target, value in assignments if value and counts[target] == 1}
+        self._assigned_to = {value: target for target, value in assignments if value}
+        self._changed = {target for target, value in assignments if value is None}
+        self._code_of = cache(_code_of)
         self._is_printed, self._name, self._count = is_printed, name, 0
         self.readings = Counter[ast.AST]()
+
+    def changed_later(self, whole: ast.expr) -> str | None:
+        """Its name, if the code goes on to add to it."""
+        name = self._assigned_to.get(whole)
+        return name if name and self._changed & {name, f"{name}.transforms", f"{name}.layers"} else None
 
     def value(self, node: ast.expr) -> Any:
         self.readings[node] += 1
@@ -115,7 +146,7 @@ class _Reader:
             case ast.List() | ast.Tuple():
                 return self._listed(node.elts)
             case ast.Dict() if all(node.keys):
-                keys = (key.value if isinstance(key, ast.Constant) else ast.unparse(key) for key in node.keys if key)
+                keys = (key.value if isinstance(key, ast.Constant) else self._code_of(key) for key in node.keys if key)
                 return dict(zip(keys, map(self.value, node.values), strict=True))
             case ast.Name() | ast.Attribute():
                 return self._named(node)
@@ -128,7 +159,7 @@ class _Reader:
                 joins_lists = isinstance(node.op, ast.Add) and isinstance(left, list) and isinstance(right, list)
                 if joins_lists or (_is_number(left) and _is_number(right) and right):
                     return _ARITHMETIC[type(node.op)](left, right)
-        return Unknown(ast.unparse(node)[:60])
+        return Unknown(self._code_of(node))
 
     def _listed(self, nodes: list[ast.expr]) -> list[Any]:
         listed = []
@@ -138,12 +169,12 @@ class _Reader:
         return listed
 
     def _named(self, node: ast.Name | ast.Attribute) -> Any:
-        if (code := ast.unparse(node)) in self._constants:
+        if (code := self._code_of(node)) in self._constants:
             return self.value(self._constants[code])
         *owners, last = code.split(".")
         if last in _OPENCV:
             return _OPENCV[last]
-        return last.lower() if self._is_printed or (owners and owners[-1] in _ENUMS) else Unknown(code[:60])
+        return last.lower() if self._is_printed or (owners and owners[-1] in _ENUMS) else Unknown(code)
 
     def _call(self, node: ast.Call) -> Any:
         positional = tuple(self._listed(node.args))
@@ -159,7 +190,11 @@ class _Reader:
             return arguments
         if positional and isinstance(first := positional[0], Call) and first.name == "Chance":
             positional, arguments = positional[1:], {"p": first.positional[0]}
-        return Call(name, arguments, positional, ast.unparse(node.func).rpartition(".")[0])
+        return Call(name, arguments, positional, self._code_of(node.func).rpartition(".")[0])
+
+
+def _code_of(node: ast.expr) -> str:
+    return ast.unparse(node)[:80]
 
 
 def _is_number(value: Any) -> bool:

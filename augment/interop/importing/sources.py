@@ -8,6 +8,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,19 +16,20 @@ from typing import Any
 from augment.core import limits
 from augment.core.errors import AugscopeError, explain
 from augment.core.text import decode_text
-from augment.core.user_code import read_python, run_python
+from augment.core.user_code import PythonFile, read_python, run_python
 from augment.core.wording import suggestion
-from augment.interop.importing import albumentations, keras, object_detection, timm, torchvision, ultralytics
+from augment.interop.importing import albumentations_reading as albumentations
+from augment.interop.importing import keras, object_detection, timm, torchvision, ultralytics
 from augment.interop.importing.calls import Call
-from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, read_calls
+from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, Pasted, read_calls
 from augment.interop.importing.text_protobuf import parse_message
 from augment.interop.importing.translation import Imported
 from augment.pipeline.config import find_config, parse_config
 from augment.pipeline.pipeline import Pipeline
 
 _IN_CODE = re.compile(r"(.+\.py):([\w.]+)")
-_PROTOBUF = re.compile(rf"\b({object_detection.BLOCK}|{object_detection.RESIZER})\s*:?\s*[{{<]")
-_LOOKS_LIKE_YAML = re.compile(r"(?m)\A\s*[{\[]\s*[\"{]|^(steps|imgsz|task|transform|augmentations):")
+_PROTOBUF = re.compile(rf"\b({object_detection.BLOCK}|{object_detection.RESIZER})\s*+:?\s*+[{{<]")
+_LOOKS_LIKE_YAML = re.compile(r"(?m)\A\s*+[{\[]\s*+[\"{]|^(imgsz|task|augmentations|__version__):")
 _OUR_KEYS = ("steps", "step", "version", "eval_steps")
 _KERAS_CONFIG = "config.json"
 _KINDS = "Albumentations, torchvision, Ultralytics, timm, the Object Detection API or Keras"
@@ -57,14 +59,15 @@ def _is_text(source: str) -> bool:
 def read_named(name: str) -> Imported:
     """A preset, a file, or FILE.py:NAME, which is run. So `name` must come from the user's own command or program."""
     if found := _IN_CODE.fullmatch(name):
-        return _read_from_code(*found.groups())
+        return _read_from_code(read_python(found[1]), found[2])
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises for an unknown user
     return read_file(path if path.suffix == ".keras" and path.is_file() else find_config(name), name)
 
 
 @cache
-def _read_from_code(file: str, name: str) -> Imported:
-    names = run_python(read_python(file))
+def _read_from_code(code: PythonFile, name: str) -> Imported:
+    """It runs again only when its text has changed."""
+    names, file = run_python(code), Path(code.path).name
     first, *attributes = name.split(".")
     if first not in names:
         held = [key for key, value in names.items() if _library_of(value)]
@@ -111,13 +114,23 @@ def read_bytes(data: bytes, name: str) -> Imported:
 def read_text(text: str, name: str) -> Imported:
     limits.CONFIG_BYTES.check(len(text), name)
     text = text.replace("\xa0", " ")
+    if (config := _our_own(text, name)) is not None:
+        return Imported(Pipeline.from_config(config, name))
     if _PROTOBUF.search(text) and not _LOOKS_LIKE_YAML.search(text):
         return _naming(name, partial(object_detection.from_message, parse_message(text, name)))
-    if is_code(text):
-        call, is_printed, notes = read_calls(text, name)
-        pipeline, report = _naming(name, partial(_from_calls, call, is_printed))
-        return Imported(pipeline, report and report._replace(notes=[*notes, *report.notes]))
+    if name.endswith(".py") or is_code(text):
+        pasted = read_calls(text, name)
+        pipeline, report = _naming(name, partial(_from_calls, pasted))
+        return Imported(pipeline, report and report._replace(notes=[*pasted.notes, *report.notes]))
     return _read_data(parse_config(text.encode(errors="replace"), name), name)
+
+
+def _our_own(text: str, name: str) -> Any:
+    """A config of Augscope's is one whatever its ids and comments look like."""
+    with suppress(AugscopeError):
+        data = parse_config(text.encode(errors="replace"), name) if "steps" in text else None
+        return data if isinstance(data, dict) and "steps" in data else None
+    return None
 
 
 def is_code(text: str) -> bool:
@@ -157,12 +170,12 @@ def _reader_of(data: Any) -> Callable[[Any], Imported] | None:
     return None if not any(counts) else timm.from_arguments if counts[1] > counts[0] else ultralytics.from_arguments
 
 
-def _from_calls(call: Call, is_printed: bool) -> Imported:
+def _from_calls(pasted: Pasted) -> Imported:
     """Several libraries share names. It is the one that the code names, or else the one that knows the most of them."""
-    if is_printed:
-        return torchvision.from_calls(call, is_printed=True)
-    calls = list(call.inner())
-    owners = " ".join(inner.owner for inner in calls)
+    if pasted.is_printed:
+        return torchvision.from_calls(pasted.call, is_printed=True)
+    call, calls = pasted.call, list(pasted.call.inner())
+    owners = " ".join(pasted.origin_of(inner) for inner in calls)
     arguments = {key for inner in calls for key in inner.arguments}
 
     def score(table: Mapping[str, Any], owner: str, telling: Collection[str] = ()) -> tuple[bool, int]:
@@ -171,12 +184,15 @@ def _from_calls(call: Call, is_printed: bool) -> Imported:
     readers: list[tuple[tuple[bool, int], Callable[[Call], Imported]]] = [
         (score(torchvision.TRANSFORMS, r"torchvision|\bv2\b|\bnn\b"), torchvision.from_calls),
         (
-            score(albumentations.TRANSFORMS, r"\b(A|alb\w*)\b", ("always_apply", "bbox_params")),
+            score(albumentations.known(), r"\b(A|alb\w*)\b", ("always_apply", "bbox_params")),
             albumentations.from_calls,
         ),
         (score(keras.LAYERS, r"keras|layers"), partial(keras.from_calls, is_code=True)),
     ]
-    return max(readers[: 2 if call.name == "Compose" else 3], key=lambda reader: reader[0])[1](call)
+    best, second, *_ = sorted(readers[: 2 if call.name == "Compose" else 3], key=lambda reader: reader[0], reverse=True)
+    if best[0] == second[0]:
+        pasted.notes.append("Its names are those of several libraries. If this is the wrong one, give its imports too.")
+    return best[1](call)
 
 
 def read_object(thing: Any, name: str) -> Imported:

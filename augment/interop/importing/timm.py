@@ -7,8 +7,9 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.interop.importing import values
-from augment.interop.importing.translation import Dropped, Imported, Translation
-from augment.interop.importing.values import sometimes, two
+from augment.interop.importing.translation import Imported, Translation
+from augment.interop.importing.values import two
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
 
 Arguments = Mapping[str, Any]
@@ -66,7 +67,8 @@ def from_arguments(written: Arguments) -> Imported:
         return t.step(key, partial(_noting_defaults, t, key not in written, partial(translate, t, given)))
 
     step("img_size", _size, True)
-    entries = _centre_crop(given, 1, given["train_interpolation"]) if given["no_aug"] else []
+    entries = _centre_crop(t, given, 1, given["train_interpolation"]) if given["no_aug"] else []
+    eval_crop = _centre_crop(t, given, given["crop_pct"] or _USUAL_CROP, given["interpolation"])
     entries += step("scale", _crop)
     entries += step("hflip", partial(_with_chance, "hflip", "flip_left_right"))
     entries += step("vflip", partial(_with_chance, "vflip", "flip_up_down"))
@@ -81,9 +83,7 @@ def from_arguments(written: Arguments) -> Imported:
     for key, why in _THE_TRAINERS.items():
         if given.get(key):
             t.drop(key, why)
-    t.settings["eval_steps"] = (
-        _centre_crop(given, given["crop_pct"] or _USUAL_CROP, given["interpolation"]) + normalizing
-    )
+    t.settings["eval_steps"] = eval_crop + normalizing
     return t.finish(entries)
 
 
@@ -109,21 +109,21 @@ def _size(t: Translation, given: Arguments) -> list[Entry]:
     return []
 
 
-def _centre_crop(given: Arguments, share: float, method: str) -> list[Entry]:
+def _centre_crop(t: Translation, given: Arguments, share: float, method: str) -> list[Entry]:
     method, size = "bilinear" if method == "random" else method or "bicubic", int(min(_sides(given)) / share)
     resize = {"op": "resize_shorter", "size": size, "method": method, "antialias": True}
-    return [*values.clipped(resize), {"op": "crop_or_pad", **values.sized(_sides(given))}]
+    return [*values.clipped(t, resize), {"op": "crop_or_pad", **values.sized(_sides(given))}]
 
 
 def _crop(t: Translation, given: Arguments) -> list[Entry]:
     t.differs("It is the usual resized crop here.", given["train_crop_mode"] not in (None, "rrc"))
     method = given["train_interpolation"] or "bicubic"
     method = {"random": ["bilinear", "bicubic"], "lanczos": "lanczos3"}.get(method, method)
-    return values.clipped(values.resized_crop(t, _sides(given), given["scale"], given["ratio"]) | {"method": method})
+    return values.clipped(t, values.resized_crop(t, _sides(given), given["scale"], given["ratio"]) | {"method": method})
 
 
 def _with_chance(key: str, op: str, t: Translation, given: Arguments) -> list[Entry]:
-    return sometimes([{"op": op}], given[key])
+    return t.sometimes([{"op": op}], given[key])
 
 
 def _policy(t: Translation, given: Arguments) -> list[Entry]:
@@ -166,11 +166,13 @@ def _jitter(t: Translation, given: Arguments) -> list[Entry]:
     if given["aa"] and "3a" not in given["aa"]:
         raise Dropped("It never runs: timm ignores it when aa is set.")
     amounts = given["color_jitter"] if isinstance(given["color_jitter"], list) else [given["color_jitter"]] * 3
-    return sometimes([values.jitter(*amounts)], 1 if given["color_jitter_prob"] is None else given["color_jitter_prob"])
+    return t.sometimes(
+        [values.jitter(*amounts)], 1 if given["color_jitter_prob"] is None else given["color_jitter_prob"]
+    )
 
 
 def _blur(t: Translation, given: Arguments) -> list[Entry]:
-    return sometimes(values.blur(t, (0.1, 2.0), 23), given["gaussian_blur_prob"])
+    return t.sometimes(values.blur(t, (0.1, 2.0), 23), given["gaussian_blur_prob"])
 
 
 def _normalize(t: Translation, given: Arguments) -> list[Entry]:
@@ -187,13 +189,13 @@ def _erasing(t: Translation, given: Arguments) -> list[Entry]:
     t.differs("Every picture is erased here, and not only a part of each batch.", given.get("resplit"))
     step: Entry = {"op": "random_erasing", "area_range": [0.02, 0.3333], "aspect_ratio_range": [0.3, 3.3333]}
     step |= {"holes": values.between(1, given["recount"]), "noise": int(given["remode"] in ("pixel", "rand"))}
-    return sometimes([step], given["reprob"])
+    return t.sometimes([step], given["reprob"])
 
 
 def _mixup(t: Translation, given: Arguments, op: str = "mixup") -> list[Entry]:
     t.differs(values.BY_BATCH)
     t.remark(f"Timm stops mixing at epoch {given['mixup_off_epoch']}.", given["mixup_off_epoch"])
-    return sometimes([{"op": op, "alpha": given[op] or 1}], given["mixup_prob"])
+    return t.sometimes([{"op": op, "alpha": given[op] or 1}], given["mixup_prob"])
 
 
 def _cutmix(t: Translation, given: Arguments) -> list[Entry]:

@@ -6,25 +6,29 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
+from augment.core.wording import some
 from augment.interop.importing import values
 from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Dropped, Imported, Table, Translation
-from augment.interop.importing.values import CLIP, between, fixed_or_range, reach, sized, sometimes, two
+from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation
+from augment.interop.importing.values import between, fixed_or_range, reach, sized, two
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
+from augment.ops.entries import CLIP
 
 TRANSFORMS = Table()
 _WHOLES = ("Compose", "Sequential")
-_IGNORED = ("inplace", "labels_getter", "num_classes", "mode", "clamping_mode", "resample")
+_IGNORED = ("inplace", "labels_getter", "num_classes", "mode", "clamping_mode")
 _PILLOW = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box", 5: "hamming"}
 _METHODS = {"lanczos": "lanczos3", "box": "area", "hamming": "bilinear", "nearest-exact": "nearest"}
 _BORDERS = {"constant": "constant", "edge": "nearest", "reflect": "reflect", "symmetric": "reflect"}
 _HIDDEN_BY_PRINTING = {
-    "RandomApply": "p",
-    "RandomCrop": "padding_mode",
-    "RandomPerspective": "distortion_scale",
-    "RandomZoomOut": "fill",
-    "AutoAugment": "interpolation",
+    "RandomApply": ("p",),
+    "RandomCrop": ("padding_mode", "fill"),
+    "RandomPerspective": ("distortion_scale", "fill"),
+    "AutoAugment": ("interpolation",),
+    **dict.fromkeys(("RandomZoomOut", "Pad", "RandomRotation", "RandomAffine"), ("fill",)),
 }
+_FORMERLY_CALLED = {"resample": "interpolation", "fillcolor": "fill"}
 _WITHOUT_VALUES = {
     "RandomHorizontalFlip": "flip_left_right",
     "RandomVerticalFlip": "flip_up_down",
@@ -43,7 +47,6 @@ _NO_COUNTERPART = {
 
 class _Torchvision(Translation):
     is_printed = False
-    is_normalised = False
     has_unscaled_floats = False
 
     def transform(self, thing: Any) -> list[Entry]:
@@ -56,9 +59,11 @@ class _Torchvision(Translation):
     def _translate(self, call: Call) -> list[Entry]:
         if call.name not in TRANSFORMS:
             raise Dropped(_NO_COUNTERPART.get(call.name, f"Augscope does not know this transform. {OWN_CODE}"))
-        hidden = _HIDDEN_BY_PRINTING.get(call.name) if self.is_printed else None
-        if hidden and hidden not in call.arguments:
-            self.differs(f'Printing leaves out "{hidden}", so its default is taken. To be sure, import the object.')
+        call = replace(call, arguments={_FORMERLY_CALLED.get(key, key): value for key, value in call.arguments.items()})
+        if hidden := _hidden_in(call) if self.is_printed else []:
+            self.differs(
+                f"Printing leaves out {some(hidden, 2)}, so the default is taken. To be sure, import the object."
+            )
         if self.is_printed and call.name == "RandomErasing":  # v2 prints no value for noise.
             call = replace(call, arguments={"value": "random", **call.arguments})
         return self.call(TRANSFORMS[call.name], _with_one_list(call), _IGNORED)
@@ -66,19 +71,29 @@ class _Torchvision(Translation):
     def level(self, value: Any) -> Any:
         if isinstance(value, dict):
             masks = [fill for kind, fill in value.items() if "Mask" in kind]
-            self.settings |= {"mask_fill": masks[0]} if masks and masks[0] else {}
+            for fill in masks:
+                self.fill_masks(fill)
             value = next((fill for kind, fill in value.items() if "Image" in kind), value.get("others"))
         # Printing does not say whether ToDtype makes bytes.
-        if self.white == 1 and not self.is_normalised and max(value if isinstance(value, list) else [value or 0]) > 1:
+        if self.is_printed and not self.is_normalised and max(value if isinstance(value, list) else [value or 0]) > 1:
             self.white = 255
         return super().level(value)
+
+
+def _hidden_in(printed: Call) -> list[str]:
+    hidden = [name for name in _HIDDEN_BY_PRINTING.get(printed.name, ()) if name not in printed.arguments]
+    # The older RandomAffine leaves out just its defaults, and a crop with no padding has nothing to fill.
+    is_whole = {
+        "RandomAffine": "interpolation" not in printed.arguments,
+        "RandomCrop": "padding_mode" in printed.arguments and "padding" not in printed.arguments,
+    }
+    return [] if is_whole.get(printed.name) else hidden
 
 
 def _with_one_list(call: Call) -> Call:
     """Code lists a container's transforms in its first argument, and printing gives each as an argument."""
     if "transforms" in inspect.signature(TRANSFORMS[call.name]).parameters and call.positional:
-        is_listed = isinstance(call.positional[0], list)
-        return call if is_listed else replace(call, positional=(list(call.positional),))
+        return replace(call, positional=(list(call.positional),)) if isinstance(call.positional[0], Call) else call
     return call
 
 
@@ -129,7 +144,7 @@ def _resized(t: Translation, step: Entry, interpolation: Any, antialias: Any) ->
     t.differs(f'Torchvision\'s "{name}" makes its pixels a little differently.', name in ("box", "hamming", "nearest"))
     t.differs("Without antialiasing, their bicubic filter is a little sharper.", name == "bicubic" and not antialias)
     t.remark("A PIL image is antialiased all the same. If you pass those, switch antialias on.", antialias is False)
-    return values.clipped(step | {"method": _METHODS.get(name, name), "antialias": antialias is not False})
+    return values.clipped(t, step | {"method": _METHODS.get(name, name), "antialias": antialias is not False})
 
 
 def _warping(t: Translation, interpolation: Any, fill: Any) -> Entry:
@@ -147,7 +162,7 @@ def _compose(t: _Torchvision, transforms: Any) -> list[Entry]:
 
 @TRANSFORMS("RandomApply")
 def _apply(t: _Torchvision, transforms: Any, p: Any = 0.5) -> list[Entry]:
-    return sometimes(_compose(t, transforms), p)
+    return t.sometimes(_compose(t, transforms), p)
 
 
 @TRANSFORMS("RandomChoice")
@@ -195,7 +210,7 @@ def _normalize(t: _Torchvision, mean: Any, std: Any) -> list[Entry]:
     t.remark(
         "It gets values up to 255, and its numbers are for 0..1.", t.has_unscaled_floats and max(step["std"]) < 0.01
     )
-    t.white, t.is_normalised, t.has_unscaled_floats = 1, True, False
+    t.white, t.has_unscaled_floats = 1, False
     return [step]
 
 
@@ -295,7 +310,7 @@ def _crop(
 
 @TRANSFORMS("RandomZoomOut")
 def _zoom_out(t: Translation, fill: Any = 0, side_range: Any = (1.0, 4.0), p: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": "zoom_out", "factor_range": list(side_range), "fill": t.level(fill)}], p)
+    return t.sometimes([{"op": "zoom_out", "factor_range": list(side_range), "fill": t.level(fill)}], p)
 
 
 @TRANSFORMS("RandomIoUCrop")
@@ -367,7 +382,7 @@ def _perspective(
     )
     step = {"op": "affine", "scale": zoom, "tilt_x": tilt, "tilt_y": tilt}
     step |= {"shift_x": reach(distortion_scale / 8), "shift_y": reach(distortion_scale / 8)}
-    return sometimes([step | _warping(t, interpolation, fill)], p)
+    return t.sometimes([step | _warping(t, interpolation, fill)], p)
 
 
 @TRANSFORMS("ElasticTransform")
@@ -381,7 +396,7 @@ def _elastic(
 
 
 def _without_values(op: str, t: Translation, p: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": op}], p)
+    return t.sometimes([{"op": op}], p)
 
 
 TRANSFORMS.update({name: partial(_without_values, op) for name, op in _WITHOUT_VALUES.items()})
@@ -402,10 +417,10 @@ def _photometric(
     p: Any = 0.5,
 ) -> list[Entry]:
     def part(**value: Any) -> list[Entry]:
-        return sometimes([values.jitter(**value)], p)
+        return t.sometimes([values.jitter(**value)], p)
 
     either_first = [part(contrast=contrast), part(saturation=saturation) + part(hue=hue)]
-    return part(brightness=brightness) + values.any_order(t, either_first) + sometimes([{"op": "channel_shuffle"}], p)
+    return part(brightness=brightness) + values.any_order(t, either_first) + t.sometimes([{"op": "channel_shuffle"}], p)
 
 
 @TRANSFORMS("RandomChannelPermutation")
@@ -415,31 +430,33 @@ def _permutation(t: Translation) -> list[Entry]:
 
 @TRANSFORMS("RandomGrayscale")
 def _sometimes_grey(t: Translation, p: Any = 0.1) -> list[Entry]:
-    return sometimes([{"op": "grayscale"}], p)
+    return t.sometimes([{"op": "grayscale"}], p)
 
 
 @TRANSFORMS("Grayscale")
 def _grey(t: Translation, num_output_channels: Any = 1) -> list[Entry]:
-    t.settings["channels"] = num_output_channels
-    t.differs("The picture becomes grey before all steps here.", num_output_channels == 1)
-    return [] if num_output_channels == 1 else [{"op": "grayscale"}]
+    if not t.is_nested:
+        t.settings["channels"] = num_output_channels
+    t.differs("The picture keeps its channels here.", t.is_nested and num_output_channels == 1)
+    t.differs("The picture becomes grey before all steps here.", not t.is_nested and num_output_channels == 1)
+    return [{"op": "grayscale"}]
 
 
 @TRANSFORMS("RandomSolarize")
 def _solarize(t: Translation, threshold: Any, p: Any = 0.5) -> list[Entry]:
-    return sometimes(
+    return t.sometimes(
         [{"op": "solarize", "threshold": values.below_level(threshold) if threshold > 1 else threshold}], p
     )
 
 
 @TRANSFORMS("RandomPosterize")
 def _posterize(t: Translation, bits: Any, p: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": "posterize", "bits": bits}], p)
+    return t.sometimes([{"op": "posterize", "bits": bits}], p)
 
 
 @TRANSFORMS("RandomAdjustSharpness")
 def _sharpness(t: Translation, sharpness_factor: Any, p: Any = 0.5) -> list[Entry]:
-    return sometimes([{"op": "sharpness", "factor": sharpness_factor, "keep_edge": True}, CLIP], p)
+    return t.sometimes([{"op": "sharpness", "factor": sharpness_factor, "keep_edge": True}, CLIP], p)
 
 
 @TRANSFORMS("GaussianBlur")
@@ -463,7 +480,7 @@ def _erasing(
     t: Translation, p: Any = 0.5, scale: Any = (0.02, 0.33), ratio: Any = (0.3, 3.3), value: Any = 0
 ) -> list[Entry]:
     paint = {"noise": 1} if value in ("random", None) else {"fill": t.level(value)}
-    return sometimes(
+    return t.sometimes(
         [{"op": "random_erasing", "area_range": list(scale), "aspect_ratio_range": list(ratio), **paint}], p
     )
 

@@ -3,21 +3,22 @@
 import inspect
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from augment.core.errors import AugscopeError, StepError
 from augment.core.wording import some
 from augment.interop.importing.calls import Call, Unknown, leaves
-from augment.interop.report import Line, Report, Status
+from augment.interop.report import Dropped, Report, Reporter
 from augment.ops.declaration import Entry
+from augment.ops.entries import CLIP
 from augment.pipeline.pipeline import Pipeline
 from augment.pipeline.sizes import training_size
-from augment.pipeline.steps import active_ops, read_steps
+from augment.pipeline.steps import Step, active_ops, read_steps
 
 Translator = Callable[..., list[Entry]]
 """Takes the `Translation`, and then the arguments of their transform, in its order and with its defaults."""
 _Function = TypeVar("_Function", bound=Translator)
+_AFTER_NORMALISING = "It comes after normalising, where values are no colours, and may cut them to 0..1 in another way."
 OWN_CODE = "If it changes only pixels, you can write it as an op of your own."
 
 
@@ -25,10 +26,6 @@ class Imported(NamedTuple):
     pipeline: Pipeline
     report: Report | None = None
     """None for a config of Augscope's own."""
-
-
-class Dropped(Exception):
-    """The step has no counterpart, or never runs. The message is its note."""
 
 
 class UnreadableError(AugscopeError):
@@ -46,43 +43,48 @@ class Table(dict[str, Translator]):
         return add
 
 
-@dataclass
-class _Draft:
-    name: str
-    status: Status = "exact"
-    notes: list[str] = field(default_factory=list)
-
-
-class Translation:
+class Translation(Reporter):
     def __init__(self, library: str) -> None:
-        self.library, self.notes = library, list[str]()
+        super().__init__(library)
         self.settings: dict[str, Any] = {"eval_keeps_method": True}
+        self.version = (0, 0)
+        """The library's, where it matters."""
         self.white = 255.0
         """Their value, at this step, for what is 1 here."""
+        self.is_normalised = False
+        """Whether an earlier step has taken the values out of 0..1."""
         self.usual_side = 256
         """Of the picture at this step, as far as the steps so far tell. It turns pixels into shares."""
-        self._drafts: list[_Draft] = []
-        self._open: list[_Draft] = []
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether this step lies in one that may skip it."""
+        return any(draft.name not in ("Compose", "Sequential") for draft in self._open[:-1])
 
     def step(self, name: str, translate: Callable[[], list[Entry]]) -> list[Entry]:
-        """Gives one line to the report. It is exact, unless `translate` says otherwise."""
-        self._drafts.append(draft := _Draft(name))
-        self._open.append(draft)
-        try:
-            entries = translate()
-            if size := training_size(read_steps(entries)):
-                self.usual_side = round(math.sqrt(size[0] * size[1]))
-        except Dropped as why:
-            draft.status, draft.notes, entries = "dropped", [str(why)], []
-        except UnreadableError:
-            raise
-        except AugscopeError as error:
-            raise UnreadableError(f"{name}: {error.reason if isinstance(error, StepError) else error}") from None
-        except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError) as error:
-            raise UnreadableError(f"{name}: its values cannot be read ({error}). Correct them.") from None
-        finally:
-            self._open.pop()
-        return entries
+        """Gives one line to the report."""
+        with self.line(name):
+            own = self._drafts[-1]
+            try:
+                entries = translate()
+                self._follow(read_steps(entries), is_container=own is not self._drafts[-1])
+            except UnreadableError:
+                raise
+            except AugscopeError as error:
+                raise UnreadableError(f"{name}: {error.reason if isinstance(error, StepError) else error}") from None
+            except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError) as error:
+                raise UnreadableError(f"{name}: its values cannot be read ({error}). Correct them.") from None
+            return entries
+        return []
+
+    def _follow(self, steps: tuple[Step, ...], is_container: bool) -> None:
+        if size := training_size(steps):
+            self.usual_side = round(math.sqrt(size[0] * size[1]))
+        if not is_container:
+            ops = [step.declared for step in active_ops(steps)]
+            takes_colours = any(op.needs_colours for op in ops)
+            self.differs(_AFTER_NORMALISING, self.is_normalised and takes_colours)
+            self.is_normalised |= any(op.rescales for op in ops)
 
     def whole(self, translate: Callable[[], list[Entry]]) -> list[Entry]:
         """For the container of all steps, which has a line only if there is something to say of it."""
@@ -91,20 +93,21 @@ class Translation:
             del self._drafts[place]
         return entries
 
-    def drop(self, name: str, why: str) -> None:
-        self._drafts.append(_Draft(name, "dropped", [why]))
+    def sometimes(self, entries: list[Entry], chance: float) -> list[Entry]:
+        """All of them together, with that chance."""
+        if chance == 0:
+            raise Dropped("Its chance is 0, so it never runs.")
+        if chance >= 1 or not entries:
+            return entries
+        if len(entries) == 1:
+            return [entries[0] | {"p": round(chance * entries[0].get("p", 1), 7)}]
+        if entries[1:] == [CLIP] and not self.is_normalised:  # Where the first is skipped, the clip does nothing.
+            return [*self.sometimes(entries[:1], chance), CLIP]
+        return [{"op": "one_of", "branches": [entries], "p": chance}]
 
-    def differs(self, how: str, when: Any = True) -> None:
-        if when and self._open[-1].status == "exact":
-            self._open[-1].status = "approximate"
-        self.remark(how, when)
-
-    def remark(self, note: str, when: Any = True) -> None:
-        if when and note not in self._open[-1].notes:
-            self._open[-1].notes.append(note)
-
-    def wraps(self, note: str) -> None:
-        self._open[-1].status, self._open[-1].notes = "wrapped", [note]
+    def fill_masks(self, value: float) -> None:
+        earlier = self.settings.setdefault("mask_fill", value)
+        self.differs(f"All steps fill masks with one id here, which is {earlier:g}.", earlier != value)
 
     def call(self, translator: Translator, call: Call, ignored: Collection[str] = ()) -> list[Entry]:
         """`ignored` are the arguments that change no result. A translator with `**_` ignores all others."""
@@ -139,10 +142,6 @@ class Translation:
         if any(_is_for_colour(step.values) for step in active_ops(read_steps(entries))):
             self.settings.setdefault("channels", 3)
         return Imported(Pipeline.from_config(self.settings | {"steps": entries}), self.report())
-
-    def report(self) -> Report:
-        lines = [Line(draft.name, draft.status, " ".join(draft.notes)) for draft in self._drafts]
-        return Report(self.library, lines, self.notes)
 
 
 def _is_for_colour(values: dict[str, Any]) -> bool:

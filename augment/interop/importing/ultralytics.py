@@ -7,10 +7,12 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.core.wording import suggestion
-from augment.interop.importing import albumentations, values
+from augment.interop.importing import albumentations_reading, values
+from augment.interop.importing.albumentations import TRANSFORMS
 from augment.interop.importing.calls import Call
-from augment.interop.importing.translation import Dropped, Imported
-from augment.interop.importing.values import between, reach, sometimes
+from augment.interop.importing.translation import Imported
+from augment.interop.importing.values import between, reach
+from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
 from augment.ops.parameters import Number, shown
 
@@ -56,8 +58,8 @@ _HSV = {"hsv_h": "hue", "hsv_s": "saturation", "hsv_v": "value"}
 _AMOUNT = Number("", (0, 1), limits=(-65500, 65500), drawn=False)
 
 
-class _Run(albumentations.Albumentations):
-    """Each key has a line. Several may feed one step."""
+class _Run(albumentations_reading.Albumentations):
+    """Each key has a line. Several may feed one step. A run may also hold transforms of Albumentations."""
 
     def __init__(self, written: Mapping[str, Any]) -> None:
         self.is_v5 = "anchor_t" in written
@@ -130,7 +132,7 @@ def _misspelt(key: str) -> str | None:
 def _flips(run: _Run) -> list[Entry]:
     def flip(op: str, chance: float) -> list[Entry]:
         run.remark("Ultralytics switches it off if data.yaml has no flip_idx.", run.task == "pose")
-        return sometimes([{"op": op}], chance)
+        return run.sometimes([{"op": op}], chance)
 
     return run.key("flipud", partial(flip, "flip_up_down")) + run.key("fliplr", partial(flip, "flip_left_right"))
 
@@ -150,7 +152,7 @@ def _detecting(run: _Run, size: int) -> list[Entry]:
     entries = run.key("imgsz", partial(_longer_side, run, size)) + run.key("mosaic", partial(_mosaic, run))
     entries += run.key("copy_paste", partial(_copy_paste, run))
     entries += [_warp(run, size), *run.step("box filter", partial(_box_filter, run))]
-    entries += run.key("mixup", partial(sometimes, [{"op": "mixup", "alpha": 32}])) + run.key(
+    entries += run.key("mixup", partial(run.sometimes, [{"op": "mixup", "alpha": 32}])) + run.key(
         "cutmix", partial(_cutmix, run)
     )
     entries += _albumentations(run) + _hsv(run) + _flips(run)
@@ -171,7 +173,7 @@ def _longer_side(run: _Run, size: int, _: Any) -> list[Entry]:
 
 def _mosaic(run: _Run, chance: float) -> list[Entry]:
     run.differs("Partners come from the whole split here, and not from the pictures that were loaded last.")
-    return sometimes([{"op": "mosaic", "fill": GREY}], chance)
+    return run.sometimes([{"op": "mosaic", "fill": GREY}], chance)
 
 
 def _copy_paste(run: _Run, share: float) -> list[Entry]:
@@ -218,7 +220,7 @@ def _box_filter(run: _Run) -> list[Entry]:
 
 def _cutmix(run: _Run, chance: float) -> list[Entry]:
     run.differs("Their patch avoids the picture's boxes. Here it may cut them.")
-    return sometimes([{"op": "cutmix"}], chance)
+    return run.sometimes([{"op": "cutmix"}], chance)
 
 
 def _albumentations(run: _Run) -> list[Entry]:
@@ -228,8 +230,8 @@ def _albumentations(run: _Run) -> list[Entry]:
     entries = []
     for saved in own if isinstance(own, list) else [own]:
         if isinstance(saved, Mapping):
-            run.version = albumentations.version_of(saved.get("__version__", "2.0"))
-            entries += run.transform(albumentations.as_calls(saved.get("transform", saved)))
+            run.version = albumentations_reading.version_of(saved.get("__version__", "2.0"))
+            entries += run.transform(albumentations_reading.as_calls(saved.get("transform", saved)))
         else:
             run.drop("augmentations", f"{shown(saved)} is only a description. Import the Python list itself.")
     return entries
@@ -237,7 +239,7 @@ def _albumentations(run: _Run) -> list[Entry]:
 
 def _hidden(run: _Run, name: str) -> list[Entry]:
     run.remark("You did not write it: it runs on 1% of pictures if Albumentations is installed where you train.")
-    (entry,) = run.call(albumentations.TRANSFORMS[name], Call(name))
+    (entry,) = run.call(TRANSFORMS[name], Call(name))
     return [entry | {"id": hidden_id(name), "p": HIDDEN_CHANCE}]
 
 
@@ -278,7 +280,9 @@ def _classifying(run: _Run, size: int) -> list[Entry]:
     entries += _flips(run) + run.key("auto_augment", _policy)
     jittered = run.parts("color_jitter", {key: partial(jitter, key) for key in _HSV})
     return (
-        entries + [jittered] * (len(jittered) > 1) + run.key("erasing", partial(sometimes, [{"op": "random_erasing"}]))
+        entries
+        + [jittered] * (len(jittered) > 1)
+        + run.key("erasing", partial(run.sometimes, [{"op": "random_erasing"}]))
     )
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from augment.core import limits
-from augment.interop.importing.translation import Dropped, Translation
+from augment.interop.importing.translation import Translation
 from augment.ops.declaration import Entry
+from augment.ops.entries import CLIP
 from augment.ops.warps import FARTHEST_NODE
 
-CLIP: Entry = {"op": "clip"}
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BYTES_OUT = "Yours ends with values up to 255. Here white is 1, so do not divide by 255 afterwards."
 BY_BATCH = "Each record has its own partner and share here, and not one for a batch."
@@ -58,19 +58,6 @@ def normalize(mean: Any, deviation: Any, white: float = 1) -> Entry:
     return {"op": "normalize", "mean": scaled(mean), "std": scaled(deviation)}
 
 
-def sometimes(entries: list[Entry], chance: float) -> list[Entry]:
-    """All of them together, with that chance."""
-    if chance == 0:
-        raise Dropped("Its chance is 0, so it never runs.")
-    if chance >= 1 or not entries:
-        return entries
-    if len(entries) == 1:
-        return [entries[0] | {"p": round(chance * entries[0].get("p", 1), 7)}]
-    if entries[1:] == [CLIP]:  # Where the first is skipped, the clip finds nothing to do.
-        return [*sometimes(entries[:1], chance), CLIP]
-    return [{"op": "one_of", "branches": [entries], "p": chance}]
-
-
 def one_of(branches: list[list[Entry]], weights: Sequence[float] | None = None) -> list[Entry]:
     step: Entry = {"op": "one_of", "branches": branches}
     if weights and len(set(weights)) > 1:
@@ -78,10 +65,12 @@ def one_of(branches: list[list[Entry]], weights: Sequence[float] | None = None) 
     return [step] if any(branches) else []
 
 
-def clipped(step: Entry) -> list[Entry]:
+def clipped(translation: Translation, step: Entry) -> list[Entry]:
     """Bytes cannot hold what a sharp filter makes beyond black and white."""
     methods = step["method"] if isinstance(step["method"], list) else [step["method"]]
-    return [step, CLIP] if {"bicubic", "lanczos3", "lanczos5"} & set(methods) else [step]
+    return (
+        [step, CLIP] if {"bicubic", "lanczos3", "lanczos5"} & set(methods) and not translation.is_normalised else [step]
+    )
 
 
 def warp_method(translation: Translation, method: str) -> str:

@@ -12,6 +12,17 @@ FILLS = ("fill", "drop_value")
 _TWO_NUMBERS_BUT_NO_RANGE = ("_xy", "_size")
 _TIMES_THE_SLIDER = 25
 """How far a value may be typed. A kernel of a million pixels would stall the app."""
+_COSTLY: dict[str, tuple[float, float]] = {
+    "iterations": (1, 10),
+    "max_factor": (1, 2),
+    "step_factor": (0.005, 1),
+    "plasma_size": (1, 2048),
+    "src_radius": (2, 2000),
+    "radius": (1, 200),
+    "n_segments": (1, 2000),
+    "max_size": (1, 1024),
+}
+"""The time that a picture takes grows quickly with these."""
 
 
 def parameters_of(kind: Any, defaults: dict[str, Any]) -> dict[str, Parameter]:
@@ -41,7 +52,9 @@ def _parameter(name: str, annotation: str, default: Any, help: str) -> Parameter
     reach = 1 if 1 < reach <= 4 and max(numbers) < 1 else reach  # Most such numbers are shares.
     slider = -reach if min(numbers) < 0 else 0, reach
     most = max(_TIMES_THE_SLIDER * reach, 1000 * (not whole))  # A share may also be given in pixels.
+    limits = _COSTLY.get(name, (-most, most))
+    slider = max(slider[0], limits[0]), min(slider[1], limits[1])
     if numbers is not default:
-        return Number(help, slider, limits=(-most, most), whole=whole, drawn=False, amount=False)
+        return Number(help, slider, limits=limits, whole=whole, drawn=False, amount=False)
     is_range = len(numbers) == 2 and not name.endswith(_TWO_NUMBERS_BUT_NO_RANGE)
-    return (Pair if is_range else Vector)(help, slider, limits=(-most, most), whole=whole, amount=False)
+    return (Pair if is_range else Vector)(help, slider, limits=limits, whole=whole, amount=False)

@@ -14,6 +14,13 @@ _COUNTERS = 1024
 """Workers beyond so many share a counter, and still have streams of their own."""
 
 
+def _rank() -> str:
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return str(distributed.get_rank())
+    return os.environ.get("RANK", os.environ.get("LOCAL_RANK", ""))
+
+
 class Calls:
     """Each worker has a stream, and counts its calls in shared memory.
 
@@ -31,10 +38,9 @@ class Calls:
         slot = worker.id + 1 if worker else 0
         count = self._counts[slot % _COUNTERS]
         self._counts[slot % _COUNTERS] = count + 1
-        # A loader's workers have new names in each epoch. Other processes have nothing else to tell them apart.
-        process = "" if worker or not multiprocessing.parent_process() else multiprocessing.current_process().name
-        rank = os.environ.get("RANK", os.environ.get("LOCAL_RANK", ""))
-        return count, folded(folded(self._origin, slot), salt(process, rank))
+        # A loader's workers have new names in each epoch, so they go by their parent's.
+        process = (worker and multiprocessing.parent_process()) or multiprocessing.current_process()
+        return count, folded(folded(self._origin, slot), salt(process.name, _rank()))
 
     def __getstate__(self) -> dict[str, Any]:
         if get_spawning_popen():  # Shared memory can be handed only to a process that is being started.

@@ -1,63 +1,21 @@
 """A script's picture and targets as a `Sample`, and a result as the script expects them."""
 
-import sys
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from augment.core.arrays import Array
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample
-from augment.ops.parameters import FAR_BEYOND_WHITE
 from augment.pipeline.training.boxes import MEANINGS, from_format, to_format
+from augment.pipeline.training.pictures import as_array
+from augment.pipeline.training.roles import key_of, roles_of
 
-_MOST_CHANNELS_FIRST = 4
 _TORCHVISION_FORMATS = {"XYXY": "pascal_voc", "XYWH": "coco"}
 _ROW = "row"
-_LABELS = ("labels", "class_labels", "box_labels", "category_ids")
-_OF_THE_PICTURE = ("image_id", "size", "orig_size")
-"""These may have as many values as there are boxes, by chance."""
-
-
-def is_tensor(value: Any) -> bool:
-    return (torch := sys.modules.get("torch")) is not None and isinstance(value, torch.Tensor)
-
-
-def as_array(value: Any) -> Array:
-    return np.asarray(value.detach().cpu() if is_tensor(value) else value)
-
-
-def as_picture(image: Any) -> Array:
-    if isinstance(image, Image.Image) and image.mode in ("P", "1", "CMYK", "YCbCr", "HSV", "LAB"):
-        image = image.convert("L" if image.mode == "1" else "RGB")
-    pixels = as_array(image)
-    if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "uif":
-        got = f"an array of the shape {pixels.shape}" if pixels.ndim else f"a {type(image).__name__}"
-        raise AugscopeError(f"An image is one PIL image, H×W×C array or C×H×W tensor, and this is {got}.")
-    pixels = pixels.transpose(1, 2, 0) if is_tensor(image) and pixels.ndim == 3 else np.atleast_3d(pixels)
-    if pixels.shape[0] <= _MOST_CHANNELS_FIRST < min(pixels.shape[1:]):
-        raise AugscopeError(f"An array is H×W×C and a tensor C×H×W, and this one's shape is {tuple(image.shape)}.")
-    if pixels.dtype.kind == "f" and pixels.size and pixels.max() > FAR_BEYOND_WHITE:
-        warnings.warn(
-            "An image of floats has values far above 1, which is white. Pass bytes, or divide by 255.", stacklevel=4
-        )
-    return pixels
-
-
-def named_targets(target: Any) -> dict[str, Any]:
-    """What follows the image in a dataset's item: a dict, boxes of torchvision, a mask, or a label."""
-    if isinstance(target, Mapping):
-        return dict(target)
-    if hasattr(target, "canvas_size"):
-        return {"boxes" if hasattr(target, "format") else "keypoints": target}
-    if isinstance(target, list) and any(isinstance(member, Mapping) for member in target):
-        raise AugscopeError('A list of annotations is not read. Give one dict with "boxes" and "labels".')
-    is_a_map = isinstance(target, Image.Image) or len(getattr(target, "shape", ())) > 1
-    return {"mask" if is_a_map else "label": target}
+_LABEL_KEYS = ("label", "labels", "target")
 
 
 class Targets:
@@ -65,50 +23,51 @@ class Targets:
 
     def __init__(self, pixels: Array, given: Mapping[str, Any], box_format: str | None) -> None:
         self._given, self._pixels, self._size = given, pixels, (pixels.shape[0], pixels.shape[1])
-        self._box_key = next((key for key in ("bboxes", "boxes") if given.get(key) is not None), None)
+        self._roles = roles = roles_of(given, self._size)
+        self._box_key, self._point_key = key_of(roles, "boxes"), key_of(roles, "keypoints")
         self._rows = [list(row) for row in _listed(given[self._box_key])] if self._box_key else []
         self._format = self._format_of(box_format)
-        self._maps = {key: planes for key, value in given.items() if (planes := self._as_maps(key, value)) is not None}
-        self._per_box = [key for key in given if self._box_key and self._is_per_box(key)]
+        self._maps = {key: [as_array(given[key])] for key in roles if roles[key] == "map"}
+        self._maps |= {key: list(map(as_array, given[key])) for key in roles if roles[key] == "stack"}
+        self._per_box = [key for key in roles if roles[key] == "per box"]
         self._box_labels = next((key for key in self._per_box if _are_ids(given[key]) and "crowd" not in key), None)
+        self._label_key = next(
+            (key for key in _LABEL_KEYS if roles.get(key) == "other" and given[key] is not None), None
+        )
 
     def sample(self) -> Sample:
-        label, ids = self._given.get("label"), self._given[self._box_labels] if self._box_labels else None
-        label = None if label is None or "label" in self._per_box else as_array(label)
-        numbers = label if label is not None and label.dtype.kind in "biuf" else None
+        label = as_array(self._given[self._label_key] if self._label_key else None)
+        is_numbers, ids = label.dtype.kind in "biuf", self._given[self._box_labels] if self._box_labels else None
         return Sample(
             self._pixels,
             self._boxes(),
             box_labels=None if ids is None else as_array(ids).astype(np.int64),
             box_fields={_ROW: np.arange(len(self._rows))},
-            label=numbers.item() if numbers is not None and not numbers.ndim else None,
-            label_vector=numbers if numbers is not None and numbers.ndim == 1 else None,
-            label_name=str(label) if label is not None and label.dtype.kind == "U" and not label.ndim else None,
+            label=label.item() if is_numbers and not label.ndim else None,
+            label_vector=label if is_numbers and label.ndim == 1 else None,
+            label_name=str(label) if label.dtype.kind == "U" and not label.ndim else None,
             keypoints=self._keypoints(),
-            mask=self._maps["mask"][0] if len(self._maps.get("mask", ())) == 1 else None,
+            mask=None if "mask" not in self._maps or self._is_a_layer("mask") else self._maps["mask"][0],
             layers={
-                f"{key} {n}": plane
-                for key, planes in self._maps.items()
-                for n, plane in enumerate(planes)
-                if self._is_a_layer(key)
+                f"{key} {number}": plane
+                for key in filter(self._is_a_layer, self._maps)
+                for number, plane in enumerate(self._maps[key])
             },
         )
 
     def whole_sample(self) -> Sample:
         """For a result that stays a `Sample`: each target under the name that it has there."""
-        sample, masks = self.sample(), self._maps.get("masks")
-        has_a_mask_for_each_box = masks is not None and self._box_key and len(masks) == len(self._rows)
-        moving = (self._box_key, self._box_labels, "label", "keypoints", *self._maps, *self._per_box)
+        sample = self.sample()
+        if sample.label_name:
+            raise AugscopeError(f'its label is the text "{sample.label_name}". Give the class\'s number.')
+        layers = {name.removesuffix(" 0"): layer for name, layer in sample.layers.items()}
+        masks = np.reshape(self._maps["masks"], (-1, *self._size)) if self._has_one_for_each_box("masks") else None
         return replace(
             sample,
             box_fields={key: as_array(self._given[key]) for key in self._per_box if key != self._box_labels},
-            instance_masks=np.reshape(masks or (), (-1, *self._size)) if has_a_mask_for_each_box else None,
-            layers={
-                name.removesuffix(" 0"): layer
-                for name, layer in sample.layers.items()
-                if not (has_a_mask_for_each_box and name.startswith("masks "))
-            },
-            fields={key: value for key, value in self._given.items() if key not in moving},
+            instance_masks=masks,
+            layers={name: layer for name, layer in layers.items() if masks is None or name.split()[0] != "masks"},
+            fields={k: v for k, v in self._given.items() if self._roles[k] == "other" and k != self._label_key},
         )
 
     def nearest_layers(self) -> list[str]:
@@ -118,20 +77,15 @@ class Targets:
 
     def moved(self, result: Sample) -> dict[str, Any]:
         kept, size = result.box_fields[_ROW].tolist(), (result.image.shape[0], result.image.shape[1])
-        moved = dict(self._given)
-        moved |= {key: _picked(self._given[key], kept) for key in self._per_box}
+        moved = dict(self._given) | {key: _picked(self._given[key], kept) for key in self._per_box}
         if self._box_key:
-            boxes = to_format(result.boxes, self._format, size) if self._format else result.boxes
-            rows = [box + self._rows[row][4:] for box, row in zip(boxes.tolist(), kept, strict=True)]
-            width = np.shape(self._given[self._box_key])[-1] if self._rows else 4
-            is_list = isinstance(self._given[self._box_key], list | tuple)
-            moved[self._box_key] = rows if is_list else np.array(rows, np.float32).reshape(-1, width)
+            moved[self._box_key] = self._moved_boxes(self._given[self._box_key], result.boxes, kept, size)
         if self._box_labels and result.box_labels is not None:
             moved[self._box_labels] = _like(result.box_labels, self._given[self._box_labels])
-        if result.label is not None and result.label != as_array(self._given["label"]):
-            moved["label"] = result.label
-        if result.keypoints is not None:
-            moved["keypoints"] = self._moved_keypoints(result.keypoints, size)
+        if self._label_key and result.label not in (None, as_array(self._given[self._label_key]).tolist()):
+            moved[self._label_key] = result.label
+        if self._point_key and result.keypoints is not None:
+            moved[self._point_key] = _moved_keypoints(self._given[self._point_key], result.keypoints, size)
         return moved | {key: self._moved_maps(key, result, kept) for key in self._maps}
 
     def _format_of(self, box_format: str | None) -> str | None:
@@ -154,67 +108,52 @@ class Targets:
             ) from None
         return from_format(boxes, self._format, self._size) if self._format else boxes.astype(np.float32)
 
-    def _is_per_box(self, key: str) -> bool:
-        value = self._given[key]
-        is_listed = isinstance(value, list | tuple) or bool(getattr(value, "shape", ()))
-        is_other = key in (self._box_key, *self._maps, *_OF_THE_PICTURE) or key.startswith(("keypoint", "kp"))
-        if key in _LABELS and is_listed and len(value) != len(self._rows):
-            raise AugscopeError(f"{key} has {len(value)} values for {len(self._rows)} boxes. Give one for each.")
-        return is_listed and not is_other and len(value) == len(self._rows)
-
-    def _as_maps(self, key: str, value: Any) -> list[Array] | None:
-        """Each H×W or H×W×C. There are several in a stack or a list."""
-        if not (isinstance(value, Image.Image | np.ndarray) or is_tensor(value) or key == "masks") or value is None:
-            return None
-        is_stack = key == "masks" or (is_tensor(value) and value.ndim == 3)
-        planes = list(map(as_array, value)) if is_stack else [as_array(value)]
-        if (
-            key != self._box_key
-            and all(plane.shape[:2] == self._size for plane in planes)
-            and (planes or key == "masks")
-        ):
-            return planes
-        if "mask" in key or (key.startswith("image") and planes and planes[0].ndim > 1):
-            raise AugscopeError(
-                f"{key} has the shape {planes[0].shape}, and the image {self._size}. Make them the same size."
-            )
-        return None
+    def _moved_boxes(self, given: Any, boxes: Array, kept: list[int], size: Size) -> Any:
+        """Whatever followed a row's four numbers stays with it."""
+        boxes = to_format(boxes, self._format, size) if self._format else boxes
+        rows = [box + self._rows[row][4:] for box, row in zip(boxes.tolist(), kept, strict=True)]
+        width = len(self._rows[0]) if self._rows else 4
+        return rows if isinstance(given, list | tuple) else np.array(rows, np.float32).reshape(-1, width)
 
     def _is_a_layer(self, key: str) -> bool:
         return key != "mask" or len(self._maps[key]) != 1
 
+    def _has_one_for_each_box(self, key: str) -> bool:
+        return key == "masks" and key in self._maps and bool(self._box_key) and len(self._maps[key]) == len(self._rows)
+
     def _moved_maps(self, key: str, result: Sample, kept: list[int]) -> Any:
-        given, count = self._given[key], len(self._maps[key])
-        planes = [result.layers[f"{key} {n}"] for n in range(count)] if self._is_a_layer(key) else [result.mask]
-        if key == "masks" and self._box_key and count == len(self._rows):
-            planes = [planes[row] for row in kept]
+        given, numbers = self._given[key], kept if self._has_one_for_each_box(key) else range(len(self._maps[key]))
+        planes = [result.layers[f"{key} {n}"] for n in numbers] if self._is_a_layer(key) else [result.mask]
+        if self._roles[key] == "map":
+            return np.array(planes[0], order="C")
         if isinstance(given, list | tuple):
             return planes
-        if key == "masks" or (is_tensor(given) and given.ndim == 3):
-            return np.array(planes, as_array(given).dtype).reshape(
-                len(planes), *result.image.shape[:2], *given.shape[3:]
-            )
-        return np.array(planes[0], order="C")
-
-    def _points(self) -> Array | None:
-        if (given := self._given.get("keypoints")) is None or not len(given):
-            return None
-        return as_array(given) if hasattr(given, "shape") else np.array([row[:2] for row in given], np.float64)
+        return np.array(planes, as_array(given).dtype).reshape(len(planes), *result.image.shape[:2], *given.shape[3:])
 
     def _keypoints(self) -> Array | None:
         """With N×K×3, the third number is a visibility. In a list of points it may be anything."""
-        if (points := self._points()) is None:
+        if self._point_key is None:
             return None
+        given = self._given[self._point_key]
+        points = as_array(given) if _is_an_array(given) else np.array([row[:2] for row in given], np.float64)
         seen = points[..., 2:3] if points.ndim == 3 and points.shape[2] > 2 else np.ones((*points.shape[:-1], 1))
         # Albumentations gives the number of a pixel, whose middle lies half a pixel on.
-        return np.concatenate([(points[..., 1::-1] + 0.5) / self._size, seen], -1).astype(np.float32)
+        placed = np.concatenate([(points[..., 1::-1] + 0.5) / self._size, seen], -1).astype(np.float32)
+        return placed.reshape(-1, 3) if placed.ndim == 3 and len(placed) != len(self._rows) else placed
 
-    def _moved_keypoints(self, points: Array, size: tuple[int, int]) -> Any:
-        given, places = self._given["keypoints"], (points[..., :2] * size - 0.5)[..., ::-1]
-        if not hasattr(given, "shape"):
-            return [[*place, *row[2:]] for place, row in zip(places.tolist(), given, strict=True)]
-        rest = points[..., 2 : given.shape[2]] if points.ndim == 3 else as_array(given)[..., 2:]
-        return np.concatenate([places, rest], -1).astype(np.float32)
+
+def _is_an_array(points: Any) -> bool:
+    return hasattr(points, "shape") or isinstance(points[0][0], list | tuple)
+
+
+def _moved_keypoints(given: Any, points: Array, size: Size) -> Any:
+    places = (points[..., :2] * size - 0.5)[..., ::-1]
+    if not _is_an_array(given):
+        return [[*place, *row[2:]] for place, row in zip(places.tolist(), given, strict=True)]
+    shape = as_array(given).shape
+    if len(shape) == 2:
+        return np.concatenate([places, as_array(given)[:, 2:]], -1).astype(np.float32)
+    return np.concatenate([places, points[..., 2 : shape[2]]], -1).reshape(-1, *shape[1:]).astype(np.float32)
 
 
 def _listed(rows: Any) -> Any:

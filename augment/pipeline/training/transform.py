@@ -12,7 +12,9 @@ from augment.core.sample import Sample, changed
 from augment.pipeline.steps import active_ops, walk
 from augment.pipeline.training.boxes import checked_format
 from augment.pipeline.training.draws import Calls
-from augment.pipeline.training.targets import Targets, as_picture, is_tensor, named_targets
+from augment.pipeline.training.pictures import as_picture, is_tensor
+from augment.pipeline.training.roles import named_targets
+from augment.pipeline.training.targets import Targets
 
 if TYPE_CHECKING:
     from augment.pipeline.pipeline import Pipeline
@@ -36,10 +38,11 @@ class Transform:
         return f"{self._pipeline!r}.transform()"
 
     def __call__(self, *inputs: Any, **named: Any) -> Any:
-        if len(inputs) == 1 and isinstance(inputs[0], tuple):
-            inputs = inputs[0]
-        elif len(inputs) == 1 and isinstance(inputs[0], Mapping):
-            inputs, named = (), dict(inputs[0])
+        match inputs:
+            case (tuple() as packed,):
+                inputs = packed
+            case (Mapping() as by_name,):
+                inputs, named = (), dict(by_name)
         if not inputs and "image" in named:
             image, targets = self._run(named.pop("image"), named, self._box_format)
             return {"image": image, **targets}

@@ -21,7 +21,7 @@ def _seed():
 
 def draws(once, count):
     """Stops early for a transform that draws nothing."""
-    first = [once() for _ in range(min(count, 24))]
+    first = [once() for _ in range(min(count, 40))]
     is_pinned = all(np.array_equal(first[0], other) for other in first)
     return first[:4] if is_pinned else first + [once() for _ in range(count - len(first))]
 

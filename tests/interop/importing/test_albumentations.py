@@ -1,5 +1,6 @@
 """Every transform of Albumentations that is read, against versions 1 and 2."""
 
+import inspect
 import json
 import random
 import re
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from augment import Sample
-from augment.interop.importing.albumentations import TRANSFORMS
+from augment.interop.importing.albumentations_reading import known
 from augment.interop.importing.sources import read_object, read_text
 from augment.ops.added import wrapped
 from tests.interop.importing.comparing import DRAWS, assert_alike, picture, worst_status
@@ -47,14 +48,17 @@ IN_BOTH = {
         "Posterize(3, p=1)",
         "Normalize((0.5, 0.4, 0.3), (0.5, 0.6, 0.7))",
         "ToFloat(255)",
-        "OneOf([InvertImg(p=0.1), ToGray(p=0.3)], p=0.7)",
         "OneOrOther(InvertImg(), ToGray(), p=0.2)",
+        "OneOf([InvertImg(), ToGray()], 0.9)",
+        "Normalize(), Resize(32, 40), HorizontalFlip()",
+        "OneOf([InvertImg(p=0.1), ToGray(p=0.3)], p=0.7)",
         "SomeOf([InvertImg(p=0.3), ToGray(p=0.9)], 1, p=1)",
         "Sequential([InvertImg(p=1), VerticalFlip(p=1)], p=0.3)",
         "Compose([InvertImg(p=1), VerticalFlip(p=1)], p=0.3)",
     ],
     "approximate": [
         "SmallestMaxSize(50)",
+        "Normalize(), GaussNoise(p=0.001)",
         "Resize(90, 100, interpolation=2)",
         "PadIfNeeded(80, 96, border_mode=4)",
         "Rotate(40, border_mode=4)",
@@ -221,10 +225,20 @@ def test_the_imported_transform_takes_the_place_of_the_compose(library, format):
     np.testing.assert_array_equal(ours["mask"], theirs["mask"], strict=True)
 
 
+def test_arguments_without_a_name_are_taken_in_the_librarys_order(library):
+    for name in known().keys() & vars(library).keys() - {"AutoContrast"}:
+        ours = [
+            p.name for p in inspect.signature(known()[name]).parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD
+        ]
+        theirs = list(inspect.signature(getattr(library, name)).parameters)
+        shared = min(len(ours) - 1, len(theirs), theirs.index("p") if "p" in theirs else 99)
+        assert ours[1 : shared + 1] == theirs[:shared], name
+
+
 def test_every_transform_has_a_case():
     named = set(re.findall(r"\w+", " ".join(code for code, _ in cases(IN_BOTH, IN_1, IN_2))))
     tested_apart = {"ElasticTransform", "Cutout", "SafeRotate", "BBoxSafeRandomCrop", "RandomSizedBBoxSafeCrop"}
     no_step = {"ReplayCompose", "ToTensor", "ToTensorV2", "ToRGB"}
     only_in_version_0 = {"IAAAffine", "IAAAdditiveGaussianNoise"}
     a_plain_crop = {"CropNonEmptyMaskIfExists", "AtLeastOneBBoxRandomCrop"}
-    assert TRANSFORMS.keys() - named == tested_apart | no_step | only_in_version_0 | a_plain_crop
+    assert known().keys() - named == tested_apart | no_step | only_in_version_0 | a_plain_crop

@@ -76,6 +76,31 @@ def test_code_is_read_with_its_constants_and_never_run(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_bare_names_are_those_of_the_library_that_is_imported():
+    code = "Compose([RandomCrop(64, 32), Normalize(0.5, 0.5)])"
+    assert read_text(f"from albumentations import *\n{code}", "it").pipeline.steps[0].values == {
+        "height": 64,
+        "width": 32,
+    }
+    assert "several libraries" in read_text(code, "it").report.notes[0]
+
+
+def test_steps_that_cannot_run_or_disagree_are_not_called_exact():
+    assert {line.status for line in lines("Compose([RandomApply([RandomInvert()], p=0)])").values()} == {"dropped"}
+    assert "which is 255" in lines("A.Compose([A.Rotate(fill_mask=255), A.PadIfNeeded()])")["PadIfNeeded"].note
+    signed = "keras.Sequential([Rescaling(1 / 127.5, -1), AutoContrast(value_range=(-1, 1))])"
+    assert lines(signed)["AutoContrast"].status == "approximate"
+
+
+def test_a_config_of_our_own_is_never_taken_for_anothers():
+    assert read_text('{steps: [{op: invert, id: "RandomFlip(h)"}]}  # image_resizer { }', "it").report is None
+
+
+def test_numpys_printing_is_read():
+    printed = "Compose(\n    ToTensor()\n    Normalize(mean=[0.5  0.25 0.125], std=[np.float64(0.5)])\n)"
+    assert read_text(printed, "it").pipeline.steps[0].values == {"mean": (0.5, 0.25, 0.125), "std": (0.5,)}
+
+
 def test_no_saved_file_imports_anything():
     for text in (saved({"__class_fullname__": "this.s"}), '[{"class_name": "RandomFlip", "module": "this"}]'):
         read_text(text, "it")
@@ -101,6 +126,10 @@ def test_no_saved_file_imports_anything():
         ("aa: rand-x9\n", '"x9" is no part'),
         ("train_config {\n data_augmentation_options {\n random_horizontal_flip {\n}", "it, line 4"),
         ("Compose([Resize(SIZE)])", 'value of "SIZE"'),
+        ("ts = [Resize(8)]\nts.append(RandomInvert())\nCompose(ts)", 'value of "ts"'),
+        ("m = Sequential([RandomFlip()])\nm.add(RandomZoom(0.1))", 'value of "m"'),
+        ("image_resizer" + " " * 900_000 + "x", "is no pipeline"),
+        (f"big = foo[{'1,' * 20_000}]\nA.Compose([A.Blur([{'big,' * 2000}])])", "value of"),
         ("Compose([Resize(32)", "up to its last bracket"),
         ("Compose(" + "[" * 5000, "it"),
         (

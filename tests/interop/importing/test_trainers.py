@@ -127,7 +127,7 @@ def test_further_steps_go_back_as_albumentations_own(judge, tmp_path):
     assert (clahe.clip_limit, clahe.p, holes.fill, holes.p) == ((2, 3), 0.3, 102, 1)
 
 
-OPERATION = "min_aspect_ratio: 1 max_aspect_ratio: 1.5 min_area: 0.3 max_area: 0.6 overlap_thresh: 0.8"
+OPERATION = "operations { min_aspect_ratio: 1 max_aspect_ratio: 1.5 min_area: 0.3 max_area: 0.6 overlap_thresh: 0.8"
 DETECTION_API = {
     "exact": [
         "random_horizontal_flip { probability: 1 }",
@@ -143,7 +143,7 @@ DETECTION_API = {
         "random_crop_image {}",
         "random_crop_image { min_object_covered: 0 min_aspect_ratio: 0.5 max_area: 0.5 random_coef: 0.25 }",
         "ssd_random_crop {}",
-        f"ssd_random_crop {{ operations {{ {OPERATION} random_coef: 0.1 }} operations {{ {OPERATION} random_coef: 0.5 }} }}",
+        f"ssd_random_crop {{ {OPERATION} random_coef: 0.1 }} {OPERATION} random_coef: 0.5 }} }}",
         "fixed_shape_resizer { height: 40 width: 56 }",
         "fixed_shape_resizer { height: 90 width: 90 resize_method: NEAREST_NEIGHBOR }",
         "pad_to_multiple_resizer { multiple: 24 }",
