@@ -59,9 +59,9 @@ def serving_with_streamlit_run():
 
 
 @contextmanager
-def chromium():
+def chromium(program=CHROMIUM):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser
         browser.close()
 

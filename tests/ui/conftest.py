@@ -1,16 +1,20 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.driving import CHROMIUM, chromium, serving
 
 expect.set_options(timeout=60_000)
+# The same engine. The whole browser also builds a window, with its toolbar, for every visitor.
+PROGRAM = shutil.which("chromium-headless-shell") or CHROMIUM
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM:
+    if not PROGRAM:
         pytest.skip("Browser tests need Chromium on PATH: apt-get install chromium, or brew install chromium.")
-    with chromium() as running:
+    with chromium(PROGRAM) as running:
         yield running
 
 
