@@ -10,16 +10,22 @@ expect.set_options(timeout=60_000)
 PROGRAM = shutil.which("chromium-headless-shell") or CHROMIUM
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def program():
     if not PROGRAM:
         pytest.skip("Browser tests need Chromium on PATH: apt-get install chromium, or brew install chromium.")
-    with chromium(PROGRAM) as running:
+    return PROGRAM
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with chromium(program) as running:
         yield running
 
 
-@pytest.fixture(scope="module")
-def server(browser):
+@pytest.fixture(scope="session")
+def server(program):
+    """One for all tests, since it takes seconds to warm up. Each visitor has state of their own."""
     with serving() as running:
         yield running
 

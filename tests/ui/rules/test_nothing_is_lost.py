@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from augment import Pipeline
-from tests.driving import serving
 from tests.making import detection_record, encoded, photo, pipeline_of, write_records
 from tests.ui.actions import (
     assert_shows_the_librarys_result,
@@ -42,38 +41,37 @@ def leave_and_reload(page, name):
     expect(page.get_by_text("Of 200 draws")).to_be_hidden()
 
 
-def test_filters_fixes_and_exports_options_outlast_pages_a_reload_and_a_restart(visit, tmp_path):
+def test_filters_fixes_and_exports_options_outlast_pages_a_reload_and_a_restart(visit, server, tmp_path):
     records = [detection_record(0), detection_record(1), detection_record(2, boxes=[5, 7, 30, 45])]
-    with serving() as server:
-        page = visit(link_to(server, write_records(tmp_path / "in/a.record", records), page="browse"))
-        page.get_by_role("button", name="1 fault").click()
-        page.get_by_text("Divide boxes that are in pixels").click()
-        expect(page.get_by_role("img", name="After")).to_be_visible()
-        type_and_click(
-            page.get_by_role("textbox", name="Folder"), tmp_path / "repaired", page.get_by_role("tab", name="Records")
-        )
-        page.get_by_role("button", name="Filter").locator("visible=true").click()
-        type_and_click(
-            page.get_by_role("textbox", name="File name contains"), "1.jpg", page.get_by_role("link", name="Export")
-        )
-        page.get_by_text("Only the 1 record filtered").click()
-        choose(page, "Encoding", "png")
-        type_into(page.get_by_role("textbox", name="Shards"), 2)
-        page.get_by_label("Copies of each record", exact=True).fill("5")
-        type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
-        expect(page.get_by_text("Wrote 5 records in 2 shards")).to_be_visible()
-        leave_and_reload(page, "Browse")
-        expect(page.get_by_text("1 record of 3")).to_be_visible()
-        restart(server, page)
-        page.get_by_role("tab", name="Check").click()
-        expect(page.get_by_role("checkbox", name="Divide boxes that are in pixels")).to_be_checked()
-        expect(page.get_by_role("textbox", name="Folder")).to_have_value(str(tmp_path / "repaired"))
-        go(page, "Export")
-        expect(page.get_by_text("Wrote 5 records in 2 shards")).to_be_visible()
-        expect(page.get_by_text("Changed since")).to_be_hidden()
-        expect(page.get_by_role("textbox", name="Folder")).to_have_value(str(tmp_path / "out"))
-        ran = json.loads((tmp_path / "out/manifest.json").read_text())["job"]
-        assert json.loads(downloaded(page, "Download job").read_text()) == ran | {"out": ""}
+    page = visit(link_to(server, write_records(tmp_path / "in/a.record", records), page="browse"))
+    page.get_by_role("button", name="1 fault").click()
+    page.get_by_text("Divide boxes that are in pixels").click()
+    expect(page.get_by_role("img", name="After")).to_be_visible()
+    type_and_click(
+        page.get_by_role("textbox", name="Folder"), tmp_path / "repaired", page.get_by_role("tab", name="Records")
+    )
+    page.get_by_role("button", name="Filter").locator("visible=true").click()
+    type_and_click(
+        page.get_by_role("textbox", name="File name contains"), "1.jpg", page.get_by_role("link", name="Export")
+    )
+    page.get_by_text("Only the 1 record filtered").click()
+    choose(page, "Encoding", "png")
+    type_into(page.get_by_role("textbox", name="Shards"), 2)
+    page.get_by_label("Copies of each record", exact=True).fill("5")
+    type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
+    expect(page.get_by_text("Wrote 5 records in 2 shards")).to_be_visible()
+    leave_and_reload(page, "Browse")
+    expect(page.get_by_text("1 record of 3")).to_be_visible()
+    restart(server, page)
+    page.get_by_role("tab", name="Check").click()
+    expect(page.get_by_role("checkbox", name="Divide boxes that are in pixels")).to_be_checked()
+    expect(page.get_by_role("textbox", name="Folder")).to_have_value(str(tmp_path / "repaired"))
+    go(page, "Export")
+    expect(page.get_by_text("Wrote 5 records in 2 shards")).to_be_visible()
+    expect(page.get_by_text("Changed since")).to_be_hidden()
+    expect(page.get_by_role("textbox", name="Folder")).to_have_value(str(tmp_path / "out"))
+    ran = json.loads((tmp_path / "out/manifest.json").read_text())["job"]
+    assert json.loads(downloaded(page, "Download job").read_text()) == ran | {"out": ""}
 
 
 def test_tune_keeps_its_tab_its_settings_and_the_pinned_pipeline(visit, server):
@@ -157,31 +155,29 @@ def test_each_tab_keeps_its_own_options_and_a_new_one_begins_with_the_latest(vis
     expect(copies(first)).to_have_value("3")
 
 
-def test_after_a_restart_an_open_tab_has_its_upload_boxes_and_steps_and_follows_edits(visit):
-    with serving() as server:
-        page = visit(link_to(server, pipeline=FLIP))
-        drop(page, {"mine.png": encoded(photo(), "PNG")})
-        expect(page.get_by_text("64×48 · mine.png")).to_be_visible()
-        draw_a_box(page, "crumb")
-        page.get_by_role("switch", name="Clip on").click()
-        until(page, lambda: not state(page).pipeline.steps[1].enabled)
-        restart(server, page)
-        expect(page.locator(".stage").first.get_by_text("crumb")).to_be_visible()
-        expect(page.get_by_role("switch", name="Clip on")).not_to_be_checked()
-        page.get_by_label("Preset", exact=True).select_option("cifar")
-        expect(page.get_by_role("region", name="Random crop")).to_be_visible()
-        assert_shows_the_librarys_result(page)
+def test_after_a_restart_an_open_tab_has_its_upload_boxes_and_steps_and_follows_edits(visit, server):
+    page = visit(link_to(server, pipeline=FLIP))
+    drop(page, {"mine.png": encoded(photo(), "PNG")})
+    expect(page.get_by_text("64×48 · mine.png")).to_be_visible()
+    draw_a_box(page, "crumb")
+    page.get_by_role("switch", name="Clip on").click()
+    until(page, lambda: not state(page).pipeline.steps[1].enabled)
+    restart(server, page)
+    expect(page.locator(".stage").first.get_by_text("crumb")).to_be_visible()
+    expect(page.get_by_role("switch", name="Clip on")).not_to_be_checked()
+    page.get_by_label("Preset", exact=True).select_option("cifar")
+    expect(page.get_by_role("region", name="Random crop")).to_be_visible()
+    assert_shows_the_librarys_result(page)
 
 
-def test_an_export_that_a_restart_cut_short_is_resumed(visit, tmp_path):
-    with serving() as server:
-        page = visit(link_to(server, pipeline=FLIP, page="export"))
-        type_into(page.get_by_label("Copies of each record", exact=True), 150)
-        type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
-        expect(button(page, "Cancel")).to_be_visible()
-        restart(server, page)
-        button(page, "Resume").click()
-        expect(page.get_by_text("Wrote 1,200 records")).to_be_visible(timeout=180_000)
+def test_an_export_that_a_restart_cut_short_is_resumed(visit, server, tmp_path):
+    page = visit(link_to(server, pipeline=FLIP, page="export"))
+    type_into(page.get_by_label("Copies of each record", exact=True), 150)
+    type_and_click(page.get_by_role("textbox", name="Folder"), tmp_path / "out", button(page, "Export"))
+    expect(button(page, "Cancel")).to_be_visible()
+    restart(server, page)
+    button(page, "Resume").click()
+    expect(page.get_by_text("Wrote 1,200 records")).to_be_visible(timeout=180_000)
 
 
 @pytest.mark.parametrize("lesson", ["files-to-batches", "inside-a-tfrecord", "train-from-records"])

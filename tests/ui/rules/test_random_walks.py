@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 
 from augment import Pipeline
-from tests.driving import serving
 from tests.ui.actions import (
     assert_shows_the_librarys_result,
     block_the_socket,
@@ -266,13 +265,12 @@ MOVES = [*TYPING, *CLICKING, Walk.undo, Walk.undo, Walk.reload, Walk.use_the_oth
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_steps_the_address_the_config_the_picture_and_jobs_agree_after_every_move(visit, seed):
+def test_the_steps_the_address_the_config_the_picture_and_jobs_agree_after_every_move(visit, server, seed):
     """Odd seeds have no live socket."""
     prepare = block_the_socket if seed % 2 else lambda page: None
-    with serving() as server:
-        walk = Walk(server, visit(server.url, before=prepare), seed, prepare)
+    walk = Walk(server, visit(server.url, before=prepare), seed, prepare)
+    walk.check()
+    for move in walk.random.sample(MOVES, len(MOVES)):
+        print(move.__name__, walk.tab.where)  # A failure shows the moves that led to it.
+        move(walk)
         walk.check()
-        for move in walk.random.sample(MOVES, len(MOVES)):
-            print(move.__name__, walk.tab.where)  # A failure shows the moves that led to it.
-            move(walk)
-            walk.check()
