@@ -12,7 +12,7 @@ run: .venv/installed ## Open the app. Pass options as ARGS="data.tfrecord --port
 	$(BIN)/augscope open $(ARGS)
 
 test: .venv/installed-test ## Run the tests
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 fuzz: .venv/installed-test ## Fuzz each parser for five minutes
 	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 $(or $(ARGS),tests/fuzz)

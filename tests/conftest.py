@@ -32,6 +32,13 @@ _MOVED = {
 }
 sys.modules.update({then: importlib.import_module(now) for then, now in _MOVED.items()})
 
+# Workers take whole files, so a long one that came last would leave a core idle. The ops leave the kernels compiled.
+_SLOW_FIRST = ("tests/ops/", "tests/ui/", "tests/interop/", "tests/analysis/", "tests/test_", "tests/export/")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in _SLOW_FIRST])
+
 
 @pytest.fixture(scope="session")
 def tf():
