@@ -19,7 +19,7 @@ from augment.interop.report import Dropped
 from augment.ops.added import wrapped
 from augment.ops.added.wrapped_parameters import FILLS
 from augment.ops.declaration import Entry
-from augment.ops.parameters import shown
+from augment.ops.parameters import Number, shown
 from augment.pipeline.settings import BOX_FORMATS
 
 CONTAINERS = Table()
@@ -34,6 +34,8 @@ _ALWAYS = re.compile(
 )
 """Those whose chance is 1 where code gives none. For the others it is 0.5."""
 _CHANCE_SECOND = ("OneOf", "Sequential")
+_CHANCE = Number("", (0, 1), limits=(0, 1e6))
+"""Version 1 lets it exceed 1, as a weight."""
 _LOOK_ALIKES = ("Blur", "MedianBlur", "MotionBlur", "CoarseDropout", "Sharpen", "Equalize", "AutoContrast")
 """Our nearest op is another kind of thing, so the transform itself runs if it can."""
 
@@ -59,7 +61,11 @@ class Albumentations(Translation):
             return call.positional[-1]
         require_known(call.arguments.get("p"))
         is_older_turn = call.name == "RandomRotate90" and self.version < NEWEST
-        return call.arguments.get("p", 1 if _ALWAYS.fullmatch(call.name) and not is_older_turn else 0.5)
+        usual = 1 if _ALWAYS.fullmatch(call.name) and not is_older_turn else 0.5
+        try:
+            return _CHANCE.number(call.arguments.get("p", usual))
+        except AugscopeError as error:
+            raise AugscopeError(f'"p" {error}') from None
 
     def _translate(self, call: Call, is_chosen: bool) -> list[Entry]:
         chance = self.chance_of(call)

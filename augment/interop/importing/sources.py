@@ -30,6 +30,8 @@ from augment.pipeline.pipeline import Pipeline
 _IN_CODE = re.compile(r"(.+\.py):([\w.]+)")
 _PROTOBUF = re.compile(rf"\b({object_detection.BLOCK}|{object_detection.RESIZER})\s*+:?\s*+[{{<]")
 _LOOKS_LIKE_YAML = re.compile(r"(?m)\A\s*+[{\[]\s*+[\"{]|^(imgsz|task|augmentations|__version__):")
+_FENCE = re.compile(r"(?m)^```\w*+$")
+_EXPONENT = re.compile(r"-?\d++(\.\d*+)?e[-+]?\d{1,3}")
 _OUR_KEYS = ("steps", "step", "version", "eval_steps")
 _KERAS_CONFIG = "config.json"
 _KINDS = "Albumentations, torchvision, Ultralytics, timm, the Object Detection API or Keras"
@@ -113,7 +115,9 @@ def read_bytes(data: bytes, name: str) -> Imported:
 
 def read_text(text: str, name: str) -> Imported:
     limits.CONFIG_BYTES.check(len(text), name)
-    text = text.replace("\xa0", " ")
+    text = _FENCE.sub("", text.replace("\xa0", " "))  # Both come with what is copied from a web page.
+    if not text.strip():
+        raise AugscopeError(f"{name} is empty. Give a pipeline.")
     if (config := _our_own(text, name)) is not None:
         return Imported(Pipeline.from_config(config, name))
     if _PROTOBUF.search(text) and not _LOOKS_LIKE_YAML.search(text):
@@ -147,12 +151,21 @@ def holds_a_pipeline(text: str) -> bool:
 
 def _read_data(data: Any, name: str) -> Imported:
     if reader := _reader_of(data):
-        return _naming(name, partial(reader, data))
+        return _naming(name, partial(reader, _with_exponents(data)))
     if isinstance(data, str) or (isinstance(data, dict) and data.keys().isdisjoint(_OUR_KEYS)):
         raise AugscopeError(
             f'{name} has no "steps", and is no pipeline of {_KINDS}. Give the file that sets the augmentation.'
         )
     return Imported(Pipeline.from_config(data, name))
+
+
+def _with_exponents(data: Any) -> Any:
+    """PyYAML reads 1e-3 as text."""
+    if isinstance(data, dict):
+        return {key: _with_exponents(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return list(map(_with_exponents, data))
+    return float(data) if isinstance(data, str) and _EXPONENT.fullmatch(data) else data
 
 
 def _reader_of(data: Any) -> Callable[[Any], Imported] | None:

@@ -140,6 +140,8 @@ def test_no_saved_file_imports_anything():
         ),
         ("a = b\nb = a\nCompose(a)", "nested too deeply"),
         ("names: [cat]\ntrain: images\n", "is no pipeline of Albumentations"),
+        (saved(FLIP | {"p": None}), 'HorizontalFlip: "p" must be a number'),
+        (" \n", "it is empty"),
         ("just words", "is no pipeline of Albumentations"),
     ],
     ids=lambda value: value[:30],
@@ -153,6 +155,12 @@ def test_bad_input_names_the_file_the_place_and_the_cause(text, words):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_reads_the_same(text, encoding):
     assert read_bytes(text.replace("\n", "\r\n").encode(encoding), "it") == read_text(text, "it")
+
+
+def test_a_fence_of_markdown_and_an_exponent_are_read():
+    assert read_text(f"```yaml\n{ARGS}```\n", "it") == read_text(ARGS, "it")
+    turn = {"__class_fullname__": "Rotate", "p": 1, "limit": [1e-05, 1e-05]}
+    assert read_text(saved(turn), "it").pipeline.steps[0].values["degrees"] == 1e-5
 
 
 def test_import_pipeline_takes_a_path_a_text_and_a_dict_and_warns_of_surprises(tmp_path):
