@@ -11,6 +11,7 @@ import numpy as np
 
 from augment.analysis.rates import Rate
 from augment.analysis.statistics import Statistics
+from augment.pipeline.steps import mixes
 
 COLOURS = ("#2b8fd6", "#e69f00", "#009e73", "#cc79a7", "#d55e00")
 _LINES, _MARKERS = ("-", "--", ":", "-.", "-"), "osD^v"
@@ -104,7 +105,8 @@ def statistics_plots(found: Statistics) -> Iterator[Plot]:
             *np.quantile(shapes.crop_aspects, [0.05, 0.95])
         )
         yield Plot("Crop shape", reading, "Width over height", "Draws, %", _histograms({"": shapes.crop_aspects}))
-    if (seen := 100 * shapes.seen).min() < 100:
+    # A mosaic always has the record at its top left, so the map would say nothing of the pictures at large.
+    if (seen := 100 * shapes.seen).min() < 100 and not mixes(found.pipeline.steps):
 
         def heat(axes: Any) -> None:
             axes.figure.colorbar(

@@ -20,7 +20,7 @@ _OFF: dict[str, Any] = dict.fromkeys(ultralytics.DEFAULTS.keys() - {"imgsz", "cl
 _STAGES = ["size", "mosaic", "copy_paste", "warp", "mixup", "cutmix", "albumentations", "hsv"]
 """The order in which it runs them for detection. Flips may stand anywhere."""
 _HIDDEN = {ultralytics.hidden_id(name): name for name in ultralytics.HIDDEN}
-_USE = "Train with: yolo train cfg=THIS_FILE model=... data=..."
+_USE = "Train with: yolo train cfg=THIS_FILE model=... data=... and your other settings, such as rect."
 _HIDDEN_RUNS = (
     "Where Albumentations is installed, Ultralytics adds a blur, a median blur, grey and CLAHE, at 1% each. "
     'To stop that, add the line "augmentations: []", which older versions refuse.'
@@ -88,7 +88,9 @@ def _add_what_it_does_unasked(writing: _Writing, values: dict[str, Any], pipelin
         writing.notes.append("augmentations needs a recent Ultralytics, and Albumentations 2 beside it.")
     writing.notes += [_HIDDEN_RUNS] * (not writing.own)
     if values["mosaic"] or values["mixup"] or values["cutmix"]:
-        writing.notes.append("Mixing stops for the last 10 epochs, unless you set close_mosaic.")
+        writing.notes.append(
+            "If you had set close_mosaic, pass it again. By default, mixing stops for the last 10 epochs."
+        )
     if pipeline.settings.min_visible not in (0.1, 0.01):
         writing.notes.append("It drops a box with a tenth or less left, whatever min_visible is.")
 

@@ -44,10 +44,11 @@ def fitted_to_outlines(plan: Plan, chosen: Array | None = None) -> Array:
     if objects.polygons is None and objects.masks is None:
         return tracked
     for number, row in enumerate(rows.tolist()):
-        if (bounds := _outline_bounds(objects, number)) is not None:
-            tracked[row, :4] = bounds
-        elif had_an_outline(plan, int(tracked[row, ORIGIN])):
-            tracked[row, :4] = 0
+        has_polygons = bool(objects.polygons and objects.polygons[number])
+        # Asked first, since moving a mask only to find it empty takes milliseconds.
+        if has_polygons or had_an_outline(plan, int(tracked[row, ORIGIN])):
+            bounds = _outline_bounds(objects, number)
+            tracked[row, :4] = 0 if bounds is None else bounds
     return _with_an_area(tracked)
 
 

@@ -179,3 +179,21 @@ def test_codegen_warns_of_an_address_that_tensorflow_cannot_open_and_of_what_ope
         server.shutdown()
     assert "cannot open http://" in done.stderr
     assert "# TensorFlow by itself cannot open http://" in done.stdout
+
+
+def test_several_features_can_be_the_targets_and_the_test_split_keeps_its_uid(tf, tmp_path):
+    records = [{"image": encoded(photo(8, 8, n)), "StudyInstanceUID": f"1.2.{n}"} for n in range(6)]
+    write_records(tmp_path / "test.tfrec", records)
+    write_records(tmp_path / "train.tfrec", [each | {"ETT": n % 2, "NGT": n // 3} for n, each in enumerate(records)])
+    done = augscope("codegen", "eval", "--source", tmp_path)
+    assert "TARGETS" in done.stderr
+    module = load_module(done.stdout)
+    assert next(iter(module["samples"](training=False, split="test")))["fields"]["StudyInstanceUID"] == b"1.2.0"
+    module.update(TARGETS=["ETT", "NGT"], INCLUDE=["fields"])
+    _, targets = next(iter(module["dataset"](6, training=False)))
+    assert {key: values.numpy().tolist() for key, values in targets.items()} == {
+        "ETT": [0, 1] * 3,
+        "NGT": [0] * 3 + [1] * 3,
+    }
+    with pytest.raises(ValueError, match="no split 'tset'"):
+        module["dataset"](split="tset")

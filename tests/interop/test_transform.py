@@ -111,11 +111,13 @@ def test_keywords_give_a_dict_in_which_everything_has_moved():
         labels=np.array([7, 9]),
         path="a.jpg",
         shape=(48, 64),
+        target=[0.0, 1.0],
         kps=[(4, 8, "nose")],
     )
     assert result["image"].shape == (3, 48, 32)
     np.testing.assert_allclose(result["bboxes"][0][:4], [18, 8, 10, 20], atol=1e-4)
     assert (result["bboxes"][0][4], result["labels"].tolist(), result["path"]) == ("cat", [9], "a.jpg")
+    assert result["target"] == [0, 1]
     assert (result["shape"], result["kps"]) == ((48, 64), [[pytest.approx(27), pytest.approx(8), "nose"]])
     np.testing.assert_array_equal(result["mask"], one_hot[:, 31::-1], strict=True)
     np.testing.assert_array_equal(result["masks"], [masks[1][:, 31::-1]])
@@ -176,6 +178,8 @@ def test_a_label_follows_a_swap_of_classes():
         ("coco", {"bboxes": [[1, 2, 30, 40]], "bboxes2": [[1, 2, 3, 4]]}, "only one can be moved"),
         ("coco", {"bbox": [1, 2, 30, 40]}, "is one box"),
         ("coco", {"bboxes": [[1, 2, 30, 40]], "keypoints": [(1, 2)], "class_labels": ["a"]}, "boxes or the keypoints"),
+        ("coco", {"bboxes": [[1, 2, 30, 40]], "keypoints": [(1, 2)], "kl": ["a"]}, "boxes or the keypoints"),
+        ("coco", {"target": {"boxes": [[1, 2, 30, 40]]}}, "inside it"),
         (None, {"mask": np.zeros((5, 5))}, "same size"),
         (None, {"image": photo().transpose(2, 0, 1)}, "H×W×C"),
         (None, {"image": "a.jpg"}, "this is a str"),

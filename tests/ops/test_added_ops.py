@@ -70,6 +70,7 @@ def test_a_plain_function_gets_controls_draws_and_a_config():
         ("image * gain", r"ops.py, line 6: exposure returned nothing"),
         ("return image[1:]", r"shape \(48, 64, 3\) into \(47, 64, 3\)"),
         ("return (image * 255).astype('uint8')", "returned uint8. Return floats"),
+        ("return image * 255", "returned values up to 2"),
         ("return image * float('nan')", "NaN"),
         ("raise SystemExit(3)", "ops.py, line 9: SystemExit"),
     ],

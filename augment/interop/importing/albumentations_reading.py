@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,15 @@ from augment.core.wording import some
 from augment.interop.importing import albumentations_1, values
 from augment.interop.importing.albumentations import NEWEST, TRANSFORMS, WITHOUT_VALUES
 from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation, Translator, require_known
+from augment.interop.importing.translation import (
+    OWN_CODE,
+    Imported,
+    Table,
+    Translation,
+    Translator,
+    require_known,
+    why_unknown,
+)
 from augment.interop.report import Dropped
 from augment.ops.added import wrapped
 from augment.ops.added.wrapped_parameters import FILLS
@@ -120,6 +129,8 @@ class Albumentations(Translation):
     def _why_unknown(self, name: str) -> str:
         if name == "Lambda" or "." in name:
             return f"It is your own code. {OWN_CODE}"
+        if get_close_matches(name, known(), 1, 0.9):
+            return why_unknown(name, known())
         if not wrapped.available_ops():
             return "Augscope has no such op. One that changes only pixels is wrapped if Albumentations 2 is installed."
         return "Augscope has no such op, and it is none of Albumentations' that can be wrapped."
@@ -160,6 +171,8 @@ def _finish(translation: Albumentations, call: Call) -> Imported:
         return translation.sometimes(entries, translation.chance_of(call))
 
     entries = translation.whole(whole) if call.name in _WHOLES else translation.transform(call)
+    if not any(inner.name.startswith("ToTensor") for inner in call.inner()):
+        translation.notes.append("Yours gives H×W×C. For the same, call transform(channels_first=False).")
     translation.notes += [values.BYTES_OUT] * (translation.white != 1)
     return translation.finish(entries)
 

@@ -9,7 +9,7 @@ from augment.core.errors import AugscopeError
 from augment.core.wording import counted
 from augment.interop.importing import values
 from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation
+from augment.interop.importing.translation import Imported, Table, Translation, why_unknown
 from augment.interop.importing.values import between, reach, two
 from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
@@ -69,7 +69,7 @@ def from_calls(call: Call, is_code: bool = False) -> Imported:
 
 def _translate(translation: _Keras, layer: Call) -> list[Entry]:
     if layer.name not in LAYERS:
-        raise Dropped(f"Augscope does not know this layer. {OWN_CODE}")
+        raise Dropped(why_unknown(layer.name, LAYERS))
     return translation.call(LAYERS[layer.name], layer, (*_IGNORED, *_IGNORED_SHAPES))
 
 

@@ -54,11 +54,11 @@ class Pasted(NamedTuple):
         return self.imports.get(first) or call.owner or self.imports.get("*", "")
 
 
-def read_calls(text: str, name: str) -> Pasted:
+def read_calls(text: str, name: str, wholes: tuple[str, ...] = _WHOLES) -> Pasted:
     try:
         tree, is_printed = _parse(textwrap.dedent(text).strip(), name)
         reader = _Reader(tree, is_printed, name)
-        found = {node: reader.value(node) for node in _wholes(tree)}
+        found = {node: reader.value(node) for node in _calls_of(tree, wholes)}
     except (RecursionError, MemoryError):
         raise AugscopeError(f"{name} is nested too deeply. Give only the pipeline.") from None
     outermost = [node for node in found if reader.readings[node] == 1] or list(found)
@@ -84,9 +84,9 @@ def _parse(text: str, name: str) -> tuple[ast.Module, bool]:
         raise AugscopeError(f"{name}{line}: {reason}. Give the whole pipeline, up to its last bracket.") from None
 
 
-def _wholes(tree: ast.Module) -> list[ast.expr]:
+def _calls_of(tree: ast.Module, names: tuple[str, ...]) -> list[ast.expr]:
     calls = sorted((node for node in ast.walk(tree) if isinstance(node, ast.Call)), key=lambda node: node.lineno)
-    wholes: list[ast.expr] = [node for node in calls if _last_name(node.func) in _WHOLES]
+    wholes: list[ast.expr] = [node for node in calls if _last_name(node.func) in names]
     return wholes or [node.value for node in tree.body[:1] if isinstance(node, ast.Expr | ast.Assign)]
 
 
@@ -157,7 +157,10 @@ class _Reader:
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
                 left, right = self.value(node.left), self.value(node.right)
                 joins_lists = isinstance(node.op, ast.Add) and isinstance(left, list) and isinstance(right, list)
-                if joins_lists or (_is_number(left) and _is_number(right) and right):
+                repeats = (
+                    isinstance(node.op, ast.Mult) and isinstance(left, list) and len(left) == 1 and right in range(9)
+                )
+                if joins_lists or repeats or (_is_number(left) and _is_number(right) and right):
                     return _ARITHMETIC[type(node.op)](left, right)
         return Unknown(self._code_of(node))
 

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from augment.core import limits
-from augment.core.errors import AugscopeError, explain
+from augment.core.errors import AugscopeError, RemediableError, explain
+from augment.core.remedies import LoadOps
 from augment.core.text import decode_text
 from augment.core.user_code import PythonFile, read_python, run_python
 from augment.core.wording import suggestion
@@ -55,7 +56,7 @@ def import_pipeline(source: Any) -> Pipeline:
 
 
 def _is_text(source: str) -> bool:
-    return bool(re.search(r"\n|^\s*\{|^\s*[\w.]+\(.*\)\s*$|^\w+: ", source)) and not os.path.isfile(source)  # noqa: PTH113
+    return bool(re.search(r"\n|^\s*\{|^\s*[\w.]+\(.*\)\s*$|^\w+: |^yolo ", source)) and not os.path.isfile(source)  # noqa: PTH113
 
 
 def read_named(name: str) -> Imported:
@@ -122,6 +123,10 @@ def read_text(text: str, name: str) -> Imported:
         return Imported(Pipeline.from_config(config, name))
     if _PROTOBUF.search(text) and not _LOOKS_LIKE_YAML.search(text):
         return _naming(name, partial(object_detection.from_message, parse_message(text, name)))
+    if "@augment.op" in text and not is_code(text):
+        raise RemediableError(f"{name} holds ops of your own, and no pipeline.", LoadOps("To use them"))
+    if settings := ultralytics.settings_in_a_command(text, name):
+        return _naming(name, partial(ultralytics.from_arguments, settings))
     if name.endswith(".py") or is_code(text):
         pasted = read_calls(text, name)
         pipeline, report = _naming(name, partial(_from_calls, pasted))

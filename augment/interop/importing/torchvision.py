@@ -9,7 +9,7 @@ from typing import Any
 from augment.core.wording import some
 from augment.interop.importing import values
 from augment.interop.importing.calls import Call, as_call, as_list, foreign
-from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation
+from augment.interop.importing.translation import OWN_CODE, Imported, Table, Translation, why_unknown
 from augment.interop.importing.values import between, fixed_or_range, reach, sized, two
 from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
@@ -23,7 +23,7 @@ _METHODS = {"lanczos": "lanczos3", "box": "area", "hamming": "bilinear", "neares
 _BORDERS = {"constant": "constant", "edge": "nearest", "reflect": "reflect", "symmetric": "reflect"}
 _HIDDEN_BY_PRINTING = {
     "RandomApply": ("p",),
-    "RandomCrop": ("padding_mode", "fill"),
+    "RandomCrop": ("padding_mode", "fill", "pad_if_needed"),
     "RandomPerspective": ("distortion_scale", "fill"),
     "AutoAugment": ("interpolation",),
     **dict.fromkeys(("RandomZoomOut", "Pad", "RandomRotation", "RandomAffine"), ("fill",)),
@@ -58,11 +58,11 @@ class _Torchvision(Translation):
 
     def _translate(self, call: Call) -> list[Entry]:
         if call.name not in TRANSFORMS:
-            raise Dropped(_NO_COUNTERPART.get(call.name, f"Augscope does not know this transform. {OWN_CODE}"))
+            raise Dropped(_NO_COUNTERPART.get(call.name, why_unknown(call.name, TRANSFORMS)))
         call = replace(call, arguments={_FORMERLY_CALLED.get(key, key): value for key, value in call.arguments.items()})
         if hidden := _hidden_in(call) if self.is_printed else []:
             self.differs(
-                f"Printing leaves out {some(hidden, 2)}, so the default is taken. To be sure, import the object."
+                f"Printing leaves out {some(hidden, 3)}, so the default is taken. To be sure, import the object."
             )
         if self.is_printed and call.name == "RandomErasing":  # v2 prints no value for noise.
             call = replace(call, arguments={"value": "random", **call.arguments})
@@ -197,6 +197,10 @@ def _to_floats(t: Translation, dtype: Any = "float32") -> list[Entry]:
 
 @TRANSFORMS("ToDtype")
 def _to_dtype(t: _Torchvision, dtype: Any = "float32", scale: Any = False) -> list[Entry]:
+    t.differs(
+        "Masks and boxes keep the type that they were given in.",
+        isinstance(dtype, dict) and dtype.keys() - {"Image", "tv_tensors.Image", "others"},
+    )
     if scale:
         return _to_floats(t, dtype.get("Image", "float32") if isinstance(dtype, dict) else dtype)
     t.has_unscaled_floats = t.white == 255 and "uint8" not in str(dtype)

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Collection
+from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeVar
 
 from augment.core.errors import AugscopeError, StepError
@@ -19,7 +20,7 @@ Translator = Callable[..., list[Entry]]
 """Takes the `Translation`, and then the arguments of their transform, in its order and with its defaults."""
 _Function = TypeVar("_Function", bound=Translator)
 _AFTER_NORMALISING = "It comes after normalising, where values are no colours, and may cut them to 0..1 in another way."
-OWN_CODE = "If it changes only pixels, you can write it as an op of your own."
+OWN_CODE = "If it changes only pixels, you can write it as an op of your own, and add that step."
 
 
 class Imported(NamedTuple):
@@ -146,6 +147,12 @@ class Translation(Reporter):
 
 def _is_for_colour(values: dict[str, Any]) -> bool:
     return any(isinstance(values.get(key), tuple) and len(values[key]) == 3 for key in ("mean", "std", "fill"))
+
+
+def why_unknown(name: str, known: Collection[str]) -> str:
+    if meant := get_close_matches(name, known, 1, 0.9):
+        return f'Augscope does not know it. Did you mean "{meant[0]}"?'
+    return f"Augscope does not know it. {OWN_CODE}"
 
 
 def require_known(values: Any) -> None:

@@ -1,5 +1,6 @@
 """Ultralytics' args.yaml and hyperparameter files, and those of YOLOv5."""
 
+import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
@@ -10,11 +11,13 @@ from augment.core.wording import suggestion
 from augment.interop.importing import albumentations_reading, values
 from augment.interop.importing.albumentations import TRANSFORMS
 from augment.interop.importing.calls import Call
-from augment.interop.importing.translation import Imported
+from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, read_calls
+from augment.interop.importing.translation import Imported, require_known
 from augment.interop.importing.values import between, reach
 from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
 from augment.ops.parameters import Number, shown
+from augment.pipeline.config import parse_config
 
 DEFAULTS: dict[str, Any] = {
     "imgsz": 640,
@@ -123,6 +126,23 @@ def from_arguments(written: Mapping[str, Any]) -> Imported:
         )
     size = max(values.two(run.given["imgsz"]))
     return run.finish(_classifying(run, size) if run.task == "classify" else _detecting(run, size))
+
+
+def settings_in_a_command(text: str, name: str) -> dict[str, Any] | None:
+    """Of "yolo train scale=0.2" or "model.train(scale=0.2)"."""
+    if re.match(r"\s*+!?yolo\s", text):
+        words = text.split()
+        pairs = (word.partition("=") for word in words if "=" in word)
+        written = {key: parse_config(value.encode(errors="replace"), name) for key, _, value in pairs}
+        written |= {"task": words[1]} if words[1:] and words[1] in _TASKS else {}
+    elif re.search(r"\.train\(\s*+\w++=", text) and not LOOKS_LIKE_CALLS.search(text):
+        written = dict(read_calls(text, name, ("train",)).call.arguments)
+        require_known([value for key, value in written.items() if key in (*DEFAULTS, "augmentations")])
+    else:
+        return None
+    if "cfg" in written:
+        raise AugscopeError(f"{name} takes its settings from another file. Give the args.yaml of its run.")
+    return ({"task": "classify"} if "-cls" in text else {}) | written or {"task": "detect"}
 
 
 def _misspelt(key: str) -> str | None:

@@ -78,7 +78,7 @@ def draws_of(pipeline: Pipeline, samples: Any, draws: int) -> Grid:
 
 def pipeline_html(pipeline: Pipeline) -> str:
     def table(title: str, steps: tuple[Step, ...]) -> str:
-        cell = '<td style="text-align:left">{}</td>'.format
+        cell = '<td style="text-align:left;padding-right:1em">{}</td>'.format
         rows = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in _step_rows(steps, 0))
         return f"<div>{escape(title)}</div><table>{rows}</table>"
 

@@ -121,7 +121,12 @@ def reader_warnings(dataset: RecordSet) -> list[Message]:
     """Why the generated reader may not run as it is."""
     locations = (part.files()[0].location for part in dataset.parts)
     schemes = {location.partition("://")[0] for location in locations if is_url(location)}
-    return [
+    no_target = Message(
+        "No annotation was found, so dataset() gives images alone. To train on some of the features, name them in its "
+        'TARGETS, and add "fields" to its INCLUDE.'
+    )
+    has_only_fields = "fields" in dataset.holds and dataset.holds <= {"image", "fields"}
+    return [no_target] * has_only_fields + [
         Message(
             f"TensorFlow by itself cannot open {scheme}:// addresses, so this code will not find the files. "
             "Copy them to a local folder and generate it again, or import a plugin that adds this file system.",

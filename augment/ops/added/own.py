@@ -21,6 +21,8 @@ OWN_OPS: dict[str, Op] = {}
 _functions: dict[str, Callable[..., Any]] = {}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _STEP_KEYS = ("op", "id", "p", "enabled", "branches", "weights", "only_classes", "except_classes", "swap_classes")
+_AS_IF_BYTES = 100
+"""A picture that has become so many times brighter was scaled to 255."""
 _RESERVED = (*_STEP_KEYS, "canvas", "seed")
 
 
@@ -57,8 +59,9 @@ def _declared(function: Any) -> Op:
     def effect(canvas: Canvas, seed: Seed, **values: Any) -> Recolor:
         def call(image: Array) -> Array:
             rng = {"rng": np.random.default_rng(numpy_seed(seed))} if wants_rng else {}
+            brightest = max(float(image.max()), 1)
             with faults_of(file):
-                return _as_picture(function(image, **values, **rng), function)
+                return _as_picture(function(image, **values, **rng), function, brightest)
 
         return painted_by(call, canvas)
 
@@ -117,11 +120,13 @@ def _slider_around(*defaults: float) -> tuple[float, float]:
     return -reach if min(defaults) <= 0 else 0, reach
 
 
-def _as_picture(result: Any, function: Any) -> Array:
+def _as_picture(result: Any, function: Any, brightest: float) -> Array:
     where = f"in {PurePath(function.__code__.co_filename).name}, line {function.__code__.co_firstlineno}"
     if not isinstance(result, np.ndarray):
         got = "nothing" if result is None else f"a {type(result).__name__}"
         raise AugscopeError(f"{where}: {function.__name__} returned {got}. Return the picture, as a NumPy array.")
     if result.dtype.kind not in "fb":
         raise AugscopeError(f"{where}: {function.__name__} returned {result.dtype}. Return floats, with 1 for white.")
+    if result.size and np.inf > (most := result.max()) > _AS_IF_BYTES * brightest:
+        raise AugscopeError(f"{where}: {function.__name__} returned values up to {most:.0f}. Return 1 for white.")
     return result

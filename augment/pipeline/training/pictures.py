@@ -30,7 +30,8 @@ def as_picture(image: Any) -> Array:
         got = f"an array of the shape {pixels.shape}" if pixels.ndim else f"a {type(image).__name__}"
         raise AugscopeError(f"An image is one PIL image, H×W×C array or C×H×W tensor, and this is {got}.")
     pixels = pixels.transpose(1, 2, 0) if is_tensor(image) and pixels.ndim == 3 else np.atleast_3d(pixels)
-    if pixels.shape[0] <= _MOST_CHANNELS_FIRST < min(pixels.shape[1:]):
+    height, width, channels = pixels.shape
+    if min(height, width) <= _MOST_CHANNELS_FIRST < min(max(height, width), channels):
         raise AugscopeError(f"An array is H×W×C and a tensor C×H×W, and this one's shape is {tuple(image.shape)}.")
     if pixels.dtype.kind == "f" and pixels.size and pixels.max() > FAR_BEYOND_WHITE:
         warnings.warn(

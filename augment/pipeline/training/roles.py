@@ -15,7 +15,7 @@ Role = Literal["boxes", "keypoints", "map", "stack", "per box", "other"]
 _OF_BOXES = re.compile(r"box|^labels$|categor|crowd|^area$")
 _OF_KEYPOINTS = re.compile(r"keypoint|^kp|landmark")
 _LABELS = re.compile(r"label|class|cls|categor")
-_OF_THE_PICTURE = re.compile(r"^(image|img|orig)|size|shape|^label$")
+_OF_THE_PICTURE = re.compile(r"^(image|img|orig)|size|shape|^(label|target)$")
 """These may have as many values as there are boxes, by chance."""
 
 
@@ -25,8 +25,8 @@ def named_targets(target: Any) -> dict[str, Any]:
         return dict(target)
     if hasattr(target, "canvas_size"):
         return {"boxes" if hasattr(target, "format") else "keypoints": target}
-    if isinstance(target, list) and any(isinstance(member, Mapping) for member in target):
-        raise AugscopeError('A list of annotations is not read. Give one dict with "boxes" and "labels".')
+    if isinstance(target, list | tuple) and any(isinstance(each, Mapping) or _shape_of(each) for each in target):
+        raise AugscopeError('A list of targets is not read. Give one dict, such as {"boxes": ..., "labels": ...}.')
     is_a_map = isinstance(target, Image.Image) or len(getattr(target, "shape", ())) > 1
     return {"mask" if is_a_map else "label": target}
 
@@ -39,9 +39,9 @@ def roles_of(given: Mapping[str, Any], size: Size) -> dict[str, Role]:
             raise AugscopeError(f"{keys[0]} and {keys[1]} both hold {role}, and only one can be moved. Join them.")
     if (box_key := key_of(roles, "boxes")) is not None:
         points = given.get(key_of(roles, "keypoints") or "")
-        has_loose_points = points is not None and len(_shape_of(points)) < 3
+        loose_points = len(points) if points is not None and len(_shape_of(points)) < 3 else None
         for key in (key for key, role in roles.items() if role == "other"):
-            roles[key] = "per box" if _is_per_box(key, given[key], len(given[box_key]), has_loose_points) else "other"
+            roles[key] = "per box" if _is_per_box(key, given[key], len(given[box_key]), loose_points) else "other"
     return roles
 
 
@@ -58,7 +58,15 @@ def _shape_of(value: Any) -> tuple[int, ...]:
     return tuple(getattr(value, "shape", ()))
 
 
+def _holds_boxes(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return any(key in ("boxes", "bboxes") or hasattr(member, "canvas_size") for key, member in value.items())
+    return isinstance(value, list | tuple) and any(hasattr(member, "canvas_size") for member in value)
+
+
 def _placed_role(key: str, value: Any, size: Size) -> Role:
+    if _holds_boxes(value):
+        raise AugscopeError(f'{key} has boxes or keypoints inside it. Give them at the top, as in {{"boxes": boxes}}.')
     shape = _shape_of(value)
     if hasattr(value, "canvas_size"):
         return "boxes" if hasattr(value, "format") else "keypoints"
@@ -76,16 +84,18 @@ def _placed_role(key: str, value: Any, size: Size) -> Role:
     return "other"
 
 
-def _is_per_box(key: str, value: Any, count: int, has_loose_points: bool) -> bool:
+def _is_per_box(key: str, value: Any, count: int, loose_points: int | None) -> bool:
+    """`loose_points` is the number of keypoints, if they do not belong to the boxes."""
     if (
         not (shape := _shape_of(value))
         or _OF_KEYPOINTS.search(key)
         or (_OF_THE_PICTURE.search(key) and shape[0] != count)
     ):
         return False
+    fits_both = loose_points is not None and (_LABELS.search(key) or shape[0] == loose_points == count)
+    if fits_both and not (_OF_BOXES.search(key) or _OF_THE_PICTURE.search(key)):
+        raise AugscopeError(f'{key} may belong to the boxes or the keypoints. Put "box" or "keypoint" in its name.')
     if _LABELS.search(key):
-        if has_loose_points and not _OF_BOXES.search(key):
-            raise AugscopeError(f'{key} may belong to the boxes or the keypoints. Put "box" or "keypoint" in its name.')
         if shape[0] != count:
             raise AugscopeError(f"{key} has {shape[0]} values for {count} boxes. Give one for each.")
         return True

@@ -117,9 +117,10 @@ class BuildSettings(Group):
         self.tab = Setting("Samples")
         self.samples = Setting("Copies")
         self.sample_count = Setting(6)
-        self.code_form = Setting("tf.data")
+        self.code_form = Setting("")
         self.code_way = Setting("")
         self.code_trainer = Setting("")
+        """While these three are empty, they follow the library that the pipeline came from."""
         self.crop = Setting[str | None](None)
         """The one that Crops shows: a step's id, or the name of a kind that the pipeline does not have."""
         self.suggested_crop: str | None = None

@@ -184,6 +184,8 @@ class Workspace:
         if report := imported.report:
             self.settings.imported = [name, report.library, list(map(list, report.steps)), list(report.notes)]
             self.dialog = "Import report"
+            build = self.settings.build
+            build.code_form.value = build.code_way.value = build.code_trainer.value = ""
 
     @property
     def import_report(self) -> Report | None:

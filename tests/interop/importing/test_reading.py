@@ -12,7 +12,7 @@ from augment import AugscopeError, Pipeline, open_dataset
 from augment.interop.importing.sources import read_bytes, read_named, read_object, read_text
 from augment.interop.ultralytics_settings import hyperparameters
 from augment.ops.added import wrapped
-from tests.making import augscope, folder_of, pipeline_of
+from tests.making import OWN_OPS_FILE, augscope, folder_of, pipeline_of
 
 ARGS = "task: detect\nimgsz: 320\ndegrees: 10.0\nmosaic: 1.0\nerasing: 0.4\nfliplr: 0.5\nlr0: 0.01\n"
 FLIP = {"__class_fullname__": "HorizontalFlip", "p": 0.5}
@@ -142,6 +142,7 @@ def test_no_saved_file_imports_anything():
         ("names: [cat]\ntrain: images\n", "is no pipeline of Albumentations"),
         (saved(FLIP | {"p": None}), 'HorizontalFlip: "p" must be a number'),
         (" \n", "it is empty"),
+        (OWN_OPS_FILE, "holds ops of your own"),
         ("just words", "is no pipeline of Albumentations"),
     ],
     ids=lambda value: value[:30],
@@ -161,6 +162,25 @@ def test_a_fence_of_markdown_and_an_exponent_are_read():
     assert read_text(f"```yaml\n{ARGS}```\n", "it") == read_text(ARGS, "it")
     turn = {"__class_fullname__": "Rotate", "p": 1, "limit": [1e-05, 1e-05]}
     assert read_text(saved(turn), "it").pipeline.steps[0].values["degrees"] == 1e-5
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "yolo detect train data=a.yaml \\\n imgsz=320 scale=0.2",
+        "size = 320\nYOLO('a.pt').train(data=DATA, imgsz=size, scale=0.2)",
+    ],
+)
+def test_a_training_command_is_read_as_its_settings(command):
+    assert read_text(command, "it").pipeline == read_text("imgsz: 320\nscale: 0.2", "it").pipeline
+
+
+def test_a_repeated_number_is_read_and_a_slip_gets_a_hint():
+    pipeline, report = read_text(
+        "transforms.Compose([RandomHorizontalFlp(), ToTensor(), Normalize([0.5] * 3, [2] * 3)])", "it"
+    )
+    assert pipeline.steps[0].values == {"mean": (0.5, 0.5, 0.5), "std": (2, 2, 2)}
+    assert 'Did you mean "RandomHorizontalFlip"' in report.steps[0].note
 
 
 def test_import_pipeline_takes_a_path_a_text_and_a_dict_and_warns_of_surprises(tmp_path):

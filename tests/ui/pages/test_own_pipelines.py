@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import augment
 from augment.ops.added import wrapped
 from tests.driving import serving
-from tests.making import OWN_OPS_FILE, folder_of, photo, pipeline_of
+from tests.making import OWN_OPS_FILE, encoded, folder_of, photo, pipeline_of
 from tests.ui.actions import (
     RESULT,
     assert_shows_the_librarys_result,
@@ -37,22 +37,18 @@ def paste(page, text):
     )
 
 
-def code_tab(page, form):
-    page.get_by_role("tab", name="Code").click()
-    page.get_by_role("radio", name=form).click()
-
-
 def test_a_dropped_args_file_is_reported_tuned_and_written_back(server, visit):
     page = visit(server.url)
-    drop(page, {"args.yaml": ARGS})
+    drop(page, {"args.yaml": ARGS, "mine.jpg": encoded(photo())})
     expect(page.get_by_role("row", name="erasing")).to_contain_text("It never runs")
     button(page, "Done").click()
     until(page, lambda: "mosaic" in [step.op for step in state(page).pipeline.steps])
+    assert state(page).source.path.endswith("mine.jpg")
     page.reload()
     page.get_by_role("button", name="From Ultralytics").click()
     expect(page.get_by_role("row", name="MedianBlur")).to_contain_text("You did not write it")
     button(page, "Done").click()
-    code_tab(page, "Ultralytics")
+    page.get_by_role("tab", name="Code").click()
     expect(page.get_by_test_id("stCode")).to_contain_text("degrees: 10.0")
     assert yaml.safe_load(downloaded(page, "Download settings").read_text())["imgsz"] == 128
 

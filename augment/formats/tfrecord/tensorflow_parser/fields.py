@@ -29,7 +29,7 @@ def field_code(schema: Schema, seen: Seen) -> FieldCode:
     flags = [name for name, key in per_box.items() if seen.kinds[key] != "string" and seen.values_per_box[key] == 1]
     return FieldCode(
         _present(name=name, fields=fields, box_fields=box_fields),
-        _present(name=name, fields={key: code for key, code in fields.items() if is_id(key)}),
+        _present(name=name, fields={key: code for key, code in fields.items() if is_id(key) or key.endswith("UID")}),
         {flag: f"tf.cast({box_fields[name]}, tf.int64)" for flag, name in box_flags_among(flags).items()},
     )
 

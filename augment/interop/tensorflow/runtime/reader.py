@@ -68,11 +68,19 @@ def dataset(batch_size: int = 32, training: bool = True, split: str = SPLIT, fir
     """Batches for model.fit. Each pass is the next epoch, which is the copy number of its draws.
 
     A batch is (images, targets), and the targets are a dict if TARGETS names several. With none, it is images alone.
+    TARGETS may name the records' other features too, once INCLUDE has "fields".
     """
+    if split not in RECORDS:
+        raise ValueError(f"There is no split {split!r}. Choose from {list(RECORDS)}.")
     targets = [key for key in TARGETS if key not in UNLABELLED.get(split, [])]
 
     def wanted(sample: Tensors) -> Tensors:
-        return {key: sample[key] for key in ("image", *targets)}
+        known = {**sample.get("fields", {}), **sample}
+        if missing := [key for key in targets if key not in known]:
+            raise ValueError(
+                f'No sample has {missing}. For a feature, add "fields" to INCLUDE. There are {list(known)}.'
+            )
+        return {key: known[key] for key in ("image", *targets)}
 
     def one_pass(epoch: Tensor) -> Any:
         each = samples(epoch, training, split, shuffle=training).map(wanted)

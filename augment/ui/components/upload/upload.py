@@ -8,6 +8,7 @@ from pathlib import Path
 from augment.core.errors import AugscopeError
 from augment.core.limits import CONFIG_BYTES
 from augment.core.text import decode_text
+from augment.formats.manifest import MANIFEST
 from augment.interop.importing.sources import holds_a_pipeline, read_file, read_text
 from augment.interop.importing.translation import Imported
 from augment.storage.source import Source
@@ -15,6 +16,8 @@ from augment.ui.components.base.component import Component, Event
 from augment.ui.server.uploads import contents_of, uploads_of
 from augment.ui.state.workspace import Workspace
 
+_FEW_FILES = 50
+"""Among more, looking into each JSON file would take long."""
 _DATA, _ONLY_PIPELINES = (".yaml", ".yml", ".json"), (".keras", ".config", ".py")
 _UPLOAD = Component("upload", ("upload/upload.css",))
 
@@ -28,7 +31,10 @@ def use(space: Workspace, event: Event) -> None:
     if folder is None:
         raise AugscopeError(str(event.get("error") or "The upload has gone. Upload it again."))
     try:
+        brought = _taken_from_among_data(folder)
         _use(space, contents_of(folder))
+        if brought:
+            _take(space, *brought)
     except AugscopeError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -47,6 +53,21 @@ def _use(space: Workspace, path: Path) -> None:
     space.dialog = None
 
 
+def _taken_from_among_data(folder: Path) -> tuple[Imported, str] | None:
+    """A pipeline's file that was dropped together with a dataset. That of an export stays with it."""
+    inside = list(folder.iterdir())
+    configs = (
+        [path for path in inside if path.suffix != ".txt" and _is_config(path, if_unreadable=False)]
+        if len(inside) <= _FEW_FILES
+        else []
+    )
+    if len(inside) < 2 or len(configs) != 1 or (folder / MANIFEST).exists() or configs[0].suffix == ".py":
+        return None
+    imported = read_file(configs[0], configs[0].name)
+    configs[0].unlink()
+    return imported, configs[0].name
+
+
 def use_pasted(space: Workspace, text: str) -> None:
     _take(space, read_text(text, "What you pasted"), "pasted text")
 
@@ -57,8 +78,8 @@ def _take(space: Workspace, imported: Imported, name: str) -> None:
         space.tell(f"The pipeline is now that of {name}. Undo brings the earlier one back.")
 
 
-def _is_config(path: Path) -> bool:
-    """YAML or JSON that cannot be read counts as one, so that its faulty line is named."""
+def _is_config(path: Path, if_unreadable: bool = True) -> bool:
+    """By itself, YAML or JSON that cannot be read counts as one, so that its faulty line is named."""
     suffix = path.suffix.lower()
     if not path.is_file() or suffix in _ONLY_PIPELINES:
         return path.is_file()
@@ -66,4 +87,4 @@ def _is_config(path: Path) -> bool:
         return False
     with suppress(AugscopeError):
         return holds_a_pipeline(decode_text(path.read_bytes(), path.name))
-    return suffix in _DATA
+    return if_unreadable and suffix in _DATA

@@ -35,10 +35,19 @@ _MOST_SHOWN = 100_000
 """Characters of code. Colouring more would stall the browser."""
 _FORMS = ["tf.data", "PyTorch", "Ultralytics", "Command line", "Config"]
 _WAYS = ["A whole dataset", "For a torchvision Compose", "For an Albumentations Compose"]
+_WAY_BACK = {
+    "Ultralytics": ("Ultralytics", ""),
+    "YOLOv5": ("Ultralytics", ""),
+    "timm": ("PyTorch", _WAYS[0]),
+    "torchvision": ("PyTorch", _WAYS[1]),
+    "Albumentations": ("PyTorch", _WAYS[2]),
+}
 
 
 def show(space: Workspace) -> None:
     form = space.settings.build.code_form
+    if not form.value and (report := space.import_report):
+        _lead_back_to(space, report.library)
     with st.container(horizontal=True, vertical_alignment="center"):
         fields.segments("Form", form, _FORMS, "All but Ultralytics give the pixels that you see here.")
         if form.value == "tf.data":
@@ -67,6 +76,12 @@ def show(space: Workspace) -> None:
             _show_commands(space)
         case "Config":
             st.code(format_config(space.state.pipeline.to_config()), "yaml")
+
+
+def _lead_back_to(space: Workspace, library: str) -> None:
+    options, box_format = space.settings.build, space.state.pipeline.settings.box_format
+    options.code_form.value, options.code_way.value = _WAY_BACK.get(library, ("tf.data", ""))
+    options.code_trainer.value = next((name for name, each in TRAINERS.items() if each.box_format == box_format), "")
 
 
 def _show_tf_data(space: Workspace) -> None:
