@@ -142,11 +142,11 @@ class Name:
     numbered: int = 0
     """How many of the names may also be given by their place, as in TensorFlow 1."""
     single: bool = False
-    """Whether it takes no list."""
+    """Whether only one may be given, so that none is drawn."""
 
     def parse(self, raw: Any) -> Any:
         if self.single:
-            return self._name(raw)
+            return self._name(raw[0] if isinstance(raw, list) and len(raw) == 1 else raw)
         if isinstance(raw, dict) and list(raw) == ["choice"]:
             raw = raw["choice"]
         if isinstance(raw, list | tuple) and raw:

@@ -138,7 +138,7 @@ def test_a_worker_refuses_a_source_that_is_not_the_one_that_was_planned(tmp_path
     plan = plan_export(Job(source=Source(str(path)), out=str(tmp_path / "out")))
     write_records(path, [detection_record(1)])
     with pytest.raises(AugscopeError, match="A worker sees other files"):
-        cluster._write(plan.tasks[0], plan.snapshot.digest(), "a run")
+        cluster._write(plan.tasks[0], plan.snapshot.digest(), "a run", [])
 
 
 def test_a_failed_upload_says_how_to_resume(s3, source):  # noqa: F811

@@ -364,8 +364,10 @@ export default mount((root, send) => {
     if (differs) steps = structuredClone(data.steps);
     const featured = openNewSteps();
     // A user's op may have been declared anew, with other sliders.
-    const hasOtherOps = opsDrawn !== JSON.stringify(data.ops);
-    opsDrawn = JSON.stringify(data.ops);
+    const hasOtherOps = Object.entries(data.ops).some(
+      ([name, op]) => opsDrawn?.[name] && JSON.stringify(op) !== JSON.stringify(opsDrawn[name]),
+    );
+    opsDrawn = data.ops;
     if (differs || featured || hasOtherOps) draw();
     else showNotes();
     if (featured && !isNew) cards.get(featured.id).node.scrollIntoView({ block: "nearest" });
