@@ -11,6 +11,7 @@ import yaml
 
 from augment.ops.declaration import Entry, Family, op
 from augment.ops.effects import Fill
+from augment.ops.entries import CLIP
 from augment.ops.parameters import Flag, Name, Number, fill_colour, written
 
 Layers = Annotated[int, Number("Ops applied in turn.", (1, 4), limits=(1, 8), whole=True, drawn=False)]
@@ -19,7 +20,6 @@ Method = Annotated[str, Name("How warps make their pixels.", ("nearest", "biline
 _TOP_LEVEL = 30
 _QUANTILES = 50
 """So many magnitudes stand for a normal distribution, which they follow to within 1% of the draws."""
-_CLIP: Entry = {"op": "clip"}
 
 
 def _any_of(values: Iterable[float]) -> Any:
@@ -59,8 +59,13 @@ def _torchvision_tones(levels: Sequence[float], reach: float, bits_lost: int) ->
     return _tones(factors, (round(8 - bits_lost * level) for level in levels), (1 - level for level in levels))
 
 
+def _torchvision_ops(level: float, method: str, fill: Fill) -> list[Entry]:
+    """At the strengths that its RandAugment and AutoAugment share."""
+    return _warps([level], 0.3, 150 / 331, 30, method=method, fill=fill) + _torchvision_tones([level], 0.9, 4)
+
+
 def _one_or_none(entries: list[Entry]) -> list[Entry]:
-    return [{"op": "one_of", "branches": [[], *entries]}, _CLIP]
+    return [{"op": "one_of", "branches": [[], *entries]}, CLIP]
 
 
 @op(Family.POLICY, aliases=("torchvision RandAugment",), weakest={"magnitude": 0}, discontinuous=True)
@@ -71,9 +76,7 @@ def rand_augment_torchvision(
     fill: _FixedFill = 0,
 ) -> list[Entry]:
     """Torchvision's RandAugment: several ops drawn from fourteen, all at one strength."""
-    levels = [magnitude / _TOP_LEVEL]
-    warps = _warps(levels, 0.3, 150 / 331, 30, method=method, fill=fill)
-    return [_CLIP, *layers * _one_or_none(warps + _torchvision_tones(levels, 0.9, 4))]
+    return [CLIP, *layers * _one_or_none(_torchvision_ops(magnitude / _TOP_LEVEL, method, fill))]
 
 
 @op(Family.POLICY, aliases=("ta_wide",), weakest={"magnitude": 0}, discontinuous=True)
@@ -90,7 +93,7 @@ def trivial_augment_wide(
     for entry in warps:
         for name in entry.keys() & {"shift_x", "shift_y"}:
             entry |= {name: _any_of(map(int, _either_way(levels, 32))), "shift_in_pixels": True}
-    return [_CLIP, *_one_or_none(warps + _torchvision_tones(levels, 0.99, 6))]
+    return [CLIP, *_one_or_none(warps + _torchvision_tones(levels, 0.99, 6))]
 
 
 @cache
@@ -101,8 +104,7 @@ def _found_policies() -> Any:
 def _auto_augment_op(name: str, level: float, method: str, fill: Fill) -> Entry:
     names = ["shear_x", "shear_y", "shift_x", "shift_y", "rotate", "brightness", "saturation", "contrast"]
     names += ["sharpness", "posterize", "solarize", "autocontrast", "equalize", "invert"]
-    entries = _warps([level], 0.3, 150 / 331, 30, method=method, fill=fill) + _torchvision_tones([level], 0.9, 4)
-    return dict(zip(names, [*entries, {"op": "invert"}], strict=True))[name]
+    return dict(zip(names, [*_torchvision_ops(level, method, fill), {"op": "invert"}], strict=True))[name]
 
 
 @op(Family.POLICY, aliases=("AutoAugmentPolicy",), weakest={}, discontinuous=True)
@@ -118,7 +120,7 @@ def auto_augment(
         [_auto_augment_op(name, level / 9, method, fill) | {"p": chance} for name, chance, level in pair]
         for pair in _found_policies()[policy]
     ]
-    return [_CLIP, {"op": "one_of", "branches": [[first, _CLIP, second] for first, second in pairs]}, _CLIP]
+    return [CLIP, {"op": "one_of", "branches": [[first, CLIP, second] for first, second in pairs]}, CLIP]
 
 
 @op(Family.POLICY, aliases=("timm RandAugment", "rand-m9-mstd0.5-inc1"), weakest={"op_chance": 0}, discontinuous=True)
@@ -142,4 +144,4 @@ def rand_augment_timm(
     entries = _warps(levels, 0.3, 0.45, 30, method=method, fill=fill)
     entries += _tones(factors, bits, ((step - 0.5) / 255 for step in steps))
     entries += [{"op": "invert"}, {"op": "lift_shadows", "delta": _any_of(int(110 * level) / 255 for level in levels)}]
-    return [_CLIP, *layers * [{"op": "one_of", "branches": entries, "p": op_chance}, _CLIP]]
+    return [CLIP, *layers * [{"op": "one_of", "branches": entries, "p": op_chance}, CLIP]]

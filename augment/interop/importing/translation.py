@@ -112,7 +112,8 @@ class Translation(Reporter):
 
     def call(self, translator: Translator, call: Call, ignored: Collection[str] = ()) -> list[Entry]:
         """`ignored` are the arguments that change no result. A translator with `**_` ignores all others."""
-        known = inspect.signature(translator).parameters
+        signature = inspect.signature(translator)
+        known = signature.parameters
         if "_" in known:
             ignored = call.arguments.keys()
         arguments = {key: value for key, value in call.arguments.items() if key in known}
@@ -127,7 +128,7 @@ class Translation(Reporter):
         else:
             require_known([*call.positional, arguments])
         try:
-            bound = inspect.signature(translator).bind(self, *call.positional, **arguments)
+            bound = signature.bind(self, *call.positional, **arguments)
         except TypeError as error:
             raise AugscopeError(f"{error}. Give each of its arguments by name.") from None
         return translator(*bound.args, **bound.kwargs)

@@ -1,6 +1,5 @@
 """Samples, datasets and pipelines as HTML. It holds its pictures and no script, so a saved notebook shows it too."""
 
-import base64
 import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from augment.analysis.contact_sheet import annotated
+from augment.core.codecs import data_url
 from augment.core.errors import AugscopeError
 from augment.core.sample import Sample, caption
 from augment.core.wording import counted
@@ -132,8 +132,8 @@ def _figure(image: str, words: str, side: int) -> str:
 def _image(sample: Sample, side: int) -> str:
     if not sample.image.size:
         return ""
-    data = base64.b64encode(_encoded(sample, side, "JPEG")).decode()
-    return f'<img src="data:image/jpeg;base64,{data}" alt="{escape(sample.name or "A sample")}" style="margin:0">'
+    url = data_url(_encoded(sample, side, "JPEG"))
+    return f'<img src="{url}" alt="{escape(sample.name or "A sample")}" style="margin:0">'
 
 
 def _encoded(sample: Sample, side: int, format: str) -> bytes:

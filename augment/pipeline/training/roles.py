@@ -72,7 +72,7 @@ def _placed_role(key: str, value: Any, size: Size) -> Role:
         return "boxes" if hasattr(value, "format") else "keypoints"
     if "box" in key and ((len(shape) == 2 and shape[1] >= 4) or (key in ("boxes", "bboxes") and shape)):
         return "boxes"
-    if "box" in key and key.endswith("box") and shape == (4,):
+    if key.endswith("box") and shape == (4,):
         raise AugscopeError(f"{key} is one box. Give a list of them, as bboxes.")
     if _OF_KEYPOINTS.search(key) and len(shape) > 1 and shape[-1] > 1:
         return "keypoints"

@@ -9,7 +9,7 @@ import numpy as np
 
 from augment.core.errors import AugscopeError, StepError
 from augment.core.sample import Sample, changed
-from augment.pipeline.steps import active_ops, walk
+from augment.pipeline.steps import walk
 from augment.pipeline.training.boxes import checked_format
 from augment.pipeline.training.draws import Calls
 from augment.pipeline.training.pictures import as_picture, is_tensor
@@ -24,7 +24,7 @@ class Transform:
     """Call it as a torchvision `Compose`, with an image and perhaps a target, or as Albumentations', by keyword."""
 
     def __init__(self, pipeline: "Pipeline", box_format: str | None, channels_first: bool) -> None:
-        if mixing := next((step for step in active_ops(pipeline.steps) if step.declared.partners), None):
+        if mixing := pipeline._mixing_step:
             reason = "it mixes several records, and a transform sees one. Use augment.Augmented(dataset, pipeline)."
             raise StepError(mixing.where, reason, mixing.id)
         self._by_class = [step for step in walk(pipeline.steps, active=True) if any(step.rules)]

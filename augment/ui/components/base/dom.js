@@ -46,6 +46,9 @@ export function button(picture, text, help, onclick, more = {}) {
   );
 }
 
+export const isTyping = (event) =>
+  event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
+
 export const percent = (share) => `${100 * share}%`;
 export const short = (number) => String(Number(number.toPrecision(4)));
 // Without the dust that sums of binary fractions leave.

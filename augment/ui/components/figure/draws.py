@@ -153,7 +153,8 @@ class Draws:
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
         start, ops = (self.sample.image.shape[0], self.sample.image.shape[1]), describe_own_ops() + describe_ops()
-        entries = [self._suited(op["example"], output_size(self.pipeline.steps, start) or start) for op in ops]
+        end = output_size(self.pipeline.steps, start) or start
+        entries = [self._suited(op["example"], end) for op in ops]
         shown = [self._gallery_card(op, start) for op in ops]
         wrapped = describe_wrapped_ops()
         shown += [_wrapped_card(self.record, op["name"]) for op in wrapped]

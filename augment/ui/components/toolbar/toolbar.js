@@ -1,5 +1,5 @@
 // The source, the record, the seed, undo and sharing. It also shows notices, and opens what is dropped on the page.
-import { button, el } from "../base/dom.js";
+import { button, el, isTyping } from "../base/dom.js";
 import { numberField } from "../base/field.js";
 import { follower } from "../base/follow.js";
 import { mount, whileShown } from "../base/mount.js";
@@ -91,8 +91,7 @@ export default mount((root, send) => {
   const followOps = follower(root, send);
 
   whileShown(root, window, "keydown", (event) => {
-    const typing = event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])");
-    const key = (event.ctrlKey || event.metaKey) && !typing && !groups.undo.hidden && event.key.toLowerCase();
+    const key = (event.ctrlKey || event.metaKey) && !isTyping(event) && !groups.undo.hidden && event.key.toLowerCase();
     if (key !== "z" && key !== "y") return;
     event.preventDefault();
     send(key === "y" || event.shiftKey ? "redo" : "undo");

@@ -1,5 +1,5 @@
 // Sending files to the server, whether they were dropped or chosen. Python is then told the upload's name.
-import { el } from "../base/dom.js";
+import { el, isTyping } from "../base/dom.js";
 import { whileShown } from "../base/mount.js";
 
 // Python refuses less than this, and says so.
@@ -80,7 +80,7 @@ export function acceptDrops(root, send) {
 // Text that is pasted outside any field is taken for a pipeline, and files for a drop.
 export function acceptPastes(root, send) {
   whileShown(root, window, "paste", (event) => {
-    if (event.composedPath()[0].matches?.("textarea, input:not([type=range], [type=checkbox])")) return;
+    if (isTyping(event)) return;
     const files = [...event.clipboardData.files].map((file) => [file.name, file]);
     const text = event.clipboardData.getData("text");
     if (text.trim()) send("pasted", { text: text.slice(0, MOST_PASTED) });

@@ -56,12 +56,10 @@ def _use(space: Workspace, path: Path) -> None:
 def _taken_from_among_data(folder: Path) -> tuple[Imported, str] | None:
     """A pipeline's file that was dropped together with a dataset. That of an export stays with it."""
     inside = list(folder.iterdir())
-    configs = (
-        [path for path in inside if path.suffix != ".txt" and _is_config(path, if_unreadable=False)]
-        if len(inside) <= _FEW_FILES
-        else []
-    )
-    if len(inside) < 2 or len(configs) != 1 or (folder / MANIFEST).exists() or configs[0].suffix == ".py":
+    if not 2 <= len(inside) <= _FEW_FILES or (folder / MANIFEST).exists():
+        return None
+    configs = [path for path in inside if path.suffix != ".txt" and _is_config(path, if_unreadable=False)]
+    if len(configs) != 1 or configs[0].suffix == ".py":
         return None
     imported = read_file(configs[0], configs[0].name)
     configs[0].unlink()
