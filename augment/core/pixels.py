@@ -7,26 +7,59 @@ import numpy as np
 
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
-from augment.core.kernel import kernel
+from augment.core.intrinsics import as_contiguous
+from augment.core.kernel import ANY_PLANES, PACKED_ROWS, inner, kernel, kernel_for
 
 _UNIT = np.float32(1 / 255)  # TensorFlow multiplies; dividing by 255 rounds differently.
 _GRAY_WEIGHTS = (9797, 19234, 3737)  # libpng's, in 32768ths.
-_EXPONENT = 0x7F800000  # All set in a float32 only for NaN and infinity.
 
 # glibc hands freed planes back to the system, and mapping them again for each picture costs as much as the
 # ops do. Freeing one large block makes it keep that much for reuse. Elsewhere this does nothing.
 np.empty(31_000_000, np.uint8)
 
 
+def planes_of(source: Array, channels: int | None) -> Array:
+    """From a C×H×W view of a stored picture. Floats are a copy, and bytes stay bytes until a step needs floats."""
+    if source.dtype == np.uint16:
+        source = source * np.float32(1 / 65535)
+    elif source.dtype != np.uint8 and source.dtype.kind != "f":
+        raise AugscopeError(f"An image must be uint8, uint16 or float, not {source.dtype}. Convert it first.")
+    if channels not in (None, len(source)):
+        source = with_channels(source.transpose(1, 2, 0), channels).transpose(2, 0, 1)
+    return source if source.dtype == np.uint8 else np.array(source, np.float32, order="C")
+
+
+def is_packed(planes: Array) -> bool:
+    """Whether they are a view of RGB bytes as a decoder gives them, perhaps cropped or upside down."""
+    return planes.dtype == np.uint8 and len(planes) == 3 and planes.strides[::2] == (1, 3)
+
+
+def packed_rows(planes: Array) -> Array:
+    """H rows of W×3 bytes, with no copy if the planes are packed."""
+    pixels = planes.transpose(1, 2, 0)
+    return (pixels if is_packed(planes) else np.ascontiguousarray(pixels)).reshape(len(pixels), 3 * pixels.shape[1])
+
+
 def as_float(planes: Array) -> Array:
     """Contiguous float32 planes in 0..1: `planes` itself if it already is."""
-    if planes.dtype != np.uint8:
-        return np.ascontiguousarray(planes, np.float32)
-    if len(planes) != 3:
-        return np.multiply(planes, _UNIT, order="C")
+    if planes.dtype == np.float32 and planes.flags.c_contiguous:
+        return planes
     out = np.empty(planes.shape, np.float32)
-    _split(np.require(planes.transpose(1, 2, 0), requirements=("C", "W")).reshape(-1), out.reshape(3, -1))
+    if planes.strides[2] < 0:  # NumPy is slow to copy backwards.
+        _reverse_rows(as_float(planes[..., ::-1]), out)
+    else:
+        copy_as_float(planes, out)
     return out
+
+
+def copy_as_float(planes: Array, out: Array) -> None:
+    """`out` may be a crop of larger planes."""
+    if planes.dtype != np.uint8:
+        out[:] = planes
+    elif len(planes) == 3:
+        _split(packed_rows(planes), out)
+    else:
+        np.multiply(planes, _UNIT, out=out)
 
 
 def as_uint8(image: Array) -> Array:
@@ -75,16 +108,28 @@ def check_convertible(present: int, channels: int | None) -> None:
         )
 
 
-@kernel
-def _split(flat: Array, planes: Array) -> None:
-    red, green, blue = planes[0], planes[1], planes[2]
-    for i in range(len(red)):
-        red[i] = np.float32(flat[3 * i]) * _UNIT
-        green[i] = np.float32(flat[3 * i + 1]) * _UNIT
-        blue[i] = np.float32(flat[3 * i + 2]) * _UNIT
+@kernel_for(PACKED_ROWS, ANY_PLANES)
+def _split(rows: Array, planes: Array) -> None:
+    for y in range(len(rows)):
+        row, red = as_contiguous(rows[y]), as_contiguous(planes[0, y])
+        green, blue = as_contiguous(planes[1, y]), as_contiguous(planes[2, y])
+        for x in range(len(red)):
+            red[x] = np.float32(row[3 * x]) * _UNIT
+            green[x] = np.float32(row[3 * x + 1]) * _UNIT
+            blue[x] = np.float32(row[3 * x + 2]) * _UNIT
 
 
 @kernel
+def _reverse_rows(planes: Array, out: Array) -> None:
+    last = planes.shape[2] - 1
+    for c in range(planes.shape[0]):
+        for y in range(planes.shape[1]):
+            source, row = planes[c, y], out[c, y]
+            for x in range(len(row)):
+                row[x] = source[np.uint64(last - x)]
+
+
+@inner
 def _level(value: np.float32) -> np.uint8:
     scaled = value * np.float32(255.5)
     scaled = scaled if scaled > np.float32(0) else np.float32(0)
@@ -109,15 +154,3 @@ def _count_outside(values: Array) -> int:
     for i in range(len(values)):
         count += abs(values[i] - np.float32(0.5)) > np.float32(0.501)
     return count
-
-
-def all_finite(planes: Array) -> bool:
-    return _greatest_exponent(planes.reshape(-1).view(np.int32)) != _EXPONENT
-
-
-@kernel
-def _greatest_exponent(bits: Array) -> int:
-    greatest = np.int32(0)
-    for i in range(len(bits)):
-        greatest = max(greatest, np.int32(bits[i] & _EXPONENT))
-    return int(greatest)

@@ -72,8 +72,8 @@ class Augmented:
 
     def __getitem__(self, number: int) -> dict[str, Any]:
         given = self._dataset[number]
-        sample = self._bound_for(operator.index(number))(given, copy=self._epoch.value)
-        item = {"image": np.ascontiguousarray(sample.image.transpose(2, 0, 1)), "index": sample.index}
+        sample = self._bound_for(operator.index(number))._run(given, self._epoch.value, "planes")
+        item = {"image": sample.image.transpose(2, 0, 1), "index": sample.index}
         holds = _contents_of(given) if self._records is None else self._records.holds
         per_box = _PER_BOX if "boxes" in holds else ("keypoints",)
         values = {key: getattr(sample, key) for key in ("label", "label_vector", "mask", *per_box, *self._include)}

@@ -1,14 +1,14 @@
 """Ops that change colours and tones."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
 from augment.core.arrays import Array
+from augment.core.kernel import ColorKernel
 from augment.core.random import Seed, shuffled_places
 from augment.ops.declaration import Canvas, Family, Probe, op, tensorflow_form
-from augment.ops.effects import Recolor
+from augment.ops.effects import Formula, Recolor
 from augment.ops.kernels import color as kernels
 from augment.ops.kernels import filter as filter_kernels
 from augment.ops.parameters import Flag, Number
@@ -18,15 +18,14 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 
-def per_pixel(function: Callable[..., None], *numbers: float) -> Recolor:
-    """Runs a kernel that works in place on C×N planes."""
-    return Recolor(lambda planes: function(planes.reshape(len(planes), -1), *map(np.float32, numbers)))
+def per_pixel(kernel: ColorKernel, *numbers: float) -> Recolor:
+    return Recolor((Formula(kernel, numbers),))
 
 
 @op(Family.COLOR, aliases=("lighten", "darken"), probe=Probe("delta", (-0.5, -0.25, 0, 0.25, 0.5)))
 def brightness(delta: Annotated[float, Number("Added to every value.", (-1, 1), [-0.2, 0.2], 0)]) -> Recolor:
     """Lighten or darken every value by the same amount."""
-    return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes))
+    return per_pixel(kernels.multiply_and_add, 1, delta)
 
 
 @tensorflow_form(brightness)
@@ -39,7 +38,7 @@ def contrast(
     factor: Annotated[float, Number("0 is flat, 1 changes nothing.", (0, 100), [0.5, 1.5], 1, curved=True)],
 ) -> Recolor:
     """Scale each channel's distance from its mean."""
-    return per_pixel(kernels.contrast, factor)
+    return Recolor((Formula(kernels.contrast, (factor,), takes_means=True),))
 
 
 @tensorflow_form(contrast)
@@ -85,7 +84,7 @@ def gamma(
     gamma: Annotated[float, Number("Below 1 lightens, above 1 darkens.", (0.1, 4), [0.6, 1.6], 1, (0.01, 100))],
 ) -> Recolor:
     """Raise each value to a power. Negative values, which have no such power, become 0."""
-    return Recolor(lambda planes: np.power(np.maximum(planes, 0, out=planes), np.float32(gamma), out=planes))
+    return per_pixel(kernels.clip, 0, np.inf) if gamma == 1 else per_pixel(kernels.power, gamma)
 
 
 @tensorflow_form(gamma)
@@ -97,12 +96,7 @@ def tf_gamma(image: Tensor, gamma: Tensor) -> Tensor:
 def grayscale(canvas: Canvas) -> Recolor:
     """Give every channel the pixel's grey value, so that the shape stays the same."""
     canvas.require_channels(1, 3)
-
-    def paint(planes: Array) -> None:
-        if len(planes) == 3:
-            planes[:] = 0.2989 * planes[0] + 0.587 * planes[1] + 0.114 * planes[2]
-
-    return Recolor(paint)
+    return per_pixel(kernels.grayscale) if canvas.channels == 3 else Recolor(())
 
 
 @tensorflow_form(grayscale)
@@ -114,7 +108,7 @@ def tf_grayscale(image: Tensor) -> Tensor:
 @op(Family.COLOR, aliases=("InvertImg", "negative", "inversion"))
 def invert() -> Recolor:
     """Make the negative: 1 minus each value."""
-    return Recolor(lambda planes: np.subtract(1, planes, out=planes))
+    return per_pixel(kernels.multiply_and_add, -1, 1)
 
 
 @tensorflow_form(invert)
@@ -140,7 +134,7 @@ def lift_shadows(
     delta: Annotated[float, Number("Added to the values under one half.", (0, 0.5), [0.1, 0.4], 0)],
 ) -> Recolor:
     """Lighten the dark values only."""
-    return Recolor(lambda planes: np.add(planes, np.float32(delta), out=planes, where=planes < 0.5))
+    return per_pixel(kernels.lift_shadows, delta)
 
 
 @tensorflow_form(lift_shadows)
@@ -151,7 +145,7 @@ def tf_lift_shadows(image: Tensor, delta: Tensor) -> Tensor:
 @op(Family.COLOR, aliases=("posterization",), discontinuous=True)
 def posterize(bits: Annotated[int, Number("Bits kept of 8.", (1, 8), 3, 8, (0, 8), whole=True)]) -> Recolor:
     """Keep only the highest bits of each 8-bit value."""
-    return Recolor(lambda planes: kernels.posterize(planes.reshape(len(planes), -1), 256 - 2 ** (8 - bits)))
+    return per_pixel(kernels.posterize, 256 - 2 ** (8 - bits))
 
 
 @tensorflow_form(posterize)
@@ -162,7 +156,7 @@ def tf_posterize(image: Tensor, bits: Tensor) -> Tensor:
 @op(Family.COLOR, aliases=("histogram equalization",), discontinuous=True)
 def equalize() -> Recolor:
     """Spread each channel's 8-bit histogram evenly, as Pillow does."""
-    return per_pixel(kernels.equalize)
+    return Recolor(lambda planes: kernels.equalize(planes.reshape(len(planes), -1)))
 
 
 @tensorflow_form(equalize)

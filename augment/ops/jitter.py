@@ -3,23 +3,22 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-
-from augment.core.arrays import Array
 from augment.core.random import Seed, shuffled_places
-from augment.ops.color import per_pixel
 from augment.ops.declaration import Canvas, Family, op, tensorflow_form
-from augment.ops.effects import Recolor
+from augment.ops.effects import Formula, Recolor
 from augment.ops.kernels import color as kernels
+from augment.ops.kernels.color import GREY, ONE_LEVEL
 from augment.ops.parameters import Number
 from augment.ops.tensorflow.tensors import Tensor, random_places, to_double
 
 if TYPE_CHECKING:
     import tensorflow as tf
 
-GREY = [0.2989, 0.587, 0.114]
-ONE_LEVEL = 0.00392
-"""Channels that differ by less are grey but for rounding, and their hue means nothing."""
+_TO_UNIT = Formula(kernels.clip, (0, 1))
+
+
+def _gain_and_offset(gain: float, offset: float) -> tuple[Formula, Formula]:
+    return Formula(kernels.multiply_and_add, (gain, offset)), _TO_UNIT
 
 
 def _factor(help: str, reach: float = 0.4, is_reach_elsewhere: bool = True) -> Number:
@@ -36,7 +35,7 @@ def multiply_brightness(
     factor: Annotated[float, _factor("0 is black, 1 changes nothing.", is_reach_elsewhere=False)],
 ) -> Recolor:
     """Multiply every value, and cut the result to 0..1."""
-    return per_pixel(kernels.blend_with_level, factor, 0)
+    return Recolor(_gain_and_offset(factor, 0))
 
 
 @tensorflow_form(multiply_brightness)
@@ -55,22 +54,17 @@ def color_jitter(
 ) -> Recolor:
     """Torchvision's jitter: brightness, contrast, saturation and hue, in a random order."""
     canvas.require_channels(1, 3)
-
-    def paint(planes: Array) -> None:
-        flat, has_colours = planes.reshape(len(planes), -1), len(planes) == 3
-        kernels.clip(flat, np.float32(0), np.float32(1))
-        for part in shuffled_places(seed, 4).tolist():
-            if part == 0 and brightness != 1:
-                kernels.blend_with_level(flat, np.float32(brightness), np.float32(0))
-            elif part == 1 and contrast != 1:
-                means = planes.sum(axis=2).sum(axis=1, dtype=np.float64) / flat.shape[1]
-                kernels.blend_with_level(flat, np.float32(contrast), np.float32(means @ (GREY if has_colours else [1])))
-            elif part == 2 and saturation != 1 and has_colours:
-                kernels.blend_with_grey(flat, np.float32(saturation))
-            elif part == 3 and hue != 0 and has_colours:
-                kernels.hue(flat, np.float32(hue))
-
-    return Recolor(paint)
+    formulas, has_colours = [_TO_UNIT], canvas.channels == 3
+    for part in shuffled_places(seed, 4).tolist():
+        if part == 0 and brightness != 1:
+            formulas += _gain_and_offset(brightness, 0)
+        elif part == 1 and contrast != 1:
+            formulas.append(Formula(kernels.blend_with_mean_grey, (contrast,), takes_means=True))
+        elif part == 2 and saturation != 1 and has_colours:
+            formulas.append(Formula(kernels.blend_with_grey, (saturation,)))
+        elif part == 3 and hue != 0 and has_colours:
+            formulas.append(Formula(kernels.hue, (hue,)))
+    return Recolor(tuple(formulas))
 
 
 @tensorflow_form(color_jitter)
@@ -119,14 +113,8 @@ def hsv_gains(
 ) -> Recolor:
     """Turn the hue, and multiply saturation and value, as YOLO does. A colour that gets too bright keeps its hue."""
     canvas.require_channels(3)
-
-    def paint(planes: Array) -> None:
-        flat = planes.reshape(3, -1)
-        kernels.clip(flat, np.float32(0), np.float32(1))
-        kernels.hue(flat, np.float32(hue))
-        kernels.scale_saturation_and_value(flat, np.float32(saturation), np.float32(value))
-
-    return Recolor(paint)
+    gains = Formula(kernels.scale_saturation_and_value, (saturation, value))
+    return Recolor((_TO_UNIT, Formula(kernels.hue, (hue,)), gains))
 
 
 @tensorflow_form(hsv_gains)
@@ -150,17 +138,10 @@ def hsv_shift(
 ) -> Recolor:
     """Turn the hue, and add to saturation and value, as Albumentations does."""
     canvas.require_channels(1, 3)
-
-    def paint(planes: Array) -> None:
-        np.clip(planes, 0, 1, out=planes)
-        high = planes.max(axis=0)
-        spread = high - planes.min(axis=0)
-        wanted = np.clip(spread / np.maximum(high, ONE_LEVEL) + saturation, 0, 1)
-        planes[:] = (1 - (high - planes) / np.maximum(spread, ONE_LEVEL) * wanted) * np.clip(high + value, 0, 1)
-        if len(planes) == 3:
-            kernels.hue(planes.reshape(3, -1), np.float32(hue))
-
-    return Recolor(paint)
+    if canvas.channels == 1:
+        return Recolor((_TO_UNIT, *_gain_and_offset(1, value)))
+    shifts = Formula(kernels.shift_saturation_and_value, (saturation, value))
+    return Recolor((_TO_UNIT, shifts, Formula(kernels.hue, (hue,))))
 
 
 @tensorflow_form(hsv_shift)
@@ -179,13 +160,7 @@ def gain_and_offset(
     offset: Annotated[float, _added("Added after that. Albumentations calls it brightness.", 0.2)] = 0,
 ) -> Recolor:
     """Multiply every value, add to it, and cut the result to 0..1."""
-
-    def paint(planes: Array) -> None:
-        planes *= np.float32(gain)
-        planes += np.float32(offset)
-        np.clip(planes, 0, 1, out=planes)
-
-    return Recolor(paint)
+    return Recolor(_gain_and_offset(gain, offset))
 
 
 @tensorflow_form(gain_and_offset)

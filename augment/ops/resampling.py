@@ -1,61 +1,125 @@
 """TensorFlow's resize methods. Each gives every result pixel a few source pixels (taps) and weights."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from augment.core.arrays import Array, Size
-from augment.core.pixels import as_float
+from augment.core.pixels import as_float, is_packed, packed_rows
+from augment.core.regions import as_slice
 from augment.ops.kernels import resize as kernels
+from augment.ops.kernels import resize_rgb as rgb_kernels
 
 LEGACY_METHODS = ("bilinear", "nearest", "bicubic", "area")
 METHODS = (*LEGACY_METHODS, "lanczos3", "lanczos5", "gaussian", "mitchellcubic")
-Taps = tuple[Array, Array]
+_KEPT_TAP_BYTES = 16_000_000
+_NO_FILL = np.zeros(3, np.float32)
+
+
+class Taps(NamedTuple):
+    """For each pixel along one axis of the result."""
+
+    sources: Array
+    """N×K numbers of source pixels, rising. K is even."""
+    weights: Array
+    """N×K. Or N×1, with how far from the first of two taps towards the second the result lies."""
+
+    def sources_of(self, wanted: range) -> range:
+        return range(self.sources[min(wanted[0], wanted[-1]), 0], self.sources[max(wanted[0], wanted[-1]), -1] + 1)
+
+    def part(self, wanted: range, source: range) -> "Taps":
+        """For these pixels of the result, from this part of the source."""
+        if wanted == range(len(self.sources)) and not source.start:
+            return self
+        chosen = as_slice(wanted)
+        return Taps(self.sources[chosen] - np.uint32(source.start), np.ascontiguousarray(self.weights[chosen]))
 
 
 def resize(planes: Array, size: Size, method: str, antialias: bool = False, legacy: bool = False) -> Array:
-    channels, height, width = planes.shape
-    if method == "nearest":
-        if height * width > 2 * size[0] * size[1]:  # A big photo: convert only the pixels that are read.
-            return as_float(nearest(planes, size, legacy))
-        return kernels.pick(
-            as_float(planes),
-            kernels.nearest_taps(height, size[0], legacy),
-            kernels.nearest_taps(width, size[1], legacy),
-        )
     rows, columns = (
-        _taps(height, size[0], method, antialias, legacy),
-        _taps(width, size[1], method, antialias, legacy),
+        taps_for(old, new, method, antialias, legacy) for old, new in zip(planes.shape[1:], size, strict=True)
     )
-    if rows[0].size < height:  # Likewise, only the rows.
-        planes = planes.transpose(1, 2, 0)[rows[0].ravel()].transpose(2, 0, 1)
-        rows = np.arange(rows[0].size, dtype=np.uint32).reshape(rows[0].shape), rows[1]
-    planes = as_float(planes)
-    plain = method == "bilinear" and not antialias
-    down, across = (kernels.blend_rows, kernels.blend_columns) if plain else (kernels.weigh_rows, kernels.weigh_columns)
-    # The pass along the rows cannot use vector instructions, so it goes where there are fewer of them.
-    if size[0] < planes.shape[1]:
+    return resampled(planes, rows, columns, method, shrinks=size[0] < planes.shape[1])
+
+
+def resampled(planes: Array, rows: Taps, columns: Taps, method: str, shrinks: bool) -> Array:
+    """The pass along the rows is the slower, so it comes second if the result has fewer of them: if it `shrinks`."""
+    if planes.dtype != np.uint8 or len(planes) != 3:
+        if method == "nearest":
+            return _picked(planes, rows.sources[:, 0].copy(), columns.sources[:, 0].copy())
+        return _in_two_passes(planes, rows, columns, shrinks)
+    if planes.strides[2] < 0:  # A flip came first.
+        planes, columns = planes[..., ::-1], Taps(np.uint32(planes.shape[2] - 1) - columns.sources, columns.weights)
+    out = np.empty((3, len(rows.sources), len(columns.sources)), np.float32)
+    if shrinks:
+        rgb_kernels.down_first(packed_rows(planes), *rows, *columns, *_lines(planes, out, _NO_FILL), out)
+    else:
+        across_first(planes, rows, columns, out, _NO_FILL)
+    return out
+
+
+def across_first(planes: Array, rows: Taps, columns: Taps, out: Array, fill: Array) -> None:
+    """For three channels. A tap just past the last row or column takes the fill."""
+    recent = np.empty((3, rows.sources.shape[1] + 1, out.shape[2]), np.float32)
+    if is_packed(planes):
+        rgb_kernels.bytes_across_first(packed_rows(planes), *rows, *columns, *_lines(planes, out, fill), recent, out)
+    else:
+        rgb_kernels.planes_across_first(as_float(planes), *rows, *columns, *_lines(planes, out, fill), recent, out)
+
+
+def _lines(planes: Array, out: Array, fill: Array) -> tuple[Array, Array]:
+    """Room for a row of the source, which the fill follows, and for one of the result."""
+    line = np.zeros(3 * planes.shape[2] + 4, np.float32)
+    line[-4:-1] = fill
+    return line, np.empty(4 * out.shape[2], np.float32)
+
+
+def _in_two_passes(planes: Array, rows: Taps, columns: Taps, shrinks: bool) -> Array:
+    """For any number of channels."""
+    channels, height, width = planes.shape
+    size = len(rows.sources), len(columns.sources)
+    if rows.sources.size < height:  # A big photo: convert only the rows that are read.
+        planes = planes.transpose(1, 2, 0)[rows.sources.ravel()].transpose(2, 0, 1)
+        rows = Taps(np.arange(rows.sources.size, dtype=np.uint32).reshape(rows.sources.shape), rows.weights)
+    planes, blends = as_float(planes), rows.weights.shape[1] == 1
+    down, across = (
+        (kernels.blend_rows, kernels.blend_columns) if blends else (kernels.weigh_rows, kernels.weigh_columns)
+    )
+    if shrinks:
         return across(down(planes, *rows).reshape(-1, width), *columns).reshape(channels, *size)
     return down(across(planes.reshape(-1, width), *columns).reshape(channels, -1, size[1]), *rows)
+
+
+def _picked(planes: Array, rows: Array, columns: Array) -> Array:
+    if planes[0].size > 2 * len(rows) * len(columns):  # Likewise, only the pixels.
+        return as_float(planes[:, rows].take(columns, axis=2))
+    return kernels.pick(as_float(planes), rows, columns)
 
 
 def nearest(planes: Array, size: Size, legacy: bool = False) -> Array:
     """Any dtype, which it keeps."""
     rows, columns = (kernels.nearest_taps(old, new, legacy) for old, new in zip(planes.shape[1:], size, strict=True))
-    return planes.transpose(1, 2, 0)[rows].take(columns, axis=1).transpose(2, 0, 1)
+    return planes.take(rows, axis=1).take(columns, axis=2)
 
 
-def _taps(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
+def taps_for(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
+    if method == "nearest":
+        return Taps(kernels.nearest_taps(old, new, legacy).repeat(2).reshape(new, 2), np.zeros((new, 1), np.float32))
     if method == "area":
-        return kernels.area_taps(old, new)
+        return Taps(*kernels.area_taps(old, new))
     if method in LEGACY_METHODS and not antialias:
-        return (kernels.linear_taps if method == "bilinear" else kernels.cubic_taps)(old, new, legacy)
-    return _filter_taps(old, new, *_FILTERS[method], antialias)
+        return Taps(*(kernels.linear_taps if method == "bilinear" else kernels.cubic_taps)(old, new, legacy))
+    return _filter_taps(old, new, method, antialias)
 
 
-def _filter_taps(old: int, new: int, radius: float, curve: Callable[[Array], Array], antialias: bool) -> Taps:
+@cached(LRUCache(_KEPT_TAP_BYTES, getsizeof=lambda taps: 2 * taps.weights.nbytes), lock=threading.Lock())
+def _filter_taps(old: int, new: int, method: str, antialias: bool) -> Taps:
+    radius, curve = _FILTERS[method]
     step = np.float32(1) / (np.float32(new) / np.float32(old))
     stretch = max(step, np.float32(1)) if antialias else np.float32(1)
     centres = (np.arange(new, dtype=np.float32)[:, None] + 0.5) * step
@@ -65,7 +129,7 @@ def _filter_taps(old: int, new: int, radius: float, curve: Callable[[Array], Arr
     distances = np.abs((taps + 0.5 - centres) * (np.float32(1) / stretch))
     weights = np.where((taps <= last) & (distances < radius), curve(distances), np.float32(0))
     weights *= np.float32(1) / weights.sum(axis=1, keepdims=True)
-    return np.minimum(taps, old - 1).astype(np.uint32), weights.astype(np.float32)
+    return Taps(np.minimum(taps, old - 1).astype(np.uint32), weights.astype(np.float32))
 
 
 def _lanczos(radius: int, x: Array) -> Array:

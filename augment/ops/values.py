@@ -76,12 +76,8 @@ def normalize(
                 f'"{name}" has {len(vector)} numbers for a picture with {canvas.channels} channels. '
                 'Give one number, or set "channels" in the pipeline.'
             )
-
-    def paint(planes: Array) -> None:
-        planes -= np.array(mean, np.float32)[:, None, None]
-        planes /= np.array(std, np.float32)[:, None, None]
-
-    return Recolor(paint)
+    means, deviations = (vector * (canvas.channels // len(vector)) for vector in (mean, std))
+    return per_pixel(color_kernels.normalize, *means, *deviations)
 
 
 @tensorflow_form(normalize)

@@ -1,4 +1,7 @@
-"""The second half of a run: carrying a plan out on the pixels, and on all that lies on them."""
+"""The second half of a run: carrying a plan out on the pixels, and on all that lies on them.
+
+`apply` fuses the steps. The functions that `paint` take one at a time, for previews and for Step by step.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -6,29 +9,28 @@ import numpy as np
 
 from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError, StepError
-from augment.core.pixels import all_finite, as_float, with_channels
+from augment.core.pixels import planes_of
 from augment.core.sample import Sample
 from augment.ops.effects import Carrier, Mix, Move, Recolor
+from augment.ops.effects.color import Layout
+from augment.pipeline.fusing import paint_fused, recolor
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.transform import transform
 
 PartnerPainter = Callable[[Plan, int | None], Array | None]
 
 
-def apply(plan: Plan, sample: Sample) -> Sample:
-    """The result's image is an H×W×C view of planes. The plan's partners must have been loaded."""
-    return finish(plan, sample, paint_all(plan.stages, first_planes(plan, sample)))
+def apply(plan: Plan, sample: Sample, layout: Layout = "planes") -> Sample:
+    """The plan's partners must have been loaded."""
+    image, is_finite = paint_fused(plan, sample.image, layout)
+    if not is_finite:
+        raise _first_overflow(plan, sample)
+    return transform(plan, sample, image)
 
 
 def first_planes(plan: Plan, sample: Sample) -> Array:
-    """Planes that `paint` may change. Bytes stay bytes until a step needs floats, so only the crop is converted."""
-    image = sample.image
-    if image.dtype == np.uint16:
-        image = image * np.float32(1 / 65535)
-    elif image.dtype != np.uint8 and image.dtype.kind != "f":
-        raise AugscopeError(f"An image must be uint8, uint16 or float, not {image.dtype}. Convert it first.")
-    planes = with_channels(image, plan.settings.channels).transpose(2, 0, 1)
-    return planes if planes.dtype == np.uint8 else np.array(planes, np.float32, order="C")
+    """Planes that `paint` may change."""
+    return planes_of(sample.image.transpose(2, 0, 1), plan.settings.channels)
 
 
 def paint(stage: Stage, planes: Array, longest: int | None = None, partner: PartnerPainter | None = None) -> Array:
@@ -36,12 +38,7 @@ def paint(stage: Stage, planes: Array, longest: int | None = None, partner: Part
     size, carrier = stage.before.size, Carrier("pixels", 0, longest)
     for effect in stage.effects:
         if isinstance(effect, Recolor):
-            planes = as_float(planes)
-            try:
-                painted = effect.paint(planes)
-            except AugscopeError as error:  # Code that is not ours can fail on any picture.
-                raise StepError(stage.step.where, str(error), stage.step.id) from error.__cause__
-            planes = planes if painted is None else painted
+            planes = recolor(stage, effect, planes)
         elif isinstance(effect, Move):
             planes, size = carrier.moved(planes, effect, size), effect.size
         elif isinstance(effect, Mix):
@@ -80,14 +77,6 @@ def each_stage(plan: Plan, sample: Sample, longest: int | None = None) -> Iterat
 
 def protected(planes: Array) -> Array:
     return planes if planes.dtype == np.uint8 else planes.copy()
-
-
-def finish(plan: Plan, sample: Sample, planes: Array) -> Sample:
-    """Joins the painted planes with the annotations, moved as the plan says."""
-    planes = as_float(planes)
-    if not all_finite(planes):
-        raise _first_overflow(plan, sample)
-    return transform(plan, sample, planes.transpose(1, 2, 0))
 
 
 def _first_overflow(plan: Plan, sample: Sample) -> AugscopeError:

@@ -10,13 +10,12 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.pool import Pool, SamplePool
 from augment.core.random import record_key
-from augment.core.sample import Sample, changed
+from augment.core.sample import Sample
 from augment.core.wording import some
+from augment.ops.effects.color import Layout
 from augment.ops.entries import resize_to
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
@@ -105,11 +104,13 @@ class Pipeline:
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
+        return self._run(sample, copy, "floats")
+
+    def _run(self, sample: Sample, copy: int, layout: Layout) -> Sample:
         plan = loaded_plan(self, sample, copy)
         for caution in annotation_cautions(plan, sample):
-            warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=2)
-        result = apply(plan, sample)
-        return changed(result, image=np.ascontiguousarray(result.image))
+            warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=3)
+        return apply(plan, sample, layout)
 
     def transform(
         self, *, seed: int | None = None, box_format: str | None = None, channels_first: bool = True

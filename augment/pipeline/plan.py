@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from augment.core.arrays import Array, Size
+from augment.core.arrays import Array, Size, blank
 from augment.core.geometry import ORIGIN
 from augment.core.pool import Pool
 from augment.core.sample import Sample
@@ -61,6 +61,10 @@ class Plan(NamedTuple):
     @property
     def is_mixed(self) -> bool:
         return any(stage.partners for stage in self.stages)
+
+    def picture(self) -> Array:
+        """A partner's. One that is out of sight is black."""
+        return self.decoded.image if self.decoded else blank((*self.start.size, self.start.channels))
 
     def sources(self) -> list["Plan"]:
         """Itself, and then the plan of every partner, however deep."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core.arrays import Array, Size
-from augment.ops.effects import Cover, Effect, Mirror, Mix, Move, Recolor, Swap, Warp, Window
+from augment.core.regions import whole
+from augment.ops.effects import Cover, Effect, Mix, Move, Recolor, Swap
+from augment.pipeline.fusing import needed_by
 from augment.pipeline.plan import Moves, Plan
 
 Event = tuple[Effect | Cover, Size]
 """With the size of the picture before it. A mix stands here as the moves of one piece, and what covers that."""
-_MARGIN = 2
-"""Pixels, for those that a warp blends in from just outside what it shows."""
 
 
 class Route(NamedTuple):
@@ -60,22 +60,8 @@ def rows_of_each(routes: list[Route], rows: Array) -> list[Array]:
 
 def is_in_sight(route: Route, size: Size) -> bool:
     """Whether any pixel of the source can bear on a result of this size. In doubt, it can."""
-    needed = np.array([[0, 0], size], float)
+    needed = whole(size)
     for event, before in reversed(route.events):
-        if isinstance(event, Window | Mirror) or (isinstance(event, Warp) and event.border == "constant"):
-            needed = np.clip(_taken_from(needed, event, before), 0, before)
-            if (needed[1] <= needed[0]).any():
-                return False
-        elif isinstance(event, Move | Recolor):  # A mean or a blur reaches beyond what is shown.
-            needed = np.array([[0, 0], before], float)
+        if isinstance(event, Move | Recolor) and (needed := needed_by(event, needed, before)).is_empty:
+            return False
     return True
-
-
-def _taken_from(needed: Array, move: Window | Mirror | Warp, before: Size) -> Array:
-    """Both are the top left and the bottom right corner of a rectangle."""
-    corners = [[x, y, 1] for y in needed[:, 0] for x in needed[:, 1]]
-    xs, ys, depths = np.linalg.inv(np.reshape(move.matrix, (3, 3))) @ np.transpose(corners)
-    if (depths <= 0).any():
-        return np.array([[0, 0], before], float)
-    points, margin = np.array([ys, xs]) / depths, _MARGIN * isinstance(move, Warp)
-    return np.array([points.min(axis=1) - margin, points.max(axis=1) + margin])

@@ -3,21 +3,13 @@
 Effects work on C×H×W planes.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
-
-from augment.core.arrays import Array, Size
+from augment.core.arrays import Size
 from augment.ops.effects.annotations import KeepBoxes, Refit, Swap
 from augment.ops.effects.bend import Bend
 from augment.ops.effects.carrier import Carrier, Move
+from augment.ops.effects.color import Formula, Recolor
 from augment.ops.effects.mix import Cover, Mix, Piece
 from augment.ops.effects.moves import Fill, Mirror, Resample, Warp, Window, fitted, per_channel
-
-
-class Recolor(NamedTuple):
-    paint: Callable[[Array], Array | None]
-    """Takes contiguous float32 planes, and either changes them or returns new ones."""
-
 
 Effect = Recolor | Move | KeepBoxes | Refit | Swap | Mix
 
@@ -36,6 +28,7 @@ __all__ = [
     "Cover",
     "Effect",
     "Fill",
+    "Formula",
     "KeepBoxes",
     "Mirror",
     "Mix",

@@ -7,8 +7,10 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.geometry import Matrix, affine, corners_of
 from augment.core.pixels import as_float
-from augment.ops.effects.moves import Fill, per_channel, picked, scaled
+from augment.core.regions import Region, whole
+from augment.ops.effects.moves import Fill, per_channel, scaled
 from augment.ops.kernels import warp as warp_kernels
+from augment.ops.warping import picked
 
 ROUNDS = 16
 """Of the search for where a point goes. Each makes its error several times smaller."""
@@ -38,8 +40,9 @@ class Bend(NamedTuple):
         return len(self.nodes[0]) - 3
 
     def pixels(self, planes: Array) -> Array:
-        ys, xs = self.sources()
-        return warp_kernels.bilinear_at(as_float(planes), ys, xs, per_channel(self.fill, len(planes)))
+        (ys, xs), out = self.sources(), np.empty((len(planes), *self.size), np.float32)
+        warp_kernels.bilinear_at(as_float(planes), ys, xs, per_channel(self.fill, len(planes)), out)
+        return out
 
     def ids(self, planes: Array, fill: float) -> Array:
         (height, width), (ys, xs) = self.size, np.floor(self.sources() + np.float32(0.5)).astype(np.int64)
@@ -48,6 +51,15 @@ class Bend(NamedTuple):
 
     def values(self, planes: Array, fill: float) -> Array:
         return self._replace(fill=fill).pixels(planes)
+
+    def source_of(self, region: Region, before: Size) -> Region:
+        return whole(before)
+
+    def only_selects(self, source: Region, region: Region) -> bool:
+        return False
+
+    def part(self, planes: Array, source: Region, region: Region) -> Array:
+        return region.of(self.pixels(planes))
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Bend":
         return self._replace(size=scaled(self.size, scale))

@@ -7,7 +7,8 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.geometry import pixels_inside
-from augment.core.pixels import as_float
+from augment.core.pixels import as_float, copy_as_float
+from augment.core.regions import Region
 from augment.ops import resampling
 from augment.ops.effects.carrier import Carrier, Move
 from augment.ops.effects.moves import Fill, Resample, Window, per_channel, scaled
@@ -70,6 +71,27 @@ class Mix(NamedTuple):
                 self._lay_piece(canvas, piece, planes, carrier, scale)
         return canvas
 
+    def part(self, paint: Callable[[int, Region], Array], region: Region, channels: int) -> Array:
+        """One region of the picture that `lay` gives. `paint` gives a region of a piece, by its number."""
+        wanted = region.ascending()
+        shown = [piece.place.source_of(wanted, piece.size) for piece in self.pieces]
+        if starts_whole := shown[0].size == wanted.size:
+            canvas = as_float(paint(0, shown[0]))
+        else:
+            canvas = np.full((channels, *wanted.size), per_channel(self.fill, channels)[:, None, None])
+        for number, (piece, part) in enumerate(zip(self.pieces, shown, strict=True)):
+            if part.is_empty or (starts_whole and not number):
+                continue
+            place, tile = part.shifted(-piece.place.top, -piece.place.left), paint(number, part)
+            beneath = place.shifted(-wanted.rows.start, -wanted.columns.start).of(canvas)
+            if piece.choose and self.cover:
+                np.copyto(beneath, as_float(tile), where=place.of(self.cover.hidden()[None]))
+            elif piece.opacity < 1:
+                _blend(beneath, as_float(tile), piece.opacity)
+            else:
+                copy_as_float(tile, beneath)
+        return region.in_its_order(canvas)
+
     def lay_with_plain(self, inputs: Sequence[Array | None], plain: Sequence[Array], carrier: Carrier) -> Array:
         """A piece that has no planes still hides what is beneath it, with its `plain` value for each plane."""
         pieces, stacks = [], []
@@ -98,7 +120,11 @@ class Mix(NamedTuple):
             stencil = resampling.nearest(self.cover.hidden()[None], (region.shape[1], region.shape[2]))
             np.copyto(region, tile, where=stencil)
         elif piece.opacity < 1 and carrier.holds != "ids":
-            region *= np.float32(1) - np.float32(piece.opacity)
-            region += tile * np.float32(piece.opacity)
+            _blend(region, tile, piece.opacity)
         elif piece.opacity > 0.5:
             region[:] = tile
+
+
+def _blend(beneath: Array, tile: Array, opacity: float) -> None:
+    beneath *= np.float32(1) - np.float32(opacity)
+    beneath += tile * np.float32(opacity)

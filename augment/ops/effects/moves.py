@@ -3,6 +3,9 @@
 A move has the new `size` and the `matrix` that boxes and keypoints follow. `pixels` moves the picture,
 `ids` moves a mask without blending, `values` moves a float32 layer with blending, and `reduced` is the
 same move for a smaller copy of the picture.
+
+`part` gives one region of what `pixels` gives, from planes that hold only what `source_of` says that it needs.
+If the move `only_selects`, those planes are that region already.
 """
 
 from typing import NamedTuple
@@ -12,8 +15,8 @@ import numpy as np
 from augment.core.arrays import Array, Size
 from augment.core.geometry import Matrix, affine
 from augment.core.pixels import as_float
-from augment.ops import resampling
-from augment.ops.kernels import warp as warp_kernels
+from augment.core.regions import Region, whole
+from augment.ops import resampling, warping
 
 Fill = float | tuple[float, ...]
 """One value for all channels, or one for each."""
@@ -59,6 +62,18 @@ class Window(NamedTuple):
     def values(self, planes: Array, fill: float) -> Array:
         return self.ids(planes, fill)
 
+    def source_of(self, region: Region, before: Size) -> Region:
+        source = region.shifted(self.top, self.left)
+        inside = source.inside(before)
+        return source if inside.size == source.size else inside
+
+    def only_selects(self, source: Region, region: Region) -> bool:
+        return source.size == region.size
+
+    def part(self, planes: Array, source: Region, region: Region) -> Array:
+        rows, columns = region.ascending().shifted(self.top - source.rows.start, self.left - source.columns.start)
+        return region.in_its_order(Window(rows.start, columns.start, region.size, fill=self.fill).pixels(planes))
+
     def reduced(self, scale: tuple[float, float], longest: int) -> "Window":
         return self._replace(
             top=int(self.top * scale[0]), left=int(self.left * scale[1]), size=scaled(self.size, scale)
@@ -85,6 +100,31 @@ class Resample(NamedTuple):
     def values(self, planes: Array, fill: float) -> Array:
         return self.pixels(planes)
 
+    def source_of(self, region: Region, before: Size) -> Region:
+        if self._changes_nothing:
+            return region
+        if region.size == self.size:
+            return whole(before)
+        rows, columns = self._taps()
+        return Region(rows.sources_of(region.rows), columns.sources_of(region.columns))
+
+    def only_selects(self, source: Region, region: Region) -> bool:
+        return self._changes_nothing
+
+    def part(self, planes: Array, source: Region, region: Region) -> Array:
+        rows, columns = self._taps()
+        rows, columns = rows.part(region.rows, source.rows), columns.part(region.columns, source.columns)
+        return resampling.resampled(planes, rows, columns, self.method, shrinks=self.size[0] < self.before[0])
+
+    @property
+    def _changes_nothing(self) -> bool:
+        """The other methods blur, or ring."""
+        return self.before == self.size and self.method in resampling.LEGACY_METHODS
+
+    def _taps(self) -> tuple[resampling.Taps, resampling.Taps]:
+        (old_height, old_width), (height, width), *how = self
+        return resampling.taps_for(old_height, height, *how), resampling.taps_for(old_width, width, *how)
+
     def reduced(self, scale: tuple[float, float], longest: int) -> "Resample":
         return self._replace(size=fitted(self.size, longest))
 
@@ -105,8 +145,6 @@ class Mirror(NamedTuple):
         return affine(xx=-1, x=self.before[1]) if self.line == "vertical" else affine(yy=-1, y=self.before[0])
 
     def pixels(self, planes: Array) -> Array:
-        if self.line == "vertical":
-            return warp_kernels.reverse_rows(as_float(planes))
         return self.ids(planes, 0)
 
     def ids(self, planes: Array, fill: float) -> Array:
@@ -114,6 +152,20 @@ class Mirror(NamedTuple):
 
     def values(self, planes: Array, fill: float) -> Array:
         return self.ids(planes, fill)
+
+    def source_of(self, region: Region, before: Size) -> Region:
+        rows, columns = region
+        if self.line == "diagonal":
+            return Region(columns, rows)
+        if self.line == "vertical":
+            return Region(rows, _mirrored(columns, before[1]))
+        return Region(_mirrored(rows, before[0]), columns)
+
+    def only_selects(self, source: Region, region: Region) -> bool:
+        return self.line != "diagonal"
+
+    def part(self, planes: Array, source: Region, region: Region) -> Array:
+        return planes.swapaxes(1, 2)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Mirror":
         return self
@@ -130,18 +182,28 @@ class Warp(NamedTuple):
     """Or nearest."""
 
     def pixels(self, planes: Array) -> Array:
-        border, fill = warp_kernels.BORDERS.index(self.border), per_channel(self.fill, len(planes))
-        if self.method == "nearest":
-            return self._nearest(as_float(planes), fill[:, None], border)
-        return warp_kernels.bilinear(as_float(planes), self.size, self._coefficients(), border, fill)
+        return self.part(planes, whole((planes.shape[1], planes.shape[2])), whole(self.size))
 
     def ids(self, planes: Array, fill: float) -> Array:
         # Only the picture is mirrored into the border: no box marks what appears there, so no mask does.
-        return self._nearest(planes, fill, border=0)
+        return warping.nearest(planes, self.matrix, self.size, "constant", fill)
 
-    def _nearest(self, planes: Array, fill: float | Array, border: int) -> Array:
-        before = planes.shape[1], planes.shape[2]
-        return picked(planes, warp_kernels.nearest_places(before, self.size, self._coefficients(), border), fill)
+    def source_of(self, region: Region, before: Size) -> Region:
+        if self.border != "constant":
+            return whole(before)
+        source = warping.source_of(self.matrix, region, before)
+        return whole(before) if self.method == "nearest" and not source.is_empty else source
+
+    def only_selects(self, source: Region, region: Region) -> bool:
+        return False
+
+    def part(self, planes: Array, source: Region, region: Region) -> Array:
+        fill = per_channel(self.fill, len(planes))
+        if source.is_empty:
+            return np.full((len(planes), *region.size), fill[:, None, None])
+        if self.method == "nearest":
+            return region.of(warping.nearest(as_float(planes), self.matrix, self.size, self.border, fill[:, None]))
+        return warping.bilinear(planes, source, self.matrix, region, self.border, fill)
 
     def values(self, planes: Array, fill: float) -> Array:
         return self._replace(fill=fill, border="constant").pixels(planes)
@@ -151,14 +213,9 @@ class Warp(NamedTuple):
         matrix = tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
         return self._replace(size=scaled(self.size, scale), matrix=matrix)
 
-    def _coefficients(self) -> Array:
-        """TensorFlow maps from the result back to the source, between the centres of pixels."""
-        inverse = _TO_CENTRES @ np.linalg.inv(np.reshape(self.matrix, (3, 3))) @ _FROM_CENTRES
-        return np.asarray(inverse.ravel()[:8] / inverse[2, 2], np.float32)
 
-
-_TO_CENTRES = np.reshape(affine(x=-0.5, y=-0.5), (3, 3))
-_FROM_CENTRES = np.reshape(affine(x=0.5, y=0.5), (3, 3))
+def _mirrored(numbers: range, count: int) -> range:
+    return range(count - 1 - numbers.start, count - 1 - numbers.stop, -numbers.step)
 
 
 def fitted(size: Size, longest: int) -> Size:
@@ -169,10 +226,3 @@ def fitted(size: Size, longest: int) -> Size:
 
 def scaled(size: Size, scale: tuple[float, float]) -> Size:
     return max(1, round(size[0] * scale[0])), max(1, round(size[1] * scale[1]))
-
-
-def picked(planes: Array, places: Array, fill: float | Array) -> Array:
-    """`places` are those of pixels in a flattened plane, or -1 for the fill."""
-    moved = planes.reshape(len(planes), planes.shape[1] * planes.shape[2]).take(places, axis=1)
-    moved[:, places < 0] = fill
-    return moved

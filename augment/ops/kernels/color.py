@@ -5,37 +5,44 @@ Cases are chosen with conditional expressions, not branches, so that the loops u
 
 import numpy as np
 from numpy import float32 as f32
+from numpy import int32 as i32
 
 from augment.core.arrays import Array
-from augment.core.kernel import kernel
+from augment.core.kernel import ColorKernel, inner, kernel
+
+GREY = (0.2989, 0.587, 0.114)
+ONE_LEVEL = 0.00392
+"""Channels that differ by less are grey but for rounding, and their hue means nothing."""
 
 
-@kernel
-def _folded_sum(values: Array) -> f32:
-    """TensorFlow adds the second half onto the first until one value is left."""
-    kept, half = (len(values) + 1) // 2, len(values) // 2
-    sums, tail = np.empty(kept, f32), values[kept:]
-    sums[kept - 1] = values[kept - 1]
-    for i in range(half):
-        sums[i] = values[i] + tail[i]
-    while kept > 1:
-        kept, half = (kept + 1) // 2, kept // 2
-        tail = sums[kept:]
-        for i in range(half):
-            sums[i] += tail[i]
-    return f32(sums[0])
-
-
-@kernel
-def contrast(planes: Array, factor: f32) -> None:
+@ColorKernel
+def multiply_and_add(planes: Array, numbers: Array) -> None:
+    gain, offset = numbers[0], numbers[1]
     for c in range(len(planes)):
         values = planes[c]
-        mean = _folded_sum(values) * (f32(1) / f32(len(values)))
+        for i in range(len(values)):
+            values[i] = values[i] * gain + offset
+
+
+@ColorKernel
+def normalize(planes: Array, numbers: Array) -> None:
+    """The numbers are each channel's mean, and then each channel's deviation."""
+    for c in range(len(planes)):
+        values, mean, deviation = planes[c], numbers[c], numbers[len(planes) + c]
+        for i in range(len(values)):
+            values[i] = (values[i] - mean) / deviation
+
+
+@ColorKernel
+def contrast(planes: Array, numbers: Array) -> None:
+    """The numbers are the factor, and each channel's mean."""
+    for c in range(len(planes)):
+        values, factor, mean = planes[c], numbers[0], numbers[1 + c]
         for i in range(len(values)):
             values[i] = mean + factor * (values[i] - mean)
 
 
-@kernel
+@inner
 def _in_sector(sector: f32, high: f32, middle: f32, low: f32) -> tuple[f32, f32, f32]:
     """Hands three sorted values to red, green and blue, by the sixth of the colour wheel."""
     red = high if (sector == f32(0)) | (sector == f32(5)) else low
@@ -48,14 +55,20 @@ def _in_sector(sector: f32, high: f32, middle: f32, low: f32) -> tuple[f32, f32,
     )
 
 
-@kernel
+@inner
 def _is_odd(sector: f32) -> bool:
     return bool(np.floor(sector * f32(0.5)) * f32(2) != sector)
 
 
-@kernel
-def hue(planes: Array, delta: f32) -> None:
-    reds, greens, blues, turn = planes[0], planes[1], planes[2], delta * f32(6)
+@inner
+def _low_and_high(r: f32, g: f32, b: f32) -> tuple[f32, f32]:
+    lesser, greater = (r if r < g else g), (g if r < g else r)
+    return (b if b < lesser else lesser), (b if b > greater else greater)
+
+
+@ColorKernel
+def hue(planes: Array, numbers: Array) -> None:
+    reds, greens, blues, turn = planes[0], planes[1], planes[2], numbers[0] * f32(6)
     for i in range(len(reds)):
         r, g, b = reds[i], greens[i], blues[i]
         lesser, greater = (r if r < g else g), (g if r < g else r)
@@ -75,14 +88,13 @@ def hue(planes: Array, delta: f32) -> None:
         reds[i], greens[i], blues[i] = _in_sector(sector, high, low + ratio * (high - low), low)
 
 
-@kernel
-def saturation(planes: Array, factor: f32) -> None:
-    reds, greens, blues = planes[0], planes[1], planes[2]
+@ColorKernel
+def saturation(planes: Array, numbers: Array) -> None:
+    reds, greens, blues, factor = planes[0], planes[1], planes[2], numbers[0]
     for i in range(len(reds)):
         r, g, b = reds[i], greens[i], blues[i]
-        lesser, greater = (r if r < g else g), (g if r < g else r)
-        value = b if b > greater else greater
-        spread = value - (b if b < lesser else lesser)
+        low, value = _low_and_high(r, g, b)
+        spread = value - low
         difference = g - b if r == value else (b - r if g == value else r - g)
         start = f32(0) if r == value else (f32(1 / 3) if g == value else f32(2 / 3))
         angle = f32(1) / (f32(6) * spread) * difference + start
@@ -98,8 +110,9 @@ def saturation(planes: Array, factor: f32) -> None:
         reds[i], greens[i], blues[i] = r + base, g + base, b + base
 
 
-@kernel
-def clip(planes: Array, low: f32, high: f32) -> None:
+@ColorKernel
+def clip(planes: Array, numbers: Array) -> None:
+    low, high = numbers[0], numbers[1]
     for c in range(len(planes)):
         values = planes[c]
         for i in range(len(values)):
@@ -107,14 +120,28 @@ def clip(planes: Array, low: f32, high: f32) -> None:
             values[i] = low if value < low else value
 
 
-@kernel
+@inner
 def _unit(value: f32) -> f32:
     value = f32(1) if value > f32(1) else value
     return f32(0) if value < f32(0) else value
 
 
-@kernel
-def blend_with_level(planes: Array, factor: f32, level: f32) -> None:
+@inner
+def _grey(r: f32, g: f32, b: f32) -> f32:
+    return r * f32(GREY[0]) + g * f32(GREY[1]) + b * f32(GREY[2])
+
+
+@ColorKernel
+def grayscale(planes: Array, numbers: Array) -> None:
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    for i in range(len(reds)):
+        reds[i] = greens[i] = blues[i] = _grey(reds[i], greens[i], blues[i])
+
+
+@ColorKernel
+def blend_with_mean_grey(planes: Array, numbers: Array) -> None:
+    """The numbers are the factor, and the means of one channel or three."""
+    factor, level = numbers[0], _grey(numbers[1], numbers[2], numbers[3]) if len(planes) == 3 else numbers[1]
     base = level * (f32(1) - factor)
     for c in range(len(planes)):
         values = planes[c]
@@ -122,46 +149,100 @@ def blend_with_level(planes: Array, factor: f32, level: f32) -> None:
             values[i] = _unit(values[i] * factor + base)
 
 
-@kernel
-def blend_with_grey(planes: Array, factor: f32) -> None:
-    reds, greens, blues = planes[0], planes[1], planes[2]
+@ColorKernel
+def blend_with_grey(planes: Array, numbers: Array) -> None:
+    reds, greens, blues, factor = planes[0], planes[1], planes[2], numbers[0]
     for i in range(len(reds)):
         r, g, b = reds[i], greens[i], blues[i]
-        base = (r * f32(0.2989) + g * f32(0.587) + b * f32(0.114)) * (f32(1) - factor)
+        base = _grey(r, g, b) * (f32(1) - factor)
         reds[i], greens[i], blues[i] = _unit(r * factor + base), _unit(g * factor + base), _unit(b * factor + base)
 
 
-@kernel
-def scale_saturation_and_value(planes: Array, saturation: f32, value: f32) -> None:
+@ColorKernel
+def scale_saturation_and_value(planes: Array, numbers: Array) -> None:
     """Each stops at 1."""
-    reds, greens, blues = planes[0], planes[1], planes[2]
+    reds, greens, blues, saturation, value = planes[0], planes[1], planes[2], numbers[0], numbers[1]
     for i in range(len(reds)):
         r, g, b = reds[i], greens[i], blues[i]
-        lesser, greater = (r if r < g else g), (g if r < g else r)
-        low, high = (b if b < lesser else lesser), (b if b > greater else greater)
+        low, high = _low_and_high(r, g, b)
         spread = high / (high - low) if (high - low) * saturation > high else saturation
         gain = f32(1) / high if high * value > f32(1) else value
         reds[i], greens[i] = (high - (high - r) * spread) * gain, (high - (high - g) * spread) * gain
         blues[i] = (high - (high - b) * spread) * gain
 
 
-@kernel
-def solarize(planes: Array, threshold: f32) -> None:
+@ColorKernel
+def shift_saturation_and_value(planes: Array, numbers: Array) -> None:
+    reds, greens, blues, saturation, value = planes[0], planes[1], planes[2], numbers[0], numbers[1]
+    least = f32(ONE_LEVEL)
+    for i in range(len(reds)):
+        r, g, b = reds[i], greens[i], blues[i]
+        low, high = _low_and_high(r, g, b)
+        wanted = _unit((high - low) / (least if high < least else high) + saturation)
+        spread, top = wanted / (least if high - low < least else high - low), _unit(high + value)
+        reds[i], greens[i] = (f32(1) - (high - r) * spread) * top, (f32(1) - (high - g) * spread) * top
+        blues[i] = (f32(1) - (high - b) * spread) * top
+
+
+@ColorKernel
+def solarize(planes: Array, numbers: Array) -> None:
+    threshold = numbers[0]
     for c in range(len(planes)):
         values = planes[c]
         for i in range(len(values)):
-            values[i] = values[i] if values[i] < threshold else f32(1) - values[i]
+            is_dark = values[i] < threshold  # Written so that every value is stored, which is the quicker.
+            values[i] = values[i] * (f32(1) if is_dark else f32(-1)) + (f32(0) if is_dark else f32(1))
 
 
-@kernel
+@ColorKernel
+def lift_shadows(planes: Array, numbers: Array) -> None:
+    delta = numbers[0]
+    for c in range(len(planes)):
+        values = planes[c]
+        for i in range(len(values)):
+            values[i] += delta if values[i] < f32(0.5) else f32(0)
+
+
+_SMALLEST_NORMAL = f32(2.0**-126)
+_BITS_OF_ROOT_OF_HALF = 0x3F3504F3
+_LN_2 = np.log(2)
+
+
+@ColorKernel
+def power(planes: Array, numbers: Array) -> None:
+    """As 2 to the power of gamma × log2, both by Taylor series, since the C library takes one value at a time."""
+    gamma = numbers[0]
+    for c in range(len(planes)):
+        values = planes[c]
+        for i in range(len(values)):
+            value = values[i]
+            bits = f32(value).view(i32)
+            exponent = i32(bits - _BITS_OF_ROOT_OF_HALF) >> 23
+            mantissa = i32(bits - (exponent << 23)).view(f32)  # Within a factor of √2 of 1.
+            s = (mantissa - f32(1)) / (mantissa + f32(1))
+            t = s * s
+            series = f32(1) + t * (f32(1 / 3) + t * (f32(1 / 5) + t * f32(1 / 7)))
+            log = gamma * (f32(i32(exponent)) + s * series * f32(2 / _LN_2))
+            log = f32(-127) if log < f32(-127) else log  # These two exponents give 0 and infinity.
+            log = log if log < f32(128) else f32(128)
+            whole = np.rint(log)
+            x = (log - whole) * f32(_LN_2)
+            tail = f32(1 / 6) + x * (f32(1 / 24) + x * (f32(1 / 120) + x * f32(1 / 720)))
+            result = (f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * tail))) * i32((i32(whole) + 127) << 23).view(f32)
+            result = result if value < f32(np.inf) else value
+            values[i] = f32(0) if value < _SMALLEST_NORMAL else result
+
+
+@inner
 def _level(value: f32) -> np.uint8:
     scaled = value * f32(255.5)
     scaled = scaled if scaled > f32(0) else f32(0)
     return np.uint8(np.int32(scaled if scaled < f32(255) else f32(255)))
 
 
-@kernel
-def posterize(planes: Array, kept_bits: int) -> None:
+@ColorKernel
+def posterize(planes: Array, numbers: Array) -> None:
+    kept_bits = np.uint8(numbers[0])
     for c in range(len(planes)):
         values = planes[c]
         for i in range(len(values)):

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from augment.core.errors import AugscopeError, StepError
 from augment.core.sample import Sample, changed
 from augment.pipeline.steps import walk
@@ -57,7 +55,7 @@ class Transform:
     def _run(self, image: Any, given: dict[str, Any], box_format: str | None) -> tuple[Any, dict[str, Any]]:
         targets = Targets(as_picture(image), given, box_format)
         result = self._augmented(targets.sample(), targets.nearest_layers())
-        pixels = np.ascontiguousarray(result.image.transpose(2, 0, 1)) if self._channels_first else result.image
+        pixels = result.image.transpose(2, 0, 1) if self._channels_first else result.image
         moved = targets.moved(result)
         if not any(map(is_tensor, (image, *given.values()))):
             return pixels, moved
@@ -72,4 +70,4 @@ class Transform:
         if masks:
             unblended: Any = {name: {"interpolation": "nearest", "fill": 0} for name in masks}
             pipeline = replace(pipeline, settings=pipeline.settings._replace(layers=unblended))
-        return pipeline(changed(sample, index=index), copy)
+        return pipeline._run(changed(sample, index=index), copy, "planes" if self._channels_first else "floats")
