@@ -1,28 +1,41 @@
 """The few machine operations that kernels need and Numba lacks. None of them checks its bounds.
 
-LLVM vectorises a loop over neighbouring values by itself, but not one that looks each pixel up. There a `Pixel`
-holds red, green, blue and a spare value in one register, and adds or multiplies all four at once.
+LLVM vectorises a loop over neighbouring values by itself, but not one that looks each pixel up. Such a loop works
+on vectors of `LANES` floats, which have `+`, `-` and `*`. LLVM maps them to whatever registers the processor has.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-_FOUR_FLOATS = ir.VectorType(ir.FloatType(), 4)
+LANES = 8
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _Operation = Callable[..., Any]
 
 
-class _PixelType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__("Pixel")
+        super().__init__("augment.Vector")
 
 
-_PIXEL = _PixelType()
-extending.register_model(_PixelType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _FOUR_FLOATS))
+_VECTOR = _VectorType()
+extending.register_model(_VectorType)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _define(symbol: _Operation, instruction: str) -> None:
+    extending.type_callable(symbol)(lambda _: lambda left, right: _VECTOR if left == right == _VECTOR else None)
+    extending.lower_builtin(symbol, _VECTOR, _VECTOR)(
+        lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
+    )
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
 
 
 def _intrinsic(declare: _Operation) -> _Operation:
@@ -37,44 +50,65 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, to: 
     return builder.bitcast(builder.gep(data, [index]), to.as_pointer())
 
 
-@_intrinsic
-def load_pixel(_: Any, values: Any, index: Any) -> Any:
-    """The four floats from this index on."""
+def _shuffled(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
+    """The values at these places of the two vectors, counted through."""
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(list(order)))
 
+
+@_intrinsic
+def load_vector(_: Any, values: Any, index: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, values, *arguments, _FOUR_FLOATS), align=4)
+        return builder.load(_pointer(context, builder, values, *arguments, _FLOATS), align=4)
 
-    return _PIXEL(values, types.intp), write
+    return _VECTOR(values, types.intp), write
 
 
 @_intrinsic
-def store_pixel(_: Any, values: Any, index: Any, pixel: Any) -> Any:
+def store_vector(_: Any, values: Any, index: Any, vector: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, values, *arguments[:2], _FOUR_FLOATS), align=4)
+        builder.store(arguments[2], _pointer(context, builder, values, *arguments[:2], _FLOATS), align=4)
 
-    return types.void(values, types.intp, _PIXEL), write
+    return types.void(values, types.intp, _VECTOR), write
 
 
-def _define(symbol: _Operation, instruction: str, other: Any) -> None:
-    """The operator between a pixel and another, or one number for all four of its values."""
+@_intrinsic
+def gather_rgb(_: Any, line: Any, starts: Any, index: Any) -> Any:
+    """Vectors of the reds, the greens and the blues of the pixels at `starts[index : index + LANES]`.
 
-    @extending.type_callable(symbol)  # type: ignore[untyped-decorator]
-    def result_type(_: Any) -> _Operation:
-        return lambda left, right: _PIXEL if (left, right) == (_PIXEL, other) else None
+    `line` has RGB floats, and one more after the last pixel.
+    """
 
-    @extending.lower_builtin(symbol, _PIXEL, other)  # type: ignore[untyped-decorator]
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right = arguments
-        if other != _PIXEL:
-            number, right = right, _FOUR_FLOATS(None)
-            for lane in range(4):
-                right = builder.insert_element(right, number, cgutils.int32_t(lane))
-        return getattr(builder, instruction)(left, right)
+        def pixel(lane: int) -> Any:
+            place = builder.add(arguments[2], cgutils.intp_t(lane))
+            start = builder.load(_pointer(context, builder, starts, arguments[1], place, cgutils.intp_t))
+            return builder.load(_pointer(context, builder, line, arguments[0], start, four_floats), align=4)
+
+        # Each half of these is a row of a 4×4 matrix, which is then transposed.
+        four_floats = ir.VectorType(ir.FloatType(), 4)
+        a, b, c, d = (_shuffled(builder, pixel(lane), pixel(lane + 4), range(8)) for lane in range(4))
+        red_green = [_shuffled(builder, *pair, (0, 8, 1, 9, 4, 12, 5, 13)) for pair in ((a, b), (c, d))]
+        blue = [_shuffled(builder, *pair, (2, 10, 3, 11, 6, 14, 7, 15)) for pair in ((a, b), (c, d))]
+        firsts, seconds = (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15)
+        chosen = (red_green, firsts), (red_green, seconds), (blue, firsts)
+        vectors = [_shuffled(builder, first, second, order) for (first, second), order in chosen]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(_VECTOR, 3)(line, starts, types.intp), write
 
 
-_define(operator.add, "fadd", _PIXEL)
-_define(operator.sub, "fsub", _PIXEL)
-_define(operator.mul, "fmul", types.float32)
+@_intrinsic
+def pack_rgb(_: Any, target: Any, target_index: Any, words: Any, index: Any) -> Any:
+    """Copies the first three bytes of four 32-bit words."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        four = builder.load(
+            _pointer(context, builder, words, *arguments[2:], ir.VectorType(ir.IntType(8), 16)), align=4
+        )
+        packed = _shuffled(builder, four, four, [place for place in range(16) if place % 4 < 3])
+        builder.store(packed, _pointer(context, builder, target, *arguments[:2], packed.type), align=1)
+
+    return types.void(target, types.intp, words, types.intp), write
 
 
 @_intrinsic
@@ -93,7 +127,8 @@ def as_contiguous(_: Any, row: Any) -> Any:
     """Vouches that a row of a crop has no gaps, without which a loop over it is not vectorised."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        context.nrt.incref(builder, row, arguments[0])
+        if context.enable_nrt:
+            context.nrt.incref(builder, row, arguments[0])
         return arguments[0]
 
     return row.copy(layout="C")(row), write

@@ -48,8 +48,12 @@ def kernel_for(*types: Any) -> Callable[[Function], Function]:
 
 
 def inner(function: Function) -> Function:
-    """For a function that only kernels call. It is part of their machine code, and quicker to compile."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function))
+    """For a function that only kernels call, and that makes no array. It is part of their machine code.
+
+    With no wrapper for Python and no counting of references, it is quicker to compile and to call.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 class ColorKernel:

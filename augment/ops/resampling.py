@@ -27,7 +27,7 @@ class Taps(NamedTuple):
     sources: Array
     """N×K numbers of source pixels, rising. K is even."""
     weights: Array
-    """N×K. Or N×1, with how far from the first of two taps towards the second the result lies."""
+    """N×K. Or N×1, with how far from the first of two taps towards the second the result lies. Or N×0: it is the first."""
 
     def sources_of(self, wanted: range) -> range:
         return range(self.sources[min(wanted[0], wanted[-1]), 0], self.sources[max(wanted[0], wanted[-1]), -1] + 1)
@@ -44,20 +44,20 @@ def resize(planes: Array, size: Size, method: str, antialias: bool = False, lega
     rows, columns = (
         taps_for(old, new, method, antialias, legacy) for old, new in zip(planes.shape[1:], size, strict=True)
     )
-    return resampled(planes, rows, columns, method, shrinks=size[0] < planes.shape[1])
+    return resampled(planes, rows, columns, shrinks=size[0] < planes.shape[1])
 
 
-def resampled(planes: Array, rows: Taps, columns: Taps, method: str, shrinks: bool) -> Array:
+def resampled(planes: Array, rows: Taps, columns: Taps, shrinks: bool) -> Array:
     """The pass along the rows is the slower, so it comes second if the result has fewer of them: if it `shrinks`."""
     if planes.dtype != np.uint8 or len(planes) != 3:
-        if method == "nearest":
+        if not rows.weights.size:
             return _picked(planes, rows.sources[:, 0].copy(), columns.sources[:, 0].copy())
         return _in_two_passes(planes, rows, columns, shrinks)
     if planes.strides[2] < 0:  # A flip came first.
         planes, columns = planes[..., ::-1], Taps(np.uint32(planes.shape[2] - 1) - columns.sources, columns.weights)
     out = np.empty((3, len(rows.sources), len(columns.sources)), np.float32)
     if shrinks:
-        rgb_kernels.down_first(packed_rows(planes), *rows, *columns, *_lines(planes, out, _NO_FILL), out)
+        rgb_kernels.down_first(packed_rows(planes), *rows, *columns, out)
     else:
         across_first(planes, rows, columns, out, _NO_FILL)
     return out
@@ -65,18 +65,10 @@ def resampled(planes: Array, rows: Taps, columns: Taps, method: str, shrinks: bo
 
 def across_first(planes: Array, rows: Taps, columns: Taps, out: Array, fill: Array) -> None:
     """For three channels. A tap just past the last row or column takes the fill."""
-    recent = np.empty((3, rows.sources.shape[1] + 1, out.shape[2]), np.float32)
     if is_packed(planes):
-        rgb_kernels.bytes_across_first(packed_rows(planes), *rows, *columns, *_lines(planes, out, fill), recent, out)
+        rgb_kernels.bytes_across_first(packed_rows(planes), *rows, *columns, fill, out)
     else:
-        rgb_kernels.planes_across_first(as_float(planes), *rows, *columns, *_lines(planes, out, fill), recent, out)
-
-
-def _lines(planes: Array, out: Array, fill: Array) -> tuple[Array, Array]:
-    """Room for a row of the source, which the fill follows, and for one of the result."""
-    line = np.zeros(3 * planes.shape[2] + 4, np.float32)
-    line[-4:-1] = fill
-    return line, np.empty(4 * out.shape[2], np.float32)
+        rgb_kernels.planes_across_first(as_float(planes), *rows, *columns, fill, out)
 
 
 def _in_two_passes(planes: Array, rows: Taps, columns: Taps, shrinks: bool) -> Array:
@@ -109,7 +101,7 @@ def nearest(planes: Array, size: Size, legacy: bool = False) -> Array:
 
 def taps_for(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
     if method == "nearest":
-        return Taps(kernels.nearest_taps(old, new, legacy).repeat(2).reshape(new, 2), np.zeros((new, 1), np.float32))
+        return Taps(kernels.nearest_taps(old, new, legacy).repeat(2).reshape(new, 2), np.empty((new, 0), np.float32))
     if method == "area":
         return Taps(*kernels.area_taps(old, new))
     if method in LEGACY_METHODS and not antialias:

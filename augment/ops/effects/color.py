@@ -12,8 +12,6 @@ from augment.ops.kernels import pointwise as kernels
 
 Layout = Literal["planes", "floats", "bytes"]
 """How an H×W×C result lies in memory: as a view of float32 planes, or as contiguous float32 or uint8 pixels."""
-_TILE = 1920
-"""Pixels. Three planes of so many fit the nearest cache, and do not lie a multiple of 4 kB apart, which slows it."""
 
 
 class Formula(NamedTuple):
@@ -66,5 +64,4 @@ def recolored(planes: Array, formulas: Sequence[Formula], layout: Layout = "plan
 
 
 def _run(planes: Array, calls: list[int], numbers: list[float], out: Array) -> bool:
-    tile = np.empty((len(planes), min(planes.shape[1], _TILE)), np.float32)
-    return kernels.run(planes, np.array(calls, np.intp), np.array(numbers, np.float32), tile, out)
+    return kernels.run(planes, np.array(calls, np.intp), np.array(numbers, np.float32), out)

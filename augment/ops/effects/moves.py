@@ -114,7 +114,7 @@ class Resample(NamedTuple):
     def part(self, planes: Array, source: Region, region: Region) -> Array:
         rows, columns = self._taps()
         rows, columns = rows.part(region.rows, source.rows), columns.part(region.columns, source.columns)
-        return resampling.resampled(planes, rows, columns, self.method, shrinks=self.size[0] < self.before[0])
+        return resampling.resampled(planes, rows, columns, shrinks=self.size[0] < self.before[0])
 
     @property
     def _changes_nothing(self) -> bool:

@@ -1,6 +1,7 @@
 """Colour arithmetic in TensorFlow's order of operations, in place on C×N planes.
 
 Cases are chosen with conditional expressions, not branches, so that the loops use vector instructions.
+A long chain of sums is split into two loops, of which the processor can overlap more rounds.
 """
 
 import numpy as np
@@ -43,21 +44,16 @@ def contrast(planes: Array, numbers: Array) -> None:
 
 
 @inner
-def _in_sector(sector: f32, high: f32, middle: f32, low: f32) -> tuple[f32, f32, f32]:
-    """Hands three sorted values to red, green and blue, by the sixth of the colour wheel."""
-    red = high if (sector == f32(0)) | (sector == f32(5)) else low
-    green = high if (sector == f32(1)) | (sector == f32(2)) else low
-    blue = high if (sector == f32(3)) | (sector == f32(4)) else low
-    return (
-        middle if (sector == f32(1)) | (sector == f32(4)) else red,
-        middle if (sector == f32(0)) | (sector == f32(3)) else green,
-        middle if (sector == f32(2)) | (sector == f32(5)) else blue,
-    )
-
-
-@inner
-def _is_odd(sector: f32) -> bool:
-    return bool(np.floor(sector * f32(0.5)) * f32(2) != sector)
+def _on_wheel(angle: f32, high: f32, middle: f32, low: f32) -> tuple[f32, f32, f32]:
+    """Hands three sorted values to red, green and blue, by the sixth of the colour wheel. The angle is in 0..6."""
+    red = high if angle < f32(1) else middle
+    red = red if angle < f32(2) else low
+    red = red if angle < f32(4) else middle
+    green = middle if angle < f32(1) else high
+    green = green if angle < f32(3) else middle
+    blue = low if angle < f32(2) else middle
+    blue = blue if angle < f32(3) else high
+    return red if angle < f32(5) else high, green if angle < f32(4) else low, blue if angle < f32(5) else middle
 
 
 @inner
@@ -72,20 +68,22 @@ def hue(planes: Array, numbers: Array) -> None:
     for i in range(len(reds)):
         r, g, b = reds[i], greens[i], blues[i]
         lesser, greater = (r if r < g else g), (g if r < g else r)
-        low, high = (b if b < lesser else lesser), (b if b > greater else greater)
-        middle = lesser if b < lesser else (greater if b > greater else b)
+        low, high = _low_and_high(r, g, b)
+        middle = greater if greater < b else b
+        middle = lesser if lesser > middle else middle
         if_blue_low, if_blue_high = (f32(1) if r < g else f32(0)), (f32(3) if r < g else f32(4))
         sector = if_blue_high if b > greater else (f32(2) if r < g else f32(5))
         sector = if_blue_low if b < lesser else sector
+        is_odd = (r < g) == ((b < lesser) | (b > greater))
         ratio = (middle - low) / (high - low)
-        angle = sector + (f32(1) - ratio if _is_odd(sector) else ratio)
-        angle = (angle if high > low else f32(0)) + turn
-        angle = angle + f32(6) if angle < f32(0) else angle
-        angle = angle - f32(6) if angle >= f32(6) else angle
-        angle = f32(0) if angle >= f32(6) else angle
-        sector = np.floor(angle)
-        ratio = f32(1) - (angle - sector) if _is_odd(sector) else angle - sector
-        reds[i], greens[i], blues[i] = _in_sector(sector, high, low + ratio * (high - low), low)
+        angle = sector + (f32(1) - ratio if is_odd else ratio)
+        reds[i], greens[i], blues[i] = angle if high > low else f32(0), low, high
+    for i in range(len(reds)):
+        angle, low, high = reds[i] + turn, greens[i], blues[i]
+        angle += f32(6) if angle < f32(0) else f32(0)
+        angle -= f32(6) if angle >= f32(6) else f32(0)
+        ratio = abs(angle - np.rint(angle * f32(0.5)) * f32(2))
+        reds[i], greens[i], blues[i] = _on_wheel(angle, high, low + ratio * (high - low), low)
 
 
 @ColorKernel
@@ -99,13 +97,15 @@ def saturation(planes: Array, numbers: Array) -> None:
         start = f32(0) if r == value else (f32(1 / 3) if g == value else f32(2 / 3))
         angle = f32(1) / (f32(6) * spread) * difference + start
         angle = angle if spread > f32(0) else f32(0)
-        angle = (angle + f32(1) if angle < f32(0) else angle) * f32(6)
-        angle = f32(0) if angle >= f32(6) else angle  # Here TensorFlow has no sector, and turns the pixel grey.
-        amount = (spread / value if value > f32(0) else f32(0)) * factor
+        reds[i], greens[i], blues[i] = angle, spread / value if value > f32(0) else f32(0), value
+    for i in range(len(reds)):
+        angle, amount, value = reds[i], greens[i] * factor, blues[i]
+        # At an angle of 6, TensorFlow has no sector, and turns the pixel grey.
+        angle = (angle + (f32(1) if angle < f32(0) else f32(0))) * f32(6)
         amount = amount if amount > f32(0) else f32(0)
         chroma = (amount if amount < f32(1) else f32(1)) * value
         middle = chroma * (f32(1) - abs(angle - np.floor(angle * f32(0.5)) * f32(2) - f32(1)))
-        r, g, b = _in_sector(np.floor(angle), chroma, middle, f32(0))
+        r, g, b = _on_wheel(angle, chroma, middle, f32(0))
         base = value - chroma
         reds[i], greens[i], blues[i] = r + base, g + base, b + base
 
@@ -205,6 +205,8 @@ def lift_shadows(planes: Array, numbers: Array) -> None:
 
 _SMALLEST_NORMAL = f32(2.0**-126)
 _BITS_OF_ROOT_OF_HALF = 0x3F3504F3
+_ROUNDER = f32(2**23 + 127)
+"""Added to a whole number, it leaves that number's float32 exponent in the lowest bits."""
 _LN_2 = np.log(2)
 
 
@@ -222,15 +224,18 @@ def power(planes: Array, numbers: Array) -> None:
             s = (mantissa - f32(1)) / (mantissa + f32(1))
             t = s * s
             series = f32(1) + t * (f32(1 / 3) + t * (f32(1 / 5) + t * f32(1 / 7)))
-            log = gamma * (f32(i32(exponent)) + s * series * f32(2 / _LN_2))
+            log = f32(i32(exponent)) + s * series * f32(2 / _LN_2)
+            log = log if value < f32(np.inf) else value
+            values[i] = f32(-np.inf) if value < _SMALLEST_NORMAL else log
+        for i in range(len(values)):
+            log = gamma * values[i]
             log = f32(-127) if log < f32(-127) else log  # These two exponents give 0 and infinity.
-            log = log if log < f32(128) else f32(128)
+            log = f32(128) if log > f32(128) else log
             whole = np.rint(log)
             x = (log - whole) * f32(_LN_2)
             tail = f32(1 / 6) + x * (f32(1 / 24) + x * (f32(1 / 120) + x * f32(1 / 720)))
-            result = (f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * tail))) * i32((i32(whole) + 127) << 23).view(f32)
-            result = result if value < f32(np.inf) else value
-            values[i] = f32(0) if value < _SMALLEST_NORMAL else result
+            power_of_two = i32(f32(whole + _ROUNDER).view(i32) << 23).view(f32)
+            values[i] = (f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * tail))) * power_of_two
 
 
 @inner

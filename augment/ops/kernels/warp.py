@@ -49,41 +49,42 @@ def _shares(position: f32) -> tuple[f32, f32]:
 
 
 @inner
-def _find_corners(xs: Array, ys: Array, height: int, width: int, corners: Array) -> tuple[int, int]:
-    """The number of each place's top left pixel, or -1 if its four are not all inside.
+def _find_corners(xs: Array, ys: Array, height: int, width: int, step: int, corners: Array) -> tuple[int, int]:
+    """Where in the source the top left of each place's four pixels is, if a pixel has `step` values.
 
-    Returns where the run that has all the others begins and ends.
+    Returns the start and end of the run in which all four are inside. A row with several such runs gets none.
     """
-    right, bottom = f32(width - 1), f32(height - 1)
+    right, bottom, count = f32(width - 1), f32(height - 1), i32(0)
     for x in range(len(xs)):
         across, down = xs[x], ys[x]
         is_inside = (across >= f32(0)) & (across < right) & (down >= f32(0)) & (down < bottom)
-        corners[x] = i32(i32(down) * i32(width) + i32(across)) if is_inside else i32(-1)
-    start, end = 0, len(xs)
+        corners[x] = i32((i32(down) * i32(width) + i32(across)) * i32(step)) if is_inside else i32(-1)
+        count = i32(count + is_inside)
+    start, end = 0, len(xs) if count else 0
     while start < end and corners[start] < 0:
         start += 1
     while start < end and corners[end - 1] < 0:
         end -= 1
-    return start, end
+    return (start, end) if end - start == count else (0, 0)
 
 
 @inner
 def _blend_floats(plane: Array, xs: Array, ys: Array, corners: Array, pairs: Array, out: Array) -> None:
     upper, lower = pairs[0], pairs[1]
     for x in range(len(out)):
-        corner = max(corners[x], 0)
-        copy_eight_bytes(upper, x, plane, corner)
-        copy_eight_bytes(lower, x, plane, corner + plane.shape[1])
+        corner = corners[x]
+        copy_eight_bytes(upper, 2 * x, plane, corner)
+        copy_eight_bytes(lower, 2 * x, plane, corner + plane.shape[1])
     for x in range(len(out)):
         (to_left, to_right), (to_top, to_bottom) = _shares(xs[x]), _shares(ys[x])
-        above = to_left * i32(upper[x]).view(f32) + to_right * i32(upper[x] >> 32).view(f32)
-        below = to_left * i32(lower[x]).view(f32) + to_right * i32(lower[x] >> 32).view(f32)
+        above = to_left * upper[2 * x] + to_right * upper[2 * x + 1]
+        below = to_left * lower[2 * x] + to_right * lower[2 * x + 1]
         out[x] = to_top * above + to_bottom * below
 
 
 @inner
-def _byte(word: i32, number: int) -> f32:
-    return f32(i32((word >> (8 * number)) & 0xFF)) * _UNIT
+def _byte(four: f32, number: int) -> f32:
+    return f32(i32((f32(four).view(i32) >> (8 * number)) & 0xFF)) * _UNIT
 
 
 @inner
@@ -91,14 +92,13 @@ def _blend_bytes(image: Array, xs: Array, ys: Array, corners: Array, pairs: Arra
     # Two pixels are six bytes. The lower pair's eight begin two early, or they could end past the picture.
     upper, lower, to_lower = pairs[0], pairs[1], 3 * image.shape[1] - 2
     for x in range(len(xs)):
-        corner = 3 * max(corners[x], 0)
-        copy_eight_bytes(upper, x, image, corner)
-        copy_eight_bytes(lower, x, image, corner + to_lower)
-    above, below = upper.view(i32), lower.view(i32)
+        corner = corners[x]
+        copy_eight_bytes(upper, 2 * x, image, corner)
+        copy_eight_bytes(lower, 2 * x, image, corner + to_lower)
     reds, greens, blues = out[0, y, at:], out[1, y, at:], out[2, y, at:]
     for x in range(len(xs)):
         (left, right), (top, bottom) = _shares(xs[x]), _shares(ys[x])
-        a, b, c, d = above[2 * x], above[2 * x + 1], below[2 * x], below[2 * x + 1]
+        a, b, c, d = upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]
         red = top * (left * _byte(a, 0) + right * _byte(a, 3)) + bottom * (left * _byte(c, 2) + right * _byte(d, 1))
         green = top * (left * _byte(a, 1) + right * _byte(b, 0)) + bottom * (left * _byte(c, 3) + right * _byte(d, 2))
         blue = top * (left * _byte(a, 2) + right * _byte(b, 1)) + bottom * (left * _byte(d, 0) + right * _byte(d, 3))
@@ -116,15 +116,14 @@ def _blend_row(
 ) -> None:
     is_packed = source.itemsize == 1
     height, width = (source.shape[0], source.shape[1]) if is_packed else (source.shape[1], source.shape[2])
-    start, end = _find_corners(xs, ys, height, width, corners)
+    start, end = _find_corners(xs, ys, height, width, 3 if is_packed else 1, corners)
     if isinstance(source[0, 0, 0], np.uint8):
         _blend_bytes(source, xs[start:end], ys[start:end], corners[start:], pairs, out, y, start)
     else:
         for c in range(len(out)):
             _blend_floats(source[c], xs[start:], ys[start:], corners[start:], pairs, out[c, y, start:end])
-    for x in range(len(xs)):
-        if corners[x] >= 0:
-            continue
+    for outside in range(len(xs) - (end - start)):
+        x = np.uint64(outside if outside < start else outside + end - start)
         across, down = xs[x], ys[x]
         if border:
             across, down = _fold(across, width, border), _fold(down, height, border)
@@ -149,7 +148,11 @@ def bilinear(
     source: Array, origin: tuple[int, int], t: Array, rows: Array, columns: Array, border: int, fill: Array, out: Array
 ) -> None:
     """`source` is float planes, or H×W×3 bytes. `rows` and `columns` are those wanted of the result, as floats."""
-    places, corners, pairs = np.empty((2, len(columns)), f32), np.empty(len(columns), i32), _room_for(len(columns))
+    places, corners, pairs = (
+        np.empty((2, len(columns)), f32),
+        np.empty(len(columns), i32),
+        np.empty((2, 2 * len(columns)), f32),
+    )
     for y in range(len(rows)):
         _trace_row(t, rows[y], columns, origin, places[0], places[1])
         _blend_row(source, places[0], places[1], border, fill, corners, pairs, out, y)
@@ -158,14 +161,9 @@ def bilinear(
 @kernel
 def bilinear_at(planes: Array, ys: Array, xs: Array, fill: Array, out: Array) -> None:
     """`ys` and `xs` say where in the source each pixel comes from."""
-    corners, pairs = np.empty(xs.shape[1], i32), _room_for(xs.shape[1])
+    corners, pairs = np.empty(xs.shape[1], i32), np.empty((2, 2 * xs.shape[1]), f32)
     for y in range(len(xs)):
         _blend_row(planes, xs[y], ys[y], 0, fill, corners, pairs, out, y)
-
-
-@inner
-def _room_for(width: int) -> Array:
-    return np.empty((2, width), np.int64)
 
 
 @kernel
