@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 8
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_FLOATS, _WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _Operation = Callable[..., Any]
 
 
@@ -55,10 +55,28 @@ def _shuffled(builder: Any, first: Any, second: Any, order: Sequence[int]) -> An
     return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(list(order)))
 
 
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, cgutils.int32_t(0))
+    return _shuffled(builder, first, first, [0] * LANES)
+
+
+@_intrinsic
+def vector_of(_: Any, value: Any) -> Any:
+    return _VECTOR(types.float32), lambda context, builder, signature, arguments: _repeated(builder, arguments[0])
+
+
+@_intrinsic
+def whole_part(_: Any, vector: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(builder.fptosi(arguments[0], _WORDS), _FLOATS)
+
+    return _VECTOR(_VECTOR), write
+
+
 @_intrinsic
 def load_vector(_: Any, values: Any, index: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, values, *arguments, _FLOATS), align=4)
+        return builder.load(_pointer(context, builder, values, arguments[0], arguments[1], _FLOATS), align=4)
 
     return _VECTOR(values, types.intp), write
 
@@ -66,7 +84,7 @@ def load_vector(_: Any, values: Any, index: Any) -> Any:
 @_intrinsic
 def store_vector(_: Any, values: Any, index: Any, vector: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, values, *arguments[:2], _FLOATS), align=4)
+        builder.store(arguments[2], _pointer(context, builder, values, arguments[0], arguments[1], _FLOATS), align=4)
 
     return types.void(values, types.intp, _VECTOR), write
 
@@ -103,23 +121,50 @@ def pack_rgb(_: Any, target: Any, target_index: Any, words: Any, index: Any) -> 
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         four = builder.load(
-            _pointer(context, builder, words, *arguments[2:], ir.VectorType(ir.IntType(8), 16)), align=4
+            _pointer(context, builder, words, arguments[2], arguments[3], ir.VectorType(ir.IntType(8), 16)), align=4
         )
         packed = _shuffled(builder, four, four, [place for place in range(16) if place % 4 < 3])
-        builder.store(packed, _pointer(context, builder, target, *arguments[:2], packed.type), align=1)
+        builder.store(packed, _pointer(context, builder, target, arguments[0], arguments[1], packed.type), align=1)
 
     return types.void(target, types.intp, words, types.intp), write
 
 
 @_intrinsic
-def copy_eight_bytes(_: Any, target: Any, target_index: Any, source: Any, source_index: Any) -> Any:
-    """Two floats, or two packed pixels and a little more. Each index counts its own array's elements."""
+def gather_pairs(_: Any, source: Any, starts: Any, index: Any, offset: Any) -> Any:
+    """Eight bytes from `offset` elements past each of `starts[index : index + LANES]`, which are 32-bit.
 
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        eight = builder.load(_pointer(context, builder, source, *arguments[2:], ir.IntType(64)), align=1)
-        builder.store(eight, _pointer(context, builder, target, *arguments[:2], ir.IntType(64)), align=1)
+    It gives a vector of the first four of each, and one of the last four: two floats, or bytes for `byte_of`.
+    """
 
-    return types.void(target, types.intp, source, types.intp), write
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def four_pairs(*lanes: int) -> Any:
+            pairs = ir.VectorType(ir.DoubleType(), 4)(None)
+            for number, lane in enumerate(lanes):
+                place = builder.add(arguments[2], cgutils.intp_t(lane))
+                start = builder.load(_pointer(context, builder, starts, arguments[1], place, cgutils.int32_t))
+                start = builder.add(builder.zext(start, cgutils.intp_t), arguments[3])
+                pair = builder.load(_pointer(context, builder, source, arguments[0], start, ir.DoubleType()), align=1)
+                pairs = builder.insert_element(pairs, pair, cgutils.int32_t(number))
+            return builder.bitcast(pairs, _FLOATS)
+
+        # In this order, no value has to cross between the halves of a register, which is slow.
+        halves = four_pairs(0, 1, 4, 5), four_pairs(2, 3, 6, 7)
+        orders = (0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15)
+        return context.make_tuple(builder, signature.return_type, [_shuffled(builder, *halves, o) for o in orders])
+
+    return types.UniTuple(_VECTOR, 2)(source, starts, types.intp, types.intp), write
+
+
+@_intrinsic
+def byte_of(_: Any, vector: Any, number: Any) -> Any:
+    """From each lane, its first, second, third or fourth byte, as a float."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.mul(builder.trunc(arguments[1], cgutils.int32_t), cgutils.int32_t(8))
+        shifted = builder.lshr(builder.bitcast(arguments[0], _WORDS), _repeated(builder, bits))
+        return builder.sitofp(builder.and_(shifted, _WORDS([0xFF] * LANES)), _FLOATS)
+
+    return _VECTOR(_VECTOR, types.intp), write
 
 
 @_intrinsic

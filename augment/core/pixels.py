@@ -67,11 +67,11 @@ def as_uint8(image: Array) -> Array:
     if image.dtype == np.uint8:
         return np.ascontiguousarray(image)
     planes = image.transpose(2, 0, 1)
-    if len(planes) != 3 or not planes.flags.c_contiguous:
+    if len(planes) != 3 or abs(planes.strides[2]) != 4 or planes.dtype != np.float32:
         levels: Array = np.fmin(np.fmax(image * np.float32(255.5), 0), 255)  # These two take NaN to 0.
         return levels.astype(np.uint8, order="C")
     out = np.empty(image.shape, np.uint8)
-    _merge(planes.reshape(3, -1), out.reshape(-1))
+    _merge(as_float(planes).reshape(3, -1), out.reshape(-1))
     return out
 
 

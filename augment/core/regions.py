@@ -1,5 +1,6 @@
 """Rectangles of pixels, which let a step paint only what a later one will show."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from augment.core.arrays import Array, Size
@@ -45,6 +46,7 @@ class Region(NamedTuple):
         return planes[:, :: self.rows.step, :: self.columns.step]
 
 
+@lru_cache(maxsize=256)
 def whole(size: Size) -> Region:
     return Region(range(size[0]), range(size[1]))
 

@@ -85,9 +85,7 @@ def gaussian_noise(
     """Add normally distributed noise to every value."""
 
     def paint(planes: Array) -> None:
-        noise = normals(*seed, planes.size).reshape(*planes.shape[1:], len(planes))
-        noise *= np.float32(stddev)
-        planes += noise.transpose(2, 0, 1)
+        filter_kernels.add_noise(planes.reshape(len(planes), -1), normals(*seed, planes.size), np.float32(stddev))
 
     return Recolor(paint)
 

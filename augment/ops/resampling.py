@@ -1,13 +1,11 @@
 """TensorFlow's resize methods. Each gives every result pixel a few source pixels (taps) and weights."""
 
 import math
-import threading
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache, cached
 
 from augment.core.arrays import Array, Size
 from augment.core.pixels import as_float, is_packed, packed_rows
@@ -17,7 +15,8 @@ from augment.ops.kernels import resize_rgb as rgb_kernels
 
 LEGACY_METHODS = ("bilinear", "nearest", "bicubic", "area")
 METHODS = (*LEGACY_METHODS, "lanczos3", "lanczos5", "gaussian", "mitchellcubic")
-_KEPT_TAP_BYTES = 16_000_000
+_LONGEST_KEPT = 1024
+"""Pixels. The taps of longer sides take much memory, and little of the time."""
 _NO_FILL = np.zeros(3, np.float32)
 
 
@@ -27,7 +26,7 @@ class Taps(NamedTuple):
     sources: Array
     """N×K numbers of source pixels, rising. K is even."""
     weights: Array
-    """N×K. Or N×1, with how far from the first of two taps towards the second the result lies. Or N×0: it is the first."""
+    """N×K. For two taps it may be N×1, the fraction of the way from the first to the second, or N×0, for the first."""
 
     def sources_of(self, wanted: range) -> range:
         return range(self.sources[min(wanted[0], wanted[-1]), 0], self.sources[max(wanted[0], wanted[-1]), -1] + 1)
@@ -100,6 +99,11 @@ def nearest(planes: Array, size: Size, legacy: bool = False) -> Array:
 
 
 def taps_for(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
+    """They may be shared, and must not be changed."""
+    return (_taps if max(old, new) > _LONGEST_KEPT else _kept_taps)(old, new, method, antialias, legacy)
+
+
+def _taps(old: int, new: int, method: str, antialias: bool, legacy: bool) -> Taps:
     if method == "nearest":
         return Taps(kernels.nearest_taps(old, new, legacy).repeat(2).reshape(new, 2), np.empty((new, 0), np.float32))
     if method == "area":
@@ -109,7 +113,9 @@ def taps_for(old: int, new: int, method: str, antialias: bool, legacy: bool) -> 
     return _filter_taps(old, new, method, antialias)
 
 
-@cached(LRUCache(_KEPT_TAP_BYTES, getsizeof=lambda taps: 2 * taps.weights.nbytes), lock=threading.Lock())
+_kept_taps = lru_cache(maxsize=1024)(_taps)
+
+
 def _filter_taps(old: int, new: int, method: str, antialias: bool) -> Taps:
     radius, curve = _FILTERS[method]
     step = np.float32(1) / (np.float32(new) / np.float32(old))

@@ -48,9 +48,16 @@ def bilinear(planes: Array, source: Region, matrix: Matrix, region: Region, bord
     if len(planes) == 3 and border == "constant" and not (t[1] or t[3] or t[6] or t[7]):
         _separable(planes, t[4] * rows + t[5] - origin[0], t[0] * columns + t[2] - origin[1], fill, out)
     else:
-        pixels = np.require(planes.transpose(1, 2, 0), requirements="CW") if is_packed(planes) else as_float(planes)
+        pixels = _as_one_block(planes) if is_packed(planes) else as_float(planes)
         kernels.bilinear(pixels, origin, t, rows, columns, kernels.BORDERS.index(border), fill, out)
     return out
+
+
+def _as_one_block(planes: Array) -> Array:
+    """Always read-only, so that the kernel is compiled only once."""
+    pixels = np.ascontiguousarray(planes.transpose(1, 2, 0))
+    pixels.flags.writeable = False
+    return pixels
 
 
 def _separable(planes: Array, ys: Array, xs: Array, fill: Array, out: Array) -> None:

@@ -16,6 +16,7 @@ from augment.pipeline.steps import Step
 
 Moves = list[tuple[Move, Size]]
 """Each move, with the size of the picture before it."""
+_SIZED = Move | Mix
 
 
 class Stage(NamedTuple):
@@ -76,7 +77,7 @@ class Plan(NamedTuple):
         for stage in self.stages:
             for effect in stage.effects:
                 yield stage, effect, size
-                size = effect.size if isinstance(effect, Move | Mix) else size
+                size = effect.size if isinstance(effect, _SIZED) else size
 
     def moves(self) -> Moves:
         """Those of the record's own picture."""

@@ -113,7 +113,8 @@ class Resample(NamedTuple):
 
     def part(self, planes: Array, source: Region, region: Region) -> Array:
         rows, columns = self._taps()
-        rows, columns = rows.part(region.rows, source.rows), columns.part(region.columns, source.columns)
+        if region != whole(self.size):
+            rows, columns = rows.part(region.rows, source.rows), columns.part(region.columns, source.columns)
         return resampling.resampled(planes, rows, columns, shrinks=self.size[0] < self.before[0])
 
     @property
@@ -122,7 +123,7 @@ class Resample(NamedTuple):
         return self.before == self.size and self.method in resampling.LEGACY_METHODS
 
     def _taps(self) -> tuple[resampling.Taps, resampling.Taps]:
-        (old_height, old_width), (height, width), *how = self
+        (old_height, old_width), (height, width), how = self.before, self.size, self[2:]
         return resampling.taps_for(old_height, height, *how), resampling.taps_for(old_width, width, *how)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Resample":

@@ -52,3 +52,13 @@ def sharpen(values: Array, box_sums: Array, factor: f32) -> None:
     for i in range(len(values)):
         smooth = (box_sums[i] + f32(4) * values[i]) * f32(1 / 13)
         values[i] = smooth + factor * (values[i] - smooth)
+
+
+@kernel
+def add_noise(planes: Array, noise: Array, deviation: f32) -> None:
+    """To C×N planes. The noise is drawn pixel by pixel, as TensorFlow stores a picture."""
+    channels = len(planes)
+    for c in range(channels):
+        values = planes[c]
+        for i in range(len(values)):
+            values[i] += noise[np.uint64(channels * i + c)] * deviation

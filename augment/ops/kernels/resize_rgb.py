@@ -114,7 +114,7 @@ def _across_first(
     line, line_of_fill = lines[0], lines[1]
     for i in range(length + 3):
         line[i] = line_of_fill[i] = fill[i % 3]
-    # The last few rows are kept, since the next row of the result has most of the same taps. The fill has the last slot.
+    # The last few rows are kept, since the next row has most of the same taps. The fill has the last slot.
     slots = row_taps.shape[1]
     recent, held = np.empty((3 * slots + 3, starts.shape[1]), f32), np.empty((1, slots), np.intp)[0]
     for slot in range(slots):
