@@ -1,94 +1,131 @@
 """The inception export beside its peers, then how it scales with workers and with records."""
 
-import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from augment import Pipeline
+from augment.core.parallel import default_workers
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
 from augment.storage.source import Source
-from benchmarks import export_peers as peers
-from benchmarks.harness import in_own_process, interleaved, jpegs, peak_megabytes, report, timed, write_source
+from benchmarks import export_peers
+from benchmarks.harness import (
+    Contender,
+    Race,
+    Target,
+    Work,
+    in_own_process,
+    jpegs,
+    peak_megabytes,
+    report,
+    run_jobs,
+    run_race,
+    timed,
+    write_source,
+)
+
+_PEERS = {
+    "tf.data": export_peers.with_tf_data,
+    "Albumentations": export_peers.with_albumentations,
+    "Codecs alone": export_peers.with_codecs_alone,
+}
+_PHOTOS, _TINY, _HUGE = 600, 5000, 48
+"""Records in one turn: enough that opening the source and writing the manifest count for little."""
 
 
-def with_augscope(
-    source: str, out: str, side: int, workers: int | None = None, shuffle: bool = False
-) -> dict[str, float]:
+def inception(side: int, **settings: object) -> dict[str, Any]:
     config = Pipeline.load("inception").to_config()
     config["steps"][1] |= {"height": side, "width": side}
-
-    def export(selection: range | None) -> None:
-        job = Job(source=Source(source), out=out, pipeline=config, selection=selection, shuffle=shuffle)
-        run_export(plan_export(job), workers=workers, overwrite=True)
-
-    export(range(peers.WARM_UP))
-    return timed(partial(export, None)) | {"memory": peak_megabytes()}
+    return config | settings
 
 
-def beside_peers(folder: Path, title: str, source: Path, records: int, side: int, rounds: int) -> float:
-    """Returns Augscope's CPU seconds an image."""
-    contenders = {
-        "Augscope": with_augscope,
-        "tf.data": peers.with_tf_data,
-        "Albumentations": peers.with_albumentations,
-        "Codecs alone": peers.with_codecs_alone,
-    }
-    runs = {name: partial(in_own_process, run, source, folder / name, side) for name, run in contenders.items()}
-    found = interleaved(runs, rounds)
-    rows = [
-        (name, 1000 * r["cpu"] / records, records / r["wall"], found["Augscope"]["cpu"] / r["cpu"])
-        for name, r in found.items()
-    ]
-    report(
-        f"{title}, {records:,} records",
-        ["", "CPU ms an image", "Images a second", "Augscope's CPU over theirs"],
-        rows,
-    )
-    return found["Augscope"]["cpu"] / records
+def export(source: str, out: str, config: dict[str, Any], workers: int | None, **options: Any) -> None:
+    job = Job(source=Source(source), out=out, pipeline=config, **options)
+    run_export(plan_export(job), workers=workers, overwrite=True)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder, photos = Path(name), jpegs(500, 375)
-        small, large = (write_source(folder / str(count), photos, count) for count in (2000, 20_000))
-        seconds = beside_peers(folder, "500×375 to 299×299", small, 2000, 299, 3)
-        size = sum(path.stat().st_size for path in (folder / "Augscope").iterdir()) / 2000
-        report("A billion such images", ["Core-hours", "Terabytes"], [(seconds * 1e9 / 3600, size * 1e9 / 1e12)])
-        beside_peers(folder, "28×28 to 28×28", write_source(folder / "tiny", jpegs(28, 28), 10_000), 10_000, 28, 1)
-        beside_peers(
-            folder,
-            "4000×3000 to 299×299",
-            write_source(folder / "huge", jpegs(4000, 3000, 8), 120),
-            120,
-            299,
-            1,
-        )
-        ours = partial(in_own_process, with_augscope)
-        found = interleaved({str(n): partial(ours, small, folder / "out", 299, n) for n in (1, 2)})
-        report(
-            "Workers",
-            ["Workers", "Images a second", "Over one worker's"],
-            [(n, 2000 / r["wall"], found["1"]["wall"] / r["wall"]) for n, r in found.items()],
-        )
-        rows = []
-        for shuffle in (False, True):
-            few, many = (ours(source, folder / "out", 299, None, shuffle) for source in (small, large))
-            rows.append(
-                (
-                    "Shuffled" if shuffle else "In order",
-                    many["wall"] / few["wall"] / 10,
-                    few["memory"],
-                    many["memory"] / few["memory"],
-                )
-            )
-        report(
-            "20,000 records against 2,000",
-            ["", "Time a record, ratio", "Peak MB at 2,000", "Peak memory, ratio"],
-            rows,
-        )
+def with_augscope(source: str, out: str, config: dict[str, Any], workers: int) -> Work:
+    return lambda _: export(source, out, config, workers)
+
+
+def time_and_memory(source: str, out: str, shuffle: bool) -> dict[str, float]:
+    run = partial(export, source, out, inception(299), None, shuffle=shuffle)
+    run(selection=range(24))
+    return timed(run) | {"memory": peak_megabytes()}
+
+
+def contenders_for(
+    folder: Path, targets: Sequence[Target], side: int, workers: int = 1, **settings: object
+) -> dict[str, Contender]:
+    """Augscope, and the peers that the targets name. All read `folder / "source"`."""
+    source, named = folder / "source", {target.peer for target in targets}
+    ours = Contender(with_augscope, [source, folder / "Augscope", inception(side, **settings), workers])
+    theirs = {name: Contender(peer, [source, folder / name, side, workers]) for name, peer in _PEERS.items()}
+    return {"Augscope": ours} | {name: peer for name, peer in theirs.items() if name in named}
+
+
+def photos(folder: Path) -> None:
+    write_source(folder / "source", jpegs(500, 375), _PHOTOS)
+    targets = [Target("Codecs alone", 0.62, aim=0.8), Target("tf.data", 1.8), Target("Albumentations", 1.8)]
+    contenders = contenders_for(folder, targets, 299)
+    turns = run_race(Race("500×375 to 299×299, one thread", contenders, targets, turns=9, calls=1, images=_PHOTOS))
+    seconds = float(np.median(turns["Augscope"]["cpu"]))
+    size = sum(path.stat().st_size for path in (folder / "Augscope").iterdir()) / _PHOTOS
+    report("A billion such images", ["Core-hours", "Terabytes"], [(seconds * 1e9 / 3600, size * 1e9 / 1e12)])
+
+
+def tiny(folder: Path) -> None:
+    write_source(folder / "source", jpegs(28, 28), _TINY)
+    targets = [Target("tf.data", 1, aim=2), Target("tf.data", 1, aim=2, clock="wall")]
+    targets += [Target("Albumentations"), Target("Codecs alone")]
+    contenders = contenders_for(folder, targets, 28)
+    run_race(Race("28×28 to 28×28, one thread", contenders, targets, turns=5, calls=1, images=_TINY))
+
+
+def tiny_all_cores(folder: Path) -> None:
+    write_source(folder / "source", jpegs(28, 28), _TINY)
+    targets = [Target("tf.data", 1, aim=2, clock="wall")]
+    contenders = contenders_for(folder, targets, 28, default_workers())
+    run_race(Race("28×28 to 28×28, all cores", contenders, targets, turns=5, calls=1, images=_TINY))
+
+
+def huge(folder: Path) -> None:
+    write_source(folder / "source", jpegs(4000, 3000, 8), _HUGE)
+    targets = [Target(name) for name in _PEERS]
+    contenders = contenders_for(folder, targets, 299)
+    run_race(Race("4000×3000 to 299×299, one thread", contenders, targets, turns=5, calls=1, images=_HUGE))
+
+
+def huge_reduced(folder: Path) -> None:
+    write_source(folder / "source", jpegs(4000, 3000, 8), _HUGE)
+    targets = [Target("tf.data", 1.3, aim=2), Target("Albumentations", 1.3, aim=2)]
+    contenders = contenders_for(folder, targets, 299, reduced_decoding=True)
+    title = "4000×3000 to 299×299, one thread, with reduced decoding for Augscope alone"
+    run_race(Race(title, contenders, targets, turns=5, calls=1, images=_HUGE))
+
+
+def all_cores(folder: Path) -> None:
+    source = write_source(folder / "source", jpegs(500, 375), _PHOTOS)
+    targets = [Target(name, clock="wall") for name in ("tf.data", "Albumentations", "Augscope, one worker")]
+    contenders = contenders_for(folder, targets, 299, default_workers())
+    contenders["Augscope, one worker"] = Contender(with_augscope, [source, folder / "one", inception(299), 1])
+    run_race(Race("500×375 to 299×299, all cores", contenders, targets, turns=5, calls=1, images=_PHOTOS))
+
+
+def records(folder: Path) -> None:
+    images, rows = jpegs(500, 375), []
+    sources = [write_source(folder / str(count), images, count) for count in (2000, 20_000)]
+    for name, shuffle in (("In order", False), ("Shuffled", True)):
+        few, many = (in_own_process(time_and_memory, source, folder / "out", shuffle) for source in sources)
+        rows.append((name, many["wall"] / few["wall"] / 10, few["memory"], many["memory"] / few["memory"]))
+    report("20,000 records against 2,000", ["", "Time a record, ratio", "Peak MB at 2,000", "Peak memory, ratio"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    jobs = photos, tiny, tiny_all_cores, huge, huge_reduced, all_cores, records
+    run_jobs({job.__name__: job for job in jobs}, __doc__)

@@ -29,8 +29,6 @@ SIDES = ("ymin", "xmin", "ymax", "xmax")
 BOX = (0.2, 0.25, 0.8, 0.7)
 _WIDTH, _HEIGHT, _OBJECTS, _VERTICES = 640, 480, 7, 24
 """As in COCO's average picture."""
-_WARM_UP_TURNS = 2
-"""Not counted: they import, compile kernels and fill caches."""
 
 
 def jpegs(width: int, height: int, count: int = 32) -> list[bytes]:
@@ -217,15 +215,18 @@ def _start(name: str, contender: Contender, calls: int, stack: ExitStack) -> Cal
 
 
 def take_turns(race: Race) -> Turns:
-    """Many short turns in long-lived processes, so that the machine's drift falls on all alike."""
+    """Many short turns in long-lived processes, so that the machine's drift falls on all alike.
+
+    One more turn comes first and is not counted: it compiles kernels and fills caches.
+    """
     with ExitStack() as stack:
         takers = {name: _start(name, contender, race.calls, stack) for name, contender in race.contenders.items()}
         costs: dict[str, list[dict[str, float]]] = {name: [] for name in takers}
-        for turn in range(_WARM_UP_TURNS + race.turns):
+        for turn in range(1 + race.turns):
             for name in reversed(takers) if turn % 2 else takers:
                 costs[name].append(takers[name](turn))
     return {
-        name: {key: np.array([cost[key] for cost in each[_WARM_UP_TURNS:]]) / race.images for key in each[0]}
+        name: {key: np.array([cost[key] for cost in each[1:]]) / race.images for key in each[0]}
         for name, each in costs.items()
     }
 

@@ -16,7 +16,7 @@ from augment.ops import OPS
 from augment.ops.declaration import Family
 from augment.pipeline.apply import paint
 from augment.pipeline.pipeline import plan_of
-from benchmarks.harness import BOX, jpegs, report
+from benchmarks.harness import BOX, jpegs, keep_freed_memory, report
 from tests.making import load_module
 
 _COPIES = 16
@@ -86,6 +86,7 @@ def milliseconds(run: Callable[[int], object]) -> float:
 def main() -> None:
     import tensorflow as tf
 
+    keep_freed_memory()
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     planes = as_float(decode(jpegs(500, 375, 1)[0]).transpose(2, 0, 1))

@@ -19,6 +19,7 @@ _JITTER = {
     "hue": [-0.1, 0.1],
 }
 _NORMALIZE = {"op": "normalize", "mean": peers.MEAN, "std": peers.STD}
+_WITH_NUMPY = "Albumentations, normalised by NumPy"
 _TURNS = 40
 
 
@@ -69,10 +70,11 @@ def crop(folder: Path) -> None:
     write_classes(folder, jpegs(500, 375, 64))
     contenders = {
         "Augscope": Contender(in_a_loader, [folder, {"steps": [*_CROP_AND_FLIP, _NORMALIZE]}, {}]),
-        "Albumentations": Contender(peers.with_albumentations, [folder, False]),
+        "Albumentations": Contender(peers.with_albumentations, [folder, False, False]),
+        _WITH_NUMPY: Contender(peers.with_albumentations, [folder, False, True]),
         "Decoding alone": Contender(peers.decoding_alone, [folder]),
     }
-    targets = [Target("Albumentations", least=0.95), Target("Decoding alone", aim=1 / 1.15)]
+    targets = [Target("Albumentations", least=0.95), Target(_WITH_NUMPY), Target("Decoding alone", aim=1 / 1.15)]
     run_race(Race("Crop, flip and normalise, 500×375 to 224×224", contenders, targets, _TURNS, calls=64, images=64))
 
 
@@ -80,9 +82,10 @@ def jitter(folder: Path) -> None:
     write_classes(folder, jpegs(500, 375, 64))
     contenders = {
         "Augscope": Contender(in_a_loader, [folder, {"steps": [*_CROP_AND_FLIP, _JITTER, _NORMALIZE]}, {}]),
-        "Albumentations": Contender(peers.with_albumentations, [folder, True]),
+        "Albumentations": Contender(peers.with_albumentations, [folder, True, False]),
+        _WITH_NUMPY: Contender(peers.with_albumentations, [folder, True, True]),
     }
-    targets = [Target("Albumentations", least=1.2, aim=1.5)]
+    targets = [Target("Albumentations", least=1.2, aim=1.5), Target(_WITH_NUMPY)]
     run_race(Race("With colour jitter, 500×375 to 224×224", contenders, targets, _TURNS, calls=64, images=64))
 
 

@@ -27,7 +27,8 @@ def decoding_alone(folder: str) -> Work:
     return lambda number: simplejpeg.decode_jpeg(files[number % len(files)].read_bytes())
 
 
-def with_albumentations(folder: str, jitters: bool) -> Work:
+def with_albumentations(folder: str, jitters: bool, normalizes_in_numpy: bool) -> Work:
+    """Its Normalize is slower than a few lines of NumPy, which are no longer the library's own form."""
     os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
     import albumentations as album
     import cv2
@@ -35,10 +36,22 @@ def with_albumentations(folder: str, jitters: bool) -> Work:
     cv2.setNumThreads(0)
     decoded = decoding_alone(folder)  # With Augscope's decoder, which is a little faster than OpenCV's.
     jitter = [album.ColorJitter(0.4, 0.4, 0.4, 0.1, p=1)] if jitters else []
-    transform = album.Compose(
-        [album.RandomResizedCrop((224, 224)), album.HorizontalFlip(), *jitter, album.Normalize(MEAN, STD)]
-    )
-    return lambda number: np.ascontiguousarray(transform(image=decoded(number))["image"].transpose(2, 0, 1))
+    steps = [album.RandomResizedCrop((224, 224)), album.HorizontalFlip(), *jitter]
+    if not normalizes_in_numpy:
+        whole = album.Compose([*steps, album.Normalize(MEAN, STD)])
+        return lambda number: np.ascontiguousarray(whole(image=decoded(number))["image"].transpose(2, 0, 1))
+
+    on_bytes = album.Compose(steps)
+    mean, std = (255 * np.float32(values)[:, None, None] for values in (MEAN, STD))
+    gain = 1 / std
+
+    def sample(number: int) -> Any:
+        planes = np.array(cv2.split(on_bytes(image=decoded(number))["image"]), np.float32)
+        planes -= mean
+        planes *= gain
+        return planes
+
+    return sample
 
 
 def with_torchvision(folder: str) -> Work:
