@@ -16,6 +16,7 @@ from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read
 from tfrecord_io.shards import find_shards
 
 _INDEX_STEP = 2048  # Records indexed per turn of the lock, so that a count never holds up a reader.
+_UNPACKED_CHUNK_BYTES = 1 << 18
 
 
 class RecordFile:
@@ -122,6 +123,24 @@ class RecordFile:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _lock=threading.Lock())
+
+
+def unpacked_chunks(file: RecordFile) -> Iterator[bytes]:
+    """What a compressed file holds, as far as that can be read."""
+    with file._reading() as read:
+        offset = 0
+        while chunk := read(offset, _UNPACKED_CHUNK_BYTES):
+            offset += len(chunk)
+            yield chunk
+
+
+def read_from_copy(file: RecordFile, path: os.PathLike[str]) -> RecordFile:
+    """The same records, from a file of its `unpacked_chunks`. What is indexed need not be indexed again."""
+    twin = RecordFile(file.name, partial(FileIO, path))
+    with file._lock:
+        twin._offsets, twin._fully_indexed = file._offsets[:], file._fully_indexed
+    twin.compression = "none"  # Whatever the first bytes of a damaged one look like.
+    return twin
 
 
 def _read_at(stream: IO[bytes], offset: int, size: int) -> bytes:

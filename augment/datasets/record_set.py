@@ -33,6 +33,8 @@ Numbers = range | Array
 """Of records, in order."""
 FIRST = Address(0, 0)
 _RECORDS_SEEN = 256
+_JUMPS_OF_A_SHUFFLE = 8
+"""A program that has gone back so often is taken to be shuffling, and not to be looking at a few records."""
 
 
 class NoSuchRecordError(AugscopeError, IndexError):
@@ -48,6 +50,8 @@ class RecordSet:
     edits: Mapping[Address, Callable[[Record], Record]] = field(default_factory=dict, repr=False)
     known_starts: list[int] = field(default_factory=lambda: [0], repr=False)
     _split_starts: dict[int, int] = field(default_factory=dict, repr=False)
+    _last_asked: Address = field(default=FIRST, repr=False)
+    _jumps_back: int = field(default=0, repr=False)
 
     @property
     def parts(self) -> Sequence[Part]:
@@ -93,7 +97,12 @@ class RecordSet:
         return self.starts()[-1]
 
     def __getitem__(self, number: SupportsIndex) -> Sample:
-        return self.sample(self.address(operator.index(number)))
+        address = self.address(operator.index(number))
+        self._jumps_back += address < self._last_asked
+        self._last_asked = address
+        if self._jumps_back >= _JUMPS_OF_A_SHUFFLE:
+            self.parts[address.part].expect_random_access()
+        return self.sample(address)
 
     def __iter__(self) -> Iterator[Sample]:
         for address, load in self.scan():

@@ -76,7 +76,10 @@ class Part(ABC):
         return _USUAL_PHOTO_BYTES
 
     def prepare_random_access(self) -> None:  # noqa: B027 - most parts need nothing
-        """Called before records are read out of order."""
+        """Called before records are read out of order, by a job that is to fail if the disk has no room for that."""
+
+    def expect_random_access(self) -> None:  # noqa: B027 - likewise
+        """Called before each read of a program that shuffles. It prepares only where there is room to spare."""
 
 
 SomePart = TypeVar("SomePart", bound=Part)
