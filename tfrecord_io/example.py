@@ -18,6 +18,7 @@ Values = NDArray[Any]
 _DTYPES = {"bytes": object, "float": np.float32, "int64": np.int64}
 # Tuples, since a union would be built anew for each feature that is written.
 _SCALARS, _SEQUENCES, _STRINGS = (bytes, str, int, float), (list, tuple), (bytes, str)
+_KIND_OF_TYPE: dict[type, Kind] = {bytes: "bytes", float: "float", int: "int64"}
 _KINDS: dict[str, Kind] = {"b": "int64", "i": "int64", "u": "int64", "f": "float", "O": "bytes"}
 
 
@@ -40,8 +41,8 @@ class Example(MutableMapping[str, Values]):
     @classmethod
     def parse(cls, record: bytes) -> Self:
         """Raises `TFRecordError` for bytes that are neither kind of message."""
-        example = cls()
-        message = example._message
+        example = cls.__new__(cls)
+        message = example._message = SequenceExampleMessage()
         try:
             message.MergeFromString(record)
         except DecodeError:
@@ -55,12 +56,14 @@ class Example(MutableMapping[str, Values]):
 
     def serialize(self) -> bytes:
         """The same features always give the same bytes."""
-        return bytes(self._message.SerializeToString(deterministic=True))
+        record: bytes = self._message.SerializeToString(deterministic=True)
+        return record
 
     def copy(self) -> Self:
         """Shares nothing with this one."""
-        twin = type(self)()
-        twin._message.MergeFrom(self._message)
+        twin = object.__new__(type(self))
+        twin._message = SequenceExampleMessage()
+        twin._message.CopyFrom(self._message)
         twin._features = twin._message.context.feature
         return twin
 
@@ -119,6 +122,22 @@ class Example(MutableMapping[str, Values]):
         return f"<Example {', '.join([*self, *self.lists])}>"
 
 
+def listed(example: Example, key: str | None) -> list[Any]:
+    """A feature's values, or none if it is absent. For a few values, this is much quicker than an array."""
+    if key is None or key not in example._features:
+        return []
+    feature = example._features[key]
+    return getattr(feature, kind).value[:] if (kind := feature.WhichOneof("kind")) else []
+
+
+def overwrite(example: Example, key: str, kind: Kind, values: list[Any]) -> bool:
+    """Gives new values to a feature that has this kind already, and says whether it has."""
+    if key not in example._features or (feature := example._features[key]).WhichOneof("kind") != kind:
+        return False
+    getattr(feature, kind).value[:] = values
+    return True
+
+
 def kind_of(values: Values) -> Kind:
     return _KINDS[values.dtype.kind]
 
@@ -132,20 +151,22 @@ def _read(feature: Any) -> Values:
 
 
 def _write(feature: Any, values: Any) -> None:
-    kind: Kind
+    kind, values = (plain, [values]) if (plain := _KIND_OF_TYPE.get(type(values))) else _typed(values)
+    feature.Clear()
+    if values:
+        getattr(feature, kind).value.extend(values)
+    else:
+        getattr(feature, kind).SetInParent()
+
+
+def _typed(values: Any) -> tuple[Kind, list[Any]]:
     if isinstance(values, _SCALARS):
         values = [values]
-    if isinstance(values, _SEQUENCES) and values and isinstance(values[0], _STRINGS):
-        kind = "bytes"
-    elif isinstance(values, list) and len(values) == 1 and type(values[0]) is int:
-        kind = "int64"
-    else:
+    if isinstance(values, list) and len(values) == 1 and type(values[0]) is int:
+        return "int64", values
+    if not (isinstance(values, _SEQUENCES) and values and isinstance(values[0], _STRINGS)):
         array = np.asarray(values).ravel()
-        kind = _KINDS.get(array.dtype.kind, "bytes")
         values = (array.astype(np.int64) if array.dtype.kind == "b" else array).tolist()
-    if kind == "bytes":
-        values = [value.encode(errors="surrogateescape") if isinstance(value, str) else value for value in values]
-    feature.Clear()
-    holder = getattr(feature, kind)
-    holder.SetInParent()
-    holder.value.extend(values)
+        if (kind := _KINDS.get(array.dtype.kind, "bytes")) != "bytes":
+            return kind, values
+    return "bytes", [value.encode(errors="surrogateescape") if isinstance(value, str) else value for value in values]

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 
 import google_crc32c
 import numpy as np
@@ -32,7 +32,6 @@ def frame(data: bytes) -> bytes:
     return b"".join((length, FOOTER.pack(checksum(length)), data, FOOTER.pack(checksum(data))))
 
 
-@lru_cache(maxsize=8)  # Each header is read twice: to find its record, and to read it.
 def stated_length(header: bytes) -> int | None:
     """The length in a header, or None if the header is short or fails its checksum."""
     if len(header) < HEADER.size:
@@ -59,6 +58,21 @@ def read_frame(read: ReadAt, offset: int) -> bytes | Damage:
     if FOOTER.unpack(footer)[0] != checksum(data):
         return Damage("checksum", "its data does not match its checksum")
     return data
+
+
+def read_frames(read: ReadAt, offset: int) -> Iterator[bytes | Damage]:
+    """Every record from this offset on. While all is well, each takes one read, which brings the next header too."""
+    header, longest = read(offset, HEADER.size), min(_BELIEVED_BYTES, RECORD_BYTES.value)
+    while (length := stated_length(header)) is not None and length <= longest:
+        rest = read(offset + HEADER.size, length + FOOTER.size + HEADER.size)
+        data, end = rest[:length], length + FOOTER.size
+        if rest[length:end] != FOOTER.pack(checksum(data)):
+            break
+        offset, header = offset + HEADER.size + end, rest[end:]
+        del rest
+        yield data
+    for start in frame_offsets(read, offset):
+        yield read_frame(read, start)
 
 
 def frame_offsets(read: ReadAt, offset: int = 0) -> Iterator[int]:

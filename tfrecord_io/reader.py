@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from tfrecord_io.compression import Compression, Inflated, detect_compression
 from tfrecord_io.errors import Damage, DamagedRecordError, TFRecordError
-from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read_frame
+from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read_frame, read_frames
 from tfrecord_io.shards import find_shards
 
 _INDEX_STEP = 2048  # Records indexed per turn of the lock, so that a count never holds up a reader.
@@ -91,8 +91,7 @@ class RecordFile:
         if start and not self.has(start):
             return
         with self._reading() as read:
-            for position, offset in enumerate(frame_offsets(read, start and self._offsets[start]), start):
-                record = read_frame(read, offset)
+            for position, record in enumerate(read_frames(read, start and self._offsets[start]), start):
                 yield (DamagedRecordError(self.name, position, *record) if isinstance(record, Damage) else record)
 
     def _index(self, count: int) -> None:
@@ -114,6 +113,10 @@ class RecordFile:
                 yield inflated.read_at if inflated else partial(_read_at, stream)
             except TFRecordError as error:
                 raise TFRecordError(f"{self.name}: {error}") from None
+            except GeneratorExit:  # A scan that is left early may be taken up again further on.
+                if inflated:
+                    inflated.park()
+                raise
         if inflated:
             inflated.park()
             self._stream_damage = self._stream_damage or inflated.damage

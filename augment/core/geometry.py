@@ -55,9 +55,11 @@ def move_boxes(tracked: Array, matrix: Matrix, before: Size, after: Size, min_vi
 
 def track(boxes: Array, min_visible: float) -> Array:
     """Source boxes, cut to the picture. Those with no area (inverted, NaN, outside) are left out."""
-    tracked = np.ones((len(boxes), 6))
-    tracked[:, :4], tracked[:, ORIGIN] = boxes, np.arange(len(boxes))
-    return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible) if len(boxes) else tracked
+    tracked = np.empty((len(boxes), 6))
+    if not len(boxes):
+        return tracked
+    tracked[:, :4], tracked[:, VISIBLE], tracked[:, ORIGIN] = boxes, 1.0, np.arange(len(boxes))
+    return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible)
 
 
 def move_points(points: Array, matrix: Matrix, before: Size, after: Size) -> Array:

@@ -229,6 +229,11 @@ def _holding(values: dict[str, Any], changes: dict[str, Any]) -> Sample:
 _DEFAULTS = vars(Sample(blank((0, 0, 0))))
 
 
+def has_instance_masks(sample: Sample) -> bool:
+    """It draws none to find out."""
+    return vars(sample)["instance_masks"] is not None
+
+
 def objects_of(sample: Sample) -> Objects:
     """Keypoints of the whole picture, K×3, belong to no object."""
     masks, keypoints = vars(sample)["instance_masks"], sample.keypoints

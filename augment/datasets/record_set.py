@@ -129,6 +129,8 @@ class RecordSet:
         """Reads headers only, and no further than it must."""
         place = number + len(self) if number < 0 else number
         part = bisect.bisect_right(self.known_starts, place) - 1
+        if 0 <= part < len(self.known_starts) - 1:
+            return Address(part, place - self.known_starts[part])
         while 0 <= part < len(self.parts):
             position = place - self.starts(part)[part]
             if (part + 1 < len(self.known_starts) and place < self.known_starts[part + 1]) or self.parts[part].has(

@@ -1,8 +1,9 @@
 """From one source record to its encoded copies."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,25 +19,42 @@ from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
 from augment.formats.record import Record, Stamp, labels_of
 from augment.formats.writer import BOX_CUT, BOX_DROPPED, ORIGINAL, Copy, Frame, Item, Writer
-from augment.ops.effects import Mix, Swap
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
-from augment.pipeline.labels import vector_of
+from augment.pipeline.labels import class_changes, vector_of
 from augment.pipeline.pipeline import Pipeline, loaded_plan
 from augment.pipeline.plan import Plan
 from augment.pipeline.planner import for_frame
 from augment.pipeline.refitting import had_an_outline
 
+_SMALL_VALUES = 128 * 128 * 3
+
+
+class Work(NamedTuple):
+    """One record, and the copies to make of it."""
+
+    address: Address
+    load: Loader
+    copies: list[int]
+    first_slot: int
+
 
 @dataclass(slots=True)
 class Encoded:
-    """The copies of one record, and what was learnt of it."""
+    """The copies of some records, and what was learnt of them."""
 
     items: list[Item] = field(default_factory=list)
     classes: Names = field(default_factory=dict)
     box_classes: Names = field(default_factory=dict)
-    warnings: Counter[str] = field(default_factory=Counter)
-    error: RecordError | None = None
+    warnings: list[str] = field(default_factory=list)
+    errors: list[RecordError] = field(default_factory=list)
+
+    def add(self, other: "Encoded") -> None:
+        self.items += other.items
+        self.classes |= other.classes
+        self.box_classes |= other.box_classes
+        self.warnings += other.warnings
+        self.errors += other.errors
 
 
 @dataclass(frozen=True)
@@ -48,46 +66,71 @@ class CopyEncoder:
     gives_vectors: bool = False
     """The export mixes labels, so each record gets a label vector, also in a split that is not mixed."""
 
-    def encode(self, address: Address, load: Loader, copies: list[int], first_slot: int) -> Encoded:
-        try:
-            return self._encode(address, load(), copies, first_slot)
-        except AugscopeError as error:
-            cause = error if isinstance(error, RecordError) else RecordError(str(error), "step")
-            return Encoded(error=cause.at(*self.dataset.place(address)))
+    def encode(self, batch: Sequence[Work]) -> Encoded:
+        """Small pictures go through each stage together, which keeps that stage's code in the processor's caches."""
+        results = [Encoded() for _ in batch]
+        running = {number: self._stages(work, results[number]) for number, work in enumerate(batch)}
+        while running:
+            for number, stages in list(running.items()):
+                try:
+                    for may_wait in stages:
+                        if may_wait:
+                            break
+                    else:
+                        del running[number]
+                except AugscopeError as error:
+                    cause = error if isinstance(error, RecordError) else RecordError(str(error), "step")
+                    results[number] = Encoded(errors=[cause.at(*self.dataset.place(batch[number].address))])
+                    del running[number]
+        for result in results[1:]:
+            results[0].add(result)
+        return results[0]
 
-    def _encode(self, address: Address, record: Record, copies: list[int], first_slot: int) -> Encoded:
+    def _stages(self, work: Work, encoded: Encoded) -> Iterator[bool]:
+        """Fills `encoded`. After each stage, it says whether it holds so little that it may wait for other records."""
+        address, load, copies, first_slot = work
+        record, index, pipeline = load(), self.dataset.index(address), self.pipeline
         if reason := record.missing_annotations():
             raise RecordError(reason, "bad_annotation")
-        index, pipeline, encoded = self.dataset.index(address), self.pipeline, Encoded()
         samples: list[Sample] = []
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
             samples = [self.dataset.decode(frame, address, index) for frame in record.frames()]
+        is_small = len(samples) == 1 and samples[0].image.size <= _SMALL_VALUES
+        yield is_small
         self._note_classes(record, samples, encoded)
-        margins = Margins(farthest=self.dataset.contents.farthest_box)
-        warnings = list(filter(None, (_box_warning(sample, margins) for sample in samples))) if pipeline else []
-        if warnings and 0 in copies:  # A record's copies may come in several batches, and one counts them.
-            encoded.warnings.update(warnings)
+        for sample in samples if pipeline else ():
+            # A record's copies may come in several batches, and one counts its warning.
+            if (warning := _box_warning(sample, self._margins)) and 0 in copies:
+                encoded.warnings.append(warning)
         for slot, wanted in enumerate(copies, first_slot):
             number, partners = wanted if pipeline else ORIGINAL, list[Plan]()
             if pipeline and number != ORIGINAL:
                 plan = loaded_plan(pipeline, samples[0], number)
-                encoded.warnings.update(clause(caution.message) for caution in annotation_cautions(plan, samples[0]))
+                is_small = is_small and plan.end.height * plan.end.width * plan.end.channels <= _SMALL_VALUES
+                yield is_small
+                for caution in annotation_cautions(plan, samples[0]):
+                    encoded.warnings.append(clause(caution.message))
                 frames, partners = _augmented(plan, samples), plan.sources()[1:]
+                yield is_small
             else:
                 frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
             stamp, vector = self._stamp(record, index, number, partners), self._label_vector(record, frames)
             item = self.writer.encode(Copy(record, number, frames, stamp, self.split, slot, vector))
             encoded.items.append(item)
             if item.warnings:
-                encoded.warnings.update(dict.fromkeys(item.warnings, 1))
-        return encoded
+                encoded.warnings += dict.fromkeys(item.warnings)
+            yield is_small
+
+    @cached_property
+    def _margins(self) -> Margins:
+        return Margins(farthest=self.dataset.contents.farthest_box)
 
     def _stamp(self, record: Record, index: int, number: int, partners: list[Plan]) -> Stamp:
         """Without a pipeline, a record of an export stays the copy that it was."""
         earlier = record.stamp()
         if earlier and not self.pipeline:
             return earlier
-        indices = tuple(partner.source.index for partner in partners)
+        indices = tuple(partner.source.index for partner in partners) if partners else ()
         if earlier:
             return Stamp(index, number, earlier.first_index, indices or earlier.partners)
         return Stamp(index, number, None, indices)
@@ -115,19 +158,21 @@ def _augmented(first: Plan, samples: Sequence[Sample]) -> list[Frame]:
 
 
 def _frame(plan: Plan, sample: Sample) -> Frame:
-    sources, pool = plan.sources(), plan.pool
-    kept = np.zeros(sum(len(own.source.boxes) for own in sources), bool)
+    changes, pool, count = class_changes(plan), plan.pool, len(plan.source.boxes)
+    partners: list[Record] = []
+    for own in plan.sources()[1:] if changes else ():
+        count += len(own.source.boxes)
+        partners += [pool.record(own.place)] if isinstance(pool, RecordPool) else []
+    kept = np.zeros(count, bool)
     kept[plan.kept] = True
-    partners = [pool.record(own.place) for own in sources[1:]] if isinstance(pool, RecordPool) else []
-    has_new_classes = any(isinstance(effect, Swap | Mix) for _, effect, _ in plan.effects())
-    return Frame(apply(plan, sample), kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, has_new_classes)
+    return Frame(apply(plan, sample), kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, bool(changes))
 
 
 def _box_warning(sample: Sample, margins: Margins) -> str | None:
     faults = {kind for box in sample.boxes.tolist() for kind in faults_of_box(box, margins)}
+    if not faults:
+        return None
     if "box_in_pixels" in faults:
         remedy = RunCommand("To mend them", "repair", "scale-boxes")
         raise RecordError("its boxes are in pixels.", "box_in_pixels", remedies=(remedy,))
-    if faults - {"box_out_of_range"}:
-        return BOX_DROPPED
-    return BOX_CUT if faults else None
+    return BOX_DROPPED if faults - {"box_out_of_range"} else BOX_CUT

@@ -21,7 +21,7 @@ from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
 from augment.export.changes import list_changes
-from augment.export.copies import CopyEncoder
+from augment.export.copies import CopyEncoder, Work
 from augment.export.job import Job
 from augment.export.layout import Output, holds_copies, plan_outputs
 from augment.export.mixing import (
@@ -296,10 +296,10 @@ def _cost(job: Job, encoder: CopyEncoder, addresses: list[Address], output: Outp
     copies = list(range(output.first_copy, min(output.copies, 3)))
     for address in addresses:
         start = time.perf_counter()
-        encoded = encoder.encode(address, partial(encoder.dataset.record, address), copies, 0)
+        encoded = encoder.encode([Work(address, partial(encoder.dataset.record, address), copies, 0)])
         durations.append((time.perf_counter() - start) / len(copies))
         records += encoded.items
-        errors += [encoded.error] if encoded.error else []
+        errors += encoded.errors
         if sum(item.size for item in records) > _MOST_BYTES_TRIED:
             break
     if errors and not records and not job.skip_bad:

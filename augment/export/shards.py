@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import islice
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 from augment.core.errors import JobError, RecordError, explain
-from augment.core.parallel import ordered_map
+from augment.core.parallel import batches, ordered_map
 from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot, SourceChangedError
-from augment.export.copies import Encoded
+from augment.export.copies import Encoded, Work
 from augment.export.mixing import pool_of
 from augment.export.plan import Task, encoder_for
 from augment.export.staging import working_folder
@@ -31,13 +31,6 @@ Receipt = dict[str, Any]
 """What went into a shard. It is stored beside it until the manifest takes over."""
 _BATCH_BYTES, _MOST_BYTES_AT_ONCE = 1 << 19, 1 << 24
 _FARTHEST_SKIP, _UPLOADS_AT_ONCE = 16, 8
-
-
-class _Work(NamedTuple):
-    address: Address
-    load: Loader
-    copies: list[int]
-    first_slot: int
 
 
 def receipt_name(shard: str) -> str:
@@ -75,31 +68,29 @@ def write_shard(
     count, loose_bytes, skipped, warnings = 0, 0, [], Counter[str]()
     classes, box_classes = Names(), Names()
 
-    def encode(work: _Work) -> tuple[int, Encoded]:
-        encoded = encoder.encode(*work)
+    def encode(batch: list[Work]) -> tuple[int, Encoded]:
+        encoded = encoder.encode(batch)
         for item in encoded.items:  # In the worker's thread, so that a bucket gets several files at a time.
             for name, data in item.files.items():
                 folder.put(name, data)
-        return len(work.copies), encoded
+        return sum(len(work.copies) for work in batch), encoded
 
     batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
     waits_for_the_network = task.writer.has_loose_files and is_url(job.out)
     workers = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
-    in_order = ordered_map(encode, _work(task, dataset), workers, batch)
+    in_order = ordered_map(encode, batches(_work(task, dataset), batch), workers)
     with folder.writing(task.name) as stream, closing(in_order):
         hashing = Hashing(stream)
         with task.writer.open_shard(cast(IO[bytes], hashing)) as append:
             for wanted, encoded in in_order:
-                if encoded.error:
-                    skipped.append(_skipped(encoded.error, job.skip_bad))
+                skipped += [_skipped(error, job.skip_bad) for error in encoded.errors]
                 for item in encoded.items:
                     append(item.content)
                     loose_bytes += sum(map(len, item.files.values())) if item.files else 0
                 count += len(encoded.items)
                 classes |= encoded.classes
                 box_classes |= encoded.box_classes
-                if encoded.warnings:
-                    warnings += encoded.warnings
+                warnings.update(encoded.warnings)
                 advance(wanted)
         snapshot.glance()
         receipt = {"name": task.name, "records": count, "bytes": hashing.size, "sha256": hashing.digest.hexdigest()}
@@ -115,7 +106,7 @@ def _skipped(error: RecordError, skip_bad: bool) -> dict[str, Any]:
     return {"file": error.file, "record": error.record, "message": error.reason}
 
 
-def _work(task: Task, dataset: RecordSet) -> Iterator[_Work]:
+def _work(task: Task, dataset: RecordSet) -> Iterator[Work]:
     """Streams the source where the records follow one another, and jumps where they do not."""
     scan: Iterator[tuple[Address, Loader]] = iter(())
     previous, slot = -_FARTHEST_SKIP - 1, task.output.start + task.slots.start
@@ -132,5 +123,5 @@ def _work(task: Task, dataset: RecordSet) -> Iterator[_Work]:
             if found is None or found[0] != address:
                 raise SourceChangedError(f"{dataset.place(address)[0]} has changed since the source was opened.")
             previous, load = number, found[1]
-        yield _Work(address, load, copies, slot)
+        yield Work(address, load, copies, slot)
         slot += len(copies)

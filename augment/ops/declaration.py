@@ -176,12 +176,14 @@ class Op:
         for name in self._colours:
             if isinstance(values[name], tuple):
                 canvas.require_channels(3)
-        context: dict[str, Any] = {"canvas": canvas} if self.wants_canvas else {}
-        if self.partners:
-            context["partners"] = partners
+        arguments = values.copy()
+        if self.wants_canvas:
+            arguments["canvas"] = canvas
         if self.wants_seed:
-            context["seed"] = seed
-        result = self.function(**context, **values)
+            arguments["seed"] = seed
+        if self.partners:
+            arguments["partners"] = partners
+        result = self.function(**arguments)
         return result if type(result) is tuple else (result,)
 
     def new_step(self) -> Entry:

@@ -1,6 +1,6 @@
 """Making a plan: drawing each step's values and partners, and following the boxes through its effects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,37 +39,43 @@ class Planner(NamedTuple):
         return plan
 
     def _plan_steps(self, steps: tuple[Step, ...], plan: Plan) -> None:
+        stages = plan.stages
         for step in steps:
             if not step.enabled:
                 continue
-            canvas, draw = plan.end, (plan.key, salt(step.id, "branches"))
-            if not _runs(step, plan):
-                plan.stages.append(Stage(step, {}, (), canvas, canvas, ran=False))
+            canvas = stages[-1].after if stages else plan.start
+            is_certain = step.p == 1 and not any(step.rules)
+            if not (is_certain or _runs(step, plan)):
+                stages.append(Stage(step, {}, (), canvas, canvas, False))
             elif isinstance(step, OpStep):
-                self._plan_op(step, plan)
+                self._plan_op(step, plan, canvas)
             elif isinstance(step, ChoiceStep):
+                draw = plan.key, salt(step.id, "branches")
                 branch = _weighted(step, draw) if step.thresholds else below(*draw, len(step.branches))
-                plan.stages.append(Stage(step, {"branch": branch + 1}, (), canvas, canvas))
+                stages.append(Stage(step, {"branch": branch + 1}, (), canvas, canvas))
                 self._plan_steps(step.branches[branch], plan)
             elif isinstance(step, OrderStep):
-                order = shuffled_places(draw, len(step.branches)).tolist()
-                plan.stages.append(Stage(step, {"order": [branch + 1 for branch in order]}, (), canvas, canvas))
+                order = shuffled_places((plan.key, salt(step.id, "branches")), len(step.branches)).tolist()
+                stages.append(Stage(step, {"order": [branch + 1 for branch in order]}, (), canvas, canvas))
                 self._plan_steps(tuple(inner for branch in order for inner in step.branches[branch]), plan)
             else:
-                plan.stages.append(Stage(step, step.values, (), canvas, canvas))
+                stages.append(Stage(step, step.values, (), canvas, canvas))
                 self._plan_steps(step.inner[0], plan)
 
-    def _plan_op(self, step: OpStep, plan: Plan) -> None:
-        values, canvas = dict(step.values), plan.end
+    def _plan_op(self, step: OpStep, plan: Plan, canvas: Canvas) -> None:
+        key, declared, values = plan.key, step.declared, step.values.copy()
         for name, value in step.drawn.items():
-            values[name] = _draw(value, plan.key, salt(step.id, name))
-        partners = tuple(self._partner(step, slot, plan) for slot in range(step.declared.partners))
+            values[name] = _draw(value, key, salt(step.id, name))
+        partners: tuple[Plan, ...] = ()
+        canvases: Sequence[Canvas] = ()
+        if declared.partners:
+            partners = tuple(self._partner(step, slot, plan) for slot in range(declared.partners))
+            canvases = [partner.end for partner in partners]
         try:
-            seed = plan.key, salt(step.id, "seed")
-            effects = step.declared.effects(canvas, seed, values, [partner.end for partner in partners])
+            effects = declared.effects(canvas, (key, salt(step.id, "seed")), values, canvases)
             if step.rules.swap_classes:
                 effects += (Swap(step.rules.swap_classes),)
-            add_stage(plan, Stage(step, values, effects, canvas, canvas, partners=partners if effects else ()))
+            add_stage(plan, Stage(step, values, effects, canvas, canvas, True, partners if effects else ()))
         except RecordError:
             raise
         except AugscopeError as error:
@@ -134,7 +140,7 @@ def for_frame(plan: Plan, frame: Sample) -> Plan:
 def _runs(step: Step, plan: Plan) -> bool:
     if any(step.rules) and not _suits_its_classes(step, plan):
         return False
-    return step.p == 1 or bool(uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < np.float32(step.p))
+    return step.p == 1 or uniform(plan.key, salt(step.id, "p"), 0.0, 1.0) < _in_float32(step.p)
 
 
 def _suits_its_classes(step: Step, plan: Plan) -> bool:
@@ -155,6 +161,10 @@ def _suits_its_classes(step: Step, plan: Plan) -> bool:
     return (has_wanted or not only) and not has_barred
 
 
+def _in_float32(value: float) -> float:
+    return float(np.float32(value))
+
+
 def _weighted(step: ChoiceStep, draw: tuple[int, int]) -> int:
     unit = uniform(*draw, 0.0, 1.0)
     return sum(unit >= threshold for threshold in step.thresholds)
@@ -163,7 +173,7 @@ def _weighted(step: ChoiceStep, draw: tuple[int, int]) -> int:
 def _draw(value: Between | Choice, key: int, salted: int) -> Any:
     if isinstance(value, Choice):
         option = value.options[below(key, salted, len(value.options))]
-        return float(np.float32(option)) if isinstance(option, float) else option
+        return _in_float32(option) if isinstance(option, float) else option
     if isinstance(value.low, int):
         return value.low + below(key, salted, int(value.high - value.low + 1))
     return uniform(key, salted, value.low, value.high)

@@ -3,48 +3,51 @@
 import numpy as np
 
 from augment.core import limits
-from augment.core.arrays import Array, Size
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.geometry import ORIGIN, move_boxes, overlaps
 from augment.core.sample import objects_of
 from augment.ops.declaration import Canvas
-from augment.ops.effects import Bend, Effect, KeepBoxes, Mix, Move, Refit
+from augment.ops.effects import Bend, Effect, KeepBoxes, Mix, Move, Recolor, Refit
 from augment.pipeline.covering import uncovered_boxes
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.refitting import cut_out, fitted_to_ellipses, fitted_to_outlines
 
+_HARMLESS_PIXELS = 1 << 20
+
 
 def add_stage(plan: Plan, stage: Stage) -> None:
     """Appends it, with the canvas that its effects leave. A mix or a refit is its step's only effect."""
-    match stage.effects:
-        case (Mix() as mix,):
-            _add_mix(plan, stage, mix)
-        case (Refit(shape),):
-            _append(plan, stage, fitted_to_ellipses(plan) if shape == "ellipse" else fitted_to_outlines(plan))
-        case effects:
-            plan.stages.append(stage._replace(after=_after(stage.before, effects, plan.settings.min_visible)))
+    step, values, effects, before, _, ran, partners = stage
+    only = effects[0] if len(effects) == 1 else None
+    if isinstance(only, Recolor):
+        plan.stages.append(stage)
+    elif isinstance(only, Mix):
+        _add_mix(plan, stage, only)
+    elif isinstance(only, Refit):
+        _append(plan, stage, fitted_to_ellipses(plan) if only.shape == "ellipse" else fitted_to_outlines(plan))
+    else:
+        after = _after(before, effects, plan.settings.min_visible)
+        plan.stages.append(Stage(step, values, effects, before, after, ran, partners))
 
 
 def _append(plan: Plan, stage: Stage, boxes: Array) -> None:
     plan.stages.append(stage._replace(after=stage.after._replace(boxes=boxes)))
 
 
-def _require_room(size: Size, canvas: Canvas) -> None:
-    if size[0] * size[1] > max(canvas.height * canvas.width, 1 << 20):
-        limits.OUTPUT_PIXELS.check(size[0] * size[1], "the result")
-
-
 def _after(canvas: Canvas, effects: tuple[Effect, ...], min_visible: float) -> Canvas:
     for effect in effects:
-        boxes = canvas.boxes
+        height, width, channels, boxes = canvas
         if isinstance(effect, Move):
-            _require_room(effect.size, canvas)
+            size = effect.size
+            if (area := size[0] * size[1]) > _HARMLESS_PIXELS and area > height * width:
+                limits.OUTPUT_PIXELS.check(area, "the result")
             if len(boxes):
                 boxes = effect.boxes(boxes) if isinstance(effect, Bend) else boxes
-                boxes = move_boxes(boxes, effect.matrix, canvas.size, effect.size, min_visible)
-            canvas = Canvas(*effect.size, canvas.channels, boxes)
+                boxes = move_boxes(boxes, effect.matrix, (height, width), size, min_visible)
+            canvas = Canvas(size[0], size[1], channels, boxes)
         elif isinstance(effect, KeepBoxes):
-            canvas = canvas._replace(boxes=boxes[effect.keeps(boxes)])
+            canvas = Canvas(height, width, channels, boxes[effect.keeps(boxes)])
     return canvas
 
 

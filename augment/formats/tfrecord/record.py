@@ -49,6 +49,7 @@ from augment.formats.tfrecord.schema import (
 )
 from augment.formats.tfrecord.verification import verify
 from tfrecord_io import Example
+from tfrecord_io.example import listed
 
 _NO_SHAPE = (0, 0, 0)
 Place = tuple[str, int | None]
@@ -135,7 +136,7 @@ class ExampleRecord(Record):
         return [ExampleRecord(frame, flat, self._place) for frame in frames(self.example)]
 
     def stamp(self) -> Stamp | None:
-        if self.example.kind(INDEX_KEY) is None:
+        if INDEX_KEY not in self.example:
             return None
         index, copy = whole_number(self.example, INDEX_KEY), whole_number(self.example, COPY_KEY)
         if index is None or copy is None:
@@ -157,8 +158,8 @@ def _annotations(example: Example, keys: list[str], schema: Schema, size: Size, 
     known["label_vector"] = read_label_vector(example, schema)
     if schema.label and labels.label is None and has_several_labels(example, schema):
         known["fields"][schema.label] = example[schema.label]
-    if schema.label_text and len(names := example.get(schema.label_text, NOTHING)) > 1:
-        known["fields"][schema.label_text] = names
+    if schema.label_text and len(listed(example, schema.label_text)) > 1:
+        known["fields"][schema.label_text] = example[schema.label_text]
     if FLIP_PAIRS_KEY in keys:
         known["flip_pairs"] = points.read_flip_pairs(example)
     if schema.landmarks:

@@ -14,7 +14,7 @@ from augment.core.sample import Content, changed
 from augment.formats.contents import Contents
 from augment.formats.label_maps import label_map_files, label_map_names
 from augment.formats.tfrecord.contents import ExampleContents
-from augment.formats.tfrecord.features.boxes import numbers
+from augment.formats.tfrecord.features.boxes import listed_numbers
 from augment.formats.tfrecord.features.masks import layer_features
 from augment.formats.tfrecord.features.sequences import frames, join_frames
 from augment.formats.tfrecord.record import ExampleRecord
@@ -47,6 +47,7 @@ from augment.formats.tfrecord.writing.target import describe_changes, has_rows, 
 from augment.formats.tfrecord.writing.tfds import NotLoadableError, TfdsFolder, is_tfds_folder
 from augment.formats.writer import ORIGINAL, Copy, Finished, Item, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
+from tfrecord_io.example import listed
 
 
 class TFRecordWriter(Writer):
@@ -204,14 +205,15 @@ class TFRecordWriter(Writer):
         """Evaluation tells images apart by this id, and some parsers read it as a number."""
         if example.kind(SOURCE_ID) != "bytes":
             return
-        ids, number = example[SOURCE_ID], copy.number
+        ids, number = listed(example, SOURCE_ID), copy.number
         if self._detection and self._is_beside_originals and all(i.isdigit() for i in ids):
             del example[SOURCE_ID]  # The first copy of 9 would have the id of the original 90000. It gets a new one.
         else:
             example[SOURCE_ID] = [b"%s%04d" % (i, number) if i.isdigit() else b"%s-%d" % (i, number) for i in ids]
 
     def _moving_layers(self, example: Example) -> dict[str, Pixels]:
-        layers = layer_features(list(example), self._target) if self._moves_pixels else {}
+        if not self._moves_pixels or not (layers := layer_features(list(example), self._target)):
+            return {}
         staying = self.options.keep + self.options.drop
         return {name: pixels for name, pixels in layers.items() if pixels.key not in staying}
 
@@ -242,7 +244,7 @@ def _examples_seen(setup: Setup) -> list[Example]:
 
 def _refuse_further_pictures(example: Example, image: Pixels) -> None:
     """Only the first is read, and writing it back would lose the others."""
-    if image.storage == "encoded" and (count := len(example[image.key])) > 1:
+    if image.storage == "encoded" and (count := len(listed(example, image.key))) > 1:
         raise RecordError(
             f'"{image.key}" is a list of {count} pictures. Store one in each record, or as a feature list.'
         )
@@ -256,6 +258,6 @@ def _require_alike(example: Example, mask: Pixels) -> None:
 
 
 def _refuse_unread_boxes(example: Example) -> None:
-    if len(numbers(example, key := API_BOXES.keys[1])):
+    if listed_numbers(example, key := API_BOXES.keys[1]):
         remedy = MapRole("To read them, map all four sides. For the first", "xmin", key)
         raise RecordError("it has boxes, unlike the first records.", remedies=(remedy,))

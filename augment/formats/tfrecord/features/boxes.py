@@ -1,5 +1,7 @@
 """Boxes out of their features and back into them, in any layout."""
 
+from typing import Any
+
 import numpy as np
 
 from augment.core.arrays import Array, Size
@@ -9,6 +11,7 @@ from augment.core.objects import take_rows
 from augment.core.sample import no_boxes
 from augment.formats.tfrecord.schema import OBJECT_PREFIX, OWN_OBJECT_PREFIX, Boxes, BoxLayout, Schema
 from tfrecord_io import Example
+from tfrecord_io.example import listed, overwrite
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
 _NOT_PER_BOX = ("image/object/count", "image/object/densepose")
@@ -20,6 +23,12 @@ def numbers(example: Example, key: str) -> Array:
     if values is not None and values.dtype == object:
         values = parse_tensor(values[0]) if len(values) == 1 else None
     return np.empty(0, np.float32) if values is None else values.ravel()
+
+
+def listed_numbers(example: Example, key: str) -> list[Any]:
+    """Likewise, and quicker for a few."""
+    values = listed(example, key)
+    return numbers(example, key).tolist() if values and isinstance(values[0], bytes) else values
 
 
 def to_corners(rows: Array, layout: BoxLayout) -> Array:
@@ -49,20 +58,21 @@ def count_boxes(example: Example, boxes: Boxes | None) -> int:
     return sum(map(len, _columns(example, boxes))) // 4 if boxes else 0
 
 
-def _columns(example: Example, boxes: Boxes) -> list[Array]:
-    columns = [numbers(example, key) for key in boxes.keys]
-    lengths = [len(column) for column in columns]
+def _columns(example: Example, boxes: Boxes) -> list[list[float]]:
+    columns = [listed_numbers(example, key) for key in boxes.keys]
+    lengths = list(map(len, columns))
     if len(set(lengths)) > 1 or sum(lengths) % 4:
-        listed = ", ".join(f'"{key}" has {length}' for key, length in zip(boxes.keys, lengths, strict=True))
-        raise RecordError(f"the boxes' numbers do not come in fours: {listed}.", "box_lists")
+        counts = ", ".join(f'"{key}" has {length}' for key, length in zip(boxes.keys, lengths, strict=True))
+        raise RecordError(f"the boxes' numbers do not come in fours: {counts}.", "box_lists")
     return columns
 
 
 def write_boxes(example: Example, boxes: Boxes, corners: Array, size: Size) -> None:
     rows = _from_corners(corners * np.array(size * 2) if boxes.in_pixels else corners, boxes.layout)
-    for key, values in zip(boxes.keys, rows.T if len(boxes.keys) == 4 else [rows], strict=True):
-        if key in example or len(rows):
-            write_numbers(example, key, values)
+    columns = rows.T if len(boxes.keys) == 4 else rows.reshape(1, -1)
+    for number, (key, values) in enumerate(zip(boxes.keys, columns.tolist(), strict=True)):
+        if not overwrite(example, key, "float", values) and (key in example or values):
+            write_numbers(example, key, columns[number] if len(boxes.keys) == 4 else rows)
 
 
 def write_numbers(example: Example, key: str, values: Array) -> None:

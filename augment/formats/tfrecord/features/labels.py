@@ -7,9 +7,10 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.text import decode_name
 from augment.formats.record import Labels
-from augment.formats.tfrecord.features.boxes import numbers
+from augment.formats.tfrecord.features.boxes import listed_numbers, numbers
 from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, LabelVector, Schema
 from tfrecord_io import Example
+from tfrecord_io.example import listed
 
 MOST_CLASSES = 100_000
 """A greater number is an id or a measurement, and no class."""
@@ -18,7 +19,9 @@ MOST_CLASSES = 100_000
 def texts(example: Example, key: str | None) -> list[str]:
     if not key:
         return []
-    return [decode_name(v) if isinstance(v, bytes) else str(v) for v in example.get(key, ())]
+    if example.kind(key) == "bytes":
+        return list(map(decode_name, listed(example, key)))
+    return list(map(str, example.get(key, ())))
 
 
 def _first_text(example: Example, key: str | None) -> str | None:
@@ -66,16 +69,16 @@ def _label(example: Example, schema: Schema) -> Any:
     """None for a record with no class, or with several."""
     if schema.label is None:
         return None
-    values = label_values(example, schema.label, schema.one_hot or "list")
     if schema.one_hot:
+        values = label_values(example, schema.label, schema.one_hot)
         return int(values.argmax()) if np.count_nonzero(values) == 1 else None
-    return values.item() if len(values) == 1 else None
+    return stored[0] if len(stored := listed_numbers(example, schema.label)) == 1 else None
 
 
 def read_labels(example: Example, schema: Schema) -> Labels:
     label = _label(example, schema)
-    ids = numbers(example, schema.box_label) if schema.box_label else None
-    if ids is not None and ids.dtype.kind == "f":
-        ids = np.nan_to_num(ids, posinf=0, neginf=0).astype(np.int64)
+    ids = listed_numbers(example, schema.box_label) if schema.box_label else []
+    if ids and isinstance(ids[0], float):
+        ids = np.nan_to_num(ids, posinf=0, neginf=0).astype(np.int64).tolist()
     name, label_name = _first_text(example, schema.name), _first_text(example, schema.label_text)
-    return Labels(name, label, label_name or None, [] if ids is None else ids.tolist(), texts(example, schema.box_text))
+    return Labels(name, label, label_name or None, ids, texts(example, schema.box_text))

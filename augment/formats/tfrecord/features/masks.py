@@ -52,7 +52,9 @@ def write_map(example: Example, pixels: Pixels, values: Array) -> None:
 
 def layer_features(keys: list[str], schema: Schema) -> dict[str, Pixels]:
     """By the layer's name: those that were detected, and those among `keys` that an export added."""
-    added = {key.removeprefix(LAYER_PREFIX): Pixels(key, "tensor") for key in keys if key.startswith(LAYER_PREFIX)}
+    added = {}
+    if LAYER_PREFIX in " ".join(keys):  # Far quicker than asking each, and few records have any.
+        added = {key.removeprefix(LAYER_PREFIX): Pixels(key, "tensor") for key in keys if key.startswith(LAYER_PREFIX)}
     return {pixels.key: pixels for pixels in schema.layers} | added if schema.layers else added
 
 

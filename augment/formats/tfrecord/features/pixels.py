@@ -3,6 +3,8 @@
 import base64
 import binascii
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from augment.formats.tfrecord.features.raw_shapes import infer_shape
 from augment.formats.tfrecord.schema import Pixels
 from augment.formats.value_ranges import scale_to_unit
 from tfrecord_io import Example
+from tfrecord_io.example import listed, overwrite
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
 NOTHING = np.empty(0, object)
@@ -32,14 +35,14 @@ def unwrap(data: bytes) -> bytes:
 
 
 def stored_bytes(example: Example, pixels: Pixels) -> bytes:
-    values = example.get(pixels.key, NOTHING)
-    if not len(values) or not isinstance(values[0], bytes) or not values[0]:
+    values = listed(example, pixels.key)
+    if not values or not isinstance(data := values[0], bytes) or not data:
         raise RecordError(f'"{pixels.key}" is missing or empty, so there is no picture.')
-    return unwrap(values[0]) if pixels.wrapping else values[0]
+    return unwrap(data) if pixels.wrapping else data
 
 
 def whole_number(example: Example, key: str | None) -> int | None:
-    values = example.get(key or "", NOTHING)
+    values = listed(example, key or "")
     return int(values[0]) if len(values) == 1 and not isinstance(values[0], bytes) and abs(values[0]) < 2**62 else None
 
 
@@ -130,15 +133,20 @@ def to_unit(stored: Array, pixels: Pixels) -> Array:
 def from_unit(image: Array, pixels: Pixels) -> Array:
     """The inverse of `to_unit`."""
     dtype = np.dtype(pixels.dtype)
-    if dtype.kind != "f" and not pixels.range and dtype != np.uint16:
-        from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
-
-        return as_uint8(image).astype(dtype, copy=False)
+    if dtype.kind != "f" and not pixels.range and pixels.dtype != "uint16":
+        return _to_bytes()(image).astype(dtype, copy=False)
     values = image * np.float32(1 / 255) if image.dtype == np.uint8 else image
     low, high = pixels.range or (0, 65535 if dtype == np.uint16 else 1)
     if (low, high) != (0, 1):
         values = values * np.float32(high - low) + np.float32(low)
     return np.asarray(values if dtype.kind == "f" else np.rint(np.clip(values, low, high)), dtype)
+
+
+@cache
+def _to_bytes() -> Callable[[Array], Array]:
+    from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
+
+    return as_uint8
 
 
 def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int = 95) -> None:
@@ -176,7 +184,7 @@ def _write_bands(example: Example, pixels: Pixels, stored: Array) -> None:
 
 def write_shape(example: Example, pixels: Pixels, shape: tuple[int, int, int]) -> None:
     for key, value in zip((*(pixels.size_keys or (None, None)), pixels.channels_key), shape, strict=True):
-        if key:
+        if key and not overwrite(example, key, "int64", [value]):
             example[key] = float(value) if example.kind(key) == "float" else value
     if pixels.shape_key:
         ordered = (shape[2], *shape[:2]) if pixels.channels_first else shape

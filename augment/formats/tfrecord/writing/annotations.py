@@ -8,7 +8,7 @@ from augment.core.sample import Sample, objects_of
 from augment.formats.tfrecord.features.boxes import keep_boxes, numbers, write_boxes
 from augment.formats.tfrecord.features.landmarks import write_landmarks
 from augment.formats.tfrecord.features.masks import write_map
-from augment.formats.tfrecord.features.object_masks import mask_storage, write_object_masks
+from augment.formats.tfrecord.features.object_masks import MaskStorage, mask_storage, write_object_masks
 from augment.formats.tfrecord.features.pixels import NOTHING
 from augment.formats.tfrecord.features.points import write_keypoints, write_polygons
 from augment.formats.tfrecord.schema import LABEL_VECTOR_KEY, ORIENTED_BOXES_KEY, Pixels, Schema
@@ -23,7 +23,9 @@ def overwrite_annotations(example: Example, target: Schema, frame: Frame, moved:
     size = sample.image.shape[0], sample.image.shape[1]
     # These come first: a layer may have a file for each box, and how masks are stored shows in their number.
     _overwrite_layers(example, sample, moved)
-    storage = mask_storage(example.get(target.instance_masks or "", NOTHING), len(frame.kept))
+    storage: MaskStorage = "files"
+    if target.instance_masks:
+        storage = mask_storage(example.get(target.instance_masks, NOTHING), len(frame.kept))
     if target.boxes and len(frame.kept):
         if sample.box_labels is None and len(numbers(example, target.box_label or "")):
             raise RecordError(f'"{target.box_label}" does not have one value for each box.', "box_lists")
@@ -31,7 +33,7 @@ def overwrite_annotations(example: Example, target: Schema, frame: Frame, moved:
             storage = join_objects(example, target, frame) or storage
         elif len(sample.boxes) < len(frame.kept):
             keep_boxes(example, target, np.flatnonzero(frame.kept), len(frame.kept))
-        if "image/object/count" in example and (frame.partners or len(sample.boxes) < len(frame.kept)):
+        if (frame.partners or len(sample.boxes) < len(frame.kept)) and "image/object/count" in example:
             example["image/object/count"] = len(sample.boxes)
         write_boxes(example, target.boxes, sample.boxes, size)
     if target.mask and sample.mask is not None:

@@ -13,6 +13,7 @@ from augment.formats.tfrecord.schema import API_BOXES, OBJECT_MASKS_KEY, OBJECT_
 from augment.formats.tfrecord.writing.conversion import SOURCE_ID
 from augment.formats.writer import ORIGINAL, Copy
 from tfrecord_io import Example
+from tfrecord_io.example import listed
 
 AREA_KEY = f"{OBJECT_PREFIX}area"
 
@@ -36,10 +37,11 @@ class DetectionKeys:
 
     def complete(self, example: Example, copy: Copy) -> None:
         """A TFRecord source's lists are the user's own, and are only kept true."""
-        if not len(example.get(SOURCE_ID, ())):
-            example[SOURCE_ID] = str(self.first_id + copy.slot)  # Evaluation reads it as a number.
+        if not listed(example, SOURCE_ID):
+            example[SOURCE_ID] = b"%d" % (self.first_id + copy.slot)  # Evaluation reads it as a number.
         is_converted = not isinstance(copy.source, ExampleRecord)
-        if not (is_converted or self.moves_pixels) or not (count := count_boxes(example, self.schema.boxes)):
+        has_stale_areas = self.moves_pixels and AREA_KEY in example
+        if not (is_converted or has_stale_areas) or not (count := count_boxes(example, self.schema.boxes)):
             return
         if is_converted:
             self._give_each_box_a_mask(example, count)

@@ -12,6 +12,7 @@ from augment.formats.tfrecord.features.pixels import from_unit, stored_bytes, wr
 from augment.formats.tfrecord.schema import Pixels
 from augment.formats.writer import Options
 from tfrecord_io import Example
+from tfrecord_io.example import listed
 
 _HASHES = {"sha256": hashlib.sha256, "sha1": hashlib.sha1, "md5": hashlib.md5}
 _FORMAT_NAMES = {b"jpg": "jpeg"} | {
@@ -41,8 +42,8 @@ class ImageWriter:
             digest = _HASHES[name](example[pixels.key][0])
             example[key] = digest.digest() if len(example[key][0]) == digest.digest_size else digest.hexdigest()
         for key in self._format_keys:
-            if example.kind(key) == "bytes" and len(example[key]):
-                _describe(example, key, self.mask, pixels, image.shape[2])
+            if (stated := listed(example, key)) and isinstance(old := stated[0], bytes):
+                _describe(example, key, old, self.mask, pixels, image.shape[2])
 
     def require_room_for(self, image_file: bytes) -> None:
         """The storage was chosen by the first records, and a later one may be deeper."""
@@ -74,9 +75,9 @@ def _is_hash(example: Example, key: str, name: str, image: Pixels) -> bool:
     return example[key][0] in (digest.digest(), digest.hexdigest().encode())
 
 
-def _describe(example: Example, key: str, mask: Pixels | None, image: Pixels, channels: int) -> None:
+def _describe(example: Example, key: str, old: bytes, mask: Pixels | None, image: Pixels, channels: int) -> None:
     """Brings a feature that names the format or the colour space up to date."""
-    old, folder = example[key][0], key.rpartition("/")[0]
+    folder = key.rpartition("/")[0]
     about_mask = mask and folder == mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
     pixels = mask if mask and about_mask else image
     if old.lower() in (b"rgb", b"gray", b"grey", b"grayscale"):
