@@ -19,6 +19,7 @@ from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
 from augment.formats.record import Record, Stamp, labels_of
 from augment.formats.writer import BOX_CUT, BOX_DROPPED, ORIGINAL, Copy, Frame, Item, Writer
+from augment.ops.effects.color import Layout
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
 from augment.pipeline.labels import class_changes, vector_of
@@ -106,11 +107,13 @@ class CopyEncoder:
             number, partners = wanted if pipeline else ORIGINAL, list[Plan]()
             if pipeline and number != ORIGINAL:
                 plan = loaded_plan(pipeline, samples[0], number)
-                is_small = is_small and plan.end.height * plan.end.width * plan.end.channels <= _SMALL_VALUES
+                height, width, channels, _ = plan.end
+                is_small = is_small and height * width * channels <= _SMALL_VALUES
                 yield is_small
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
-                frames, partners = _augmented(plan, samples), plan.sources()[1:]
+                layout: Layout = "bytes" if self.writer.rounds_colours and channels == 3 else "planes"
+                frames, partners = _augmented(plan, samples, layout), plan.sources()[1:]
                 yield is_small
             else:
                 frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
@@ -152,12 +155,12 @@ class CopyEncoder:
                 encoded.box_classes = dict(zip(labels.box_labels, labels.box_names, strict=True))
 
 
-def _augmented(first: Plan, samples: Sequence[Sample]) -> list[Frame]:
+def _augmented(first: Plan, samples: Sequence[Sample], layout: Layout) -> list[Frame]:
     """Every frame of a sequence gets the draws of the first."""
-    return [_frame(first if sample is samples[0] else for_frame(first, sample), sample) for sample in samples]
+    return [_frame(first if own is samples[0] else for_frame(first, own), own, layout) for own in samples]
 
 
-def _frame(plan: Plan, sample: Sample) -> Frame:
+def _frame(plan: Plan, sample: Sample, layout: Layout) -> Frame:
     changes, pool, count = class_changes(plan), plan.pool, len(plan.source.boxes)
     partners: list[Record] = []
     for own in plan.sources()[1:] if changes else ():
@@ -165,7 +168,8 @@ def _frame(plan: Plan, sample: Sample) -> Frame:
         partners += [pool.record(own.place)] if isinstance(pool, RecordPool) else []
     kept = np.zeros(count, bool)
     kept[plan.kept] = True
-    return Frame(apply(plan, sample), kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, bool(changes))
+    result = apply(plan, sample, layout)
+    return Frame(result, kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, bool(changes))
 
 
 def _box_warning(sample: Sample, margins: Margins) -> str | None:

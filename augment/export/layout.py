@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby, islice
+from functools import partial
+from itertools import accumulate, groupby, islice, pairwise
 
 import numpy as np
 
@@ -55,9 +56,29 @@ class Output:
 
     def work(self, slots: range, most_copies: int) -> Iterator[tuple[int, list[int]]]:
         """Each source record with the copies to make of it, so that it is decoded once for them all."""
+        if self.shuffle_seed is None and self.ends is None and self.copies - self.first_copy == 1:
+            yield from ((int(number), [self.first_copy]) for number in self.numbers[slots.start : slots.stop])
+            return
         pairs = map(self.record_and_copy, slots)
-        for (number, _), group in groupby(pairs, lambda pair: (pair[0], (pair[1] - self.first_copy) // most_copies)):
+        for (number, _), group in groupby(pairs, partial(self._group_of, most_copies)):
             yield number, [copy for _, copy in group]
+
+    def pieces(self, slots: range, size: int, most_copies: int) -> list[range]:
+        """Of about this size. None parts copies that `work` groups, since a bad record is named once for a group."""
+
+        def group_at(slot: int) -> tuple[int, int]:
+            return self._group_of(most_copies, self.record_and_copy(slot))
+
+        cuts = [slots.start]
+        while (cut := cuts[-1] + size) < slots.stop:
+            while cut < slots.stop and group_at(cut) == group_at(cut - 1):
+                cut += 1
+            cuts.append(cut)
+        return [range(start, stop) for start, stop in pairwise([*cuts, slots.stop]) if start < stop]
+
+    def _group_of(self, most_copies: int, record_and_copy: tuple[int, int]) -> tuple[int, int]:
+        number, copy = record_and_copy
+        return number, (copy - self.first_copy) // most_copies
 
     def record_and_copy(self, slot: int) -> tuple[int, int]:
         if self.shuffle_seed is not None:

@@ -22,6 +22,7 @@ from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot
 from augment.export.changes import list_changes
 from augment.export.copies import CopyEncoder, Work
+from augment.export.forking import CAN_FORK
 from augment.export.job import Job
 from augment.export.layout import Output, holds_copies, plan_outputs
 from augment.export.mixing import (
@@ -41,9 +42,12 @@ from augment.pipeline.config import format_config
 from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import active_ops, clips, moves_pixels, rescaling_step
+from augment.storage.remote import is_url
 
 _MOST_TRIED, _MOST_LOOKED_AT, _MOST_BYTES_TRIED = 16, 4, 1 << 23
 _MOST_SHARDS, _FRAMING_BYTES = 99_999, 16
+_LEAST_FORKED = 1024
+"""Fewer records are done before their workers would have paid for themselves."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Task:
     starts: list[int]
     record_bytes: int
     is_tiny: bool
+    forks: bool
+    """Whether its workers are processes."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class ExportPlan:
         return self.writer.loading_code(sum(task.output.name == self.writer.first_split for task in self.tasks))
 
     def seconds(self, workers: int | None) -> float:
-        if all(task.is_tiny for task in self.tasks):
+        if all(task.is_tiny and not task.forks for task in self.tasks):
             return self.cpu_seconds
         return self.cpu_seconds / min(workers or default_workers(), default_workers())
 
@@ -138,6 +144,7 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     writer = _writer(job, dataset, outputs, list(filter(None, pipelines.values())), records)
     about_mixing += about_mixed_labels(writer, job.format) if mixes_labels(job, dataset) else []
     tiny_pictures = all(sample.image.size < TINY_BYTES for sample in samples)
+    may_fork = _may_fork(job, list(filter(None, pipelines.values())))
     tasks, total_bytes, total_seconds = [], 0.0, 0.0
     for output in outputs:
         cost = _cost(job, encoder_for(job, dataset, writer, output), tried[output.name], output)
@@ -148,7 +155,8 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
         is_tiny = tiny_pictures and cost.bytes < TINY_BYTES
         for number in range(count):
             name, slots = writer.shard_name(output.name, number, count), output.shard(number, count)
-            tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny))
+            forks = is_tiny and may_fork and len(slots) >= _LEAST_FORKED
+            tasks.append(Task(name, job, output, slots, writer, dataset.starts(), cost.bytes, is_tiny, forks))
     training = pipeline_for(job, held_out=False)
     changes = list_changes(
         job, dataset, writer, training and drawing_from(training, Pools(dataset).for_training()), samples
@@ -160,6 +168,12 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     if empty := sum(not task.slots for task in tasks):
         changes.append(Message(f"There are fewer records than shards, so {empty:,} will be empty."))
     return ExportPlan(job, dataset, snapshot, writer, tasks, changes + lost_records, round(total_bytes), total_seconds)
+
+
+def _may_fork(job: Job, pipelines: list[Pipeline]) -> bool:
+    """A connection to a server cannot be shared, and an op that is not ours may rely on threads or on a GPU."""
+    has_other_code = any(step.declared.code for pipeline in pipelines for step in active_ops(pipeline.steps))
+    return CAN_FORK and not (is_url(job.source.path) or is_url(job.out) or has_other_code)
 
 
 def _require_readable_annotations(job: Job, dataset: RecordSet) -> None:

@@ -6,7 +6,7 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -17,20 +17,22 @@ from augment.core.parallel import batches, ordered_map
 from augment.core.remedies import SetOption
 from augment.datasets.record_set import Address, RecordSet
 from augment.datasets.snapshot import Snapshot, SourceChangedError
-from augment.export.copies import Encoded, Work
+from augment.export.copies import CopyEncoder, Encoded, Work
+from augment.export.forking import forked_map
 from augment.export.mixing import pool_of
 from augment.export.plan import Task, encoder_for
 from augment.export.staging import working_folder
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader
 from augment.pipeline.steps import mixes
-from augment.storage.destination import destination
+from augment.storage.destination import Folder, destination
 from augment.storage.remote import is_url
 
 Receipt = dict[str, Any]
 """What went into a shard. It is stored beside it until the manifest takes over."""
 _BATCH_BYTES, _MOST_BYTES_AT_ONCE = 1 << 19, 1 << 24
 _FARTHEST_SKIP, _UPLOADS_AT_ONCE = 16, 8
+_PIECE_SLOTS = 128
 
 
 def receipt_name(shard: str) -> str:
@@ -68,17 +70,7 @@ def write_shard(
     count, loose_bytes, skipped, warnings = 0, 0, [], Counter[str]()
     classes, box_classes = Names(), Names()
 
-    def encode(batch: list[Work]) -> tuple[int, Encoded]:
-        encoded = encoder.encode(batch)
-        for item in encoded.items:  # In the worker's thread, so that a bucket gets several files at a time.
-            for name, data in item.files.items():
-                folder.put(name, data)
-        return sum(len(work.copies) for work in batch), encoded
-
-    batch = max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
-    waits_for_the_network = task.writer.has_loose_files and is_url(job.out)
-    workers = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
-    in_order = ordered_map(encode, batches(_work(task, dataset), batch), workers)
+    in_order = _encoded(task, encoder, folder, workers)
     with folder.writing(task.name) as stream, closing(in_order):
         hashing = Hashing(stream)
         with task.writer.open_shard(cast(IO[bytes], hashing)) as append:
@@ -100,18 +92,49 @@ def write_shard(
     return cast(Receipt, json.loads(text))
 
 
+def _encoded(
+    task: Task, encoder: CopyEncoder, folder: Folder, workers: int
+) -> Generator[tuple[int, Encoded], None, None]:
+    """The shard's records in order and in batches, each with the number of slots that it stands for."""
+    dataset, size = encoder.dataset, max(1, min(32, _BATCH_BYTES // (task.record_bytes * task.output.copies)))
+
+    def encode(batch: list[Work]) -> tuple[int, Encoded]:
+        encoded = encoder.encode(batch)
+        for item in encoded.items:  # In the worker, so that a bucket gets several files at a time.
+            for name, data in item.files.items():
+                folder.put(name, data)
+        return sum(len(work.copies) for work in batch), encoded
+
+    def encode_piece(slots: range) -> tuple[int, Encoded]:
+        whole = Encoded()
+        for batch in batches(_work(task, dataset, slots), size):
+            whole.add(encode(batch)[1])
+        return len(slots), whole
+
+    if task.forks and workers > 1:
+        return forked_map(encode_piece, task.output.pieces(task.slots, _PIECE_SLOTS, _most_copies(task)), workers)
+    waits_for_the_network = task.writer.has_loose_files and is_url(task.job.out)
+    threads = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
+    return ordered_map(encode, batches(_work(task, dataset, task.slots), size), threads)
+
+
 def _skipped(error: RecordError, skip_bad: bool) -> dict[str, Any]:
     if not skip_bad:
         raise JobError(explain(error).text, *error.remedies, SetOption("To leave such records out", "skip_bad"))
     return {"file": error.file, "record": error.record, "message": error.reason}
 
 
-def _work(task: Task, dataset: RecordSet) -> Iterator[Work]:
+def _most_copies(task: Task) -> int:
+    """Of one record, that are made together."""
+    return max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))
+
+
+def _work(task: Task, dataset: RecordSet, slots: range) -> Iterator[Work]:
     """Streams the source where the records follow one another, and jumps where they do not."""
     scan: Iterator[tuple[Address, Loader]] = iter(())
-    previous, slot = -_FARTHEST_SKIP - 1, task.output.start + task.slots.start
+    previous, slot = -_FARTHEST_SKIP - 1, task.output.start + slots.start
     load: Loader
-    for number, copies in task.output.work(task.slots, max(1, min(64, _MOST_BYTES_AT_ONCE // task.record_bytes))):
+    for number, copies in task.output.work(slots, _most_copies(task)):
         address = dataset.address(number)
         if task.output.shuffle_seed is not None:
             dataset.parts[address.part].prepare_random_access()

@@ -163,6 +163,8 @@ class Writer(ABC):
     """It may renumber, reshape or leave out annotations, so they cannot be compared one to one with the source's."""
     decodes_originals = True
     keeps_floats = False
+    rounds_colours = False
+    """It stores three channels as plain bytes, so a pipeline may as well give it those."""
     image_title = "The image"
     moved_title = "The image"
     vector_title = '"label_vector"'

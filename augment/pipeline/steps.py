@@ -8,7 +8,7 @@ from typing import Any
 
 from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
-from augment.ops.declaration import Entry, Op
+from augment.ops.declaration import OPS, Entry, Op
 from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice, shown, written
 from augment.pipeline.entries import BRANCHING, ONE_OF, ClassRules, read_op_name, read_values
@@ -62,7 +62,7 @@ class OpStep(Step):
 
     @property
     def declared(self) -> Op:
-        return op_named(self.op)
+        return OPS.get(self.op) or op_named(self.op)
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,7 @@ class TFRecordWriter(Writer):
         if source.image and target.image:
             self._image = ImageWriter(source.image, target.image, target.mask, self.options, keys)
             self.keeps_floats = target.image.dtype.startswith("float")
+            self.rounds_colours = target.image.dtype == "uint8" and not target.image.range
             self.image_title = ", ".join(f'"{key}"' for key in target.image.keys)
             self.moved_title = f'{self.image_title} and "{target.mask.key}"' if target.mask else self.image_title
             # Originals too must be stored as the manifest says.
