@@ -55,11 +55,17 @@ def move_boxes(tracked: Array, matrix: Matrix, before: Size, after: Size, min_vi
 
 def track(boxes: Array, min_visible: float) -> Array:
     """Source boxes, cut to the picture. Those with no area (inverted, NaN, outside) are left out."""
-    tracked = np.empty((len(boxes), 6))
-    if not len(boxes):
-        return tracked
-    tracked[:, :4], tracked[:, VISIBLE], tracked[:, ORIGIN] = boxes, 1.0, np.arange(len(boxes))
+    if not (count := len(boxes)):
+        return np.empty((0, 6))
+    tracked = _FIRST_ROWS[:count].copy() if count <= len(_FIRST_ROWS) else _numbered_rows(count)
+    tracked[:, :4] = boxes
     return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible)
+
+
+def _numbered_rows(count: int) -> Array:
+    rows = np.ones((count, 6))
+    rows[:, ORIGIN] = np.arange(count)
+    return rows
 
 
 def move_points(points: Array, matrix: Matrix, before: Size, after: Size) -> Array:
@@ -163,3 +169,4 @@ def count_seen(moves: Array, ends: Array, side: int) -> Array:
 
 
 _IDENTITY = affine()
+_FIRST_ROWS = _numbered_rows(128)

@@ -1,6 +1,5 @@
 """The objects on a picture, as one table with a row for each."""
 
-import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
@@ -62,7 +61,7 @@ class Objects(NamedTuple):
     def select(self, rows: Array) -> "Objects":
         """These rows of every column, in this order."""
         listed = rows.tolist()
-        take: Callable[[Array, Array], Array] = take_rows if NEW in listed else operator.getitem
+        take: Callable[[Array, Array], Array] = take_rows if NEW in listed else _take
         boxes, labels, names, corners, polygons, masks, keypoints, fields = self
         if masks is not None:
             masks = masks.select(rows) if isinstance(masks, DeferredMasks) else take(masks, rows)
@@ -164,6 +163,10 @@ def take_rows(column: Array, rows: Array) -> Array:
             blank_row[...] = b""
         column = np.concatenate([column, blank_row])
     return column[rows]
+
+
+def _take(column: Array, rows: Array) -> Array:
+    return column.take(rows, 0)  # Several times quicker than indexing, for a few rows.
 
 
 def _pick(column: tuple[Cell, ...], rows: list[int], blank: Cell) -> tuple[Cell, ...]:

@@ -22,13 +22,14 @@ from augment.formats.writer import BOX_CUT, BOX_DROPPED, ORIGINAL, Copy, Frame, 
 from augment.ops.effects.color import Layout
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
-from augment.pipeline.labels import class_changes, vector_of
+from augment.pipeline.labels import changes_classes, vector_of
 from augment.pipeline.pipeline import Pipeline, loaded_plan
 from augment.pipeline.plan import Plan
 from augment.pipeline.planner import for_frame
 from augment.pipeline.refitting import had_an_outline
 
 _SMALL_VALUES = 128 * 128 * 3
+_NO_PARTNERS: Sequence[Plan] = ()
 
 
 class Work(NamedTuple):
@@ -104,7 +105,7 @@ class CopyEncoder:
             if (warning := _box_warning(sample, self._margins)) and 0 in copies:
                 encoded.warnings.append(warning)
         for slot, wanted in enumerate(copies, first_slot):
-            number, partners = wanted if pipeline else ORIGINAL, list[Plan]()
+            number, partners = wanted if pipeline else ORIGINAL, _NO_PARTNERS
             if pipeline and number != ORIGINAL:
                 plan = loaded_plan(pipeline, samples[0], number)
                 height, width, channels, _ = plan.end
@@ -113,7 +114,10 @@ class CopyEncoder:
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
                 layout: Layout = "bytes" if self.writer.rounds_colours and channels == 3 else "planes"
-                frames, partners = _augmented(plan, samples, layout), plan.sources()[1:]
+                partners = plan.sources()[1:] if plan.gives_vector else _NO_PARTNERS
+                frames = [_frame(plan, samples[0], partners, layout)]
+                for sample in samples[1:]:  # Every frame of a sequence gets the draws of the first.
+                    frames.append(_frame(for_frame(plan, sample), sample, partners, layout))
                 yield is_small
             else:
                 frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
@@ -128,7 +132,7 @@ class CopyEncoder:
     def _margins(self) -> Margins:
         return Margins(farthest=self.dataset.contents.farthest_box)
 
-    def _stamp(self, record: Record, index: int, number: int, partners: list[Plan]) -> Stamp:
+    def _stamp(self, record: Record, index: int, number: int, partners: Sequence[Plan]) -> Stamp:
         """Without a pipeline, a record of an export stays the copy that it was."""
         earlier = record.stamp()
         if earlier and not self.pipeline:
@@ -155,21 +159,15 @@ class CopyEncoder:
                 encoded.box_classes = dict(zip(labels.box_labels, labels.box_names, strict=True))
 
 
-def _augmented(first: Plan, samples: Sequence[Sample], layout: Layout) -> list[Frame]:
-    """Every frame of a sequence gets the draws of the first."""
-    return [_frame(first if own is samples[0] else for_frame(first, own), own, layout) for own in samples]
-
-
-def _frame(plan: Plan, sample: Sample, layout: Layout) -> Frame:
-    changes, pool, count = class_changes(plan), plan.pool, len(plan.source.boxes)
-    partners: list[Record] = []
-    for own in plan.sources()[1:] if changes else ():
+def _frame(plan: Plan, sample: Sample, partners: Sequence[Plan], layout: Layout) -> Frame:
+    count, records = len(sample.boxes), []
+    for own in partners:
         count += len(own.source.boxes)
-        partners += [pool.record(own.place)] if isinstance(pool, RecordPool) else []
+        records += [plan.pool.record(own.place)] if isinstance(plan.pool, RecordPool) else []
     kept = np.zeros(count, bool)
     kept[plan.kept] = True
     result = apply(plan, sample, layout)
-    return Frame(result, kept, lambda row: had_an_outline(plan, plan.kept[row]), partners, bool(changes))
+    return Frame(result, kept, lambda row: had_an_outline(plan, plan.kept[row]), records, changes_classes(plan))
 
 
 def _box_warning(sample: Sample, margins: Margins) -> str | None:

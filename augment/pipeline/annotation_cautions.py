@@ -10,7 +10,7 @@ from augment.core.sample import Sample
 from augment.ops.effects import Mix, Move, Swap, pads
 from augment.pipeline.cautions import Caution
 from augment.pipeline.classes import swaps_mask_ids
-from augment.pipeline.labels import class_changes, has_a_class
+from augment.pipeline.labels import changes_classes, has_a_class
 from augment.pipeline.maps import remapped
 from augment.pipeline.plan import Plan, Stage
 
@@ -29,12 +29,12 @@ def annotation_cautions(plan: Plan, sample: Sample) -> Iterator[Caution]:
         if _is_an_objects(fill, ids):
             message = f"Masks are padded with {fill}, which is also the id of the objects in them."
             yield Caution(step, message, f'Add "mask_map: {{{fill}: 1}}" to the config, or change its "mask_fill".')
-    for stage, effect in class_changes(plan):
+    for stage, effect, _ in plan.effects() if changes_classes(plan) else ():
         if isinstance(effect, Mix):
             yield from _of_blending(stage, effect, sample)
             yield from _of_covering(stage, effect, sample)
             yield from _of_unlike_records(stage, sample)
-        else:
+        elif isinstance(effect, Swap):
             yield from _of_swapping(stage, effect, sample)
 
 

@@ -11,7 +11,7 @@ from augment.core.errors import AugscopeError
 from augment.core.objects import stacked_rows
 from augment.core.pool import Pool
 from augment.core.sample import Sample, objects_of
-from augment.ops.effects import Carrier, Mix, Move, Swap, pads
+from augment.ops.effects import Carrier, Mix, Move, pads
 from augment.pipeline.classes import (
     ClassList,
     box_classes_of,
@@ -20,15 +20,16 @@ from augment.pipeline.classes import (
     with_box_classes_swapped,
     with_label_swapped,
 )
-from augment.pipeline.plan import Plan, Stage
+from augment.pipeline.plan import Plan
 from augment.pipeline.routes import Route, routes_of, rows_of_each
 
-_CLASS_CHANGES = (Mix, Swap)
 
-
-def class_changes(plan: Plan) -> list[tuple[Stage, Mix | Swap]]:
-    """The effects that mix labels or swap them. Most plans have none."""
-    return [(stage, effect) for stage in plan.stages for effect in stage.effects if type(effect) in _CLASS_CHANGES]  # type: ignore[misc]
+def changes_classes(plan: Plan) -> bool:
+    """Whether it mixes labels or swaps them. Most plans do neither."""
+    for stage in plan.stages:  # noqa: SIM110 - a generator takes twice as long
+        if stage.partners or (stage.step.rules.swap_classes and stage.ran):
+            return True
+    return False
 
 
 def labelled_sources(routes: list[Route]) -> list[Sample]:

@@ -1,6 +1,7 @@
 """Making a plan: drawing each step's values and partners, and following the boxes through its effects."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,8 +45,7 @@ class Planner(NamedTuple):
             if not step.enabled:
                 continue
             canvas = stages[-1].after if stages else plan.start
-            is_certain = step.p == 1 and not any(step.rules)
-            if not (is_certain or _runs(step, plan)):
+            if not (step.is_unconditional or _runs(step, plan)):
                 stages.append(Stage(step, {}, (), canvas, canvas, False))
             elif isinstance(step, OpStep):
                 self._plan_op(step, plan, canvas)
@@ -64,15 +64,18 @@ class Planner(NamedTuple):
 
     def _plan_op(self, step: OpStep, plan: Plan, canvas: Canvas) -> None:
         key, declared, values = plan.key, step.declared, step.values.copy()
-        for name, value in step.drawn.items():
-            values[name] = _draw(value, key, salt(step.id, name))
+        ranges, others, seed_salt = step.draws
+        for name, salted, low, high in ranges:
+            values[name] = uniform(key, salted, low, high)
+        for name, salted, value in others:
+            values[name] = _drawn_among(value, key, salted)
         partners: tuple[Plan, ...] = ()
         canvases: Sequence[Canvas] = ()
         if declared.partners:
             partners = tuple(self._partner(step, slot, plan) for slot in range(declared.partners))
             canvases = [partner.end for partner in partners]
         try:
-            effects = declared.effects(canvas, (key, salt(step.id, "seed")), values, canvases)
+            effects = declared.effects(canvas, (key, seed_salt), values, canvases)
             if step.rules.swap_classes:
                 effects += (Swap(step.rules.swap_classes),)
             add_stage(plan, Stage(step, values, effects, canvas, canvas, True, partners if effects else ()))
@@ -161,6 +164,7 @@ def _suits_its_classes(step: Step, plan: Plan) -> bool:
     return (has_wanted or not only) and not has_barred
 
 
+@lru_cache(maxsize=1024)
 def _in_float32(value: float) -> float:
     return float(np.float32(value))
 
@@ -170,10 +174,9 @@ def _weighted(step: ChoiceStep, draw: tuple[int, int]) -> int:
     return sum(unit >= threshold for threshold in step.thresholds)
 
 
-def _draw(value: Between | Choice, key: int, salted: int) -> Any:
+def _drawn_among(value: Between | Choice, key: int, salted: int) -> Any:
+    """Options, or whole numbers."""
     if isinstance(value, Choice):
         option = value.options[below(key, salted, len(value.options))]
-        return _in_float32(option) if isinstance(option, float) else option
-    if isinstance(value.low, int):
-        return value.low + below(key, salted, int(value.high - value.low + 1))
-    return uniform(key, salted, value.low, value.high)
+        return float(np.float32(option)) if isinstance(option, float) else option
+    return value.low + below(key, salted, int(value.high - value.low + 1))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
+from augment.core.random import salt
 from augment.ops.declaration import OPS, Entry, Op
 from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice, shown, written
@@ -44,6 +45,11 @@ class Step:
     def drawn(self) -> dict[str, Between | Choice]:
         return {name: value for name, value in self.values.items() if isinstance(value, Between | Choice)}
 
+    @cached_property
+    def is_unconditional(self) -> bool:
+        """Whether it needs no draw, and no look at the classes, before it runs."""
+        return self.p == 1 and not any(self.rules)
+
     def entry(self) -> Entry:
         entry = {"op": self.op, "id": self.id, **{name: written(value) for name, value in self.values.items()}}
         entry |= {key: _as_lists(names) for key, names in self.rules._asdict().items() if names}
@@ -63,6 +69,25 @@ class OpStep(Step):
     @property
     def declared(self) -> Op:
         return OPS.get(self.op) or op_named(self.op)
+
+    @cached_property
+    def draws(self) -> "Draws":
+        ranges, others = [], []
+        for name, value in self.drawn.items():
+            if isinstance(value, Between) and not isinstance(value.low, int):
+                ranges.append((name, salt(self.id, name), value.low, value.high))
+            else:
+                others.append((name, salt(self.id, name), value))
+        return Draws(ranges, others, salt(self.id, "seed"))
+
+
+class Draws(NamedTuple):
+    """What a step draws for each record, by the parameter's name and its salt."""
+
+    ranges: list[tuple[str, int, float, float]]
+    """Of floats, with their ends."""
+    others: list[tuple[str, int, Between | Choice]]
+    seed_salt: int
 
 
 @dataclass(frozen=True)
