@@ -95,7 +95,11 @@ def move_polygons(vertices: Array, ends: Array, matrix: Matrix, before: Size, af
     kept, kept_ends = np.empty((6 * len(moved), 2), np.float32), np.empty_like(ends)
     start = count = 0
     for number, end in enumerate(ends):
-        cut = cut_polygon(moved[start:end], (0.0, 0.0, 1.0, 1.0))
+        cut, is_inside = moved[start:end], True
+        for row in range(len(cut)):
+            is_inside &= 0 <= cut[row, 0] <= 1 and 0 <= cut[row, 1] <= 1
+        if not is_inside:
+            cut = cut_polygon(cut, (0.0, 0.0, 1.0, 1.0))
         for row in range(len(cut) if len(cut) > 2 else 0):
             kept[count, 0], kept[count, 1] = cut[row, 0], cut[row, 1]
             count += 1

@@ -107,6 +107,8 @@ def stacked_rows(columns: Sequence[Array | None], counts: Sequence[int]) -> Arra
     """`counts` are their numbers of rows. Rows that are missing or shorter are filled with zeros, or empty bytes."""
     given = [column for column in columns if column is not None]
     given = [column for column in given if len(column)] or given[:1]  # An empty list has no type of its own.
+    if sum(map(len, given)) == sum(counts) and len({(column.dtype, column.shape[1:]) for column in given}) == 1:
+        return np.concatenate(given)
     if len({column.ndim for column in given}) > 1:  # One value in a record, and several in another.
         return stacked_rows([c if c is None or not len(c) else c.reshape(len(c), -1) for c in columns], counts)
     is_text = [column.dtype.kind in "OSU" for column in given]

@@ -1,6 +1,6 @@
 """The label of a result: its sources' own, each by its share of the picture."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,9 @@ def _share_planes(plan: Plan, carrier: Carrier, first: int, count: int) -> Array
 
 def _all_of(number: int, count: int) -> Array:
     """The shares of a pixel that is one source's alone."""
-    return np.asarray(np.eye(count, dtype=np.float32)[number])
+    shares = np.zeros(count, np.float32)
+    shares[number] = 1
+    return shares
 
 
 def is_labelled(sample: Sample) -> bool:
@@ -122,7 +124,8 @@ def mixed_label(plan: Plan, routes: list[Route]) -> dict[str, Any]:
     own = sources[0]
     if not plan.gives_vector or plan.pool is None or not any(map(is_labelled, sources)):
         return {"label": own.label, "label_name": own.label_name, "label_vector": own.label_vector}
-    shares, by_class = shares_of(plan), Counter[tuple[Any, str | None]]()
+    shares = shares_of(plan)
+    by_class: defaultdict[tuple[Any, str | None], float] = defaultdict(float)
     for sample, share in zip(sources, shares.tolist(), strict=True):
         by_class[sample.label, sample.label_name] += share
     label, name = max(by_class, key=lambda one: round(by_class[one], 4))  # Of equal shares, the first.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from augment.core.sample import objects_of
 from augment.ops.effects import Bend, Cover, Move
 from augment.pipeline.classes import class_lists, with_box_classes_swapped
 from augment.pipeline.covering import uncovered_keypoints, uncovered_polygons
+from augment.pipeline.instance_masks import move_masks
 from augment.pipeline.plan import Plan
 from augment.pipeline.routes import Event, Route, rows_of_each
 
@@ -24,20 +25,23 @@ def moved_objects(plan: Plan, routes: list[Route], tracked: Array, rows: Array) 
     """For these boxes at the end of the plan, which are these rows of its sources."""
     tables = [_follow(route, own) for route, own in zip(routes, rows_of_each(routes, rows), strict=True)]
     objects = tables[0] if len(tables) == 1 else joined_objects(tables, plan.end.size)
-    return objects._replace(boxes=tracked[:, :4].astype(np.float32))
+    return Objects(tracked[:, :4].astype(np.float32), *objects[1:])
 
 
 def _follow(route: Route, rows: Array) -> Objects:
-    plan, events = route.plan, [event for event in route.events if isinstance(event[0], Move | Cover)]
+    plan = route.plan
     objects = objects_of(plan.source).select(rows)
     if swaps := route.swaps():
         objects = with_box_classes_swapped(objects, swaps, class_lists(plan)[1])
     corners, polygons, masks, keypoints = objects.oriented_boxes, objects.polygons, objects.masks, objects.keypoints
+    if corners is None and polygons is None and masks is None and keypoints is None:
+        return objects
+    events = [event for event in route.events if isinstance(event[0], Move | Cover)]
     if isinstance(masks, DeferredMasks):
         masks = DeferredMasks(partial(_draw_and_move, masks, events), np.arange(len(rows)))
     elif masks is not None:
         require_size(masks, "A mask", plan)
-        masks = _move_masks(masks, events)
+        masks = move_masks(masks, events)
     if keypoints is not None:
         keypoints = move_keypoints(keypoints, events, plan.settings.flip_pairs or plan.source.flip_pairs)
     return objects._replace(
@@ -92,24 +96,17 @@ def _by_matrices(polygons: tuple[Polygons, ...], moves: Sequence[tuple[Matrix, S
     pieces = [piece for own in polygons for piece in own]
     if not pieces:
         return polygons
-    vertices, ends = np.ascontiguousarray(np.concatenate(pieces)), np.cumsum([len(piece) for piece in pieces])
+    vertices, ends = np.ascontiguousarray(np.concatenate(pieces)), np.array(list(accumulate(map(len, pieces))))
     for matrix, before, after in moves:
         vertices, ends = move_polygons(vertices, ends, matrix, before, after)
-    moved = (vertices[start:end] for start, end in pairwise([0, *ends.tolist()]))
-    return tuple(tuple(piece for piece in islice(moved, len(own)) if len(piece)) for own in polygons)
-
-
-def _move_masks(masks: Array, events: Sequence[Event]) -> Array:
-    for event, _ in events:
-        if isinstance(event, Cover):
-            masks = masks * ~event.hidden()
-        elif isinstance(event, Move):
-            masks = event.ids(masks, 0)
-    return np.array(masks, order="C")
+    spans = pairwise([0, *ends.tolist()])
+    return tuple(
+        [tuple([vertices[start:end] for start, end in islice(spans, len(own)) if start < end]) for own in polygons]
+    )
 
 
 def _draw_and_move(masks: DeferredMasks, events: Sequence[Event], rows: Array) -> Array:
-    return _move_masks(np.asarray(masks.select(rows)), events)
+    return move_masks(np.asarray(masks.select(rows)), events)
 
 
 def require_size(planes: Array, what: str, plan: Plan) -> None:

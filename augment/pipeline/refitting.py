@@ -5,7 +5,7 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.geometry import ORIGIN, corners_of
 from augment.core.objects import Objects, mask_rows
-from augment.core.sample import objects_of
+from augment.core.sample import has_instance_masks, objects_of
 from augment.formats.image_files.object_masks import fill_polygons
 from augment.ops.effects import Cover
 from augment.pipeline.covering import bounds_of_marks, bounds_of_vertices
@@ -38,11 +38,11 @@ def had_an_outline(plan: Plan, origin: int) -> bool:
 
 def fitted_to_outlines(plan: Plan, chosen: Array | None = None) -> Array:
     """The plan's last boxes, of which the `chosen`, or all, are refitted. One that never had an outline stays."""
+    if not any(own.source.polygons is not None or has_instance_masks(own.source) for own in plan.sources()):
+        return plan.end.boxes
     tracked = plan.end.boxes.copy()
     rows = np.arange(len(tracked)) if chosen is None else np.flatnonzero(chosen)
     objects = _objects_at_end(plan, routes_of(plan), tracked[rows])
-    if objects.polygons is None and objects.masks is None:
-        return tracked
     for number, row in enumerate(rows.tolist()):
         has_polygons = bool(objects.polygons and objects.polygons[number])
         # Asked first, since moving a mask only to find it empty takes milliseconds.

@@ -1,9 +1,8 @@
 """A plan's tree, taken apart into what happens to each source record on its way into the result."""
 
-from collections.abc import Iterable
+import bisect
+from collections.abc import Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.regions import whole
@@ -34,7 +33,8 @@ def routes_of(plan: Plan) -> list[Route]:
     routes = [Route(plan, [])]
     for stage, effect, size in plan.effects():
         if not isinstance(effect, Mix):
-            _extend(routes, [(effect, size)])
+            for route in routes:
+                route.events.append((effect, size))
             continue
         _extend(routes, effect.pieces[0].all_moves())
         _extend(routes, [(effect.cover, effect.size)] if effect.cover else [])
@@ -44,8 +44,7 @@ def routes_of(plan: Plan) -> list[Route]:
     return routes
 
 
-def _extend(routes: list[Route], events: Iterable[Event]) -> None:
-    events = list(events)
+def _extend(routes: list[Route], events: Sequence[Event]) -> None:
     for route in routes:
         route.events.extend(events)
 
@@ -54,8 +53,13 @@ def rows_of_each(routes: list[Route], rows: Array) -> list[Array]:
     """Splits rows that are numbered through all sources, and in order, into each source's own."""
     if len(routes) == 1:
         return [rows]
-    firsts = np.cumsum([0, *(len(route.plan.source.boxes) for route in routes)])
-    return [own - first for own, first in zip(np.split(rows, rows.searchsorted(firsts[1:-1])), firsts, strict=False)]
+    listed, found, first, start = rows.tolist(), [], 0, 0
+    for route in routes:
+        following = first + len(route.plan.source.boxes)
+        stop = bisect.bisect_left(listed, following)
+        found.append(rows[start:stop] - first)
+        first, start = following, stop
+    return found
 
 
 def is_in_sight(route: Route, size: Size) -> bool:

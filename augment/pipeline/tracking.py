@@ -32,7 +32,8 @@ def add_stage(plan: Plan, stage: Stage) -> None:
 
 
 def _append(plan: Plan, stage: Stage, boxes: Array) -> None:
-    plan.stages.append(stage._replace(after=stage.after._replace(boxes=boxes)))
+    step, values, effects, before, (height, width, channels, _), ran, partners = stage
+    plan.stages.append(Stage(step, values, effects, before, Canvas(height, width, channels, boxes), ran, partners))
 
 
 def _after(canvas: Canvas, effects: tuple[Effect, ...], min_visible: float) -> Canvas:
@@ -51,23 +52,19 @@ def _after(canvas: Canvas, effects: tuple[Effect, ...], min_visible: float) -> C
     return canvas
 
 
-def _placed(plan: Plan, stage: Stage, moves: tuple[Move, ...]) -> Plan:
-    """As if the plan ended with these moves."""
-    last = Stage(stage.step, {}, moves, plan.end, _after(plan.end, moves, plan.settings.min_visible))
-    return plan._replace(stages=[*plan.stages, last])
-
-
 def _add_mix(plan: Plan, stage: Stage, mix: Mix) -> None:
     _require_mixable(plan, stage)
-    sources = plan, *stage.partners
-    placed = [_placed(own, stage, (*piece.moves, piece.place)) for own, piece in zip(sources, mix.pieces, strict=True)]
-    boxes = [own.end.boxes for own in placed]
+    sources, moves = (plan, *stage.partners), [(*piece.moves, piece.place) for piece in mix.pieces]
+    ends = [_after(own.end, its, plan.settings.min_visible) for own, its in zip(sources, moves, strict=True)]
+    boxes = [end.boxes for end in ends]
     if choose := mix.pieces[-1].choose:
-        boxes[-1], cover = cut_out(placed[-1], choose(boxes[0], boxes[-1]) & _may_cover(plan, boxes[0], boxes[-1]))
+        last = sources[-1]
+        placed = last._replace(stages=[*last.stages, Stage(stage.step, {}, moves[-1], last.end, ends[-1])])
+        boxes[-1], cover = cut_out(placed, choose(boxes[0], boxes[-1]) & _may_cover(plan, boxes[0], boxes[-1]))
         mix = mix._replace(cover=cover)
     if mix.cover:
         boxes[0] = uncovered_boxes(boxes[0], mix.cover, plan.settings.min_visible)
-    stage, joined = stage._replace(effects=(mix,), after=placed[0].end), _numbered_through(sources, boxes)
+    stage, joined = stage._replace(effects=(mix,), after=ends[0]), _numbered_through(sources, boxes)
     if mix.cover and len(joined):
         _append(so_far := plan._replace(stages=list(plan.stages)), stage, joined)
         joined = fitted_to_outlines(so_far, overlaps(joined, mix.cover.boxes).sum(axis=1) > 0)
@@ -83,9 +80,11 @@ def _may_cover(plan: Plan, beneath: Array, boxes: Array) -> Array:
 
 def _numbered_through(sources: tuple[Plan, ...], boxes: list[Array]) -> Array:
     """Each source's tracked boxes in one table, whose origins count on from those of the source before."""
-    counts = [sum(len(inner.source.boxes) for inner in own.sources()) for own in sources]
-    joined = np.concatenate(boxes)
-    joined[:, ORIGIN] += np.repeat(np.cumsum(counts) - counts, list(map(len, boxes)))
+    joined, first, start = np.concatenate(boxes), 0, 0
+    for own, its in zip(sources, boxes, strict=True):
+        if first and len(its):
+            joined[start : start + len(its), ORIGIN] += first
+        first, start = first + sum(len(inner.source.boxes) for inner in own.sources()), start + len(its)
     return joined
 
 

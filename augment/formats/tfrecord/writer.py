@@ -39,7 +39,7 @@ from augment.formats.tfrecord.writing.conversion import (
     converted_schema,
     without_object_masks,
 )
-from augment.formats.tfrecord.writing.detection import AREA_KEY, DetectionKeys, has_api_keys
+from augment.formats.tfrecord.writing.detection import AREA_KEY, DetectionKeys, counting_areas, has_api_keys
 from augment.formats.tfrecord.writing.image import ImageWriter
 from augment.formats.tfrecord.writing.left_behind import name_what_stays
 from augment.formats.tfrecord.writing.portable import make_row_portable, portable_example
@@ -152,6 +152,7 @@ class TFRecordWriter(Writer):
         if OBJECT_MASKS_KEY in self._dropped:
             undrawn = [frame._replace(sample=changed(frame.sample, instance_masks=None)) for frame in copy.frames]
             copy = copy._replace(source=without_object_masks(copy.source), frames=undrawn)
+        copy, mask_areas = counting_areas(copy)
         if image is None or (copy.number == ORIGINAL and not self._converts(copy, image)):
             if image and not isinstance(copy.source, ExampleRecord):
                 image.require_room_for(copy.source.image_file() or b"")
@@ -169,7 +170,7 @@ class TFRecordWriter(Writer):
         if self._has_rows:
             make_row_portable(example, self._target)
         if self._detection:
-            self._detection.complete(example, copy)
+            self._detection.complete(example, copy, mask_areas)
         if copy.stamp.original is not None:
             example[ORIGINAL_KEY] = copy.stamp.original
         example[INDEX_KEY], example[COPY_KEY] = copy.stamp.record_index, copy.stamp.copy

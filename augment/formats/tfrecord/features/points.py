@@ -50,7 +50,9 @@ def read_polygons(example: Example, box_count: int) -> tuple[Polygons, ...]:
 
 def write_polygons(example: Example, polygons: tuple[Polygons, ...]) -> None:
     def packed(piece: Array) -> bytes:
-        return np.column_stack([piece, np.arange(len(piece)) == 0]).astype("<f4").tobytes()
+        table = np.zeros((len(piece), 3), "<f4")
+        table[:, :2], table[:1, 2] = piece, 1
+        return table.tobytes()
 
     example[POLYGONS_KEY] = np.array([b"".join(map(packed, pieces)) for pieces in polygons], object)
 
