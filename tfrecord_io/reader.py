@@ -12,10 +12,11 @@ from typing import IO, Any
 
 from tfrecord_io.compression import Compression, Inflated, detect_compression
 from tfrecord_io.errors import Damage, DamagedRecordError, TFRecordError
-from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read_frame
+from tfrecord_io.framing import HEADER, ReadAt, frame_offsets, next_header, read_frame, read_frames
 from tfrecord_io.shards import find_shards
 
 _INDEX_STEP = 2048  # Records indexed per turn of the lock, so that a count never holds up a reader.
+_UNPACKED_CHUNK_BYTES = 1 << 18
 
 
 class RecordFile:
@@ -90,8 +91,7 @@ class RecordFile:
         if start and not self.has(start):
             return
         with self._reading() as read:
-            for position, offset in enumerate(frame_offsets(read, start and self._offsets[start]), start):
-                record = read_frame(read, offset)
+            for position, record in enumerate(read_frames(read, start and self._offsets[start]), start):
                 yield (DamagedRecordError(self.name, position, *record) if isinstance(record, Damage) else record)
 
     def _index(self, count: int) -> None:
@@ -113,6 +113,10 @@ class RecordFile:
                 yield inflated.read_at if inflated else partial(_read_at, stream)
             except TFRecordError as error:
                 raise TFRecordError(f"{self.name}: {error}") from None
+            except GeneratorExit:  # A scan that is left early may be taken up again further on.
+                if inflated:
+                    inflated.park()
+                raise
         if inflated:
             inflated.park()
             self._stream_damage = self._stream_damage or inflated.damage
@@ -122,6 +126,24 @@ class RecordFile:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _lock=threading.Lock())
+
+
+def unpacked_chunks(file: RecordFile) -> Iterator[bytes]:
+    """What a compressed file holds, as far as that can be read."""
+    with file._reading() as read:
+        offset = 0
+        while chunk := read(offset, _UNPACKED_CHUNK_BYTES):
+            offset += len(chunk)
+            yield chunk
+
+
+def read_from_copy(file: RecordFile, path: os.PathLike[str]) -> RecordFile:
+    """The same records, from a file of its `unpacked_chunks`. What is indexed need not be indexed again."""
+    twin = RecordFile(file.name, partial(FileIO, path))
+    with file._lock:
+        twin._offsets, twin._fully_indexed = file._offsets[:], file._fully_indexed
+    twin.compression = "none"  # Whatever the first bytes of a damaged one look like.
+    return twin
 
 
 def _read_at(stream: IO[bytes], offset: int, size: int) -> bytes:

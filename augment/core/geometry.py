@@ -55,9 +55,17 @@ def move_boxes(tracked: Array, matrix: Matrix, before: Size, after: Size, min_vi
 
 def track(boxes: Array, min_visible: float) -> Array:
     """Source boxes, cut to the picture. Those with no area (inverted, NaN, outside) are left out."""
-    tracked = np.ones((len(boxes), 6))
-    tracked[:, :4], tracked[:, ORIGIN] = boxes, np.arange(len(boxes))
-    return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible) if len(boxes) else tracked
+    if not (count := len(boxes)):
+        return np.empty((0, 6))
+    tracked = _FIRST_ROWS[:count].copy() if count <= len(_FIRST_ROWS) else _numbered_rows(count)
+    tracked[:, :4] = boxes
+    return move_boxes(tracked, _IDENTITY, (1, 1), (1, 1), min_visible)
+
+
+def _numbered_rows(count: int) -> Array:
+    rows = np.ones((count, 6))
+    rows[:, ORIGIN] = np.arange(count)
+    return rows
 
 
 def move_points(points: Array, matrix: Matrix, before: Size, after: Size) -> Array:
@@ -87,7 +95,11 @@ def move_polygons(vertices: Array, ends: Array, matrix: Matrix, before: Size, af
     kept, kept_ends = np.empty((6 * len(moved), 2), np.float32), np.empty_like(ends)
     start = count = 0
     for number, end in enumerate(ends):
-        cut = cut_polygon(moved[start:end], (0.0, 0.0, 1.0, 1.0))
+        cut, is_inside = moved[start:end], True
+        for row in range(len(cut)):
+            is_inside &= 0 <= cut[row, 0] <= 1 and 0 <= cut[row, 1] <= 1
+        if not is_inside:
+            cut = cut_polygon(cut, (0.0, 0.0, 1.0, 1.0))
         for row in range(len(cut) if len(cut) > 2 else 0):
             kept[count, 0], kept[count, 1] = cut[row, 0], cut[row, 1]
             count += 1
@@ -161,3 +173,4 @@ def count_seen(moves: Array, ends: Array, side: int) -> Array:
 
 
 _IDENTITY = affine()
+_FIRST_ROWS = _numbered_rows(128)

@@ -1,6 +1,5 @@
 """The objects on a picture, as one table with a row for each."""
 
-import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
@@ -62,7 +61,7 @@ class Objects(NamedTuple):
     def select(self, rows: Array) -> "Objects":
         """These rows of every column, in this order."""
         listed = rows.tolist()
-        take: Callable[[Array, Array], Array] = take_rows if NEW in listed else operator.getitem
+        take: Callable[[Array, Array], Array] = take_rows if NEW in listed else _take
         boxes, labels, names, corners, polygons, masks, keypoints, fields = self
         if masks is not None:
             masks = masks.select(rows) if isinstance(masks, DeferredMasks) else take(masks, rows)
@@ -108,6 +107,8 @@ def stacked_rows(columns: Sequence[Array | None], counts: Sequence[int]) -> Arra
     """`counts` are their numbers of rows. Rows that are missing or shorter are filled with zeros, or empty bytes."""
     given = [column for column in columns if column is not None]
     given = [column for column in given if len(column)] or given[:1]  # An empty list has no type of its own.
+    if sum(map(len, given)) == sum(counts) and len({(column.dtype, column.shape[1:]) for column in given}) == 1:
+        return np.concatenate(given)
     if len({column.ndim for column in given}) > 1:  # One value in a record, and several in another.
         return stacked_rows([c if c is None or not len(c) else c.reshape(len(c), -1) for c in columns], counts)
     is_text = [column.dtype.kind in "OSU" for column in given]
@@ -164,6 +165,10 @@ def take_rows(column: Array, rows: Array) -> Array:
             blank_row[...] = b""
         column = np.concatenate([column, blank_row])
     return column[rows]
+
+
+def _take(column: Array, rows: Array) -> Array:
+    return column.take(rows, 0)  # Several times quicker than indexing, for a few rows.
 
 
 def _pick(column: tuple[Cell, ...], rows: list[int], blank: Cell) -> tuple[Cell, ...]:

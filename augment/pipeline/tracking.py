@@ -3,68 +3,68 @@
 import numpy as np
 
 from augment.core import limits
-from augment.core.arrays import Array, Size
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError
 from augment.core.geometry import ORIGIN, move_boxes, overlaps
 from augment.core.sample import objects_of
 from augment.ops.declaration import Canvas
-from augment.ops.effects import Bend, Effect, KeepBoxes, Mix, Move, Refit
+from augment.ops.effects import Bend, Effect, KeepBoxes, Mix, Move, Recolor, Refit
 from augment.pipeline.covering import uncovered_boxes
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.refitting import cut_out, fitted_to_ellipses, fitted_to_outlines
 
+_HARMLESS_PIXELS = 1 << 20
+
 
 def add_stage(plan: Plan, stage: Stage) -> None:
     """Appends it, with the canvas that its effects leave. A mix or a refit is its step's only effect."""
-    match stage.effects:
-        case (Mix() as mix,):
-            _add_mix(plan, stage, mix)
-        case (Refit(shape),):
-            _append(plan, stage, fitted_to_ellipses(plan) if shape == "ellipse" else fitted_to_outlines(plan))
-        case effects:
-            plan.stages.append(stage._replace(after=_after(stage.before, effects, plan.settings.min_visible)))
+    step, values, effects, before, _, ran, partners = stage
+    only = effects[0] if len(effects) == 1 else None
+    if isinstance(only, Recolor):
+        plan.stages.append(stage)
+    elif isinstance(only, Mix):
+        _add_mix(plan, stage, only)
+    elif isinstance(only, Refit):
+        _append(plan, stage, fitted_to_ellipses(plan) if only.shape == "ellipse" else fitted_to_outlines(plan))
+    else:
+        after = _after(before, effects, plan.settings.min_visible)
+        plan.stages.append(Stage(step, values, effects, before, after, ran, partners))
 
 
 def _append(plan: Plan, stage: Stage, boxes: Array) -> None:
-    plan.stages.append(stage._replace(after=stage.after._replace(boxes=boxes)))
-
-
-def _require_room(size: Size, canvas: Canvas) -> None:
-    if size[0] * size[1] > max(canvas.height * canvas.width, 1 << 20):
-        limits.OUTPUT_PIXELS.check(size[0] * size[1], "the result")
+    step, values, effects, before, (height, width, channels, _), ran, partners = stage
+    plan.stages.append(Stage(step, values, effects, before, Canvas(height, width, channels, boxes), ran, partners))
 
 
 def _after(canvas: Canvas, effects: tuple[Effect, ...], min_visible: float) -> Canvas:
     for effect in effects:
-        boxes = canvas.boxes
+        height, width, channels, boxes = canvas
         if isinstance(effect, Move):
-            _require_room(effect.size, canvas)
+            size = effect.size
+            if (area := size[0] * size[1]) > _HARMLESS_PIXELS and area > height * width:
+                limits.OUTPUT_PIXELS.check(area, "the result")
             if len(boxes):
                 boxes = effect.boxes(boxes) if isinstance(effect, Bend) else boxes
-                boxes = move_boxes(boxes, effect.matrix, canvas.size, effect.size, min_visible)
-            canvas = Canvas(*effect.size, canvas.channels, boxes)
+                boxes = move_boxes(boxes, effect.matrix, (height, width), size, min_visible)
+            canvas = Canvas(size[0], size[1], channels, boxes)
         elif isinstance(effect, KeepBoxes):
-            canvas = canvas._replace(boxes=boxes[effect.keeps(boxes)])
+            canvas = Canvas(height, width, channels, boxes[effect.keeps(boxes)])
     return canvas
-
-
-def _placed(plan: Plan, stage: Stage, moves: tuple[Move, ...]) -> Plan:
-    """As if the plan ended with these moves."""
-    last = Stage(stage.step, {}, moves, plan.end, _after(plan.end, moves, plan.settings.min_visible))
-    return plan._replace(stages=[*plan.stages, last])
 
 
 def _add_mix(plan: Plan, stage: Stage, mix: Mix) -> None:
     _require_mixable(plan, stage)
-    sources = plan, *stage.partners
-    placed = [_placed(own, stage, (*piece.moves, piece.place)) for own, piece in zip(sources, mix.pieces, strict=True)]
-    boxes = [own.end.boxes for own in placed]
+    sources, moves = (plan, *stage.partners), [(*piece.moves, piece.place) for piece in mix.pieces]
+    ends = [_after(own.end, its, plan.settings.min_visible) for own, its in zip(sources, moves, strict=True)]
+    boxes = [end.boxes for end in ends]
     if choose := mix.pieces[-1].choose:
-        boxes[-1], cover = cut_out(placed[-1], choose(boxes[0], boxes[-1]) & _may_cover(plan, boxes[0], boxes[-1]))
+        last = sources[-1]
+        placed = last._replace(stages=[*last.stages, Stage(stage.step, {}, moves[-1], last.end, ends[-1])])
+        boxes[-1], cover = cut_out(placed, choose(boxes[0], boxes[-1]) & _may_cover(plan, boxes[0], boxes[-1]))
         mix = mix._replace(cover=cover)
     if mix.cover:
         boxes[0] = uncovered_boxes(boxes[0], mix.cover, plan.settings.min_visible)
-    stage, joined = stage._replace(effects=(mix,), after=placed[0].end), _numbered_through(sources, boxes)
+    stage, joined = stage._replace(effects=(mix,), after=ends[0]), _numbered_through(sources, boxes)
     if mix.cover and len(joined):
         _append(so_far := plan._replace(stages=list(plan.stages)), stage, joined)
         joined = fitted_to_outlines(so_far, overlaps(joined, mix.cover.boxes).sum(axis=1) > 0)
@@ -80,9 +80,11 @@ def _may_cover(plan: Plan, beneath: Array, boxes: Array) -> Array:
 
 def _numbered_through(sources: tuple[Plan, ...], boxes: list[Array]) -> Array:
     """Each source's tracked boxes in one table, whose origins count on from those of the source before."""
-    counts = [sum(len(inner.source.boxes) for inner in own.sources()) for own in sources]
-    joined = np.concatenate(boxes)
-    joined[:, ORIGIN] += np.repeat(np.cumsum(counts) - counts, list(map(len, boxes)))
+    joined, first, start = np.concatenate(boxes), 0, 0
+    for own, its in zip(sources, boxes, strict=True):
+        if first and len(its):
+            joined[start : start + len(its), ORIGIN] += first
+        first, start = first + sum(len(inner.source.boxes) for inner in own.sources()), start + len(its)
     return joined
 
 
