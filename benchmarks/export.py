@@ -115,7 +115,7 @@ def huge(folder: Path) -> None:
 def huge_reduced(folder: Path) -> None:
     write_source(folder / "source", jpegs(4000, 3000, 8), _HUGE)
     targets = [Target("tf.data", 1.3, aim=2), Target("Albumentations", 1.3, aim=2)]
-    contenders = contenders_for(folder, targets, 299, ours=with_augscope_planned, reduced_decoding=True)
+    contenders = contenders_for(folder, targets, 299, ours=with_augscope_planned, decode_min_side=600)
     title = "4000×3000 to 299×299, one thread, after planning, with reduced decoding for Augscope alone"
     run_race(Race(title, contenders, targets, turns=5, calls=1, images=_HUGE))
 

@@ -47,7 +47,8 @@ def contact_sheet(dataset: RecordSet, draws: list[Draw], pipeline: Pipeline, for
         left, top = _GAP + number % columns * across, _GAP + number // columns * down
         pen.text((left, top + _SIDE + 4), draw.caption, "black", font_size=13)
         try:
-            result = drawing_from(draw.pipeline, pools.at(draw.address))(dataset.sample(draw.address), draw.copy)
+            sample = dataset.sample(draw.address, draw.pipeline.settings.decode_min_side)
+            result = drawing_from(draw.pipeline, pools.at(draw.address))(sample, draw.copy)
         except AugscopeError:
             pen.text((left, top + _SIDE // 2), "This draw fails.", "black", font_size=13)
             continue

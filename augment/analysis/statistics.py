@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augment.analysis.boxes_by_step import HEADER
+from augment.analysis.decoding import suggested_min_side
 from augment.analysis.geometry import Case, Geometry, measure_geometry
 from augment.analysis.pixels import Values, measure_values
 from augment.analysis.rates import Rate
 from augment.analysis.sampling import chosen_addresses, without_pixels
 from augment.core.sample import Sample
 from augment.core.wording import counted
+from augment.datasets.pool import Pools
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.split_names import is_held_out
-from augment.pipeline.pipeline import Pipeline
+from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import active_ops, mixes
 
 RECORDS, DRAWS = 200, 4000
@@ -35,6 +37,7 @@ class Statistics:
     total: int
     geometry: Geometry
     values: Values
+    suggested_min_side: int | None
 
     def basis(self) -> str:
         records = counted(self.geometry.records, "record")
@@ -72,6 +75,7 @@ class Statistics:
             "before": dict(zip(("mean", "std"), values.before.tolist(), strict=True)),
             "after": dict(zip(("mean", "std"), values.after.tolist(), strict=True)),
             "milliseconds": values.milliseconds,
+            "suggested_decode_min_side": self.suggested_min_side,
             "warnings": [alert.message for alert in self.alerts()],
         }
 
@@ -125,4 +129,7 @@ def measure(dataset: RecordSet, pipeline: Pipeline, records: dict[Address, Sampl
     # These fill normalize, which must learn nothing from held-out pictures.
     training = {at: sample for at, sample in records.items() if not is_held_out(dataset.parts[at.part].split)}
     values = measure_values(pipeline, dataset, painted_addresses(training or records, painted), painted)
-    return Statistics(pipeline, len(dataset), geometry, values)
+    bound = drawing_from(pipeline, Pools(dataset).at(next(iter(records))))
+    return Statistics(
+        pipeline, len(dataset), geometry, values, suggested_min_side(bound, dataset, list(records.values()))
+    )

@@ -216,7 +216,7 @@ class _TrainingPool(RecordPool):
     def annotations(self, place: int) -> Sample:
         return self._records[place].outline
 
-    def sample(self, place: int) -> Sample:
+    def sample(self, place: int, min_side: int = 0) -> Sample:
         return self._records[place].small
 
 

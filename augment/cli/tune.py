@@ -28,7 +28,7 @@ def stats(
     reading: SourceOptions,
 ) -> None:
     """Measure what a pipeline does to a dataset: crops that fall back, boxes lost, values clipped."""
-    from augment.analysis import figures, fragility, statistics
+    from augment.analysis import decoding, figures, fragility, statistics
     from augment.analysis import report as reporting
     from augment.jobs.opening import open_and_warn
     from augment.storage.destination import write_file
@@ -50,6 +50,8 @@ def stats(
     say_table([("", "Mean", "Deviation"), *(tuple(row) for row in figures.channel_rows(found))], "  ")
     for line in (*(f"Warning: {alert.message}" for alert in found.alerts()), *([tested.reading()] if tested else [])):
         say(line)
+    if found.suggested_min_side:
+        say(decoding.suggestion(found.suggested_min_side))
 
 
 @with_source_options

@@ -13,8 +13,9 @@ import simplejpeg
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from augment.core import limits, tiff
-from augment.core.arrays import Array
+from augment.core.arrays import Array, Size
 from augment.core.errors import AugscopeError, RecordError, missing_extra
+from augment.core.reduction import Picture, at_full_size, reduced_size
 from augment.core.remedies import SetOption
 
 TENSORFLOW_FORMATS = ("jpeg", "png", "gif", "bmp", "webp")
@@ -123,6 +124,20 @@ def decode(data: bytes, *, upright: bool = False, ids: bool = False) -> Array:
     return pixels
 
 
+def decode_reduced(data: bytes, min_side: int, *, upright: bool = False) -> Picture:
+    """As `decode`, but a large JPEG is decoded straight to its reduced size."""
+    if min_side and data.startswith(b"\xff\xd8"):
+        header = read_header(data)
+        size = header.height, header.width
+        if (small := reduced_size(size, min_side)) != size and (pixels := _decode_plain_jpeg(data, small)) is not None:
+            return (
+                Picture(turn_upright(pixels, header.orientation), header.upright_size)
+                if upright
+                else Picture(pixels, size)
+            )
+    return at_full_size(decode(data, upright=upright))
+
+
 def verify(data: bytes) -> tuple[int, int, int]:
     """The shape of an image that decodes. A JPEG's every block is read, but only an eighth is drawn."""
     with suppress(ValueError, KeyError):
@@ -208,7 +223,7 @@ def to_pillow(pixels: Array) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def _decode_plain_jpeg(data: bytes) -> Array | None:
+def _decode_plain_jpeg(data: bytes, least: Size = (0, 0)) -> Array | None:
     """The fast path. Whatever it will not take, Pillow either reads or explains."""
     if not data.startswith(b"\xff\xd8"):
         return None
@@ -216,7 +231,8 @@ def _decode_plain_jpeg(data: bytes) -> Array | None:
         height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
         if colorspace in ("CMYK", "YCCK") or height * width > limits.PIXELS.value:
             return None
-        return np.asarray(simplejpeg.decode_jpeg(data, "GRAY" if colorspace == "Gray" else "RGB"))
+        space = "GRAY" if colorspace == "Gray" else "RGB"
+        return np.asarray(simplejpeg.decode_jpeg(data, space, min_height=least[0], min_width=least[1]))
     except (ValueError, KeyError):
         return None
 

@@ -19,7 +19,8 @@ class Pool(ABC):
         """It need have no pixels. Raises `RecordError` for a record that cannot be a partner."""
 
     @abstractmethod
-    def sample(self, place: int) -> Sample: ...
+    def sample(self, place: int, min_side: int = 0) -> Sample:
+        """With `min_side`, a pipeline's `decode_min_side`, its image may be decoded smaller."""
 
     def place_of(self, index: int) -> int:
         """Of the record with this index, so that it is not drawn as its own partner."""
@@ -57,7 +58,8 @@ class SamplePool(Pool):
     def annotations(self, place: int) -> Sample:
         return self._samples[place]
 
-    sample = annotations
+    def sample(self, place: int, min_side: int = 0) -> Sample:
+        return self._samples[place]
 
     def place_of(self, index: int) -> int:
         return self._places.get(index, index)

@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from augment.core.arrays import Array, blank
+from augment.core.arrays import Array, Size, blank
 from augment.core.errors import AugscopeError
 from augment.core.objects import DeferredMasks, Objects, Polygons
 from augment.core.wording import counted, some
@@ -146,6 +146,22 @@ class Sample:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the newer fields."""
         vars(self).update(vars(Sample(state["image"])), **state)
+
+
+class ReducedSample(Sample):
+    """Its image was decoded smaller, for a pipeline with `decode_min_side`. All else is as it is stored."""
+
+    __slots__ = ("full_size",)  # Not among its `vars`, so that no sample that is made from it has one.
+    full_size: Size
+
+
+def decoded_from(sample: Sample, full_size: Size) -> Sample:
+    if full_size == sample.image.shape[:2]:
+        return sample
+    reduced = object.__new__(ReducedSample)
+    object.__setattr__(reduced, "__dict__", vars(sample))
+    object.__setattr__(reduced, "full_size", full_size)
+    return reduced
 
 
 class _AcceptedTuple(tuple[Polygons, ...]):

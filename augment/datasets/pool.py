@@ -74,8 +74,8 @@ class RecordPool(Pool):
             raise error.at(*self.dataset.place(address)) from None
         return self.dataset.named(sample, self.dataset.index(address))
 
-    def sample(self, place: int) -> Sample:
-        return self.dataset.sample(self.address(place))
+    def sample(self, place: int, min_side: int = 0) -> Sample:
+        return self.dataset.sample(self.address(place), min_side)
 
     @property
     def classes(self) -> Mapping[int, str]:

@@ -12,13 +12,15 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
-from augment.core.sample import Content, Sample, changed
+from augment.core.reduction import Picture
+from augment.core.sample import Content, Sample, changed, decoded_from
 from augment.core.wording import counted
 from augment.formats.contents import Contents
 from augment.formats.inventory import Inventory
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader, Part
 from augment.formats.record import Record
+from augment.storage.picture_cache import PictureCache
 from augment.storage.source import Source
 
 
@@ -97,12 +99,16 @@ class RecordSet:
         return self.starts()[-1]
 
     def __getitem__(self, number: SupportsIndex) -> Sample:
+        return self.sample(self.asked_for(number))
+
+    def asked_for(self, number: SupportsIndex) -> Address:
+        """As `address`, for a program that is about to read it."""
         address = self.address(operator.index(number))
         self._jumps_back += address < self._last_asked
         self._last_asked = address
         if self._jumps_back >= _JUMPS_OF_A_SHUFFLE:
             self.parts[address.part].expect_random_access()
-        return self.sample(address)
+        return address
 
     def __iter__(self) -> Iterator[Sample]:
         for address, load in self.scan():
@@ -201,8 +207,17 @@ class RecordSet:
         record = self.parts[address.part].read(address.position)
         return self.edits[address](record) if address in self.edits else record
 
-    def sample(self, address: Address) -> Sample:
-        return self.decode(self.record(address), address, self.index(address))
+    def sample(self, address: Address, min_side: int = 0) -> Sample:
+        """`min_side` is the `decode_min_side` of the pipeline that it is for."""
+        return self.decode(self.record(address), address, self.index(address), min_side)
+
+    def cached_sample(self, address: Address, min_side: int, cache: PictureCache) -> Sample:
+        record = self.record(address)
+        try:
+            picture = Picture(*cache.get(self.number(address), partial(record.picture, min_side)))
+            return self._sample_with(picture, record, self.index(address))
+        except RecordError as error:
+            raise error.at(*self.place(address)) from None
 
     def annotations(self, address: Address) -> Sample:
         """A sample without its pixels, which is all that a plan needs."""
@@ -211,11 +226,14 @@ class RecordSet:
         except RecordError as error:
             raise error.at(*self.place(address)) from None
 
-    def decode(self, record: Record, address: Address, index: int = 0) -> Sample:
+    def decode(self, record: Record, address: Address, index: int = 0, min_side: int = 0) -> Sample:
         try:
-            return self.named(record.sample(), index)
+            return self._sample_with(record.picture(min_side), record, index)
         except RecordError as error:
             raise error.at(*self.place(address)) from None
+
+    def _sample_with(self, picture: Picture, record: Record, index: int) -> Sample:
+        return decoded_from(self.named(record.sample_with(picture), index), picture.size)
 
     def named(self, sample: Sample, index: int = 0) -> Sample:
         """With its index, and with the dataset's names for classes that the record gives only by their ids."""

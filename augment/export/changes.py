@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
+from augment.analysis.decoding import suggested_min_side, suggestion
 from augment.core.errors import AugscopeError
 from augment.core.remedies import Message, SetOption
 from augment.core.sample import Content, Sample
@@ -52,6 +53,8 @@ def list_changes(
     if pipeline and augmented and len(dataset.splits) > 1:
         remedies = tuple(SetOption(f"To give {split} the eval steps", "held_out", split) for split in augmented)
         listed.append(Message(f"The training steps also run on {' and '.join(augmented)}.", remedies))
+    if pipeline and (min_side := suggested_min_side(pipeline, dataset, tried)):
+        listed.append(Message(suggestion(min_side)))
     return listed
 
 

@@ -11,7 +11,7 @@ from augment.checks.boxes import Margins, faults_of_box
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.remedies import RunCommand
-from augment.core.sample import Sample
+from augment.core.sample import ReducedSample, Sample
 from augment.core.wording import clause
 from augment.datasets.pool import RecordPool
 from augment.datasets.record_set import Address, RecordSet
@@ -96,7 +96,8 @@ class CopyEncoder:
             raise RecordError(reason, "bad_annotation")
         samples: list[Sample] = []
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
-            samples = [self.dataset.decode(frame, address, index) for frame in record.frames()]
+            min_side = pipeline.settings.decode_min_side if pipeline else 0
+            samples = [self.dataset.decode(frame, address, index, min_side) for frame in record.frames()]
         is_small = len(samples) == 1 and samples[0].image.size <= _SMALL_VALUES
         yield is_small
         self._note_classes(record, samples, encoded)
@@ -120,7 +121,10 @@ class CopyEncoder:
                     frames.append(_frame(for_frame(plan, sample), sample, partners, layout))
                 yield is_small
             else:
-                frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in samples]
+                originals = samples
+                if any(isinstance(sample, ReducedSample) for sample in samples):
+                    originals = [self.dataset.decode(frame, address, index) for frame in record.frames()]
+                frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in originals]
             stamp, vector = self._stamp(record, index, number, partners), self._label_vector(record, frames)
             item = self.writer.encode(Copy(record, number, frames, stamp, self.split, slot, vector))
             encoded.items.append(item)

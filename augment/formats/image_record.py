@@ -11,6 +11,7 @@ from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.findings import Problem
 from augment.core.objects import Objects
+from augment.core.reduction import Picture
 from augment.core.sample import Sample, changed, objects_of, with_objects
 from augment.formats.image_files.masks.values import ColourIds, as_ids, decode_map, laid_on
 from augment.formats.record import Labels, Record, Revision, Shape, Stamp, Verification, labels_of
@@ -52,9 +53,12 @@ class ImageRecord(Record):
     def stored_name(self) -> str | None:
         return self.file_name or self.annotated.name
 
-    def sample(self) -> Sample:
-        image = scale_to_unit(codecs.decode(self.data, upright=True), self.range)
-        size = image.shape[0], image.shape[1]
+    def picture(self, min_side: int = 0) -> Picture:
+        pixels, size = codecs.decode_reduced(self.data, min_side, upright=True)
+        return Picture(scale_to_unit(pixels, self.range), size)
+
+    def sample_with(self, picture: Picture) -> Sample:
+        image, size = picture
         return changed(self.annotated, image=image, mask=self.mask(size), layers=self.layers(size))
 
     def annotations(self, shape: Shape | None = None) -> Sample:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from augment.core.arrays import Array, Size
 from augment.core.codecs import Header
 from augment.core.findings import Problem
+from augment.core.reduction import Picture
 from augment.core.sample import Sample
 
 Shape = tuple[int, int, int]
@@ -81,9 +82,17 @@ class Record(ABC):
     Its methods raise `RecordError`, to which the dataset adds the place. Of a sequence, they read the first frame.
     """
 
-    @abstractmethod
     def sample(self) -> Sample:
         """Everything, decoded."""
+        return self.sample_with(self.picture())
+
+    @abstractmethod
+    def picture(self, min_side: int = 0) -> Picture:
+        """With `min_side`, a large JPEG is decoded at its reduced size."""
+
+    @abstractmethod
+    def sample_with(self, picture: Picture) -> Sample:
+        """`picture` is its own. All else is decoded."""
 
     @abstractmethod
     def annotations(self, shape: Shape | None = None) -> Sample:

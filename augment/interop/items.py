@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 
+from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError
 from augment.core.pool import Pool, SamplePool
 from augment.core.sample import Sample, changed
@@ -13,6 +14,7 @@ from augment.datasets.dataset import Selection, as_selection
 from augment.pipeline.training.pictures import as_picture
 from augment.pipeline.training.roles import named_targets
 from augment.pipeline.training.targets import Targets
+from augment.storage.picture_cache import PictureCache
 
 
 def _as_sample(item: Any, box_format: str) -> Sample:
@@ -38,13 +40,14 @@ def as_sequence(samples: Any) -> "Selection | Items":
 class Items(Sequence[Sample]):
     """An item's place is its index, on which its draws depend. Samples with indices of their own keep those."""
 
-    def __init__(self, dataset: Any, box_format: str | None = None) -> None:
+    def __init__(self, dataset: Any, box_format: str | None = None, cache: bool = False) -> None:
         if isinstance(dataset, str) or not (hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")):
             raise AugscopeError(
                 f"A dataset has a length and items by number, and this is a {type(dataset).__name__}. "
                 "For a path, pass augment.open_dataset(path)."
             )
         self._dataset, self._box_format = dataset, box_format or "pascal_voc"
+        self._cache = PictureCache(len(dataset)) if cache else None
         listed = dataset if isinstance(dataset, list | tuple) else ()
         self._keeps_indices = 0 < len(dataset) == len({item.index for item in listed if isinstance(item, Sample)})
 
@@ -54,11 +57,21 @@ class Items(Sequence[Sample]):
     def __getitem__(self, number: Any) -> Any:
         place = range(len(self))[number]
         try:
-            sample = _as_sample(self._dataset[place], self._box_format)
+            sample = self._sample(place)
         except AugscopeError as error:
             raise AugscopeError(f"Item {place} of the dataset: {error}") from None
         name = sample.label_name or self._listed_classes.get(sample.label)
         return changed(sample, index=sample.index if self._keeps_indices else place, label_name=name)
+
+    def _sample(self, place: int) -> Sample:
+        def decode() -> tuple[Array, Sample]:
+            sample = _as_sample(self._dataset[place], self._box_format)
+            return sample.image, changed(sample, image=blank((0, 0, 0)), instance_masks=sample.instance_masks)
+
+        if self._cache is None:
+            return _as_sample(self._dataset[place], self._box_format)
+        image, rest = self._cache.get(place, decode)
+        return changed(rest, image=image)
 
     @cached_property
     def _listed_classes(self) -> dict[Any, str]:

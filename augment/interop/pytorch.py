@@ -5,6 +5,7 @@ import importlib
 import multiprocessing
 import operator
 from collections.abc import Collection
+from functools import partial
 from multiprocessing.context import get_spawning_popen
 from typing import Any
 
@@ -17,11 +18,13 @@ from augment.core.pool import Pool
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
 from augment.datasets.dataset import Dataset, Selection, as_selection
-from augment.datasets.pool import Pools
+from augment.datasets.pool import Pools, RecordPool
+from augment.datasets.record_set import Address, RecordSet
 from augment.interop.items import Items
 from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import mixes
 from augment.pipeline.training.boxes import checked_format, to_format
+from augment.storage.picture_cache import PictureCache
 
 _PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
 _ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
@@ -36,21 +39,31 @@ class Augmented:
     `include` adds "polygons", "layers", "name", "fields" or "box_fields". Boxes are ymin, xmin, ymax, xmax in 0..1,
     unless `box_format` is pascal_voc, coco, yolo or albumentations. Those of a target are read in that format too.
     A pipeline that mixes draws its partners from the dataset, unless it has been bound to another.
+    `cache=True` keeps decoded pictures for all workers, up to 8 GB, or as many bytes as AUGSCOPE_MAX_CACHED_BYTES says.
     """
 
     def __init__(
-        self, dataset: Any, pipeline: Pipeline, *, include: Collection[str] = (), box_format: str | None = None
+        self,
+        dataset: Any,
+        pipeline: Pipeline,
+        cache: bool = False,
+        *,
+        include: Collection[str] = (),
+        box_format: str | None = None,
     ) -> None:
         self._include = (include,) if isinstance(include, str) else tuple(include)
         if unknown := [name for name in self._include if name not in _ON_REQUEST]:
             raise AugscopeError(f'"{unknown[0]}" cannot be included. {suggestion(unknown[0], _ON_REQUEST)}')
         self._box_format = checked_format(box_format or pipeline.settings.box_format)
         self._dataset = (
-            dataset if isinstance(dataset, Dataset) else as_selection(dataset) or Items(dataset, self._box_format)
+            dataset
+            if isinstance(dataset, Dataset)
+            else as_selection(dataset) or Items(dataset, self._box_format, cache)
         )
         self._pipeline = pipeline
         self._prepare()
         len(dataset)  # Index once, here, and not in each worker.
+        self._cache = PictureCache(len(self._records)) if cache and self._records is not None else None
         if mixes(pipeline.steps) and self._records is not None and self._records.holds & {"label", "label_name"}:
             _ = self._records.inventory.classes  # Likewise: with no label map, it reads every record.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
@@ -71,8 +84,9 @@ class Augmented:
         return len(self._dataset)
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        given = self._dataset[number]
-        sample = self._bound_for(operator.index(number))._run(given, self._epoch.value, "planes")
+        given, pipeline = self._read(operator.index(number))
+        load = partial(self._partner, pipeline.pool) if isinstance(pipeline.pool, RecordPool) else None
+        sample = pipeline._run(given, self._epoch.value, "planes", load)
         item = {"image": sample.image.transpose(2, 0, 1), "index": sample.index}
         holds = _contents_of(given) if self._records is None else self._records.holds
         per_box = _PER_BOX if "boxes" in holds else ("keypoints",)
@@ -83,20 +97,35 @@ class Augmented:
             values["boxes"] = to_format(sample.boxes, self._box_format, sample.image.shape[:2])
         return item | {key: value for key, value in values.items() if value is not None}
 
-    def _bound_for(self, number: int) -> Pipeline:
-        if self._pipeline.pool is not None or self._pools is None or self._records is None:
-            return self._pipeline
-        pool = self._pools.at(self._records.address(number))
-        if pool not in self._bound:
+    def _read(self, number: int) -> tuple[Sample, Pipeline]:
+        """With the pipeline that mixes it with records of the right split."""
+        if self._records is None:
+            return self._dataset[number], self._pipeline
+        if isinstance(self._dataset, Selection):
+            number = self._dataset.indices[number]
+        address = self._records.asked_for(number)
+        sample = self._decoded(self._records, address)
+        if self._pipeline.pool is not None or self._pools is None:
+            return sample, self._pipeline
+        if (pool := self._pools.at(address)) not in self._bound:
             self._bound[pool] = drawing_from(self._pipeline, pool)
-        return self._bound[pool]
+        return sample, self._bound[pool]
+
+    def _partner(self, pool: RecordPool, place: int) -> Sample:
+        return self._decoded(pool.dataset, pool.address(place))
+
+    def _decoded(self, records: RecordSet, address: Address) -> Sample:
+        min_side = self._pipeline.settings.decode_min_side
+        if self._cache is None or records is not self._records:
+            return records.sample(address, min_side)
+        return records.cached_sample(address, min_side, self._cache)
 
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.
         return self.__dict__ if get_spawning_popen() else self.__dict__ | {"_epoch": self._epoch.value}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"_box_format": None} | state)
+        self.__dict__.update({"_box_format": None, "_cache": None} | state)
         self._prepare()
         if isinstance(self._epoch, int):
             self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)

@@ -12,8 +12,8 @@ from augment.core.errors import AugscopeError, StepError
 from augment.core.pixels import planes_of
 from augment.core.sample import Sample
 from augment.ops.effects import Carrier, Mix, Move, Recolor
-from augment.ops.effects.color import Layout
-from augment.pipeline.fusing import paint_fused, recolor
+from augment.ops.effects.color import Layout, recolored
+from augment.pipeline.fusing import fits, paint_fused, recolor
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.transform import transform
 
@@ -22,7 +22,11 @@ PartnerPainter = Callable[[Plan, int | None], Array | None]
 
 def apply(plan: Plan, sample: Sample, layout: Layout = "planes") -> Sample:
     """The plan's partners must have been loaded."""
-    image, is_finite = paint_fused(plan, sample.image, layout)
+    partners = plan.sources()[1:] if plan.gives_vector else ()
+    if fits(plan, sample.image) and all(fits(partner, partner.picture()) for partner in partners):
+        image, is_finite = paint_fused(plan, sample.image, layout)
+    else:  # The frames of a sequence share one plan, and may differ in size.
+        image, is_finite = recolored(paint_all(plan.stages, first_planes(plan, sample)), (), layout)
     if not is_finite:
         raise _first_overflow(plan, sample)
     return transform(plan, sample, image)

@@ -9,6 +9,7 @@ import numpy as np
 from augment.core.arrays import Array, Size, blank
 from augment.core.errors import AugscopeError, StepError
 from augment.core.pixels import as_float, planes_of
+from augment.core.reduction import reduced_size
 from augment.core.regions import Region, whole
 from augment.ops.effects import Effect, Formula, Mix, Move, Recolor
 from augment.ops.effects.color import Layout, recolored
@@ -23,11 +24,21 @@ _Pending = tuple[Formula, ...]
 @np.errstate(all="ignore")
 def paint_fused(plan: Plan, image: Array, layout: Layout) -> tuple[Array, bool]:
     """The H×W×C result, and whether all its values were finite."""
-    chain = list(plan.effects())
+    chain = _chain_of(plan, image)
     planes, pending = _paint(plan, image, chain, whole(plan.end.size))
     if layout == "planes" and image.dtype == np.uint8 and all(isinstance(effect, Move) for _, effect, _ in chain):
         return as_float(planes).transpose(1, 2, 0), True  # Nothing can have overflowed.
     return recolored(planes, pending, layout)
+
+
+def fits(plan: Plan, image: Array) -> bool:
+    """Whether the picture has the size that was planned for, which the kernels do not check."""
+    return image.shape[:2] in (plan.start.size, reduced_size(plan.start.size, plan.settings.decode_min_side))
+
+
+def _chain_of(plan: Plan, image: Array) -> _Chain:
+    """A picture that was decoded smaller has been through the first effect."""
+    return list(plan.effects())[image.shape[:2] != plan.start.size :]
 
 
 def needed_by(effect: Recolor | Move, region: Region, before: Size) -> Region:
@@ -85,6 +96,7 @@ def _paint_mix(plan: Plan, image: Array, earlier: _Chain, stage: Stage, mix: Mix
         if not number:
             return _finished(*_paint(plan, image, earlier + moves, part))
         partner = stage.partners[number - 1]
-        return _finished(*_paint(partner, partner.picture(), [*partner.effects(), *moves], part))
+        picture = partner.picture()
+        return _finished(*_paint(partner, picture, _chain_of(partner, picture) + moves, part))
 
     return mix.part(paint_piece, region, plan.start.channels)

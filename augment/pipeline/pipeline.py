@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -106,8 +106,8 @@ class Pipeline:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
         return self._run(sample, copy, "floats")
 
-    def _run(self, sample: Sample, copy: int, layout: Layout) -> Sample:
-        plan = loaded_plan(self, sample, copy)
+    def _run(self, sample: Sample, copy: int, layout: Layout, load: Load | None = None) -> Sample:
+        plan = loaded_plan(self, sample, copy, load)
         for caution in annotation_cautions(plan, sample):
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=3)
         return apply(plan, sample, layout)
@@ -199,8 +199,11 @@ def loaded_plan(pipeline: Pipeline, sample: Sample, copy: int = 0, load: Load | 
     damaged: set[int] = set()
     while True:
         plan = plan_of(pipeline, sample, copy, damaged)
+        if pipeline.pool is None or not plan.gives_vector:
+            return plan
         try:
-            return plan if pipeline.pool is None else with_partners_loaded(plan, load or pipeline.pool.sample)
+            load = load or partial(pipeline.pool.sample, min_side=pipeline.settings.decode_min_side)
+            return with_partners_loaded(plan, load)
         except DamagedPartnerError as error:
             damaged.add(error.place)
 

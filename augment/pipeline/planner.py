@@ -11,16 +11,17 @@ from augment.core.geometry import track
 from augment.core.pixels import check_convertible
 from augment.core.pool import Pool
 from augment.core.random import below, folded, salt, shuffled_places, uniform
+from augment.core.reduction import reduced_size
 from augment.core.remedies import RunCommand
-from augment.core.sample import Sample
+from augment.core.sample import ReducedSample, Sample
 from augment.ops.declaration import Canvas
-from augment.ops.effects import Swap
+from augment.ops.effects import Resample, Swap
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.classes import class_lists, require_known
 from augment.pipeline.labels import classes_in
 from augment.pipeline.plan import Plan, Stage
 from augment.pipeline.settings import Settings
-from augment.pipeline.steps import ChoiceStep, OpStep, OrderStep, Step, steps_before
+from augment.pipeline.steps import REDUCTION, ChoiceStep, OpStep, OrderStep, Step, steps_before
 from augment.pipeline.tracking import add_stage
 
 PARTNER_TRIES = 50
@@ -36,6 +37,8 @@ class Planner(NamedTuple):
 
     def plan(self, sample: Sample, key: int) -> Plan:
         plan = Plan(key, self.settings, first_canvas(sample, self.settings), [], sample, self.pool)
+        if self.settings.decode_min_side:
+            _plan_reduction(plan)
         self._plan_steps(self.steps, plan)
         return plan
 
@@ -115,6 +118,14 @@ class Planner(NamedTuple):
         raise RemediableError(reason + cause, RunCommand("To see what is wrong", "check"))
 
 
+def _plan_reduction(plan: Plan) -> None:
+    """As a first step, so that all that lies on the picture follows. A JPEG's decoder may have done its work."""
+    start = plan.start
+    if (size := reduced_size(start.size, plan.settings.decode_min_side)) != start.size:
+        values = REDUCTION.values | {"height": size[0], "width": size[1]}
+        add_stage(plan, Stage(REDUCTION, values, (Resample(start.size, size, "area"),), start, start))
+
+
 def no_pool(step: Step) -> StepError:
     reason = "it mixes records, and has none to draw from. Give the pipeline some, with pipeline.bind(dataset)."
     return StepError(step.where, reason, step.id)
@@ -127,6 +138,8 @@ def first_canvas(sample: Sample, settings: Settings) -> Canvas:
             "For a grey picture, pass image[..., None]."
         )
     height, width, channels = sample.image.shape
+    if isinstance(sample, ReducedSample):
+        height, width = sample.full_size
     check_convertible(channels, settings.channels)
     return Canvas(height, width, settings.channels or channels, track(sample.boxes, settings.min_visible))
 

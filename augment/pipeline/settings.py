@@ -13,6 +13,8 @@ VERSION = 1
 BOX_FORMATS = ("pascal_voc", "coco", "yolo", "albumentations")
 _LARGEST_FLOAT32 = 3.4e38
 _MOST_KEYPOINTS = 10_000
+_LEAST_MIN_SIDE = 16
+"""So that 2, 4 or 8, meant as a ratio, is refused."""
 
 
 class LayerSettings(TypedDict, total=False):
@@ -37,6 +39,8 @@ class Settings(NamedTuple):
     """The default eval steps resize by the training resize's method and antialiasing."""
     box_format: str | None = None
     """How a training script writes the boxes that it gives to `transform()`."""
+    decode_min_side: int = 0
+    """Large pictures are first shrunk by 2, 4 or 8, to no shorter a side than this. A JPEG is decoded at that size."""
 
 
 def read_top_level(config: Any) -> dict[str, Any]:
@@ -96,10 +100,13 @@ _LAYERS = expecting(
     schema.dict_schema(schema.str_schema(strict=True)),
     "must name each layer, as in {depth: {interpolation: nearest, fill: 0}}.",
 )
-_MASK_ID = schema.chain_schema(
+_INT32 = schema.chain_schema(
     [schema.union_schema([schema.int_schema(strict=True), _DIGITS]), schema.int_schema(ge=-(2**31), lt=2**31)]
 )
-_MASK_MAP = schema.dict_schema(_MASK_ID, schema.chain_schema([_MASK_ID, schema.int_schema(ge=0, le=255)]))
+_MASK_MAP = schema.dict_schema(_INT32, schema.chain_schema([_INT32, schema.int_schema(ge=0, le=255)]))
+_MIN_SIDE = schema.chain_schema(
+    [_INT32, schema.union_schema([schema.literal_schema([0]), schema.int_schema(ge=_LEAST_MIN_SIDE)])]
+)
 _TOP_LEVEL = Keys(
     "setting",
     {
@@ -115,6 +122,10 @@ _TOP_LEVEL = Keys(
         "layers": schema.no_info_after_validator_function(_read_layers, _LAYERS),
         "eval_keeps_method": parsed_as(Flag("")),
         "box_format": parsed_as(Name("", BOX_FORMATS, single=True)),
+        "decode_min_side": expecting(
+            _MIN_SIDE,
+            f"must be a length in pixels from {_LEAST_MIN_SIDE} up, such as 600, or 0 for none, not {{given}}.",
+        ),
         "steps": schema.any_schema(),
         "eval_steps": schema.any_schema(),
     },

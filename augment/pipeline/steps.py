@@ -90,6 +90,16 @@ class Draws(NamedTuple):
     seed_salt: int
 
 
+class _Reduction(OpStep):
+    @property
+    def title(self) -> str:
+        return "Reduced decoding"
+
+
+REDUCTION = _Reduction("resize", "decode_min_side", {"method": "area", "antialias": False, "legacy": False})
+"""Stands for that setting in a plan."""
+
+
 @dataclass(frozen=True)
 class BranchStep(Step):
     """Holds lists of other steps."""

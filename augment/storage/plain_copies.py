@@ -1,34 +1,24 @@
 """Unpacked copies of compressed shards, for reading them out of order. A process and its workers share them."""
 
-import atexit
 import os
-import shutil
-import tempfile
-import uuid
-import weakref
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 from augment.core import limits
+from augment.storage.scratch import ScratchFile
 
-_PREFIX, _IN_USE = "augscope-unpacked-", "in-use"
+_SUFFIX, _UNFINISHED = ".plain", ".part"
 
 
-class PlainCopy:
-    """Where one file's copy is or will be. Any worker may write it, and it goes with the object that named it."""
-
+class PlainCopy(ScratchFile):
     def __init__(self) -> None:
-        (folder := _own_folder()).mkdir(0o700, exist_ok=True)  # The system may have cleared it away.
-        self.path = folder / uuid.uuid4().hex
-        weakref.finalize(self, _remove, self.path, os.getpid())
+        super().__init__(_SUFFIX)
 
     def write(self, chunks: Iterable[bytes], room: float) -> None:
         """Unless another worker has. It writes nothing if the chunks hold more than `room` bytes."""
         from filelock import FileLock  # Slow to import.
 
-        unfinished = self.path.with_suffix(".part")
+        unfinished = self.path.with_suffix(_UNFINISHED)
         with FileLock(self.path.with_suffix(".lock")):
             if self.path.exists():
                 return
@@ -47,35 +37,5 @@ class PlainCopy:
         used = 0
         for entry in os.scandir(self.path.parent):
             with suppress(FileNotFoundError):  # Another worker has just finished it.
-                used += entry.stat().st_size
-        return min(limits.COPIED_BYTES.value, (shutil.disk_usage(self.path.parent).free + used) // 2) - used
-
-
-@cache
-def _own_folder() -> Path:
-    """It is locked for as long as the process lives. So one that is not was left by a process that was killed."""
-    from filelock import FileLock
-
-    for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_IN_USE}"):
-        with suppress(OSError), FileLock(mark.with_suffix(".lock"), blocking=False):
-            shutil.rmtree(mark.parent, ignore_errors=True)
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-    lock = FileLock(folder / f"{_IN_USE}.lock", thread_local=False)
-    lock.acquire()
-    (folder / _IN_USE).touch()
-    owner = os.getpid()
-
-    @atexit.register
-    def remove_folder() -> None:
-        if os.getpid() == owner:
-            lock.release()
-            shutil.rmtree(folder, ignore_errors=True)
-
-    return folder
-
-
-def _remove(path: Path, owner: int) -> None:
-    """A forked worker has the same objects, and must leave their files alone."""
-    if os.getpid() == owner:
-        with suppress(OSError):
-            path.unlink()
+                used += entry.stat().st_size if entry.name.endswith((_SUFFIX, _UNFINISHED)) else 0
+        return min(limits.COPIED_BYTES.value, (self.free_bytes() + used) // 2) - used

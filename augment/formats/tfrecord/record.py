@@ -12,6 +12,7 @@ from augment.core import codecs
 from augment.core.arrays import Array, Size, blank
 from augment.core.errors import RecordError
 from augment.core.objects import NEW, DeferredMasks
+from augment.core.reduction import Picture, at_full_size
 from augment.core.sample import Sample, assembled
 from augment.formats.record import Labels, Layout, Record, Revision, Shape, Stamp, Verification
 from augment.formats.tfrecord.features import masks, object_masks, points
@@ -65,10 +66,17 @@ class ExampleRecord(Record):
     def _flat(self) -> Example:
         return frames(self.example, 1)[0] if self.schema.sequence else self.example
 
-    def sample(self) -> Sample:
-        example, schema = self._flat(), self.schema
-        image = to_unit(read_stored(example, schema.image), schema.image) if schema.image else blank(_NO_SHAPE)
-        size, keys = (image.shape[0], image.shape[1]), list(example)
+    def picture(self, min_side: int = 0) -> Picture:
+        if not (image := self.schema.image):
+            return at_full_size(blank(_NO_SHAPE))
+        if min_side and not image.bands and (data := self.image_file()):
+            pixels, size = codecs.decode_reduced(data, min_side)
+            return Picture(to_unit(pixels, image), size)
+        return at_full_size(to_unit(read_stored(self._flat(), image), image))
+
+    def sample_with(self, picture: Picture) -> Sample:
+        example, schema, (image, size) = self._flat(), self.schema, picture
+        keys = list(example)
         known = _annotations(example, keys, schema, size, self._place)
         if features := masks.layer_features(keys, schema):
             # One that does not lie on this picture cannot move with it, and stays among the fields.

@@ -96,6 +96,8 @@ class _Body:
     def from_the_start(self, steps: tuple[Step, ...]) -> list[str]:
         convert = {None: "", 1: ", to_gray", 3: ", to_rgb"}[self.pipeline.settings.channels]
         lines = [f"s = begin(sample{convert})"]
+        if min_side := self.pipeline.settings.decode_min_side:
+            lines.append(f"s = reduced(s, {min_side})")
         if reads_outlines(self.pipeline.steps):
             lines.append("s = ready_to_refit(s)")
         if mixes(self.pipeline.steps):

@@ -17,7 +17,7 @@ from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import mixes, reads_outlines, walk
 from augment.storage.remote import is_url
 
-_NOT_TARGETS = ("image", "polygons", "layers", "fields", "box_fields")
+_NOT_TARGETS = ("image", "full_frame", "polygons", "layers", "fields", "box_fields")
 """Keras wants a loss for every target, so what a model may have no output for stays in `samples()`."""
 _TENSORFLOW_SCHEMES = ("file", "gs")
 _COMMENT_WIDTH = 110
@@ -30,7 +30,8 @@ def generate_with_source(pipeline: Pipeline, dataset: RecordSet) -> str:
         lines, finder = _reader_of_files(FileCode(dataset), pipeline), pools.finder_in_files
     else:
         needs_ids = mixes(pipeline.steps) or any(any(step.rules) for step in walk(pipeline.steps, active=True))
-        parsing = parsing_code(dataset.contents, dataset.source.path, pipeline.pool if needs_ids else None)
+        classes = pipeline.pool if needs_ids else None
+        parsing = parsing_code(dataset.contents, dataset.source.path, classes, pipeline.settings.decode_min_side)
         lines, finder = _reader_of_shards(parsing, pipeline), pools.finder_in_shards
         if not pipeline.settings.flip_pairs:
             pipeline = replace(pipeline, settings=pipeline.settings._replace(flip_pairs=parsing.flip_pairs))
@@ -57,7 +58,7 @@ def _reader_of_files(code: FileCode, pipeline: Pipeline) -> list[str]:
         *code.listing(),
         *_settings(code.counts, code.targets, ["name"], code.unlabelled, pipeline),
         "\n",
-        *code.parsing(),
+        *code.parsing(pipeline.settings.decode_min_side),
         *_function("parse_ids(record)", {"name": 'record["path"]'}),
         *_function("parse_box_flags(record, boxes)", {}),
         f"{text_of(files.record_columns)}\n\n",

@@ -60,11 +60,16 @@ class FileCode:
         yield "}"
         yield f"CLASSES = {dict(sorted((number, name) for name, number in self._class_ids.items()))!a}"
 
-    def parsing(self) -> Iterator[str]:
+    def parsing(self, min_side: int) -> Iterator[str]:
         yield "def parse(record):"
         yield '    data = tf.io.read_file(record["path"])'
-        yield "    image = upright(decode_image(data), data)"
-        yield '    sample = {"image": image}'
+        if min_side:
+            yield f"    picture = decode_reduced(data, {min_side})"
+            yield "    image = upright(full_frame(data, picture), data)"
+            yield '    sample = {"image": upright(picture, data), "full_frame": image}'
+        else:
+            yield "    image = upright(decode_image(data), data)"
+            yield '    sample = {"image": image}'
         if "label" in self._holds:
             yield '    sample["label"] = record["label"]'
         if self._masks:

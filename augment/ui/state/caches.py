@@ -60,5 +60,16 @@ def sample_of(record: RecordKey) -> Sample:
 
 
 @remembered(50 * MEGABYTE, bytes_of)
+def _decoded_smaller(record: RecordKey, min_side: int) -> Sample:
+    return record.dataset.sample(record.address, min_side)
+
+
+def sample_for(record: RecordKey, pipeline: Pipeline) -> Sample:
+    """Decoded as training would decode it."""
+    min_side = pipeline.settings.decode_min_side
+    return _decoded_smaller(record, min_side) if min_side else sample_of(record)
+
+
+@remembered(50 * MEGABYTE, bytes_of)
 def reduced_sample(record: RecordKey, longest: int) -> Sample:
     return Sample(reduced(sample_of(record).image, longest))

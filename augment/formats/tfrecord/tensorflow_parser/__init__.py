@@ -40,8 +40,8 @@ class Parsing(NamedTuple):
     flip_pairs: tuple[tuple[int, int], ...] = ()
 
 
-def parsing_code(contents: Contents, path: str, classes: Pool | None = None) -> Parsing:
-    """With `classes`, records that give a class by its name alone get its id."""
+def parsing_code(contents: Contents, path: str, classes: Pool | None = None, min_side: int = 0) -> Parsing:
+    """With `classes`, records that give a class by its name alone get its id. `min_side` is for reduced decoding."""
     shards = [part for part in contents.parts if isinstance(part, Shard) and not part.file.member]
     if not isinstance(contents, ExampleContents) or len(shards) < len(contents.parts):
         raise NoReaderError("reads TFRecord files, and loose pictures with classes or masks, and no archive")
@@ -56,7 +56,7 @@ def parsing_code(contents: Contents, path: str, classes: Pool | None = None) -> 
         if (lacking := lacking_annotations(own, seen)) is not None:
             unlabelled[split] = lacking
     parser, others = Parser(schema, seen), field_code(schema, seen)
-    fields = parser.fields(schema.image)
+    fields = parser.fields(schema.image, min_side)
     if classes is not None:
         fields |= parser.classes_by_id(classes.classes, classes.box_classes)
     return Parsing(

@@ -52,14 +52,22 @@ class Parser:
         values, dtype = self.listed(key, absent_kind), self.seen.tensor_dtypes.get(key)
         return f"tensor_values({values}, tf.{dtype})" if dtype else values
 
-    def fields(self, image: Pixels) -> Fields:
+    def fields(self, image: Pixels, min_side: int) -> Fields:
         schema = self.schema
-        self.statements.append(f"image = {self.pixels(image)}")
+        if min_side and image.storage == "encoded" and image.dtype == "uint8" and not image.bands:
+            self.statements += [
+                f"data = {self.stored(image)}",
+                f"picture = decode_reduced(data, {min_side})",
+                "image = full_frame(data, picture)",
+            ]
+            name, fields = "picture", Fields(image="picture", full_frame="image")
+        else:
+            self.statements.append(f"image = {self.pixels(image)}")
+            name, fields = "image", Fields(image="image")
         self.allows_missing = True
-        fields: Fields = {"image": "image"}
         if image.range:
             low, high = map(float, image.range)
-            fields["image"] = f"(tf.cast(image, tf.float32) - {low!r}) / {high - low!r}"
+            fields["image"] = f"(tf.cast({name}, tf.float32) - {low!r}) / {high - low!r}"
         elif image.dtype not in ("uint8", "uint16", "float32"):
             fields["image"] = f"tf.cast(image, tf.{'float32' if 'float' in image.dtype else 'uint8'})"
         if schema.label:
@@ -184,15 +192,17 @@ class Parser:
             )
         return "tf.cast(to_double(boxes) / to_double(size_of(image) * 2), tf.float32)" if boxes.in_pixels else "boxes"
 
+    def stored(self, pixels: Pixels) -> str:
+        if pixels.storage == "list":
+            return self.many(pixels.key, pixels.dtype)
+        values = self.one(pixels.key, "string")
+        return f"decode_base64({values})" if pixels.wrapping else values
+
     def pixels(self, pixels: Pixels, is_mask: bool = False) -> str:
         if pixels.bands:
             bands = "".join(f"        {self.pixels(pixels.band(key))},\n" for key in pixels.bands)
             return f"tf.concat([\n{bands}    ], 2)"
-        if pixels.storage == "list":
-            values = self.many(pixels.key, pixels.dtype)
-        else:
-            values = self.one(pixels.key, "string")
-            values = f"decode_base64({values})" if pixels.wrapping else values
+        values = self.stored(pixels)
         if pixels.storage == "encoded":
             return (
                 f"tf.io.decode_png({values}, dtype=tf.uint16)"

@@ -21,6 +21,26 @@ def decode_image(data: Tensor) -> Tensor:
     )
 
 
+def decode_reduced(data: Tensor, min_side: int) -> Tensor:
+    """A large JPEG is decoded straight to a half, a quarter or an eighth of its size."""
+
+    def jpeg() -> Tensor:
+        decoders = [lambda r=r: tf.io.decode_jpeg(data, ratio=r, dct_method="INTEGER_ACCURATE") for r in (1, 2, 4, 8)]
+        return tf.switch_case(halvings(tf.io.extract_jpeg_shape(data)[:2], min_side), decoders)
+
+    return tf.ensure_shape(tf.cond(tf.io.is_jpeg(data), jpeg, lambda: decode_image(data)), [None, None, None])
+
+
+def halvings(size: Tensor, min_side: int) -> Tensor:
+    return tf.reduce_sum(tf.cast(tf.reduce_min(size) // [2, 4, 8] >= min_side, tf.int32))
+
+
+def full_frame(data: Tensor, picture: Tensor) -> Tensor:
+    """It has the size of the stored picture and no values, for whatever needs only that size."""
+    size = tf.cond(tf.io.is_jpeg(data), lambda: tf.io.extract_jpeg_shape(data), lambda: tf.shape(picture))
+    return tf.zeros([size[0], size[1], 0], tf.uint8)
+
+
 def decode_base64(text: Tensor) -> Tensor:
     for old, new in ((r"^data:[^,]*,|\s", ""), (r"\+", "-"), ("/", "_")):
         text = tf.strings.regex_replace(text, old, new)

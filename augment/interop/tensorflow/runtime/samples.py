@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from augment.interop.tensorflow.runtime.decoding import halvings
 from augment.ops.tensorflow.cutting import cut_boxes, cut_polygons
+from augment.ops.tensorflow.moves import move
 from augment.ops.tensorflow.settings import LAYERS, MASK_FILL, MASK_MAP
 from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double, to_float
 
@@ -23,8 +25,22 @@ def begin(sample: Tensors, convert: Callable[[Tensor], Tensor] | None = None) ->
     if "oriented_boxes" in s:
         s["oriented_boxes"] = tf.reshape(tf.cast(s["oriented_boxes"], tf.float32), [-1, 4, 2])
     if "layers" in s:
-        s.update(sort_layers(s["layers"], image))
+        s.update(sort_layers(s["layers"], s.get("full_frame", image)))
     return cut_boxes(s, tf.reshape(to_double(s["boxes"]), [-1, 4])) if "boxes" in s else s
+
+
+def reduced(s: Tensors, min_side: int) -> Tensors:
+    """Shrinks a large picture by 2, 4 or 8. With "full_frame", the decoder may have shrunk the image already."""
+
+    def averaged(image: Tensor, fill: Tensor = None) -> Tensor:
+        return tf.image.resize(image, size, "area")
+
+    rest = {key: value for key, value in s.items() if key != "full_frame"} | {"image": s.get("full_frame", s["image"])}
+    full_size = tf.shape(rest["image"])[:2]
+    size = -(-full_size // 2 ** halvings(full_size, min_side))
+    down, across = tf.unstack(to_double(size) / to_double(full_size))
+    matrix = [[across, 0, 0], [0, down, 0], [0, 0, 1]]
+    return move(rest, averaged(s["image"]), matrix, lambda ids: tf.image.resize(ids, size, "nearest"), averaged)
 
 
 def end(s: Tensors) -> Tensors:

@@ -31,7 +31,16 @@ from augment.ui.components.figure.boxes import as_vertices
 from augment.ui.components.figure.mixing import describe_mix
 from augment.ui.server.messages import error_for_page
 from augment.ui.server.socket import Answer, describe_error
-from augment.ui.state.caches import MEGABYTE, RecordKey, bytes_of, key_of, reduced_sample, remembered, sample_of
+from augment.ui.state.caches import (
+    MEGABYTE,
+    RecordKey,
+    bytes_of,
+    key_of,
+    reduced_sample,
+    remembered,
+    sample_for,
+    sample_of,
+)
 from augment.ui.state.pools import partner_key, with_pool
 from augment.ui.state.workspace import Workspace
 
@@ -105,7 +114,7 @@ class Draws:
         plan = with_every_partner(self.plan(), partial(_partner, self.pipeline, None))
         first = self._measured(self.sample.image, "Original", "", False)
         found, rescaled = [cards.stored_card(self.record.stored, self.sample) | first], False
-        for done, (stage, planes) in enumerate(each_stage(plan, self.sample), 1):
+        for done, (stage, planes) in enumerate(each_stage(plan, sample_for(self.record, self.pipeline)), 1):
             if stage.effects:
                 rescaled = rescaled or rescales(stage.step)
                 card = self._measured(planes.transpose(1, 2, 0), stage.step.title, preview.drew(stage), rescaled)
@@ -189,7 +198,7 @@ def _names_of(op: dict[str, Any]) -> list[str]:
 
 @remembered(40 * MEGABYTE, bytes_of, key=lambda record, pipeline, copy: (record, key_of(pipeline), pipeline.pool, copy))
 def _result_of(record: RecordKey, pipeline: Pipeline, copy: int) -> Sample:
-    sample = sample_of(record)
+    sample = sample_for(record, pipeline)
     return apply(_loaded(pipeline, sample, copy), sample)
 
 
@@ -199,7 +208,7 @@ def _loaded(pipeline: Pipeline, sample: Sample, copy: int, longest: int | None =
 
 def _partner(pipeline: Pipeline, longest: int | None, place: int) -> Sample:
     key = partner_key(pipeline, place)
-    return reduced_sample(key, longest) if longest else sample_of(key)
+    return reduced_sample(key, longest) if longest else sample_for(key, pipeline)
 
 
 def _renderer(record: RecordKey, longest: int) -> preview.PreviewRenderer:

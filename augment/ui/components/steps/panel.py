@@ -108,7 +108,7 @@ def _config_dialog(space: Workspace) -> None:
             text.error(error)
         else:
             st.rerun()
-    hint = "Also sets what has no slider, such as channels, min_visible, mask_fill, flip_pairs and eval_steps."
+    hint = "Also sets what has no slider, such as channels, min_visible, mask_fill, decode_min_side and eval_steps."
     fields.text_area(
         "Or edit it here, or paste another library's pipeline in its place", settings.text, hint, height=300
     )

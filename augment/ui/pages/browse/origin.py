@@ -36,7 +36,7 @@ def _source_record(space: Workspace, origin: Origin) -> None:
     dataset = with_edits(dataset_for(source), origin.job.edits)
     origin = origin.drawing_from(dataset)
     address, copy = origin.address_in(dataset), max(origin.copy, 0)
-    sample = dataset.sample(address)
+    sample = dataset.sample(address, origin.pipeline.settings.decode_min_side if origin.copy >= 0 else 0)
     if sample.image.size and not origin.made(space.stored.sample(space.state.address), sample):
         raise AugscopeError(
             f"Record {dataset.number(address)} of {source.path} no longer gives this picture and its annotations, "

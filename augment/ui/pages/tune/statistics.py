@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from augment.analysis.contact_sheet import Draw
+from augment.analysis.decoding import suggestion, with_min_side
 from augment.analysis.figures import channel_rows, statistics_plots
 from augment.analysis.geometry import Case
 from augment.analysis.pixels import with_normalize
@@ -38,6 +39,9 @@ def show(space: Workspace) -> None:
         download.button("Download report", lambda: report(space.dataset, _current(space)), "report.html", hint)
     if rows := found.step_rows():
         text.table(rows[0], rows[1:])
+    if min_side := found.suggested_min_side:
+        text.notice(suggestion(min_side), "info")
+        fields.button("Decode them smaller", partial(_decode_smaller, space, min_side), "Adds that line to the config.")
     _alerts(space, found)
     text.table(["Channels", "Mean", "Deviation"], channel_rows(found))
     hint = "Ends the steps and the eval steps with a normalize that has these numbers."
@@ -79,6 +83,10 @@ def _alerts(space: Workspace, found: Statistics) -> None:
 def _cases(space: Workspace, cases: list[Case], key: str) -> None:
     draws = [Draw(case.note, space.state.pipeline, case.address, case.copy) for case in cases[:_SHOWN]]
     draw_grid.show(space, draws, key)
+
+
+def _decode_smaller(space: Workspace, min_side: int) -> None:
+    space.change(pipeline=with_min_side(space.state.pipeline, min_side))
 
 
 def _fill_normalize(space: Workspace) -> None:

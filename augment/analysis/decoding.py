@@ -1,0 +1,67 @@
+"""Whether a pipeline would gain from reduced decoding, and with what value."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+
+from augment.core.arrays import Array
+from augment.core.codecs import image_format
+from augment.core.errors import AugscopeError
+from augment.core.reduction import reduced_size
+from augment.core.sample import Sample
+from augment.datasets.record_set import FIRST, RecordSet
+from augment.pipeline.pipeline import Pipeline, plan_of
+from augment.pipeline.plan import Plan
+
+_DRAWS = 100
+_SHARP_DRAWS = 90
+"""Percent. These are never enlarged from the reduced picture. The tightest crops may be."""
+_LARGE = 1_000_000
+"""Pixels. Below that, decoding is a small part of the work."""
+_ROUNDED_TO = 50
+_SAME_VIEW = 0.1
+"""By how much the median zoom may change. More means that some step counts in the source's pixels."""
+
+
+def suggested_min_side(pipeline: Pipeline, dataset: RecordSet, samples: Sequence[Sample]) -> int | None:
+    """`samples` are some of the dataset's, and need no pixels. It is None unless most are JPEGs that would shrink."""
+    sizes = [(sample.image.shape[0], sample.image.shape[1]) for sample in samples]
+    if pipeline.settings.decode_min_side or not sizes or np.median(np.prod(sizes, axis=1)) < _LARGE:
+        return None
+    try:
+        if image_format(dataset.record(FIRST).image_file() or b"") != "jpeg":
+            return None
+        needed = _needed_sides(pipeline, samples)
+        min_side = math.ceil(np.percentile(needed, _SHARP_DRAWS) / _ROUNDED_TO) * _ROUNDED_TO
+        changed = _needed_sides(with_min_side(pipeline, min_side), samples)
+    except AugscopeError:  # It is for the statistics or the export itself to report.
+        return None
+    shrinks_most = 2 * sum(reduced_size(size, min_side) != size for size in sizes) > len(sizes)
+    return min_side if shrinks_most and abs(np.median(changed / needed) - 1) < _SAME_VIEW else None
+
+
+def with_min_side(pipeline: Pipeline, min_side: int) -> Pipeline:
+    return replace(pipeline, settings=pipeline.settings._replace(decode_min_side=min_side))
+
+
+def suggestion(min_side: int) -> str:
+    return (
+        f'These JPEGs are far larger than the results. With "decode_min_side: {min_side}" in the config, they are '
+        "decoded smaller, which is much quicker. That changes the draws and the pixels."
+    )
+
+
+def _needed_sides(pipeline: Pipeline, samples: Sequence[Sample]) -> Array:
+    """For each draw, the shorter side at which the source has one pixel for each of the result's."""
+    plans = (plan_of(pipeline, sample, copy) for copy, sample in enumerate(islice(cycle(samples), _DRAWS)))
+    return np.array([min(plan.start.size) * _zoom(plan) for plan in plans])
+
+
+def _zoom(plan: Plan) -> float:
+    linear = np.eye(2)
+    for move, _ in plan.moves():
+        linear = np.reshape(move.matrix, (3, 3))[:2, :2] @ linear
+    return float(np.linalg.norm(linear, 2))

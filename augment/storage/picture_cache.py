@@ -1,0 +1,97 @@
+"""Decoded pictures in memory that a process shares with its workers."""
+
+import mmap
+import pickle
+import struct
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from multiprocessing.context import get_spawning_popen
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from augment.core import limits
+from augment.core.arrays import Array
+from augment.storage.scratch import ScratchFile
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+Note = TypeVar("Note")
+_PLACE = struct.Struct("qqq")
+"""Where an entry's pixels begin, where its description begins, and where that ends. The last is 0 if there is none."""
+_ALIGNMENT = 64
+
+
+class PictureCache:
+    """It fills up and then stays as it is: when every epoch reads all pictures, replacing some would gain nothing.
+
+    It is one temporary file, which each process maps, so the system keeps it in memory once.
+    The file has a table with a place for each picture and one more, for its own end, and then the entries.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count, self._file = count, ScratchFile(".pictures")
+        table = (count + 1) * _PLACE.size
+        self._capacity = table + max(min(limits.CACHED_BYTES.value, self._file.free_bytes() // 2), 0)
+        with self._file.path.open("wb") as stream:
+            stream.write(bytes(count * _PLACE.size) + _PLACE.pack(table, 0, 0))
+            stream.truncate(self._capacity)  # It takes no room until it is written to.
+
+    def get(self, number: int, decode: Callable[[], tuple[Array, Note]]) -> tuple[Array, Note]:
+        """`decode` gives the pixels, and anything small that goes with them. Kept pixels are read-only."""
+        start, middle, end = _PLACE.unpack_from(self._memory, number * _PLACE.size)
+        if not end:
+            pixels, note = decode()
+            self._keep(number, pixels, note)
+            return pixels, note
+        shape, dtype, note = pickle.loads(self._memory[middle:end])
+        return np.ndarray(shape, dtype, self._memory, start), note
+
+    def _keep(self, number: int, pixels: Array, note: Any) -> None:
+        own_place = self._count * _PLACE.size
+        if _PLACE.unpack_from(self._memory, own_place)[1]:  # It is full.
+            return
+        description = pickle.dumps((pixels.shape, pixels.dtype.str, note))
+        with self._lock(), self._file.path.open("r+b", buffering=0) as stream:
+
+            def write(at: int, data: Any) -> None:
+                stream.seek(at)
+                if stream.write(data) < len(data):
+                    raise OSError("The disk is full.")
+
+            used, is_full, kept = _PLACE.unpack_from(self._memory, own_place)
+            if is_full or _PLACE.unpack_from(self._memory, number * _PLACE.size)[2]:
+                return
+            start = -(-used // _ALIGNMENT) * _ALIGNMENT
+            middle, end = start + pixels.nbytes, start + pixels.nbytes + len(description)
+            try:
+                if end > self._capacity:
+                    raise OSError(f"It has {used:,} bytes: all that {limits.CACHED_BYTES.variable} or the disk allows.")
+                write(start, np.ascontiguousarray(pixels).reshape(-1).view(np.uint8))
+                write(middle, description)
+            except OSError as error:
+                write(own_place, _PLACE.pack(used, 1, kept))
+                message = f"The cache keeps {kept:,} of {self._count:,} pictures, and the others are decoded each time."
+                warnings.warn(f"{message} {error}", stacklevel=1)
+                return
+            write(own_place, _PLACE.pack(end, 0, kept + 1))
+            # Readers take no lock, and go by the end, so it is written last.
+            write(number * _PLACE.size, _PLACE.pack(start, middle, 0))
+            write(number * _PLACE.size, _PLACE.pack(start, middle, end))
+
+    def _lock(self) -> "BaseFileLock":
+        from filelock import FileLock  # Slow to import.
+
+        return FileLock(self._file.path.with_suffix(".lock"), poll_interval=0.001)
+
+    @cached_property
+    def _memory(self) -> mmap.mmap:
+        with self._file.path.open("rb") as stream:
+            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not get_spawning_popen():  # A stored copy may outlive the file.
+            return PictureCache, (self._count,)
+        return object.__new__, (PictureCache,), {name: value for name, value in vars(self).items() if name != "_memory"}
