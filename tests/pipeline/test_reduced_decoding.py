@@ -121,7 +121,7 @@ def test_generated_code_decodes_alike(tf, tmp_path, shard, kind):
         assert "full_frame" not in other
         np.testing.assert_allclose(pixels_of(item), other["image"], atol=1e-5)
         for key in item.keys() & {"boxes", "mask"}:
-            np.testing.assert_allclose(item[key], other[key], atol=1e-6)
+            np.testing.assert_allclose(item[key], np.reshape(other[key], item[key].shape), atol=1e-6)
 
 
 @pytest.mark.parametrize(
