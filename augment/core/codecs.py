@@ -33,7 +33,7 @@ _SIGNATURES = {
 }
 _CHANNELS_OF_MODE = {"1": 1, "L": 1, "LA": 2, "RGBA": 4, "I": 1, "I;16": 1, "I;16B": 1, "F": 1}
 _GREY_OF_8_OR_16_BITS = (b"\x08\0", b"\x10\0")
-_EXIF_ORIENTATION = 0x0112
+_EXIF_ORIENTATION, _START_OF_SCAN = 0x0112, 0xFFDA
 _DAMAGE = (
     OSError,
     ValueError,
@@ -88,7 +88,7 @@ def image_format(data: bytes) -> str | None:
 
 
 def read_header(data: bytes) -> Header:
-    if data.startswith(b"\xff\xd8") and data.find(b"Exif\0", 0, 1 << 17) < 0:
+    if _is_untagged_jpeg(data):
         with suppress(ValueError, KeyError):
             height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
             return Header("jpeg", height, width, 1, 1, {"Gray": "L", "YCbCr": "RGB"}[colorspace])
@@ -119,7 +119,7 @@ def decode(data: bytes, *, upright: bool = False, ids: bool = False) -> Array:
     if pixels is None:
         with _opened(data) as picture:
             pixels = _to_array(picture, ids)
-    if upright and (header := read_header(data)).format != "tiff":
+    if upright and not _is_untagged_jpeg(data) and (header := read_header(data)).format != "tiff":
         return turn_upright(pixels, header.orientation)
     return pixels
 
@@ -221,6 +221,19 @@ def data_url(data: bytes) -> str:
 
 def to_pillow(pixels: Array) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def _is_untagged_jpeg(data: bytes) -> bool:
+    """Whether its segments lead to the pixels, with none of EXIF among them."""
+    at = 2
+    while data.startswith(b"\xff\xd8") and at + 4 <= len(data):
+        marker, length = struct.unpack_from(">HH", data, at)
+        if marker == _START_OF_SCAN:
+            return True
+        if not 0xFFC0 <= marker < 0xFFFF or data.startswith(b"Exif\0", at + 4):
+            break
+        at += 2 + length
+    return False
 
 
 def _decode_plain_jpeg(data: bytes, least: Size = (0, 0)) -> Array | None:

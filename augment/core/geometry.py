@@ -19,6 +19,23 @@ def affine(xx: float = 1, xy: float = 0, x: float = 0, yx: float = 0, yy: float 
     return (float(xx), float(xy), float(x), float(yx), float(yy), float(y), 0.0, 0.0, 1.0)
 
 
+def product(first: Matrix, *others: Matrix) -> Matrix:
+    """The last acts first. Written out, since NumPy takes longer to make the arrays."""
+    a, b, c, d, e, f, g, h, i = map(float, first)
+    for m0, m1, m2, m3, m4, m5, m6, m7, m8 in others:
+        a, b, c = a * m0 + b * m3 + c * m6, a * m1 + b * m4 + c * m7, a * m2 + b * m5 + c * m8
+        d, e, f = d * m0 + e * m3 + f * m6, d * m1 + e * m4 + f * m7, d * m2 + e * m5 + f * m8
+        g, h, i = g * m0 + h * m3 + i * m6, g * m1 + h * m4 + i * m7, g * m2 + h * m5 + i * m8
+    return a, b, c, d, e, f, g, h, i
+
+
+def backwards(matrix: Matrix) -> Matrix:
+    """The inverse but for a factor, which changes nothing in what a matrix does: the adjugate."""
+    a, b, c, d, e, f, g, h, i = matrix
+    first, second = (e * i - f * h, c * h - b * i, b * f - c * e), (f * g - d * i, a * i - c * g, c * d - a * f)
+    return *first, *second, d * h - e * g, b * g - a * h, a * e - b * d
+
+
 def is_mirror(matrix: Matrix) -> bool:
     return matrix[0] * matrix[4] < matrix[1] * matrix[3]
 

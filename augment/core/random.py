@@ -87,18 +87,26 @@ def below(a: int, b: int, count: int) -> int:
     return int(np.int64(_block(_mixed(a, b), 0)[0]) % count)
 
 
+@kernel
+def _units(a: int, b: int, out: Array) -> None:
+    for i, word in enumerate(words(a, b, out.size)):
+        out[i] = (word & 0x7FFFFF) * 2.0**-23
+
+
 def units(seed: Seed, count: int) -> Array:
     """`count` float32 values in [0, 1)."""
-    return (words(*seed, count) & 0x7FFFFF).astype(np.float32) * f32(2.0**-23)
+    return wide_units(seed, count).astype(f32)
 
 
 def wide_units(seed: Seed, *shape: int) -> Array:
     """The same values in float64, for sums that must round alike here and in TensorFlow."""
-    return units(seed, math.prod(shape)).astype(np.float64).reshape(shape)
+    values = np.empty(math.prod(shape))
+    _units(*seed, values)
+    return values.reshape(shape)
 
 
 def shuffled_places(seed: Seed, count: int) -> Array:
-    return np.argsort(units(seed, count), kind="stable")
+    return wide_units(seed, count).argsort(kind="stable")
 
 
 @inner

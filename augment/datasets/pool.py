@@ -67,12 +67,15 @@ class RecordPool(Pool):
             if reason := record.missing_annotations():
                 raise RecordError(reason, "bad_annotation")
             sample = record.annotations()
-            # Its objects would be in the picture with no box.
-            if (sample.boxes > self.dataset.contents.farthest_box).any():
+            if self.has_boxes_in_pixels(sample):
                 raise RecordError("its boxes are in pixels.", "box_in_pixels")
         except RecordError as error:
             raise error.at(*self.dataset.place(address)) from None
         return self.dataset.named(sample, self.dataset.index(address))
+
+    def has_boxes_in_pixels(self, sample: Sample) -> bool:
+        """Its objects would then be in the picture with no box."""
+        return bool((sample.boxes > self.dataset.contents.farthest_box).any())
 
     def sample(self, place: int, min_side: int = 0) -> Sample:
         return self.dataset.sample(self.address(place), min_side)

@@ -12,7 +12,6 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
-from augment.core.reduction import Picture
 from augment.core.sample import Content, Sample, changed, decoded_from
 from augment.core.wording import counted
 from augment.formats.contents import Contents
@@ -20,7 +19,6 @@ from augment.formats.inventory import Inventory
 from augment.formats.label_maps import Names
 from augment.formats.parts import Loader, Part
 from augment.formats.record import Record
-from augment.storage.picture_cache import PictureCache
 from augment.storage.source import Source
 
 
@@ -211,14 +209,6 @@ class RecordSet:
         """`min_side` is the `decode_min_side` of the pipeline that it is for."""
         return self.decode(self.record(address), address, self.index(address), min_side)
 
-    def cached_sample(self, address: Address, min_side: int, cache: PictureCache) -> Sample:
-        record = self.record(address)
-        try:
-            picture = Picture(*cache.get(self.number(address), partial(record.picture, min_side)))
-            return self._sample_with(picture, record, self.index(address))
-        except RecordError as error:
-            raise error.at(*self.place(address)) from None
-
     def annotations(self, address: Address) -> Sample:
         """A sample without its pixels, which is all that a plan needs."""
         try:
@@ -228,12 +218,10 @@ class RecordSet:
 
     def decode(self, record: Record, address: Address, index: int = 0, min_side: int = 0) -> Sample:
         try:
-            return self._sample_with(record.picture(min_side), record, index)
+            picture = record.picture(min_side)
+            return decoded_from(self.named(record.sample_with(picture), index), picture.size)
         except RecordError as error:
             raise error.at(*self.place(address)) from None
-
-    def _sample_with(self, picture: Picture, record: Record, index: int) -> Sample:
-        return decoded_from(self.named(record.sample_with(picture), index), picture.size)
 
     def named(self, sample: Sample, index: int = 0) -> Sample:
         """With its index, and with the dataset's names for classes that the record gives only by their ids."""

@@ -6,10 +6,9 @@ from typing import Any
 
 from PIL import Image
 
-from augment.core.arrays import Array, blank
 from augment.core.errors import AugscopeError
 from augment.core.pool import Pool, SamplePool
-from augment.core.sample import Sample, changed
+from augment.core.sample import Sample, assembled, changed
 from augment.datasets.dataset import Selection, as_selection
 from augment.pipeline.training.pictures import as_picture
 from augment.pipeline.training.roles import named_targets
@@ -64,14 +63,13 @@ class Items(Sequence[Sample]):
         return changed(sample, index=sample.index if self._keeps_indices else place, label_name=name)
 
     def _sample(self, place: int) -> Sample:
-        def decode() -> tuple[Array, Sample]:
-            sample = _as_sample(self._dataset[place], self._box_format)
-            return sample.image, changed(sample, image=blank((0, 0, 0)), instance_masks=sample.instance_masks)
-
-        if self._cache is None:
-            return _as_sample(self._dataset[place], self._box_format)
-        image, rest = self._cache.get(place, decode)
-        return changed(rest, image=image)
+        if self._cache and (found := self._cache.get(place)):
+            return assembled(image=found[0], **found[1])
+        sample = _as_sample(self._dataset[place], self._box_format)
+        if self._cache:
+            rest = {name: getattr(sample, name) for name in vars(sample) if name != "image"}
+            self._cache.put(place, sample.image, rest)
+        return sample
 
     @cached_property
     def _listed_classes(self) -> dict[Any, str]:

@@ -5,7 +5,6 @@ import importlib
 import multiprocessing
 import operator
 from collections.abc import Collection
-from functools import partial
 from multiprocessing.context import get_spawning_popen
 from typing import Any
 
@@ -17,14 +16,13 @@ from augment.core.objects import BOX_FLAGS, box_flags_among
 from augment.core.pool import Pool
 from augment.core.sample import Sample
 from augment.core.wording import suggestion
+from augment.datasets.caching import CachedPool, CachedRecords
 from augment.datasets.dataset import Dataset, Selection, as_selection
 from augment.datasets.pool import Pools, RecordPool
-from augment.datasets.record_set import Address, RecordSet
 from augment.interop.items import Items
 from augment.pipeline.pipeline import Pipeline, drawing_from
 from augment.pipeline.steps import mixes
 from augment.pipeline.training.boxes import checked_format, to_format
-from augment.storage.picture_cache import PictureCache
 
 _PER_BOX = ("boxes", "box_labels", "instance_masks", "keypoints", "oriented_boxes")
 _ON_REQUEST = ("polygons", "layers", "name", "fields", "box_fields")
@@ -63,7 +61,9 @@ class Augmented:
         self._pipeline = pipeline
         self._prepare()
         len(dataset)  # Index once, here, and not in each worker.
-        self._cache = PictureCache(len(self._records)) if cache and self._records is not None else None
+        self._cached = None
+        if cache and self._records is not None:
+            self._cached = CachedRecords(self._records, pipeline.settings.decode_min_side)
         if mixes(pipeline.steps) and self._records is not None and self._records.holds & {"label", "label_name"}:
             _ = self._records.inventory.classes  # Likewise: with no label map, it reads every record.
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
@@ -85,8 +85,7 @@ class Augmented:
 
     def __getitem__(self, number: int) -> dict[str, Any]:
         given, pipeline = self._read(operator.index(number))
-        load = partial(self._partner, pipeline.pool) if isinstance(pipeline.pool, RecordPool) else None
-        sample = pipeline._run(given, self._epoch.value, "planes", load)
+        sample = pipeline._run(given, self._epoch.value, "planes")
         item = {"image": sample.image.transpose(2, 0, 1), "index": sample.index}
         holds = _contents_of(given) if self._records is None else self._records.holds
         per_box = _PER_BOX if "boxes" in holds else ("keypoints",)
@@ -104,28 +103,23 @@ class Augmented:
         if isinstance(self._dataset, Selection):
             number = self._dataset.indices[number]
         address = self._records.asked_for(number)
-        sample = self._decoded(self._records, address)
-        if self._pipeline.pool is not None or self._pools is None:
+        min_side, pool = self._pipeline.settings.decode_min_side, self._pipeline.pool
+        sample = self._cached.sample(address) if self._cached else self._records.sample(address, min_side)
+        if pool is None and self._pools:
+            pool = self._pools.at(address)
+        if not isinstance(pool, RecordPool):
             return sample, self._pipeline
-        if (pool := self._pools.at(address)) not in self._bound:
-            self._bound[pool] = drawing_from(self._pipeline, pool)
+        if pool not in self._bound:
+            cached = self._cached if pool.dataset is self._records else None
+            self._bound[pool] = drawing_from(self._pipeline, CachedPool(pool, cached) if cached else pool)
         return sample, self._bound[pool]
-
-    def _partner(self, pool: RecordPool, place: int) -> Sample:
-        return self._decoded(pool.dataset, pool.address(place))
-
-    def _decoded(self, records: RecordSet, address: Address) -> Sample:
-        min_side = self._pipeline.settings.decode_min_side
-        if self._cache is None or records is not self._records:
-            return records.sample(address, min_side)
-        return records.cached_sample(address, min_side, self._cache)
 
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.
         return self.__dict__ if get_spawning_popen() else self.__dict__ | {"_epoch": self._epoch.value}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"_box_format": None, "_cache": None} | state)
+        self.__dict__.update({"_box_format": None, "_cached": None} | state)
         self._prepare()
         if isinstance(self._epoch, int):
             self._epoch = multiprocessing.RawValue(ctypes.c_int64, self._epoch)

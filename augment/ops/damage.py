@@ -138,19 +138,22 @@ def random_erasing(
     noise: Annotated[float, Number("The deviation of normal noise on the fill.", (0, 1), limits=(0, 100))] = 0,
 ) -> Recolor:
     """Paint over random rectangles that lie wholly inside the picture. Boxes and masks stay as they are."""
-    draws = wide_units(seed, holes, RECTANGLE_TRIES, 4)
-    shares = area_range[0] / holes, area_range[1] / holes
-    sides = rectangle_sides(draws, canvas.size, shares, aspect_ratio_range)[..., ::-1]
-    starts = (draws[..., 2:] * (canvas.size - sides + 1)).astype(int)
-    fits = (sides < canvas.size).all(axis=2)
-    found = np.dstack([starts, starts + sides])[fits & (fits.cumsum(axis=1) == 1)]
+    shares, found = (area_range[0] / holes, area_range[1] / holes), []
+    for tries in wide_units(seed, holes, RECTANGLE_TRIES, 4).tolist():
+        for draws in tries:
+            columns, rows = rectangle_sides(draws, canvas.size, shares, aspect_ratio_range)
+            if rows < canvas.height and columns < canvas.width:
+                top, left = int(draws[2] * (canvas.height - rows + 1)), int(draws[3] * (canvas.width - columns + 1))
+                found.append((top, left, top + rows, left + columns))
+                break
 
     def paint(planes: Array) -> None:
         ground = np.broadcast_to(per_channel(fill, len(planes))[:, None, None], planes.shape)
         if noise:
             grain = normals(seed[0], seed[1] + 1, planes.size).reshape(*planes.shape[1:], len(planes))
             ground = ground + grain.transpose(2, 0, 1) * np.float32(noise)
-        for top, left, bottom, right in np.rint(found * (planes.shape[1] / canvas.height)).astype(int).tolist():
+        for hole in found:
+            top, left, bottom, right = (round(edge * (planes.shape[1] / canvas.height)) for edge in hole)
             planes[:, top:bottom, left:right] = ground[:, top:bottom, left:right]
 
     return Recolor(paint)

@@ -113,8 +113,7 @@ def hsv_gains(
 ) -> Recolor:
     """Turn the hue, and multiply saturation and value, as YOLO does. A colour that gets too bright keeps its hue."""
     canvas.require_channels(3)
-    gains = Formula(kernels.scale_saturation_and_value, (saturation, value))
-    return Recolor((_TO_UNIT, Formula(kernels.hue, (hue,)), gains))
+    return Recolor((Formula(kernels.hsv_gains, (hue, saturation, value)),))
 
 
 @tensorflow_form(hsv_gains)

@@ -27,6 +27,8 @@ Alpha = Annotated[
     Number("Of the Beta distribution. Small values favour one picture.", (0.1, 32), limits=(0.01, 1e4), curved=True),
 ]
 _USUAL_TILE = 640
+YOLO_GREY = 0.447059
+"""114 of 255. With a fill that is so exact a level, a mosaic of bytes stays bytes, which is quicker."""
 
 
 def own_share(draws: Array, alpha: float) -> float:
@@ -120,11 +122,12 @@ def mosaic(
     centre_range: Annotated[
         tuple[float, float], Pair("Where the four meet, as a share of each side.", (0, 1), limits=(0, 1))
     ] = (0.25, 0.75),
-    fill: Ground = 0.447,
+    fill: Ground = YOLO_GREY,
 ) -> Mix:
     """Join four pictures at a random point, with this one at the top left, as YOLO does."""
     size, (low, high) = size or max(canvas.size), centre_range
-    y, x = np.clip((low + (high - low) * wide_units(seed, 2)) * 2 * size, 1, 2 * size - 1).astype(int).tolist()
+    shares = (low + (high - low) * draw for draw in wide_units(seed, 2).tolist())
+    y, x = (int(min(max(share * 2 * size, 1), 2 * size - 1)) for share in shares)
     pieces = []
     for number, picture in enumerate((canvas, *partners)):
         resample = resize_longer(picture, size, antialias=True)

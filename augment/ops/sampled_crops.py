@@ -1,6 +1,7 @@
 """The random crops of today's recipes. Each makes all its tries at once, and takes the first that will do."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -30,11 +31,13 @@ IOU_THRESHOLDS = [0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
 """The last stands for no crop."""
 
 
-def rectangle_sides(draws: Array, size: Size, shares: tuple[float, float], ratios: tuple[float, float]) -> Array:
-    """For rows of two draws: two sides, with a uniform area and a log-uniform ratio of the second to the first."""
-    area = size[0] * size[1] * (shares[0] + (shares[1] - shares[0]) * draws[..., 0])
-    ratio = np.exp(math.log(ratios[0]) + math.log(ratios[1] / ratios[0]) * draws[..., 1])
-    return np.rint(np.sqrt(np.stack([area / ratio, area * ratio], axis=-1))).astype(int)
+def rectangle_sides(
+    draws: Sequence[float], size: Size, shares: tuple[float, float], ratios: tuple[float, float]
+) -> Size:
+    """From two draws: two sides, with a uniform area and a log-uniform ratio of the second to the first."""
+    area = size[0] * size[1] * (shares[0] + (shares[1] - shares[0]) * draws[0])
+    ratio = math.exp(math.log(ratios[0]) + math.log(ratios[1] / ratios[0]) * draws[1])
+    return round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
 
 
 def tf_rectangle_sides(draws: Tensor, size: Tensor, shares: Tensor, ratios: Tensor) -> Tensor:
@@ -57,12 +60,12 @@ def random_resized_crop(
     antialias: Antialias = True,
 ) -> tuple[Window, Resample]:
     """Crop a random area and shape, whatever the boxes are, and resize it, as torchvision does."""
-    draws = wide_units(seed, RECTANGLE_TRIES, 4)
-    sides = rectangle_sides(draws, canvas.size, area_range, aspect_ratio_range)
-    fits = np.asarray(((sides > 0) & (sides <= canvas.size)).all(axis=1))
-    if fits[first := fits.argmax()]:
-        top, left = (draws[first, 2:] * (canvas.size - sides[first] + 1)).astype(int).tolist()
-        crop = Window(top, left, (int(sides[first, 0]), int(sides[first, 1])))
+    for draws in wide_units(seed, RECTANGLE_TRIES, 4).tolist():
+        rows, columns = rectangle_sides(draws, canvas.size, area_range, aspect_ratio_range)
+        if 0 < rows <= canvas.height and 0 < columns <= canvas.width:
+            top, left = int(draws[2] * (canvas.height - rows + 1)), int(draws[3] * (canvas.width - columns + 1))
+            crop = Window(top, left, (rows, columns))
+            break
     else:
         rows = min(canvas.height, max(round(canvas.width / aspect_ratio_range[0]), 1))
         columns = min(canvas.width, max(round(canvas.height * aspect_ratio_range[1]), 1))

@@ -6,14 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from augment.core.arrays import Array, Size
-from augment.core.geometry import Matrix, affine
+from augment.core.geometry import Matrix, affine, backwards, product
 from augment.core.pixels import as_float, is_packed
 from augment.core.regions import Region, whole
 from augment.ops import resampling
 from augment.ops.kernels import warp as kernels
 
-_TO_CENTRES = np.reshape(affine(x=-0.5, y=-0.5), (3, 3))
-_FROM_CENTRES = np.reshape(affine(x=0.5, y=0.5), (3, 3))
+_TO_CENTRES, _FROM_CENTRES = affine(x=-0.5, y=-0.5), affine(x=0.5, y=0.5)
 _MARGIN = 2
 """Pixels, for the neighbour that is blended in, and for rounding."""
 
@@ -21,8 +20,8 @@ _MARGIN = 2
 @lru_cache(maxsize=64)
 def coefficients(matrix: Matrix) -> Array:
     """TensorFlow maps from the result back to the source, between the centres of pixels."""
-    inverse = _TO_CENTRES @ np.linalg.inv(np.reshape(matrix, (3, 3))) @ _FROM_CENTRES
-    return np.asarray(inverse.ravel()[:8] / inverse[2, 2], np.float32)
+    inverse = np.array(product(_TO_CENTRES, backwards(matrix), _FROM_CENTRES))
+    return np.asarray(inverse[:8] / inverse[8], np.float32)
 
 
 def source_of(matrix: Matrix, region: Region, before: Size) -> Region:
@@ -74,14 +73,8 @@ def _separable(planes: Array, ys: Array, xs: Array, fill: Array, out: Array) -> 
 
 def _taps(places: Array, count: int) -> tuple[slice, resampling.Taps]:
     """Which of the places reach the source, and their taps. One that lies just outside it gets the tap `count`."""
-    reaching = np.flatnonzero((places > -1) & (places < count))
-    chosen = slice(reaching[0], reaching[-1] + 1) if len(reaching) else slice(0, 0)
-    places = places[chosen]
-    before = np.floor(places)
-    taps, weights = np.empty((len(places), 2), np.uint32), np.empty((len(places), 2), np.float32)
-    taps[:, 0], taps[:, 1] = np.where(before < 0, count, before), before + 1
-    weights[:, 0], weights[:, 1] = before + 1 - places, places - before
-    return chosen, resampling.Taps(taps, weights)
+    first, taps, weights = kernels.axis_taps(places, count)
+    return slice(first, first + len(taps)), resampling.Taps(taps, weights)
 
 
 def nearest(planes: Array, matrix: Matrix, size: Size, border: str, fill: float | Array) -> Array:

@@ -3,9 +3,8 @@
 import math
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-
 from augment.core.errors import AugscopeError
+from augment.core.geometry import product
 from augment.core.random import Seed, wide_units
 from augment.ops.crop import Ground
 from augment.ops.declaration import Canvas, Family, op, tensorflow_form
@@ -72,17 +71,18 @@ def affine(
     size, middle = (height or canvas.height, width or canvas.width), 0 if about_corner else 0.5
     if about_corner and 1 + min(tilt_x, 0) + min(tilt_y, 0) < _NEAREST_DEPTH:
         raise AugscopeError("the two tilts put a corner behind the viewer. Make one of them smaller.")
-    shift = np.array([shift_x, shift_y]) * (1 if shift_in_pixels else size[::-1])
-    x, y = (np.trunc(shift) if method == "nearest" else shift) + np.multiply(size[::-1], middle)
+    x, y = (shift_x, shift_y) if shift_in_pixels else (shift_x * size[1], shift_y * size[0])
+    if method == "nearest":
+        x, y = math.trunc(x), math.trunc(y)
     cos, sin = scale * math.cos(math.radians(degrees)), scale * math.sin(math.radians(degrees))
-    matrix = (
-        np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]])
-        @ [[1, 0, 0], [math.tan(math.radians(shear_y)), 1, 0], [0, 0, 1]]
-        @ [[1, math.tan(math.radians(shear_x)), 0], [0, 1, 0], [0, 0, 1]]
-        @ [[stretch_x, 0, 0], [0, stretch_y, 0], [tilt_x / canvas.width, tilt_y / canvas.height, 1]]
-        @ [[1, 0, -middle * canvas.width], [0, 1, -middle * canvas.height], [0, 0, 1]]
+    matrix = product(
+        (cos, sin, x + size[1] * middle, -sin, cos, y + size[0] * middle, 0, 0, 1),
+        (1, 0, 0, math.tan(math.radians(shear_y)), 1, 0, 0, 0, 1),
+        (1, math.tan(math.radians(shear_x)), 0, 0, 1, 0, 0, 0, 1),
+        (stretch_x, 0, 0, 0, stretch_y, 0, tilt_x / canvas.width, tilt_y / canvas.height, 1),
+        (1, 0, -middle * canvas.width, 0, 1, -middle * canvas.height, 0, 0, 1),
     )
-    return Warp(size, tuple(matrix.ravel().tolist()), fill, border, method)
+    return Warp(size, matrix, fill, border, method)
 
 
 @tensorflow_form(affine)

@@ -106,8 +106,8 @@ class Pipeline:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
         return self._run(sample, copy, "floats")
 
-    def _run(self, sample: Sample, copy: int, layout: Layout, load: Load | None = None) -> Sample:
-        plan = loaded_plan(self, sample, copy, load)
+    def _run(self, sample: Sample, copy: int, layout: Layout) -> Sample:
+        plan = loaded_plan(self, sample, copy)
         for caution in annotation_cautions(plan, sample):
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=3)
         return apply(plan, sample, layout)

@@ -8,7 +8,7 @@ import numpy as np
 
 from augment.core import codecs
 from augment.core.arrays import Array
-from augment.core.geometry import move_polygons
+from augment.core.geometry import backwards, move_polygons
 from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.ops import resampling
@@ -101,8 +101,7 @@ def used_part(moves: Moves) -> Array:
     vertices = np.array([[0, 0], [0, 1], [1, 1], [1, 0]], np.float32)
     # Cut after every move: what a crop took away does not come back when a later step zooms out.
     for move, before in reversed(moves):
-        backwards = tuple(np.linalg.inv(np.reshape(move.matrix, (3, 3))).ravel().tolist())
-        vertices, _ = move_polygons(vertices, np.array([len(vertices)]), backwards, move.size, before)
+        vertices, _ = move_polygons(vertices, np.array([len(vertices)]), backwards(move.matrix), move.size, before)
     return vertices
 
 

@@ -75,7 +75,7 @@ class File:
     def size(self) -> int:
         if self.known_size is not None:
             return self.known_size
-        return size_of(self.location) if is_url(self.location) else Path(self.location).stat().st_size
+        return size_of(self.location) if is_url(self.location) else os.stat(self.location).st_size  # noqa: PTH116 - likewise
 
     def open(self) -> IO[bytes]:
         """A seekable stream."""
@@ -83,7 +83,7 @@ class File:
             return archive_at(self.location).open(self.member)
         if is_url(self.location):
             return open_remote(self.location, self.size)
-        return Path(self.location).open("rb", buffering=0)
+        return open(self.location, "rb", buffering=0)  # noqa: PTH123 - likewise
 
     def read(self, limit: Limit = limits.RECORD_BYTES) -> bytes:
         limit.check(self.size, self.shown)

@@ -4,10 +4,9 @@ import mmap
 import pickle
 import struct
 import warnings
-from collections.abc import Callable
 from functools import cached_property
 from multiprocessing.context import get_spawning_popen
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from augment.storage.scratch import ScratchFile
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-Note = TypeVar("Note")
 _PLACE = struct.Struct("qqq")
 """Where an entry's pixels begin, where its description begins, and where that ends. The last is 0 if there is none."""
 _ALIGNMENT = 64
@@ -39,17 +37,15 @@ class PictureCache:
             stream.write(bytes(count * _PLACE.size) + _PLACE.pack(table, 0, 0))
             stream.truncate(self._capacity)  # It takes no room until it is written to.
 
-    def get(self, number: int, decode: Callable[[], tuple[Array, Note]]) -> tuple[Array, Note]:
-        """`decode` gives the pixels, and anything small that goes with them. Kept pixels are read-only."""
+    def get(self, number: int) -> tuple[Array, Any] | None:
+        """The pixels, which are read-only, and a copy of their note."""
         start, middle, end = _PLACE.unpack_from(self._memory, number * _PLACE.size)
         if not end:
-            pixels, note = decode()
-            self._keep(number, pixels, note)
-            return pixels, note
+            return None
         shape, dtype, note = pickle.loads(self._memory[middle:end])
         return np.ndarray(shape, dtype, self._memory, start), note
 
-    def _keep(self, number: int, pixels: Array, note: Any) -> None:
+    def put(self, number: int, pixels: Array, note: Any) -> None:
         own_place = self._count * _PLACE.size
         if _PLACE.unpack_from(self._memory, own_place)[1]:  # It is full.
             return

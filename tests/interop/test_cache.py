@@ -16,7 +16,9 @@ MOSAIC = pipeline_of({"op": "mosaic"}, {"op": "rotate", "degrees": [-20, 20]}, {
 
 @pytest.fixture
 def dataset(tmp_path):
-    return open_dataset(write_records(tmp_path / "a.tfrecord", [annotated_record(n, (48, 64)) for n in range(6)]))
+    """Those with outlines have their annotations read each time, and the others keep them too."""
+    records = [(annotated_record if n % 2 else detection_record)(n, size=(48, 64)) for n in range(6)]
+    return open_dataset(write_records(tmp_path / "a.tfrecord", records))
 
 
 @pytest.fixture
@@ -52,6 +54,14 @@ def test_each_picture_is_decoded_once_though_it_is_a_partner_too(dataset, decode
     assert len(decoded) == len(set(decoded)) == 6
 
 
+def test_kept_records_with_plain_boxes_are_not_read_again(tmp_path):
+    shard = write_records(tmp_path / "a.tfrecord", [detection_record(n) for n in range(5)])
+    data = Augmented(open_dataset(shard), MOSAIC, cache=True)
+    expected = list(data)
+    shard.write_bytes(b"")
+    np.testing.assert_equal(list(data), expected)
+
+
 def test_an_item_may_be_changed_and_the_cache_stays_as_it_was(dataset):
     data = Augmented(dataset, pipeline_of(), cache=True)
     for _ in range(3):
@@ -75,7 +85,7 @@ def test_what_workers_have_decoded_is_there_for_the_others(dataset, decoded, met
 
 
 def test_a_full_cache_says_so_once_and_keeps_what_it_has(dataset, decoded, monkeypatch):
-    monkeypatch.setenv("AUGSCOPE_MAX_CACHED_BYTES", str(int(2.5 * 48 * 64 * 3)))
+    monkeypatch.setenv("AUGSCOPE_MAX_CACHED_BYTES", str(int(2.9 * 48 * 64 * 3)))
     data = Augmented(dataset, pipeline_of(), cache=True)
     with pytest.warns(UserWarning, match="keeps 2 of 6 pictures.*AUGSCOPE_MAX_CACHED_BYTES") as warned:
         list(data)
@@ -114,7 +124,7 @@ def test_a_programs_own_dataset_is_read_once():
 
 def test_the_file_goes_with_the_dataset_and_a_pickle_starts_its_own(dataset):
     data = Augmented(dataset, pipeline_of(), cache=True)
-    expected, stored, path = list(data), pickle.dumps(data), data._cache._file.path
+    expected, stored, path = list(data), pickle.dumps(data), data._cached._cache._file.path
     del data
     gc.collect()
     assert not path.exists()

@@ -16,6 +16,7 @@ from augment.interop.importing.translation import Imported, require_known
 from augment.interop.importing.values import between, reach
 from augment.interop.report import Dropped
 from augment.ops.declaration import Entry
+from augment.ops.mixing import YOLO_GREY
 from augment.ops.parameters import Number, shown
 from augment.pipeline.config import parse_config
 
@@ -41,7 +42,7 @@ DEFAULTS: dict[str, Any] = {
     "erasing": 0.4,
 }
 TELLING_KEYS = {*DEFAULTS, "augmentations", "hyp"} - {"scale", "mixup", "cutmix"}
-GREY = 0.4471
+GREY = YOLO_GREY
 HIDDEN = ("Blur", "MedianBlur", "ToGray", "CLAHE")
 HIDDEN_CHANCE = 0.01
 POLICIES = {"randaugment": "rand_augment_torchvision", "autoaugment": "auto_augment"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.geometry import pixels_inside
-from augment.core.pixels import as_float, copy_as_float
+from augment.core.pixels import as_float, copy_as_float, is_packed
 from augment.core.regions import Region
 from augment.ops import resampling
 from augment.ops.effects.carrier import Carrier, Move
@@ -65,7 +65,7 @@ class Mix(NamedTuple):
         scale = min(1, carrier.longest / max(self.pieces[0].size)) if carrier.longest else 1
         dtype = np.result_type(*given) if carrier.holds == "ids" else np.float32
         canvas = np.empty((len(given[0]), *scaled(self.size, (scale, scale))), dtype)
-        canvas[:] = per_channel(self.fill, len(canvas))[:, None, None] if carrier.holds == "pixels" else carrier.fill
+        canvas[:] = self._colour(len(canvas))[:, None, None] if carrier.holds == "pixels" else carrier.fill
         for piece, planes in zip(self.pieces, inputs, strict=True):
             if planes is not None:
                 self._lay_piece(canvas, piece, planes, carrier, scale)
@@ -75,22 +75,41 @@ class Mix(NamedTuple):
         """One region of the picture that `lay` gives. `paint` gives a region of a piece, by its number."""
         wanted = region.ascending()
         shown = [piece.place.source_of(wanted, piece.size) for piece in self.pieces]
-        if starts_whole := shown[0].size == wanted.size:
-            canvas = as_float(paint(0, shown[0]))
+        tiles = [(self.pieces[n], part, paint(n, part)) for n, part in enumerate(shown) if not part.is_empty]
+        if shown[0].size == wanted.size:
+            canvas = as_float(tiles.pop(0)[2])
         else:
-            canvas = np.full((channels, *wanted.size), per_channel(self.fill, channels)[:, None, None])
-        for number, (piece, part) in enumerate(zip(self.pieces, shown, strict=True)):
-            if part.is_empty or (starts_whole and not number):
-                continue
-            place, tile = part.shifted(-piece.place.top, -piece.place.left), paint(number, part)
+            keeps_bytes = all(is_packed(tile) and piece.opacity == 1 and not piece.choose for piece, _, tile in tiles)
+            canvas = self._ground(channels, wanted.size, keeps_bytes)
+        for piece, part, tile in tiles:
+            place = part.shifted(-piece.place.top, -piece.place.left)
             beneath = place.shifted(-wanted.rows.start, -wanted.columns.start).of(canvas)
             if piece.choose and self.cover:
                 np.copyto(beneath, as_float(tile), where=place.of(self.cover.hidden()[None]))
             elif piece.opacity < 1:
                 _blend(beneath, as_float(tile), piece.opacity)
+            elif canvas.dtype == np.uint8:
+                beneath[:] = tile
             else:
                 copy_as_float(tile, beneath)
         return region.in_its_order(canvas)
+
+    def _ground(self, channels: int, size: Size, may_be_bytes: bool) -> Array:
+        if may_be_bytes and (level := self._level) is not None:
+            return np.full((*size, channels), level, np.uint8).transpose(2, 0, 1)
+        return np.full((channels, *size), self._colour(channels)[:, None, None])
+
+    @property
+    def _level(self) -> int | None:
+        """The byte that the fill stands for, if it is one to six decimals."""
+        if isinstance(self.fill, tuple) or not 0 <= self.fill <= 1:
+            return None
+        level = round(self.fill * 255)
+        return level if abs(level / 255 - self.fill) < 5e-7 else None
+
+    def _colour(self, channels: int) -> Array:
+        level = self._level
+        return per_channel(self.fill, channels) if level is None else per_channel(level, channels) * np.float32(1 / 255)
 
     def lay_with_plain(self, inputs: Sequence[Array | None], plain: Sequence[Array], carrier: Carrier) -> Array:
         """A piece that has no planes still hides what is beneath it, with its `plain` value for each plane."""

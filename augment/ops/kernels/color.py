@@ -12,6 +12,7 @@ from augment.core.arrays import Array
 from augment.core.kernel import ColorKernel, inner, kernel
 
 GREY = (0.2989, 0.587, 0.114)
+_SMALLEST_NORMAL = f32(2.0**-126)
 ONE_LEVEL = 0.00392
 """Channels that differ by less are grey but for rounding, and their hue means nothing."""
 
@@ -159,16 +160,25 @@ def blend_with_grey(planes: Array, numbers: Array) -> None:
 
 
 @ColorKernel
-def scale_saturation_and_value(planes: Array, numbers: Array) -> None:
-    """Each stops at 1."""
-    reds, greens, blues, saturation, value = planes[0], planes[1], planes[2], numbers[0], numbers[1]
+def hsv_gains(planes: Array, numbers: Array) -> None:
+    """Cuts colours to 0..1, turns the hue by at most half a turn, and multiplies S and V, which each stop at 1."""
+    reds, greens, blues = planes[0], planes[1], planes[2]
+    turn, saturation, value = numbers[0] * f32(6), numbers[1], numbers[2]
     for i in range(len(reds)):
-        r, g, b = reds[i], greens[i], blues[i]
+        r, g, b = _unit(reds[i]), _unit(greens[i]), _unit(blues[i])
         low, high = _low_and_high(r, g, b)
-        spread = high / (high - low) if (high - low) * saturation > high else saturation
-        gain = f32(1) / high if high * value > f32(1) else value
-        reds[i], greens[i] = (high - (high - r) * spread) * gain, (high - (high - g) * spread) * gain
-        blues[i] = (high - (high - b) * spread) * gain
+        difference = g - b if r == high else (b - r if g == high else r - g)
+        start = f32(0) if r == high else (f32(2) if g == high else f32(4))
+        spread = high - low
+        reds[i] = start + turn + difference / (spread + _SMALLEST_NORMAL)
+        greens[i], blues[i] = spread / (high + _SMALLEST_NORMAL) * saturation, high * value
+    for i in range(len(reds)):
+        angle, top = reds[i], f32(1) if blues[i] > f32(1) else blues[i]
+        chroma = (f32(1) if greens[i] > f32(1) else greens[i]) * top
+        angle -= np.floor(angle * f32(1 / 6)) * f32(6)
+        reds[i] = top - chroma * _unit(f32(2) - abs(angle - f32(3)))
+        greens[i] = top - chroma * _unit(abs(angle - f32(2)) - f32(1))
+        blues[i] = top - chroma * _unit(abs(angle - f32(4)) - f32(1))
 
 
 @ColorKernel
@@ -203,7 +213,6 @@ def lift_shadows(planes: Array, numbers: Array) -> None:
             values[i] += delta if values[i] < f32(0.5) else f32(0)
 
 
-_SMALLEST_NORMAL = f32(2.0**-126)
 _BITS_OF_ROOT_OF_HALF = 0x3F3504F3
 _ROUNDER = f32(2**23 + 127)
 """Added to a whole number, it leaves that number's float32 exponent in the lowest bits."""

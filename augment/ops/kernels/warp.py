@@ -191,6 +191,19 @@ def bilinear_at(planes: Array, ys: Array, xs: Array, fill: Array, out: Array) ->
 
 
 @kernel
+def axis_taps(places: Array, count: int) -> tuple[int, Array, Array]:
+    """The first of the places that reach the source, and the taps and weights of all that do. They are in a run."""
+    taps, weights, first, found = np.empty((len(places), 2), np.uint32), np.empty((len(places), 2), f32), 0, 0
+    for number, place in enumerate(places):
+        if -1 < place < count:
+            first, before = first if found else number, np.floor(place)
+            taps[found, 0], taps[found, 1] = before if before >= 0 else count, before + 1
+            weights[found, 0], weights[found, 1] = before + f32(1) - place, place - before
+            found += 1
+    return first, taps[:found], weights[:found]
+
+
+@kernel
 def nearest_places(before: tuple[int, int], size: tuple[int, int], t: Array, border: int) -> Array:
     """Each result pixel's place in the flattened source, or -1 outside it. Halves round away from zero."""
     height, width = before
