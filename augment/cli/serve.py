@@ -28,6 +28,9 @@ def open_app(
     reading: SourceOptions,
 ) -> None:
     """Open the app in a browser. This is what `augscope` alone does."""
+    from augment.ui.server import warmup
+
+    warmup.first_compilers()  # They work while Streamlit is imported.
     from augment.ui.server.app import serve
 
     def announce(link: str) -> None:

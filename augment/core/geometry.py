@@ -8,7 +8,7 @@ TensorFlow, which may order them differently, gets the same bits.
 import numpy as np
 
 from augment.core.arrays import Array, Size
-from augment.core.kernel import kernel
+from augment.core.kernel import inner, kernel
 
 Matrix = tuple[float, float, float, float, float, float, float, float, float]
 VISIBLE, ORIGIN = 4, 5
@@ -40,7 +40,7 @@ def is_mirror(matrix: Matrix) -> bool:
     return matrix[0] * matrix[4] < matrix[1] * matrix[3]
 
 
-@kernel
+@inner
 def _project(y: float, x: float, m: Matrix, before: Size, after: Size) -> tuple[float, float]:
     y, x = y * before[0], x * before[1]
     depth = m[6] * x + m[7] * y + m[8]
@@ -97,7 +97,8 @@ def _move_rows(rows: Array, matrix: Matrix, before: Size, after: Size) -> None:
     for row in rows:
         row[0], row[1] = _project(np.float64(row[0]), np.float64(row[1]), matrix, before, after)
         if not (0 <= row[0] <= 1 and 0 <= row[1] <= 1):
-            row[2:] = 0
+            for column in range(2, len(row)):
+                row[column] = 0
 
 
 @kernel

@@ -73,8 +73,8 @@ class ColorKernel:
 
 
 def is_cached(compiled: Any) -> bool:
-    """Whether a kernel's machine code is on disk."""
+    """Whether a kernel's machine code is on disk, and newer than its source."""
     folder, function = compiled.stats.cache_path, compiled.py_func
-    return bool(folder) and any(
-        Path(folder).glob(f"{function.__module__.rpartition('.')[2]}.{function.__name__}-*.nbi")
-    )
+    source = Path(function.__code__.co_filename)
+    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)

@@ -19,7 +19,7 @@ from augment.ops.tensorflow.tensors import Tensor, Tensors, size_of, to_double
 if TYPE_CHECKING:
     import tensorflow as tf
 
-Border = Annotated[str, Name("What lies outside: the fill value, the edge pixel or a mirror image.", BORDERS)]
+Border = Annotated[str, Name("What lies outside: the fill value, the edge pixel or a mirror image.", tuple(BORDERS))]
 
 
 def _half_the_time(size: Size, channels: int) -> Entry:

@@ -7,7 +7,7 @@ import numpy as np
 
 from augment.core.arrays import Array, Size
 from augment.core.geometry import Matrix, affine, backwards, product
-from augment.core.pixels import as_float, is_packed
+from augment.core.pixels import as_float, is_packed, packed_rows
 from augment.core.regions import Region, whole
 from augment.ops import resampling
 from augment.ops.kernels import warp as kernels
@@ -48,13 +48,13 @@ def bilinear(planes: Array, source: Region, matrix: Matrix, region: Region, bord
         _separable(planes, t[4] * rows + t[5] - origin[0], t[0] * columns + t[2] - origin[1], fill, out)
     else:
         pixels = _as_one_block(planes) if is_packed(planes) else as_float(planes)
-        kernels.bilinear(pixels, origin, t, rows, columns, kernels.BORDERS.index(border), fill, out)
+        kernels.bilinear(pixels, origin, t, rows, columns, kernels.BORDERS[border], fill, out)
     return out
 
 
 def _as_one_block(planes: Array) -> Array:
     """Always read-only, so that the kernel is compiled only once."""
-    pixels = np.ascontiguousarray(planes.transpose(1, 2, 0))
+    pixels = np.ascontiguousarray(packed_rows(planes))
     pixels.flags.writeable = False
     return pixels
 
@@ -80,9 +80,7 @@ def _taps(places: Array, count: int) -> tuple[slice, resampling.Taps]:
 def nearest(planes: Array, matrix: Matrix, size: Size, border: str, fill: float | Array) -> Array:
     """Any dtype, which it keeps."""
     before = planes.shape[1], planes.shape[2]
-    return picked(
-        planes, kernels.nearest_places(before, size, coefficients(matrix), kernels.BORDERS.index(border)), fill
-    )
+    return picked(planes, kernels.nearest_places(before, size, coefficients(matrix), kernels.BORDERS[border]), fill)
 
 
 def picked(planes: Array, places: Array, fill: float | Array) -> Array:

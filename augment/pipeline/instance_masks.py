@@ -92,7 +92,7 @@ def _warped(patches: dict[int, _Patch], warp: Warp, before: Size) -> dict[int, _
     if not reached:
         return {}
     corner = max(shown.rows.stop for shown in reached.values()), max(shown.columns.stop for shown in reached.values())
-    places = nearest_places(before, corner, warping.coefficients(warp.matrix), BORDERS.index("constant"))[None]
+    places = nearest_places(before, corner, warping.coefficients(warp.matrix), BORDERS["constant"])[None]
     # The place -1, for what lies outside, finds a 0 after the last pixel.
     flat = np.zeros(before[0] * before[1] + 1, next(iter(patches.values())).planes.dtype)
     moved, ground = {}, flat[:-1].reshape(1, *before)

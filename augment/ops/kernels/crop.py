@@ -4,17 +4,17 @@ import numpy as np
 from numpy import float32 as f32
 
 from augment.core.arrays import Array
-from augment.core.kernel import kernel
+from augment.core.kernel import inner, kernel
 
 WORDS_PER_ATTEMPT = 4
 
 
-@kernel
+@inner
 def _width(height: int, aspect: f32) -> int:
     return int(np.rint(f32(height) * aspect))
 
 
-@kernel
+@inner
 def _covers(boxes: Array, size: tuple[int, int], crop: tuple[int, int, int, int], coverage: f32) -> bool:
     """Covering any one box is enough. With no box, the whole picture is the box."""
     for i in range(max(len(boxes), 1)):

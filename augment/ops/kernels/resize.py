@@ -10,10 +10,10 @@ from numpy import float32 as f32
 from numpy import uint64 as u64
 
 from augment.core.arrays import Array
-from augment.core.kernel import kernel
+from augment.core.kernel import inner, kernel
 
 
-@kernel
+@inner
 def _position(i: int, scale: f32, legacy: bool) -> f32:
     return f32(i) * scale if legacy else (f32(i) + f32(0.5)) * scale - f32(0.5)
 

@@ -14,7 +14,8 @@ from augment.core.arrays import Array
 from augment.core.intrinsics import LANES, byte_of, gather_pairs, load_vector, store_vector, vector_of, whole_part
 from augment.core.kernel import inner, kernel
 
-BORDERS = ("constant", "nearest", "reflect")
+BORDERS = {"constant": None, "nearest": 1, "reflect": 2}
+"""With None, the code for the others is not even compiled."""
 _UNIT = f32(1 / 255)
 _AT_THE_EDGE, _BEYOND = -1, -2
 
@@ -101,7 +102,7 @@ def _blend_packed(image: Array, xs: Array, ys: Array, corners: Array, x: int, ou
         return left * (byte_of(first, first_byte) * unit) + right * (byte_of(second, second_byte) * unit)
 
     # Two pixels are six bytes. The lower pair's eight begin two early, or they could end past the picture.
-    (a, b), (d, e) = gather_pairs(image, corners, x, 0), gather_pairs(image, corners, x, 3 * image.shape[1] - 2)
+    (a, b), (d, e) = gather_pairs(image, corners, x, 0), gather_pairs(image, corners, x, image.shape[1] - 2)
     store_vector(out[0, y], x, top * across(a, 0, a, 3) + bottom * across(d, 2, e, 1))
     store_vector(out[1, y], x, top * across(a, 1, b, 0) + bottom * across(d, 3, e, 2))
     store_vector(out[2, y], x, top * across(a, 2, b, 1) + bottom * across(e, 0, e, 3))
@@ -109,7 +110,7 @@ def _blend_packed(image: Array, xs: Array, ys: Array, corners: Array, x: int, ou
 
 @inner
 def _size(source: Array) -> tuple[int, int]:
-    return (source.shape[0], source.shape[1]) if source.itemsize == 1 else (source.shape[1], source.shape[2])
+    return (source.shape[0], source.shape[1] // 3) if source.ndim == 2 else (source.shape[1], source.shape[2])
 
 
 @inner
@@ -123,26 +124,32 @@ def _blend_one(source: Array, across: f32, down: f32, fill: Array, out: Array, y
             for column in range(int(left), int(left) + 2):
                 value = fill[c]
                 if 0 <= row < height and 0 <= column < width:
-                    value = f32(source[row, column, c]) * _UNIT if source.itemsize == 1 else f32(source[c, row, column])
+                    value = f32(source[row, 3 * column + c]) * _UNIT if source.ndim == 2 else source[c, row, column]
                 in_row += (left + f32(1) - across if column == left else across - left) * value
             total += (top + f32(1) - down if row == top else down - top) * in_row
         out[c, y, x] = total
 
 
 @inner
+def _set_all(values: Array, value: f32) -> None:
+    for i in range(len(values)):
+        values[i] = value
+
+
+@inner
 def _blend_row(source: Array, xs: Array, ys: Array, fill: Array, corners: Array, out: Array, y: int) -> None:
     height, width = _size(source)
-    count = _find_corners(xs, ys, height, width, 3 if source.itemsize == 1 else 1, corners)
-    first, last = _trimmed(corners, 0, len(xs), _AT_THE_EDGE)
-    start, end = _trimmed(corners, first, last, 0)
+    count = _find_corners(xs, ys, height, width, 3 if source.ndim == 2 else 1, corners)
+    first, last = _trimmed(corners, np.intp(0), len(xs), np.intp(_AT_THE_EDGE))
+    start, end = _trimmed(corners, first, last, np.intp(0))
     for c in range(len(out)):
-        out[c, y, :first] = fill[c]
-        out[c, y, last:] = fill[c]
+        _set_all(out[c, y, :first], fill[c])
+        _set_all(out[c, y, last:], fill[c])
     x = first
     while x < last:
         # A bend or a folded border can leave gaps between `start` and `end`.
         if start <= x <= end - LANES and (count == end - start or _has_no_gap(corners, x)):
-            if isinstance(source[0, 0, 0], np.uint8):
+            if source.ndim == 2:
                 _blend_packed(source, xs, ys, corners, x, out, y)
             else:
                 _blend_planes(source, xs, ys, corners, x, out, y)
@@ -166,19 +173,27 @@ def _has_no_gap(corners: Array, x: int) -> bool:
 
 @inner
 def _fold_row(xs: Array, ys: Array, size: tuple[int, int], border: int) -> None:
-    for x in range(len(xs) if border else 0):
+    for x in range(len(xs)):
         xs[x], ys[x] = _fold(xs[x], size[1], border), _fold(ys[x], size[0], border)
 
 
 @kernel
 def bilinear(
-    source: Array, origin: tuple[int, int], t: Array, rows: Array, columns: Array, border: int, fill: Array, out: Array
+    source: Array,
+    origin: tuple[int, int],
+    t: Array,
+    rows: Array,
+    columns: Array,
+    border: int | None,
+    fill: Array,
+    out: Array,
 ) -> None:
-    """`source` is float planes, or H×W×3 bytes. `rows` and `columns` are those wanted of the result, as floats."""
+    """`source` is float planes, or H rows of W×3 bytes. `rows` and `columns` are those wanted of the result."""
     xs, ys, corners = np.empty(len(columns), f32), np.empty(len(columns), f32), np.empty(len(columns), i32)
     for y in range(len(rows)):
         _trace_row(t, rows[y], columns, origin, xs, ys)
-        _fold_row(xs, ys, _size(source), border)
+        if border is not None:
+            _fold_row(xs, ys, _size(source), border)
         _blend_row(source, xs, ys, fill, corners, out, y)
 
 
@@ -204,14 +219,15 @@ def axis_taps(places: Array, count: int) -> tuple[int, Array, Array]:
 
 
 @kernel
-def nearest_places(before: tuple[int, int], size: tuple[int, int], t: Array, border: int) -> Array:
+def nearest_places(before: tuple[int, int], size: tuple[int, int], t: Array, border: int | None) -> Array:
     """Each result pixel's place in the flattened source, or -1 outside it. Halves round away from zero."""
     height, width = before
     places, xs, ys = np.empty(size, np.int64), np.empty(size[1], f32), np.empty(size[1], f32)
     columns = np.arange(size[1]).astype(f32)
     for y in range(size[0]):
         _trace_row(t, f32(y), columns, (0, 0), xs, ys)
-        _fold_row(xs, ys, before, border)
+        if border is not None:
+            _fold_row(xs, ys, before, border)
         row = places[y]
         for x in range(size[1]):
             across, down = xs[x] + 0.5, ys[x] + 0.5

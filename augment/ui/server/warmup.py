@@ -1,21 +1,28 @@
-"""Loads the kernels in the background. The first time ever, that means compiling them."""
+"""Loads the kernels in the background. The first time ever, other processes compile them first.
+
+Compiling here would hold the interpreter, and with it the first page and every slider.
+"""
 
 import atexit
+import gc
+import os
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from augment.core.errors import AugscopeError
 from augment.core.kernel import is_cached
-from augment.core.pixels import as_uint8, share_outside
+from augment.core.pixels import as_float, as_uint8, share_outside
 from augment.core.sample import Sample
 from augment.ops import OPS
 from augment.ops.added import wrapped
+from augment.ops.kernels import filter as filter_kernels
 from augment.ops.kernels import warp as warp_kernels
 from augment.pipeline.apply import apply
 from augment.pipeline.pipeline import Pipeline, plan_of
@@ -26,12 +33,20 @@ READY = threading.Event()
 """Set once the first screen's pipeline runs without delay."""
 FIRST_TIME = not is_cached(warp_kernels.bilinear)
 _COPIES_THAT_USE_EVERY_STEP = 16
+_SIZING_STEPS = 2
+"""So many of the first preset's steps crop and resize. Their kernels take about as long to compile as the others'."""
 _SAMPLE = Sample(np.zeros((230, 230, 3), np.uint8), np.array([[0.1, 0.1, 0.9, 0.9]], np.float32))
 
 
 @cache
+def first_compilers() -> list[subprocess.Popen[bytes]]:
+    """Starts them, if the first screen needs any."""
+    return [_compiler("sizing"), _compiler("painting")] if FIRST_TIME else []
+
+
+@cache
 def start() -> None:
-    threading.Thread(target=_warm, daemon=True).start()
+    threading.Thread(target=_warm, args=(first_compilers(),), daemon=True).start()
 
 
 def is_ready() -> bool:
@@ -39,31 +54,50 @@ def is_ready() -> bool:
     return READY.wait(0 if FIRST_TIME else 3)
 
 
-def _warm() -> None:
+def _compiler(part: str) -> subprocess.Popen[bytes]:
+    compiler = subprocess.Popen([sys.executable, "-P", "-m", __name__, part], stderr=subprocess.DEVNULL)
+    atexit.register(compiler.terminate)
+    return compiler
+
+
+def _warm(compilers: list[subprocess.Popen[bytes]]) -> None:
     try:
-        if FIRST_TIME:  # Compiling here would hold the interpreter, and with it the first page.
-            compiler = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
-            atexit.register(compiler.terminate)
+        for compiler in compilers:
             compiler.wait()
-        _run_first_screen()
+        _run_sizing()
+        _run_painting()
     finally:
         READY.set()
     time.sleep(2)
-    for op in OPS.values():
-        with suppress(AugscopeError):
-            Pipeline.from_config({"steps": [op.new_step()]}).bind([_SAMPLE])(_SAMPLE)
+    if not is_cached(filter_kernels.average_shifted):  # Only a rare op has it.
+        _compiler("rest").wait()
+    _run_rest()
     wrapped.available_ops()  # Add step lists them, and the import takes seconds.
 
 
-def _run_first_screen() -> None:
+def _run_sizing() -> None:
     pipeline = Pipeline.load(FIRST_PRESET)
-    for copy in range(_COPIES_THAT_USE_EVERY_STEP):
-        plan = plan_of(pipeline, _SAMPLE, copy)
-        result = apply(plan, _SAMPLE).image
+    apply(plan := plan_of(replace(pipeline, steps=pipeline.steps[:_SIZING_STEPS]), _SAMPLE), _SAMPLE)
     outline(plan.moves())
+
+
+def _run_painting() -> None:
+    pipeline, sample = Pipeline.load(FIRST_PRESET), Sample(_SAMPLE.image.astype(np.float32))
+    for copy in range(_COPIES_THAT_USE_EVERY_STEP):
+        result = apply(plan_of(replace(pipeline, steps=pipeline.steps[_SIZING_STEPS:]), sample, copy), sample).image
     as_uint8(result)
-    share_outside(result)
+    share_outside(as_float(result.transpose(2, 0, 1)[..., ::-1]))
+
+
+def _run_rest() -> None:
+    for op in OPS.values():
+        with suppress(AugscopeError):
+            Pipeline.from_config({"steps": [op.new_step()]}).bind([_SAMPLE])(_SAMPLE)
 
 
 if __name__ == "__main__":
-    _run_first_screen()
+    gc.disable()  # It would take a tenth of the time.
+    if sys.argv[1] == "rest" and hasattr(os, "nice"):
+        os.nice(10)
+    {"sizing": _run_sizing, "painting": _run_painting, "rest": _run_rest}[sys.argv[1]]()
+    os._exit(0)  # Taking the compiler apart again would keep the page waiting.

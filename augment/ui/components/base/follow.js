@@ -1,5 +1,5 @@
 // Asks the server how long work is getting on, for as long as `root` is in the page.
-const MILLISECONDS_BETWEEN_ASKING = 300;
+const MILLISECONDS_BETWEEN_ASKING = 150;
 
 // Returns a function that takes the link to follow, or null for none. `hear` gets every answer.
 export function follower(root, send, hear = () => {}) {
