@@ -10,6 +10,7 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.codecs import image_format
 from augment.core.errors import AugscopeError
+from augment.core.geometry import affine, product
 from augment.core.reduction import reduced_size
 from augment.core.sample import Sample
 from augment.datasets.record_set import FIRST, RecordSet
@@ -61,7 +62,5 @@ def _needed_sides(pipeline: Pipeline, samples: Sequence[Sample]) -> Array:
 
 
 def _zoom(plan: Plan) -> float:
-    linear = np.eye(2)
-    for move, _ in plan.moves():
-        linear = np.reshape(move.matrix, (3, 3))[:2, :2] @ linear
-    return float(np.linalg.norm(linear, 2))
+    matrix = product(affine(), *(move.matrix for move, _ in reversed(plan.moves())))
+    return float(np.linalg.norm(np.reshape(matrix, (3, 3))[:2, :2], 2))

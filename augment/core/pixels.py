@@ -66,12 +66,13 @@ def as_uint8(image: Array) -> Array:
     """H×W×C bytes, as `convert_image_dtype` with `saturate=True` gives them."""
     if image.dtype == np.uint8:
         return np.ascontiguousarray(image)
-    planes = image.transpose(2, 0, 1)
-    if len(planes) != 3 or abs(planes.strides[2]) != 4 or planes.dtype != np.float32:
-        levels: Array = np.fmin(np.fmax(image * np.float32(255.5), 0), 255)  # These two take NaN to 0.
-        return levels.astype(np.uint8, order="C")
-    out = np.empty(image.shape, np.uint8)
-    _merge(as_float(planes).reshape(3, -1), out.reshape(-1))
+    planes, out = image.transpose(2, 0, 1), np.empty(image.shape, np.uint8)
+    if image.dtype != np.float32:
+        out[:] = np.fmin(np.fmax(image * np.float32(255.5), 0), 255)  # These two take NaN to 0.
+    elif len(planes) == 3 and abs(planes.strides[2]) == image.itemsize:
+        _merge(as_float(planes).reshape(3, -1), out.reshape(-1))
+    else:
+        _levels(image.ravel(), out.reshape(-1))
     return out
 
 
@@ -134,6 +135,12 @@ def _level(value: np.float32) -> np.uint8:
     scaled = value * np.float32(255.5)
     scaled = scaled if scaled > np.float32(0) else np.float32(0)
     return np.uint8(np.int32(scaled if scaled < np.float32(255) else np.float32(255)))
+
+
+@kernel
+def _levels(values: Array, out: Array) -> None:
+    for i in range(len(values)):
+        out[i] = _level(values[i])
 
 
 @kernel

@@ -40,7 +40,9 @@ def sampled_crops(
     )
     pipeline = Pipeline.from_config({"steps": [step]})
     cases = {"Both boxes": boxed, "The large box only": Sample(image, _BOXES[:1]), "No box": Sample(image)}
-    found = {name: sample_crops(pipeline, sample, 8, draws=80) for name, sample in cases.items()}
+    found = {
+        name: sample_crops(pipeline, sample, 8 if sample is boxed else 0, draws=80) for name, sample in cases.items()
+    }
     windows = [crop["window"] for crop in found["Both boxes"]["shown"]]
     outlines = [[(y, x), (y, x + w), (y + h, x + w), (y + h, x)] for y, x, h, w in windows]
     drawn = np.argwhere(run(Sample(np.zeros((180, 267, 1), np.uint8), _BOXES[1:]), {"op": "draw_boxes"}).image[..., 0])

@@ -1,13 +1,12 @@
 """Many draws of one of a pipeline's crops on one picture."""
 
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from augment.core.errors import AugscopeError
-from augment.core.geometry import areas
+from augment.core.geometry import areas, product
 from augment.core.sample import Sample
 from augment.ops.declaration import Op, catalogue
 from augment.ops.effects import Window, per_channel
@@ -98,8 +97,7 @@ def _padding(plan: Plan) -> dict[str, Any]:
 
 
 def _window_on_source(moves: Moves, size: tuple[int, int]) -> list[float]:
-    """The result's corners. Where it is padded, they lie beyond 0..1."""
-    matrix = reduce(lambda so_far, move: np.reshape(move[0].matrix, (3, 3)) @ so_far, moves, np.eye(3))
-    height, width = moves[-1][0].size
-    (left, right), (top, bottom), _ = np.linalg.solve(matrix, [[0, width], [0, height], [1, 1]])
-    return [top / size[0], left / size[1], bottom / size[0], right / size[1]]
+    """The result's corners. Where it is padded, they lie beyond 0..1. The moves only shift and scale."""
+    xx, _, x, _, yy, y, _, _, _ = product(*(move.matrix for move, _ in reversed(moves)))
+    (height, width), (down, across) = moves[-1][0].size, (yy * size[0], xx * size[1])
+    return [-y / down, -x / across, (height - y) / down, (width - x) / across]

@@ -12,7 +12,7 @@ from augment.core.geometry import backwards, move_polygons
 from augment.core.sample import Sample
 from augment.core.wording import counted
 from augment.ops import resampling
-from augment.ops.effects import Mix, Recolor, Resample, Window, fitted
+from augment.ops.effects import Mix, Recolor, Resample, Warp, Window, fitted
 from augment.ops.lookup import op_named
 from augment.ops.parameters import Between
 from augment.pipeline.apply import each_stage, first_planes, paint_all, paint_partner, protected
@@ -54,9 +54,14 @@ class PreviewRenderer:
         if kept is None or shared < start or not start:
             start, kept = 0, first_planes(plan, self._small)
         if shared > start:
-            kept = paint_all(plan.stages[start:shared], protected(kept), self.longest, self._partner)
+            kept = self._paint(plan.stages[start:shared], kept)
         self._last = names, shared, kept
-        return paint_all(plan.stages[shared:], protected(kept), self.longest, self._partner).transpose(1, 2, 0)
+        return self._paint(plan.stages[shared:], kept).transpose(1, 2, 0)
+
+    def _paint(self, stages: list[Stage], kept: Array) -> Array:
+        first = next((effect for stage in stages for effect in stage.effects), None)
+        only_reads = isinstance(first, Resample | Warp | Mix)
+        return paint_all(stages, kept if only_reads else protected(kept), self.longest, self._partner)
 
     def _partner(self, plan: Plan, longest: int | None) -> Array | None:
         names = [plan.place, plan.decoded, *_signatures(plan)]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from augment.core.arrays import Array, Size
-from augment.core.geometry import Matrix, affine
+from augment.core.geometry import Matrix, affine, product
 from augment.core.pixels import as_float
 from augment.core.regions import Region, whole
 from augment.ops import resampling, warping
@@ -210,8 +210,7 @@ class Warp(NamedTuple):
         return self._replace(fill=fill, border="constant").pixels(planes)
 
     def reduced(self, scale: tuple[float, float], longest: int) -> "Warp":
-        zoom = np.diag([scale[1], scale[0], 1])
-        matrix = tuple((zoom @ np.reshape(self.matrix, (3, 3)) @ np.linalg.inv(zoom)).flat)
+        matrix = product(affine(xx=scale[1], yy=scale[0]), self.matrix, affine(xx=1 / scale[1], yy=1 / scale[0]))
         return self._replace(size=scaled(self.size, scale), matrix=matrix)
 
 
