@@ -30,7 +30,8 @@ format: .venv/installed-lint ## Format the code
 	$(BIOME) check --write
 
 bench: .venv/installed-test .venv/installed-bench ## Measure every figure in docs/performance.md
-	for name in $(or $(ARGS),export writers datasets reading page ops tuning scaling); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	.ci/judges
+	for name in $(or $(ARGS),training export writers datasets opening shuffling reading page ops tuning scaling); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 screenshots: .venv/installed-test ## Make the op reference and the pictures in the docs again
 	$(BIN)/python -m docs.make_reference

@@ -35,15 +35,16 @@ class PictureCache:
         self._capacity = table + max(min(limits.CACHED_BYTES.value, self._file.free_bytes() // 2), 0)
         with self._file.path.open("wb") as stream:
             stream.write(bytes(count * _PLACE.size) + _PLACE.pack(table, 0, 0))
-            stream.truncate(self._capacity)  # It takes no room until it is written to.
 
     def get(self, number: int) -> tuple[Array, Any] | None:
         """The pixels, which are read-only, and a copy of their note."""
         start, middle, end = _PLACE.unpack_from(self._memory, number * _PLACE.size)
         if not end:
             return None
-        shape, dtype, note = pickle.loads(self._memory[middle:end])
-        return np.ndarray(shape, dtype, self._memory, start), note
+        if end > len(memory := self._memory):  # The file has grown since it was mapped.
+            memory = self._memory = self._mapped()
+        shape, dtype, note = pickle.loads(memory[middle:end])
+        return np.ndarray(shape, dtype, memory, start), note
 
     def put(self, number: int, pixels: Array, note: Any) -> None:
         own_place = self._count * _PLACE.size
@@ -84,6 +85,9 @@ class PictureCache:
 
     @cached_property
     def _memory(self) -> mmap.mmap:
+        return self._mapped()
+
+    def _mapped(self) -> mmap.mmap:
         with self._file.path.open("rb") as stream:
             return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
