@@ -58,7 +58,9 @@ def _open(source: Source) -> RecordSet:
         raise RemediableError(reason, ClearOption("To open it", "masks"), MapRole("To name their feature", "mask"))
     contents = _with_manifest(replace(contents, findings=[*contents.findings, *unfinished]), listing)
     findings = [*contents.findings, *left_over(listing, contents), *spelling_findings(contents, source)]
-    return RecordSet(source, replace(contents, parts=in_split(contents.parts, source), findings=findings))
+    parts = in_split(contents.parts, source)
+    ImageFiles.pack([part for part in parts if isinstance(part, ImageFiles)])
+    return RecordSet(source, replace(contents, parts=parts, findings=findings))
 
 
 def _read(listing: Listing, source: Source) -> Contents | None:

@@ -35,6 +35,12 @@ def those_that_begin_with(files: list[File], pattern: bytes) -> list[File]:
     return [file for file in files if begins_with(file, pattern)]
 
 
+def read_utf8(file: File) -> bytes:
+    """For a parser of bytes. A large file in ASCII is not copied, and so keeps its line ends."""
+    data = file.read(limits.TEXT_BYTES)
+    return data if data.isascii() and not file.encoding else decode_text(data, file.shown, file.encoding).encode()
+
+
 def read_json(file: File) -> Any:
     return parse_json(file.text(), file)
 

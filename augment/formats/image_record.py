@@ -48,6 +48,8 @@ class ImageRecord(Record):
     """As it is on the disk, where it can hold bytes that are no text."""
     was_annotated_sideways: bool = False
     """Its annotations were drawn on the picture as it is stored, and have been turned with it."""
+    shape: Shape | None = None
+    """Of the upright picture, if its reader has read the header."""
 
     @property
     def stored_name(self) -> str | None:
@@ -62,6 +64,7 @@ class ImageRecord(Record):
         return changed(self.annotated, image=image, mask=self.mask(size), layers=self.layers(size))
 
     def annotations(self, shape: Shape | None = None) -> Sample:
+        shape = shape or self.shape
         if shape is None:
             header = codecs.read_header(self.data)
             shape = (*header.upright_size, header.channels)
@@ -108,7 +111,7 @@ class ImageRecord(Record):
         if revision.image is not None:
             from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
 
-            changes |= {"data": codecs.encode_png(as_uint8(revision.image)), "range": None}
+            changes |= {"data": codecs.encode_png(as_uint8(revision.image)), "range": None, "shape": None}
         return replace(self, **changes) if changes else self
 
     def stamp(self) -> Stamp | None:

@@ -1,7 +1,9 @@
 """What a COCO dataset says of itself, kept for when it is written as COCO again."""
 
-from collections.abc import Mapping
+import marshal
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from augment.formats.documents import MALFORMED
@@ -10,6 +12,27 @@ ORIGIN_KEYS = ("license", "date_captured", "coco_url", "flickr_url", "url")
 """Those of an image that say where it is from, and on what terms."""
 Origins = Mapping[str, dict[str, Any]]
 """By the name of the picture."""
+
+
+class _PackedOrigins(Origins):
+    """Only an export reads them, so a worker is spared several objects for each picture."""
+
+    def __init__(self, origins: Origins) -> None:
+        self._packed = marshal.dumps(dict(origins))  # Unlike pickle, it takes any depth that JSON may have.
+
+    @cached_property
+    def _origins(self) -> Origins:
+        origins: Origins = marshal.loads(self._packed)
+        return origins
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        return self._origins[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._origins)
+
+    def __len__(self) -> int:
+        return len(self._origins)
 
 
 class Header(NamedTuple):
@@ -27,6 +50,7 @@ class Header(NamedTuple):
 def header_of(documents: list[dict[str, Any]], origins: Origins, ids: dict[str, int], shift: int | None) -> Header:
     """`ids` are those of the classes that were read, and `shift` is None if the reader numbered them otherwise."""
     about = {key: found[key] for found in reversed(documents) for key in ("info", "licenses") if found.get(key)}
+    origins = _PackedOrigins(origins)
     if shift is None or not ids:
         return Header(about, origins, [], 0, is_renumbered=bool(ids))
     categories: dict[int, dict[str, Any]] = {}

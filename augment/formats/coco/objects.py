@@ -6,28 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from augment.core.arrays import Size
+from augment.core.arrays import Array, Size
 from augment.core.errors import RecordError
 from augment.formats.image_files.annotated_image import Box, MaskDrawer
+from augment.formats.image_files.batches import Outline
 from augment.formats.image_files.field_columns import Fields
-from augment.formats.image_files.object_masks import checked_runs, fill_runs
+from augment.formats.image_files.object_masks import checked_runs, fill_columns
 from augment.formats.image_files.shapes import bounds_of, from_xy, turned
 
+OF_AN_OBJECT = ("id", "image_id", "category_id", "bbox", "segmentation", "iscrowd", "keypoints", "num_keypoints")
 _OTHER_SIDE = {"left": "right", "l": "r"}
 
 
 def box_of(annotation: dict[str, Any], name: str, fields: Fields) -> Box:
     shape = annotation.get("segmentation")
-    is_outline = bool(shape) and isinstance(shape, list)
-    pieces = list(map(from_xy, shape if isinstance(shape[0], list) else [shape])) if shape and is_outline else []
-    if annotation.get("bbox") or not is_outline:
+    pieces = _pieces(shape)
+    if annotation.get("bbox") or not pieces:
         x, y, width, height = map(float, annotation["bbox"])
         # CVAT writes the box as it was before it was turned, and the angle beside it.
         box = turned((y, x, y + height, x + width), 0 if shape else float(fields.pop("rotation", 0)), name)
     else:
         box = Box(bounds_of(np.concatenate(pieces)), name)
-    box.polygons = [points for points in pieces if len(points) > 2]
-    box.read_mask = partial(_read_runs, shape) if shape and not is_outline else None
+    box.polygons, box.read_mask = _outline(shape, pieces)
     keypoints = np.array(annotation.get("keypoints") or [], float).reshape(-1, 3)
     box.points = [(y, x, seen) for x, y, seen in keypoints.tolist()]
     box.fields = fields | {"is_crowd": int(bool(int(annotation.get("iscrowd") or 0)))}
@@ -36,11 +36,27 @@ def box_of(annotation: dict[str, Any], name: str, fields: Fields) -> Box:
     return box
 
 
+def outline_of(shape: Any) -> Outline:
+    """Of a "segmentation"."""
+    return _outline(shape, _pieces(shape))
+
+
+def _pieces(shape: Any) -> list[Array]:
+    if not shape or not isinstance(shape, list):
+        return []
+    return list(map(from_xy, shape if isinstance(shape[0], list) else [shape]))
+
+
+def _outline(shape: Any, pieces: list[Array]) -> Outline:
+    read_mask = partial(_read_runs, shape) if shape and not pieces else None
+    return Outline([points for points in pieces if len(points) > 2], read_mask)
+
+
 def _read_runs(shape: Any, size: Size) -> MaskDrawer:
     if not isinstance(shape, dict):
         raise RecordError('a "segmentation" is neither polygons nor runs.', "bad_annotation")
     counts = checked_runs(shape.get("counts", ()), size)
-    return lambda: fill_runs(counts, (size[1], size[0])).T  # COCO counts down the columns.
+    return partial(fill_columns, counts, size)
 
 
 def left_and_right(names: list[Any]) -> tuple[tuple[int, int], ...]:

@@ -28,6 +28,7 @@ class Box:
     points: list[tuple[float, float, float]] = field(default_factory=list)
     """y, x and visibility."""
     label: int = 0
+    """Set only in the pickles of earlier releases."""
 
     @property
     def has_mask(self) -> bool:
@@ -38,6 +39,7 @@ class Box:
 class AnnotatedImage:
     file: File
     boxes: list[Box] | None = None
+    """Until they are gathered into the dataset's table."""
     size: Size | None = None
     """As the annotation states it."""
     fractions: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -12,7 +13,7 @@ from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, UNPARSABLE, why_malformed
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box, Corners
 from augment.formats.image_files.field_columns import Fields, as_value
-from augment.formats.image_files.finder import ImageFinder
+from augment.formats.image_files.finder import ImageFinder, split_in
 from augment.formats.image_files.gathering import Gathered, gather
 from augment.formats.image_files.masks.colours import colours_for
 from augment.formats.image_files.masks.names import suggests_mask
@@ -24,6 +25,8 @@ from augment.storage.listing import Listing
 from augment.storage.source import Source
 
 _MOST_LABEL_MAP_BYTES = 20_000_000
+_split_of_annotation = lru_cache(maxsize=1)(split_of_path)
+"""One file may name a million pictures."""
 
 
 class Collector:
@@ -32,6 +35,7 @@ class Collector:
         self.items: dict[File, AnnotatedImage] = {}
         self.found = Gathered()
         self._boxes_kept: dict[File, set[tuple[Corners, str]]] = {}
+        self._batches_kept = 0
         self._only: set[File] | None = None
         self._told: set[File] = set()
         self._listed_splits: dict[File, str] = {}
@@ -61,7 +65,7 @@ class Collector:
         self, name: str, annotation: File, line: int | None = None, report: bool = True, own_name: bool = False
     ) -> AnnotatedImage | None:
         """The item for the image called `name`. `own_name` says that the annotation file is named after it."""
-        own = split_of_path(annotation.name, by_file_name=not own_name)
+        own = _split_of_annotation(annotation.name, by_file_name=not own_name)
         best = self.matches(name, annotation, own)
         if len(best) == 1:
             return self.item_for(best[0], own) if self._only is None or best[0] in self._only else None
@@ -72,9 +76,9 @@ class Collector:
         return None
 
     def item_for(self, image: File, split: str | None = None) -> AnnotatedImage:
-        if image not in self.items:
-            self.items[image] = AnnotatedImage(image, split=split_of_path(image.name, by_file_name=False) or split)
-        return self.items[image]
+        if (item := self.items.get(image)) is None:
+            item = self.items[image] = AnnotatedImage(image, split=split_in(image.folder) or split)
+        return item
 
     def further_image(self, name: str, annotation: File, line: int, of: AnnotatedImage) -> File | None:
         """A mask that an annotation names in full."""
@@ -103,6 +107,7 @@ class Collector:
 
     def leave_out(self, item: AnnotatedImage, box: Box, annotation: File) -> None:
         """For a box of an image that an earlier file described. A mere repeat of that file's is no loss."""
+        self._note_boxes_in_batches()
         if item.file not in self._boxes_kept:
             self._boxes_kept[item.file] = {(kept.corners, kept.name) for kept in item.boxes or []}
         if (box.corners, box.name) not in self._boxes_kept[item.file] and annotation not in self._told:
@@ -110,13 +115,20 @@ class Collector:
             message = f"its boxes for {item.file.name} are left out, since another file has that image. Merge them."
             self.report(annotation, None, message, "left_out", "note")
 
+    def _note_boxes_in_batches(self) -> None:
+        batches = self.found.batches[self._batches_kept :]
+        files, self._batches_kept = list(self.items) if batches else [], len(self.found.batches)
+        for batch in batches:
+            for owner, corners, code in zip(batch.owners, batch.corners.tolist(), batch.classes, strict=True):
+                self._boxes_kept.setdefault(files[owner], set()).add((tuple(corners), batch.names[code]))
+
     def pass_over(self, annotation: File, what: str) -> None:
         self.found.unread[annotation, what] = None
 
     def other_fields(self, entry: Mapping[str, Any], known: Collection[str], annotation: File, of: str) -> Fields:
         """What an entry has beside the keys that its reader knows. Single values are kept, and others are named."""
         fields = Fields()
-        for key in (key for key in entry if key not in known):
+        for key in [key for key in entry if key not in known]:
             if (value := as_value(entry[key])) is not None:
                 fields[key] = value
             elif entry[key]:
@@ -182,11 +194,12 @@ class Collector:
             raise AugscopeError(self._why_nothing_opens(format))
         unreachable = {PurePath(finding.file).stem: finding for finding in self.listing.unreachable}
         for image, item in self.items.items():
-            if item.boxes is None and (finding := unreachable.get(image.stem)):
+            if item.boxes is None and unreachable and (finding := unreachable.get(image.stem)):
                 item.lost_annotations = finding.message_with_place.text
             item.boxes = (item.boxes or []) if boxed else None
-            item.mask = item.mask or self._sorted.masks.get(image)
-            item.layers = item.layers or self._sorted.layers.get(image)
+            if self._sorted.masks or self._sorted.layers:
+                item.mask = item.mask or self._sorted.masks.get(image)
+                item.layers = item.layers or self._sorted.layers.get(image)
             if self._listed_splits:
                 item.split = self._listed_splits.get(image, item.split or UNNAMED)
         masks = [item.mask for item in self.items.values() if item.mask]
@@ -214,7 +227,7 @@ def pictures_like(annotated: Collection[File], pictures: list[File]) -> list[Fil
     """The other pictures of the same dataset, as against plots, or the view of a second camera."""
 
     def split_and_stem(file: File) -> tuple[str | None, str]:
-        return split_of_path(file.name, by_file_name=False), file.stem.lower()
+        return split_in(file.folder), file.stem.lower()
 
     folders, others = {file.folder for file in annotated}, [file for file in pictures if file not in annotated]
     elsewhere = [file for file in others if file.folder not in folders]
@@ -226,7 +239,7 @@ def pictures_like(annotated: Collection[File], pictures: list[File]) -> list[Fil
 
     def belongs(file: File) -> bool:
         top, last = (file.folder.split("/")[end] for end in (0, -1))
-        is_near = top in tops or split_of_path(file.name, by_file_name=False) is not None
+        is_near = top in tops or split_in(file.folder) is not None
         return is_near and last not in repeats and (last in lasts or not suggests_mask(last) or "unlabel" in last)
 
     return [file for file in others if file.folder in folders or belongs(file)]

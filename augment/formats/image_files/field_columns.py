@@ -5,17 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from augment.core import limits
-from augment.core.arrays import Array
 
 Value = int | float | str
 Fields = dict[str, Value]
 Types = Mapping[str, type]
 """int, float or str, by a field's name."""
 _WHOLE, _DECIMAL = re.compile(r"0|-?[1-9]\d{0,17}"), re.compile(r"-?(0|[1-9]\d{0,14})?\.\d+(e[-+]?\d+)?")
-_BLANKS: dict[type, Value] = {int: 0, float: math.nan, str: ""}
+BLANKS: dict[type, Value] = {int: 0, float: math.nan, str: ""}
 
 
 def as_value(found: object) -> Value | None:
@@ -34,18 +31,15 @@ def parsed(text: str) -> Value:
 
 
 def types_of(rows: Iterable[Mapping[str, Value]]) -> dict[str, type]:
-    seen = dict.fromkeys((name, type(value)) for row in rows for name, value in row.items())
+    return widest_types((name, type(value)) for row in rows for name, value in row.items())
+
+
+def widest_types(uses: Iterable[tuple[str, type]]) -> dict[str, type]:
+    seen = dict.fromkeys(uses)
     limits.FIELDS.check(len({name for name, _ in seen}), "The annotations' list of further values")
     return {name: next(kind for kind in (str, float, int) if (name, kind) in seen) for name, _ in seen}
 
 
 def filled(row: Mapping[str, Value], types: Types) -> dict[str, Any]:
     """With every field. A missing one is 0, NaN or empty text."""
-    return {name: kind(row.get(name, _BLANKS[kind])) for name, kind in types.items()}
-
-
-def columns_of(rows: list[Mapping[str, Value]], types: Types) -> dict[str, Array]:
-    return {
-        name: np.array([kind(row.get(name, _BLANKS[kind])) for row in rows], object if kind is str else kind)
-        for name, kind in types.items()
-    }
+    return {name: kind(row.get(name, BLANKS[kind])) for name, kind in types.items()}

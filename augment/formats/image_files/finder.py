@@ -1,9 +1,8 @@
 """Finding the image that an annotation names. Only files of the dataset can be found, whatever the path says."""
 
-import posixpath
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from augment.formats.image_files.masks.names import suggests_mask
@@ -21,7 +20,7 @@ class ImageFinder:
         self.listing, self._pictures, self._guessed_masks = listing, set(pictures), guessed_masks
         self._by_stem: dict[str, list[File]] = {}
         self._by_folder: dict[tuple[str, str], list[File]] = {}
-        self._splits = {split_of_path(image.name, by_file_name=False) for image in pictures}
+        self._splits = {split_in(folder) for folder in {image.folder for image in pictures}}
         for image in listing.images:
             self._by_stem.setdefault(_stem(image.readable_name), []).append(image)
         for stem, namesakes in self._by_stem.items():
@@ -47,7 +46,7 @@ class ImageFinder:
 
     def best_matches(self, name: str, annotation: File, own: str | None) -> list[File]:
         """Whatever their letter case, folder or extension. `own` is the annotation's split."""
-        stem = _stem(name) if _stem(name) in self._by_stem else _stem(unquote(name))
+        stem = plain if (plain := _stem(name)) in self._by_stem else _stem(unquote(name))
         matches = self._by_stem.get(stem, [])
         if len(matches) > _MOST_COMPARED:
             folders = (folder for path in (name, annotation.name) for folder in reversed(_parts(path)[:-1]))
@@ -55,9 +54,9 @@ class ImageFinder:
             matches = next(
                 (found for found in narrower if len(found) <= _MOST_COMPARED), min(narrower, key=len, default=matches)
             )
-        if own and any(split and same_split(split, own) for split in self._splits):
+        if own and (own in self._splits or any(split and same_split(split, own) for split in self._splits)):
             # Its split has images of its own, so a namesake in another split is another picture.
-            matches = [m for m in matches if same_split(split_of_path(m.name, by_file_name=False) or own, own)]
+            matches = [m for m in matches if (split := split_in(m.folder) or own) == own or same_split(split, own)]
         if self._pictures.isdisjoint(matches):
             # The mask of a picture that has gone is no picture, unless it is named in full.
             matches = [image for image in matches if _parts(image.name)[-1] == _parts(name)[-1]]
@@ -77,14 +76,24 @@ class ImageFinder:
         return pictures | {mask for mask in masks if _agreement(mask, name) > best}
 
 
+@lru_cache(maxsize=4096)
+def split_in(folder: str) -> str | None:
+    """That of the pictures in it."""
+    return split_of_path(f"{folder}/", by_file_name=False)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").casefold()
+
+
 def _parts(name: str) -> list[str]:
-    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").casefold().split("/")
+    return _plain(name).split("/")
 
 
 def _stem(name: str) -> str:
-    base = _parts(name)[-1]
-    stem, suffix = posixpath.splitext(base)
-    return stem if suffix in IMAGE_SUFFIXES else base
+    base = _plain(name).rpartition("/")[2]
+    stem, _, ending = base.rpartition(".")
+    return stem if f".{ending}" in IMAGE_SUFFIXES and stem.strip(".") else base
 
 
 def _shared(first: list[str], second: list[str]) -> int:

@@ -1,24 +1,29 @@
 """Gathering annotated image files into a dataset."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from augment.core import codecs
+from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, record_errors
 from augment.core.findings import Finding
 from augment.core.remedies import SetOption
 from augment.core.sample import Content
 from augment.core.wording import some
 from augment.formats.contents import Contents
-from augment.formats.image_files.annotated_image import AnnotatedImage
-from augment.formats.image_files.field_columns import types_of
+from augment.formats.image_files.annotated_image import AnnotatedImage, Box
+from augment.formats.image_files.batches import Batch, batch_of
+from augment.formats.image_files.field_columns import filled, types_of
 from augment.formats.image_files.loading import Shared, load
 from augment.formats.image_files.masks.colours import Colours
 from augment.formats.image_files.masks.values import ColourIds
+from augment.formats.image_files.object_table import ObjectTable
+from augment.formats.image_files.packed_images import PackedImages
 from augment.formats.label_maps import Item
 from augment.formats.parts import Part
 from augment.formats.record import Record
@@ -28,7 +33,7 @@ from augment.formats.value_ranges import is_far_outside_unit, scale_to_unit
 from augment.storage.files import File
 from augment.storage.source import Source
 
-_TIFFS_SEEN = 4
+_TIFF, _TIFFS_SEEN = (".tif", ".tiff"), 4
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Gathered:
     box_ids: dict[str, int] = field(default_factory=dict)
     """Both for the classes that the annotations number. The others follow, in the order of their names."""
     shifts_box_ids: bool = False
+    batches: list[Batch] = field(default_factory=list)
+    """Objects that were read in columns, and are not among their pictures' boxes."""
     flip_pairs: tuple[tuple[int, int], ...] = ()
     colours: Colours = field(default_factory=lambda: Colours(None))
     findings: list[Finding] = field(default_factory=list)
@@ -57,9 +64,30 @@ class ImageFiles(Part):
     record_list: RecordList | None = None
     """Opening sets it, if an export wrote them."""
 
-    def __init__(self, name: str, images: list[AnnotatedImage], split: str | None, shared: Shared) -> None:
+    def __init__(
+        self,
+        name: str,
+        images: list[AnnotatedImage],
+        split: str | None,
+        shared: Shared,
+        table: ObjectTable,
+        numbers: Array,
+    ) -> None:
+        """The table knows the images by `numbers`."""
         self.name, self.split = name, split
-        self.images, self._shared = images, shared
+        self.images: Sequence[AnnotatedImage] = images
+        self._shared, self._table, self._numbers = shared, table, numbers
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a pickle from an earlier release, each picture has its boxes."""
+        vars(self).update(state)
+        if "_table" not in state:
+            types, self._numbers = self._shared.box_fields, np.arange(len(self) + 1)
+            # The split may lack a field that another has, so a box of no picture brings them all.
+            each = [*(image.boxes or [] for image in self.images), [Box((0, 0, 0, 0), "")]]
+            each = [[replace(box, fields=filled(box.fields, types)) for box in boxes] for boxes in each]
+            ids = {box.name: box.label for boxes in reversed(each) for box in boxes}
+            self._table = ObjectTable([_batch_of(dict(enumerate(each)))], self._numbers, ids)
 
     @property
     def colour_ids(self) -> ColourIds | None:
@@ -75,36 +103,51 @@ class ImageFiles(Part):
         return self.images[position].file.shown, position
 
     def read(self, position: int) -> Record:
-        with record_errors(*self.place(position)):
-            image = self.images[position]
-            record = load(image, self._shared)
+        image = self.images[position]
+        with record_errors(image.file.shown, position):
+            record = load(image, self._shared, self._table, self._table.rows_of(self._numbers[position]))
             return replace(record, exported_as=self.record_list.stamp_of(image.file)) if self.record_list else record
+
+    @staticmethod
+    def pack(parts: Sequence["ImageFiles"]) -> None:
+        """For all the parts of a dataset that stay, once opening has been through their files."""
+        for part in parts:
+            part.images = PackedImages(part.images)
+        if parts:
+            parts[0]._table.keep_outlines_of(np.concatenate([part._numbers for part in parts]))
 
 
 def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found: Gathered) -> Contents:
     """Sorts images into splits, and numbers their classes: those of images from 0, and those of boxes from 1."""
-    ordered = sorted(images, key=lambda image: image.file.name.encode(errors="surrogateescape"))
-    boxes = [box for image in ordered for box in image.boxes or []]
-    box_ids = _numbered({box.name for box in boxes}, found.box_ids, 1)
-    for box in boxes:
-        box.label = box_ids[box.name]
+    collected = list(images)
+    names = [image.file.name.encode(errors="surrogateescape") for image in collected]
+    order = sorted(range(len(names)), key=names.__getitem__)
+    ordered = [collected[place] for place in order]
+    splits = _by_split(ordered)
+    boxed = ({order[n]: boxes for n in numbers if (boxes := ordered[n].boxes)} for numbers in splits.values())
+    batches = [*found.batches, *map(_batch_of, boxed)] or [_batch_of({})]
+    box_ids = _numbered({name for batch in batches for name in batch.names}, found.box_ids, 1)
+    table = ObjectTable(batches, np.argsort(order), box_ids)
     class_names = {name for image in ordered for name in (image.class_name, *(image.targets or ())) if name is not None}
-    class_ids, holds = _numbered(class_names, found.class_ids, 0), _holds(ordered)
+    class_ids, holds = _numbered(class_names, found.class_ids, 0), _holds(ordered, batches)
     shared = Shared(
         holds,
         source.range,
         class_ids,
         {},
-        types_of(box.fields for box in boxes),
+        table.field_types,
         found.flip_pairs,
         found.colours.ids,
-        2 * sum(box.has_mask for box in boxes) > len(boxes),
+        2 * int(table.has_mask.sum()) > len(table.has_mask),
     )
     types, parts = _field_types(ordered), []
-    for split, members in _by_split(ordered).items():
+    for split, numbers in splits.items():
+        members = [ordered[number] for number in numbers]
         # A test split has no column of answers.
-        present = {name: types[name] for name in types_of(image.fields for image in members if image.fields)}
-        parts.append(ImageFiles(split or format, members, split, shared._replace(fields=present)))
+        present = {name: types[name] for image in members for name in image.fields or ()}
+        parts.append(
+            ImageFiles(split or format, members, split, shared._replace(fields=present), table, np.array(numbers))
+        )
     return Contents(
         format,
         parts,
@@ -122,11 +165,16 @@ def gather(format: str, images: Iterable[AnnotatedImage], source: Source, found:
         header=found.header,
         only_in_header=found.only_in_header,
         mostly_outlined=shared.mostly_outlined,
-        most_keypoints=max((len(box.points) for box in boxes), default=0),
+        most_keypoints=table.most_keypoints,
         obeys_exif=True,
         rounds_boxes=True,
         divides_boxes=not any(image.fractions for image in ordered),
     )
+
+
+def _batch_of(by_owner: Mapping[int, list[Box]]) -> Batch:
+    owners = [owner for owner, boxes in by_owner.items() for _ in boxes]
+    return batch_of([box for boxes in by_owner.values() for box in boxes], owners, range(len(owners)))
 
 
 def _field_types(images: list[AnnotatedImage]) -> dict[str, type]:
@@ -141,12 +189,12 @@ def _numbered(names: set[str], given: Mapping[str, int], first: int) -> dict[str
     return {**given, **{name: number for number, name in enumerate(sorted(names - given.keys()), start)}}
 
 
-def _by_split(images: list[AnnotatedImage]) -> dict[str | None, list[AnnotatedImage]]:
+def _by_split(images: list[AnnotatedImage]) -> dict[str | None, list[int]]:
+    """The numbers of the images in each."""
     by_path = splits_of([image.file.name for image in images], by_file_name=False)
-    splits = settle(image.split or split for image, split in zip(images, by_path, strict=True))
-    groups: dict[str | None, list[AnnotatedImage]] = {}
-    for image, split in zip(images, splits, strict=True):
-        groups.setdefault(split, []).append(image)
+    groups: dict[str | None, list[int]] = {}
+    for number, split in enumerate(settle(image.split or split for image, split in zip(images, by_path, strict=True))):
+        groups.setdefault(split, []).append(number)
     return groups
 
 
@@ -159,8 +207,7 @@ def _joined_folders(images: list[AnnotatedImage]) -> Iterator[str]:
             yield f'The folders {some(folders, 6)} are one split, "{split}".'
 
 
-def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:
-    boxes = [box for image in images for box in image.boxes or []]
+def _holds(images: list[AnnotatedImage], batches: list[Batch]) -> frozenset[Content]:
     labelled, boxed = any(i.class_name is not None for i in images), any(i.boxes is not None for i in images)
     present: dict[Content, bool] = {
         "image": True,
@@ -171,11 +218,11 @@ def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:
         "boxes": boxed,
         "box_labels": boxed,
         "box_names": boxed,
-        "box_fields": any(box.fields for box in boxes),
-        "oriented_boxes": any(box.oriented is not None for box in boxes),
-        "polygons": any(box.polygons for box in boxes),
-        "instance_masks": any(box.has_mask for box in boxes),
-        "keypoints": any(box.points for box in boxes),
+        "box_fields": any(batch.fields for batch in batches),
+        "oriented_boxes": any(batch.oriented for batch in batches),
+        "polygons": any(batch.has_polygons for batch in batches),
+        "instance_masks": any(batch.has_mask.any() for batch in batches),
+        "keypoints": any(len(batch.points) for batch in batches),
         "mask": any(image.mask for image in images),
         "layers": any(image.layers for image in images),
     }
@@ -184,7 +231,7 @@ def _holds(images: list[AnnotatedImage]) -> frozenset[Content]:
 
 def _values_beyond_white(images: list[AnnotatedImage]) -> Iterator[Finding]:
     """Heights and temperatures are kept as they are, which the user must know before a step takes them for colours."""
-    tiffs = [image.file for image in images if image.file.suffix in (".tif", ".tiff")]
+    tiffs = [image.file for image in images if image.file.name.lower().endswith(_TIFF) and image.file.suffix in _TIFF]
     for file in tiffs[:: max(1, len(tiffs) // _TIFFS_SEEN)]:
         with suppress(AugscopeError, FileNotFoundError, PermissionError):  # Its record will say so.
             if not codecs.read_header(data := file.read()).deep_type:

@@ -28,7 +28,7 @@ class Pair(NamedTuple):
 
 def detect(images: list[File], annotated: Set[File]) -> tuple[list[File], list[Pair]]:
     """The pictures, and each map with its picture. The `annotated` files are no maps, nor are those named like them."""
-    if all(file.suffix in _JPEG and not names.suggests_mask(file.name) for file in images):
+    if all(file.suffix in _JPEG and not names.suggests_mask(file.name) for file in names.unlike_but_for_digits(images)):
         return images, []
     judge = _Judge(images)
     suspects = [series for series in judge.suspects() if annotated.isdisjoint(series)]

@@ -25,6 +25,7 @@ _ROLE_PREFIX = re.compile(
 _SEPARATOR = re.compile(r"[_\-. ]+")
 _ROLE = re.compile(r"\D*\d{0,3}\D*")
 """A word such as "mask", "manual1" or "leftImg8bit", as against a hash."""
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _MOST_ADDED_WORDS = 3
 _MOST_COMPARED = 16
 _COMMONEST_ENDINGS = 4
@@ -45,8 +46,16 @@ def suggests_depth(text: str) -> bool:
     return _DEPTH.search(text.lower()) is not None
 
 
+def unlike_but_for_digits(files: Sequence[File]) -> list[File]:
+    """One for all whose paths differ only in their digits, and so suggest the same."""
+    return list({file.name.encode(errors="surrogatepass").translate(_DIGITS_AS_ZERO): file for file in files}.values())
+
+
 def previews_among(images: Sequence[File]) -> set[File]:
     """The plots of a training run, and whatever is called a preview and shares another picture's name."""
+    paths = (file.name for file in unlike_but_for_digits(images))
+    if not any(_TRAINING_RUN.search(path) or _PREVIEW.search(path.lower()) for path in paths):
+        return set()
     runs = {file for file in images if _TRAINING_RUN.search(file.name)}
     called_so = {file for file in images if _PREVIEW.search(file.name.lower())}
     finder = PictureIndex([file for file in images if file not in called_so] if called_so else [])

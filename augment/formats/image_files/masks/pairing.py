@@ -50,7 +50,7 @@ def sort_images(images: Sequence[File], listing: Listing, source: Source, annota
     if source.masks == NO_MASKS:
         return Sorted(list(images))
     previews = names.previews_among(images)
-    images = [file for file in images if file not in previews]
+    images = [file for file in images if file not in previews] if previews else list(images)
     folder = _given_folder(listing, source) if source.masks else Listing("", [])
     given = folder.images
     taken = {os.path.realpath(file.shown) for file in given}
