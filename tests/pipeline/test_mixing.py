@@ -151,7 +151,7 @@ def test_a_patch_trims_a_box_that_it_crosses_and_drops_one_that_it_hides():
 class CountingPool(SamplePool):
     decoded = 0
 
-    def sample(self, place):
+    def sample(self, place, min_side=0):
         self.decoded += 1
         return super().sample(place)
 

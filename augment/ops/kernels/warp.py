@@ -140,8 +140,8 @@ def _set_all(values: Array, value: f32) -> None:
 def _blend_row(source: Array, xs: Array, ys: Array, fill: Array, corners: Array, out: Array, y: int) -> None:
     height, width = _size(source)
     count = _find_corners(xs, ys, height, width, 3 if source.ndim == 2 else 1, corners)
-    first, last = _trimmed(corners, np.intp(0), len(xs), np.intp(_AT_THE_EDGE))
-    start, end = _trimmed(corners, first, last, np.intp(0))
+    first, last = _trimmed(corners, 0, len(xs), _AT_THE_EDGE)
+    start, end = _trimmed(corners, first, last, 0)
     for c in range(len(out)):
         _set_all(out[c, y, :first], fill[c])
         _set_all(out[c, y, last:], fill[c])
