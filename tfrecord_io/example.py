@@ -98,7 +98,10 @@ class Example(MutableMapping[str, Values]):
         return _read(self._features[key])
 
     def __setitem__(self, key: str, values: Any) -> None:
-        _write(self._features[key], values)
+        if (kind := _KIND_OF_TYPE.get(type(values))) and key not in self._features:
+            getattr(self._features[key], kind).value.append(values)
+        else:
+            _write(self._features[key], values)
 
     def __delitem__(self, key: str) -> None:
         del self._features[key]
@@ -124,10 +127,9 @@ class Example(MutableMapping[str, Values]):
 
 def listed(example: Example, key: str | None) -> list[Any]:
     """A feature's values, or none if it is absent. For a few values, this is much quicker than an array."""
-    if key is None or key not in example._features:
+    if key is None or key not in (features := example._features):
         return []
-    feature = example._features[key]
-    return getattr(feature, kind).value[:] if (kind := feature.WhichOneof("kind")) else []
+    return getattr(feature, kind).value[:] if (kind := (feature := features[key]).WhichOneof("kind")) else []
 
 
 def overwrite(example: Example, key: str, kind: Kind, values: list[Any]) -> bool:
@@ -136,6 +138,11 @@ def overwrite(example: Example, key: str, kind: Kind, values: list[Any]) -> bool
         return False
     getattr(feature, kind).value[:] = values
     return True
+
+
+def has_prefix(example: Example, prefix: str) -> bool:
+    """False if no key begins with it. This is quicker than listing them."""
+    return f"\0{prefix}" in "\0".join(("", *example._features))
 
 
 def kind_of(values: Values) -> Kind:

@@ -1,5 +1,6 @@
 """From one source record to its encoded copies."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from augment.checks.boxes import Margins, faults_of_box
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
+from augment.core.parallel import batches
 from augment.core.remedies import RunCommand
 from augment.core.sample import ReducedSample, Sample
 from augment.core.wording import clause
@@ -28,7 +30,8 @@ from augment.pipeline.plan import Plan
 from augment.pipeline.planner import for_frame
 from augment.pipeline.refitting import had_an_outline
 
-_SMALL_VALUES = 128 * 128 * 3
+_GROUP, _SMALL_VALUES = 8, 1 << 20
+_DONE = object()
 _NO_PARTNERS: Sequence[Plan] = ()
 
 
@@ -58,6 +61,10 @@ class Encoded:
         self.warnings += other.warnings
         self.errors += other.errors
 
+    def refuse(self, error: RecordError) -> None:
+        """Nothing that was made of the record counts."""
+        self.items, self.classes, self.box_classes, self.warnings, self.errors = [], {}, {}, [], [error]
+
 
 @dataclass(frozen=True)
 class CopyEncoder:
@@ -69,27 +76,27 @@ class CopyEncoder:
     """The export mixes labels, so each record gets a label vector, also in a split that is not mixed."""
 
     def encode(self, batch: Sequence[Work]) -> Encoded:
-        """Small pictures go through each stage together, which keeps that stage's code in the processor's caches."""
-        results = [Encoded() for _ in batch]
-        running = {number: self._stages(work, results[number]) for number, work in enumerate(batch)}
-        while running:
-            for number, stages in list(running.items()):
-                try:
-                    for may_wait in stages:
-                        if may_wait:
-                            break
-                    else:
-                        del running[number]
-                except AugscopeError as error:
-                    cause = error if isinstance(error, RecordError) else RecordError(str(error), "step")
-                    results[number] = Encoded(errors=[cause.at(*self.dataset.place(batch[number].address))])
-                    del running[number]
-        for result in results[1:]:
-            results[0].add(result)
-        return results[0]
+        """Records go through each stage in groups, which keeps that stage's code in the processor's caches."""
+        whole = Encoded()
+        for group in batches(batch, _GROUP):
+            results = [Encoded() for _ in group]
+            running = deque(map(self._stages, group, results))
+            while running:
+                if next(stages := running.popleft(), _DONE) is not _DONE:
+                    running.append(stages)
+            for result in results:
+                whole.add(result)
+        return whole
 
-    def _stages(self, work: Work, encoded: Encoded) -> Iterator[bool]:
-        """Fills `encoded`. After each stage, it says whether it holds so little that it may wait for other records."""
+    def _stages(self, work: Work, encoded: Encoded) -> Iterator[None]:
+        try:
+            yield from self._encode(work, encoded)
+        except AugscopeError as error:
+            cause = error if isinstance(error, RecordError) else RecordError(str(error), "step")
+            encoded.refuse(cause.at(*self.dataset.place(work.address)))
+
+    def _encode(self, work: Work, encoded: Encoded) -> Iterator[None]:
+        """Fills `encoded`. After each stage it waits for the others of its group, unless it holds a large picture."""
         address, load, copies, first_slot = work
         record, index, pipeline = load(), self.dataset.index(address), self.pipeline
         if reason := record.missing_annotations():
@@ -99,7 +106,8 @@ class CopyEncoder:
             min_side = pipeline.settings.decode_min_side if pipeline else 0
             samples = [self.dataset.decode(frame, address, index, min_side) for frame in record.frames()]
         is_small = len(samples) == 1 and samples[0].image.size <= _SMALL_VALUES
-        yield is_small
+        if is_small:
+            yield
         self._note_classes(record, samples, encoded)
         for sample in samples if pipeline else ():
             # A record's copies may come in several batches, and one counts its warning.
@@ -111,7 +119,8 @@ class CopyEncoder:
                 plan = loaded_plan(pipeline, samples[0], number)
                 height, width, channels, _ = plan.end
                 is_small = is_small and height * width * channels <= _SMALL_VALUES
-                yield is_small
+                if is_small:
+                    yield
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
                 layout: Layout = "bytes" if self.writer.rounds_colours and channels == 3 else "planes"
@@ -119,7 +128,8 @@ class CopyEncoder:
                 frames = [_frame(plan, samples[0], partners, layout)]
                 for sample in samples[1:]:  # Every frame of a sequence gets the draws of the first.
                     frames.append(_frame(for_frame(plan, sample), sample, partners, layout))
-                yield is_small
+                if is_small:
+                    yield
             else:
                 originals = samples
                 if any(isinstance(sample, ReducedSample) for sample in samples):
@@ -130,7 +140,6 @@ class CopyEncoder:
             encoded.items.append(item)
             if item.warnings:
                 encoded.warnings += dict.fromkeys(item.warnings)
-            yield is_small
 
     @cached_property
     def _margins(self) -> Margins:
@@ -169,13 +178,19 @@ def _frame(plan: Plan, sample: Sample, partners: Sequence[Plan], layout: Layout)
         count += len(own.source.boxes)
         records += [plan.pool.record(own.place)] if isinstance(plan.pool, RecordPool) else []
     kept = np.zeros(count, bool)
-    kept[plan.kept] = True
+    if len(plan.end.boxes) == count:
+        kept.fill(True)
+    else:
+        kept[plan.kept] = True
     result = apply(plan, sample, layout)
     return Frame(result, kept, lambda row: had_an_outline(plan, plan.kept[row]), records, changes_classes(plan))
 
 
 def _box_warning(sample: Sample, margins: Margins) -> str | None:
-    faults = {kind for box in sample.boxes.tolist() for kind in faults_of_box(box, margins)}
+    faults: set[str] = set()
+    for top, left, bottom, right in sample.boxes.tolist():
+        if not (0 <= top < bottom <= 1 and 0 <= left < right <= 1):
+            faults.update(faults_of_box([top, left, bottom, right], margins))
     if not faults:
         return None
     if "box_in_pixels" in faults:

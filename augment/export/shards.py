@@ -100,19 +100,14 @@ def _encoded(
 
     def encode(batch: list[Work]) -> tuple[int, Encoded]:
         encoded = encoder.encode(batch)
-        for item in encoded.items:  # In the worker, so that a bucket gets several files at a time.
-            for name, data in item.files.items():
+        for item in encoded.items:
+            for name, data in item.files.items():  # In the worker, so that a bucket gets several files at a time.
                 folder.put(name, data)
         return sum(len(work.copies) for work in batch), encoded
 
-    def encode_piece(slots: range) -> tuple[int, Encoded]:
-        whole = Encoded()
-        for batch in batches(_work(task, dataset, slots), size):
-            whole.add(encode(batch)[1])
-        return len(slots), whole
-
     if task.forks and workers > 1:
-        return forked_map(encode_piece, task.output.pieces(task.slots, _PIECE_SLOTS, _most_copies(task)), workers)
+        pieces = task.output.pieces(task.slots, _PIECE_SLOTS, _most_copies(task))
+        return forked_map(lambda slots: encode(list(_work(task, dataset, slots))), pieces, workers)
     waits_for_the_network = task.writer.has_loose_files and is_url(task.job.out)
     threads = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
     return ordered_map(encode, batches(_work(task, dataset, task.slots), size), threads)

@@ -55,6 +55,11 @@ class Pixels:
     def keys(self) -> tuple[str, ...]:
         return self.bands or (self.key,)
 
+    @cached_property
+    def side_keys(self) -> list[tuple[str, int]]:
+        """Those that give one side of H×W×C, each with its axis."""
+        return [(key, axis) for axis, key in enumerate((*(self.size_keys or (None, None)), self.channels_key)) if key]
+
     def band(self, key: str) -> "Pixels":
         """One of `bands`, as a picture with one channel."""
         shape = self.shape and (self.shape[0], self.shape[1], 1)

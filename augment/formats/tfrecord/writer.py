@@ -24,6 +24,7 @@ from augment.formats.tfrecord.schema import (
     FLIP_PAIRS_KEY,
     INDEX_KEY,
     LABEL_VECTOR_KEY,
+    LAYER_PREFIX,
     OBJECT_MASKS_KEY,
     ORIGINAL_KEY,
     PARTNERS_KEY,
@@ -47,7 +48,7 @@ from augment.formats.tfrecord.writing.target import describe_changes, has_rows, 
 from augment.formats.tfrecord.writing.tfds import NotLoadableError, TfdsFolder, is_tfds_folder
 from augment.formats.writer import ORIGINAL, Copy, Finished, Item, Setup, Writer
 from tfrecord_io import Example, RecordWriter, shard_name
-from tfrecord_io.example import listed
+from tfrecord_io.example import has_prefix, listed
 
 
 class TFRecordWriter(Writer):
@@ -199,7 +200,6 @@ class TFRecordWriter(Writer):
                 overwrite_annotations(part, self._target, frame, self._moving_layers(part))
                 if self._has_source_id:
                     self._renumber(part, copy)
-            _refuse_further_pictures(part, image.source)
             image.write(part, frame.sample.image)
         return join_frames(example, parts) if source.schema.sequence else example
 
@@ -214,8 +214,9 @@ class TFRecordWriter(Writer):
             example[SOURCE_ID] = [b"%s%04d" % (i, number) if i.isdigit() else b"%s-%d" % (i, number) for i in ids]
 
     def _moving_layers(self, example: Example) -> dict[str, Pixels]:
-        if not self._moves_pixels or not (layers := layer_features(list(example), self._target)):
+        if not self._moves_pixels or not (self._target.layers or has_prefix(example, LAYER_PREFIX)):
             return {}
+        layers = layer_features(list(example), self._target)
         staying = self.options.keep + self.options.drop
         return {name: pixels for name, pixels in layers.items() if pixels.key not in staying}
 
@@ -242,14 +243,6 @@ def _examples_seen(setup: Setup) -> list[Example]:
         with suppress(RecordError):
             examples.append(as_example(without_object_masks(record)))
     return examples
-
-
-def _refuse_further_pictures(example: Example, image: Pixels) -> None:
-    """Only the first is read, and writing it back would lose the others."""
-    if image.storage == "encoded" and (count := len(listed(example, image.key))) > 1:
-        raise RecordError(
-            f'"{image.key}" is a list of {count} pictures. Store one in each record, or as a feature list.'
-        )
 
 
 def _require_alike(example: Example, mask: Pixels) -> None:

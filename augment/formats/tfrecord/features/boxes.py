@@ -50,7 +50,8 @@ def read_boxes(example: Example, boxes: Boxes | None, size: Size) -> Array:
     if boxes is None:
         return no_boxes()
     columns = _columns(example, boxes)
-    corners = to_corners(np.array(columns, np.float32).T.reshape(-1, 4), boxes.layout)
+    rows = np.array(columns, np.float32, order="F").T
+    corners = to_corners(rows if len(columns) == 4 else rows.reshape(-1, 4), boxes.layout)
     return np.ascontiguousarray(corners / np.array(size * 2) if boxes.in_pixels and min(size) else corners, np.float32)
 
 

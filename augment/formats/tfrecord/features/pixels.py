@@ -3,8 +3,6 @@
 import base64
 import binascii
 import math
-from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -21,6 +19,7 @@ from tfrecord_io.example import listed, overwrite
 from tfrecord_io.tensor import parse_tensor, serialize_tensor
 
 NOTHING = np.empty(0, object)
+_BYTE = np.dtype(np.uint8)
 _GIVE_SHAPE = SetOption("To give the right shape", "shape")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
@@ -132,21 +131,18 @@ def to_unit(stored: Array, pixels: Pixels) -> Array:
 
 def from_unit(image: Array, pixels: Pixels) -> Array:
     """The inverse of `to_unit`."""
+    if image.dtype == _BYTE and pixels.dtype == "uint8" and not pixels.range:
+        return image
     dtype = np.dtype(pixels.dtype)
     if dtype.kind != "f" and not pixels.range and pixels.dtype != "uint16":
-        return _to_bytes()(image).astype(dtype, copy=False)
+        from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
+
+        return as_uint8(image).astype(dtype, copy=False)
     values = image * np.float32(1 / 255) if image.dtype == np.uint8 else image
     low, high = pixels.range or (0, 65535 if dtype == np.uint16 else 1)
     if (low, high) != (0, 1):
         values = values * np.float32(high - low) + np.float32(low)
     return np.asarray(values if dtype.kind == "f" else np.rint(np.clip(values, low, high)), dtype)
-
-
-@cache
-def _to_bytes() -> Callable[[Array], Array]:
-    from augment.core.pixels import as_uint8  # Late, so that reading alone never loads Numba.
-
-    return as_uint8
 
 
 def write_stored(example: Example, pixels: Pixels, stored: Array, quality: int = 95) -> None:
@@ -183,8 +179,8 @@ def _write_bands(example: Example, pixels: Pixels, stored: Array) -> None:
 
 
 def write_shape(example: Example, pixels: Pixels, shape: tuple[int, int, int]) -> None:
-    for key, value in zip((*(pixels.size_keys or (None, None)), pixels.channels_key), shape, strict=True):
-        if key and not overwrite(example, key, "int64", [value]):
+    for key, axis in pixels.side_keys:
+        if not overwrite(example, key, "int64", [value := shape[axis]]):
             example[key] = float(value) if example.kind(key) == "float" else value
     if pixels.shape_key:
         ordered = (shape[2], *shape[:2]) if pixels.channels_first else shape

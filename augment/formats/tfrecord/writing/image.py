@@ -14,6 +14,7 @@ from augment.formats.writer import Options
 from tfrecord_io import Example
 from tfrecord_io.example import listed
 
+_JPEG = b"\xff\xd8"
 _HASHES = {"sha256": hashlib.sha256, "sha1": hashlib.sha1, "md5": hashlib.md5}
 _FORMAT_NAMES = {b"jpg": "jpeg"} | {
     name.encode(): name for name in (*codecs.TENSORFLOW_FORMATS, "raw", "tiff", "ppm", "avif", "heic")
@@ -32,8 +33,14 @@ class ImageWriter:
 
     def write(self, example: Example, image: Array) -> None:
         """`example` still holds the source's picture."""
-        pixels = self.target
-        if pixels.storage == "encoded" and self.options.encoding == "auto":
+        pixels, files = self.target, listed(example, self.source.key) if self.source.storage == "encoded" else []
+        if len(files) > 1:  # Only the first was read, and writing it back would lose the others.
+            raise RecordError(
+                f'"{self.source.key}" is a list of {len(files)} pictures. '
+                "Store one in each record, or as a feature list."
+            )
+        stays_jpeg = pixels.format == "jpeg" and pixels.dtype == "uint8" and files and files[0].startswith(_JPEG)
+        if pixels.storage == "encoded" and self.options.encoding == "auto" and not stays_jpeg:
             self.require_room_for(data := stored_bytes(example, self.source))
             pixels = _as_it_was(pixels, data, image.shape[2])
         hashes = {key: name for key, name in self._hash_keys.items() if _is_hash(example, key, name, self.source)}
@@ -42,8 +49,9 @@ class ImageWriter:
             digest = _HASHES[name](example[pixels.key][0])
             example[key] = digest.digest() if len(example[key][0]) == digest.digest_size else digest.hexdigest()
         for key in self._format_keys:
-            if (stated := listed(example, key)) and isinstance(old := stated[0], bytes):
-                _describe(example, key, old, self.mask, pixels, image.shape[2])
+            old = stated[0] if (stated := listed(example, key)) else None
+            if isinstance(old, bytes) and (new := _described(key, old, self.mask, pixels, image.shape[2])) is not None:
+                example[key] = new
 
     def require_room_for(self, image_file: bytes) -> None:
         """The storage was chosen by the first records, and a later one may be deeper."""
@@ -59,7 +67,7 @@ class ImageWriter:
 
 
 def _as_it_was(pixels: Pixels, data: bytes, channels: int) -> Pixels:
-    name = "jpeg" if data.startswith(b"\xff\xd8") else "png"
+    name = "jpeg" if data.startswith(_JPEG) else "png"
     deep = name == "png" and channels == 1 and codecs.read_header(data).mode[0] in "IF"
     dtype = "uint16" if deep else "uint8"
     return pixels if (name, dtype) == (pixels.format, pixels.dtype) else replace(pixels, format=name, dtype=dtype)
@@ -75,14 +83,14 @@ def _is_hash(example: Example, key: str, name: str, image: Pixels) -> bool:
     return example[key][0] in (digest.digest(), digest.hexdigest().encode())
 
 
-def _describe(example: Example, key: str, old: bytes, mask: Pixels | None, image: Pixels, channels: int) -> None:
-    """Brings a feature that names the format or the colour space up to date."""
+def _described(key: str, old: bytes, mask: Pixels | None, image: Pixels, channels: int) -> bytes | None:
+    """The new value of a feature that names the format or the colour space. None if it stays."""
+    if (word := old.lower()) in (b"rgb", b"gray", b"grey", b"grayscale"):
+        return {1: b"GRAY", 3: b"RGB"}.get(channels, old)
     folder = key.rpartition("/")[0]
     about_mask = mask and folder == mask.key.rpartition("/")[0] != image.key.rpartition("/")[0]
     pixels = mask if mask and about_mask else image
-    if old.lower() in (b"rgb", b"gray", b"grey", b"grayscale"):
-        example[key] = {1: b"GRAY", 3: b"RGB"}.get(channels, old)
-    elif old.lower().lstrip(b".") in _FORMAT_NAMES and folder in (pixels.key.rpartition("/")[0], "image"):
-        name = pixels.format if pixels.storage == "encoded" and pixels.format else "raw"
-        if _FORMAT_NAMES[old.lower().lstrip(b".")] != name:
-            example[key] = name.upper() if old.isupper() else name
+    name = pixels.format if pixels.storage == "encoded" and pixels.format else "raw"
+    if _FORMAT_NAMES.get(word.lstrip(b"."), name) == name or folder not in (pixels.key.rpartition("/")[0], "image"):
+        return None
+    return (name.upper() if old.isupper() else name).encode()
