@@ -30,7 +30,7 @@ from augment.pipeline.plan import Plan
 from augment.pipeline.planner import for_frame
 from augment.pipeline.refitting import had_an_outline
 
-_GROUP, _SMALL_VALUES = 8, 1 << 20
+_GROUP, _SMALL_BYTES = 16, 1 << 20
 _DONE = object()
 _NO_PARTNERS: Sequence[Plan] = ()
 
@@ -105,7 +105,7 @@ class CopyEncoder:
         if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
             min_side = pipeline.settings.decode_min_side if pipeline else 0
             samples = [self.dataset.decode(frame, address, index, min_side) for frame in record.frames()]
-        is_small = len(samples) == 1 and samples[0].image.size <= _SMALL_VALUES
+        is_small = len(samples) == 1 and samples[0].image.nbytes <= _SMALL_BYTES
         if is_small:
             yield
         self._note_classes(record, samples, encoded)
@@ -117,18 +117,16 @@ class CopyEncoder:
             number, partners = wanted if pipeline else ORIGINAL, _NO_PARTNERS
             if pipeline and number != ORIGINAL:
                 plan = loaded_plan(pipeline, samples[0], number)
-                height, width, channels, _ = plan.end
-                is_small = is_small and height * width * channels <= _SMALL_VALUES
-                if is_small:
+                if is_small := is_small and not plan.gives_vector:  # Or else it holds its partners' pictures too.
                     yield
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
-                layout: Layout = "bytes" if self.writer.rounds_colours and channels == 3 else "planes"
+                layout: Layout = "bytes" if self.writer.rounds_colours and plan.end.channels == 3 else "planes"
                 partners = plan.sources()[1:] if plan.gives_vector else _NO_PARTNERS
                 frames = [_frame(plan, samples[0], partners, layout)]
                 for sample in samples[1:]:  # Every frame of a sequence gets the draws of the first.
                     frames.append(_frame(for_frame(plan, sample), sample, partners, layout))
-                if is_small:
+                if is_small := is_small and frames[0].sample.image.nbytes <= _SMALL_BYTES:
                     yield
             else:
                 originals = samples
