@@ -13,6 +13,7 @@ from tfrecord_io import RecordFile, RecordWriter
 
 SHARDS, RECORDS, ROUNDS = 64, 12_800, 3
 PASSES = ("First", "Later")
+LEAST_RATIO = 0.5
 
 
 def read_shuffled(folder: str) -> dict[str, float]:
@@ -64,6 +65,8 @@ def main() -> None:
     )
     title = f"{RECORDS:,} JPEG records of 500×375, shuffled, in {SHARDS} shards of {megabytes:.0f} MB"
     report(title, ["", "Plain", "Gzip", "Gzip over plain"], rows)
+    worst = min(statistics.median(of_plain[key] / of_gzip[key] for of_plain, of_gzip in rounds) for key in PASSES)
+    print(f"\nTarget for both passes: {LEAST_RATIO}, {'met' if worst >= LEAST_RATIO else 'MISSED'}.")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 CAN_FORK = sys.platform == "linux"
 """Windows cannot, and macOS's own libraries do not survive it. A fresh process would take seconds to start."""
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def forked_map(
@@ -67,7 +66,6 @@ def _serve(
         for stop in (signal.SIGINT, signal.SIGTERM):  # The parent hears of them too, and ends its workers.
             signal.signal(stop, signal.SIG_IGN)
         gc.freeze()  # The parent's objects are not to be finalised here, nor their memory copied.
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         for item in items:
             pipe.send((function(item), None))
     except Exception as error:
