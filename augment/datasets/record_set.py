@@ -102,7 +102,8 @@ class RecordSet:
     def asked_for(self, number: SupportsIndex) -> Address:
         """As `address`, for a program that is about to read it."""
         address = self.address(operator.index(number))
-        self._jumps_back += address < self._last_asked
+        follows = address == (self._last_asked.part, self._last_asked.position + 1)
+        self._jumps_back = 0 if follows else self._jumps_back + (address < self._last_asked)
         self._last_asked = address
         if self._jumps_back >= _JUMPS_OF_A_SHUFFLE:
             self.parts[address.part].expect_random_access()

@@ -16,8 +16,7 @@ from augment.formats.split_names import is_held_out
 from augment.formats.writer import Options, Writer
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.cautions import misread_values
-from augment.pipeline.pipeline import Pipeline, plan_of
-from augment.pipeline.sizes import output_size
+from augment.pipeline.pipeline import Pipeline, plan_of, result_size
 from augment.pipeline.steps import rescaling_step
 
 _DRAWS_TRIED = 16
@@ -67,8 +66,8 @@ def _in_words(content: Content, tried: list[Sample]) -> str:
 
 def _of_pipeline(job: Job, writer: Writer, pipeline: Pipeline, shapes: set[Shape]) -> Iterator[str]:
     sizes = {shape[:2] for shape in shapes}
-    size = output_size(pipeline.steps, next(iter(sizes)) if len(shapes) == 1 else None)
-    if any(output_size(pipeline.steps, before) != before for before in sizes):
+    size = result_size(pipeline, next(iter(sizes)) if len(shapes) == 1 else None)
+    if any(result_size(pipeline, before) != before for before in sizes):
         after = f"{size[1]} wide and {size[0]} high" if size else "of varying size"
         yield f"{writer.moved_title} will be {after}." + (" Originals keep their size." if job.originals else "")
     if (channels := pipeline.settings.channels) and {shape[2] for shape in shapes} != {channels}:

@@ -2,15 +2,17 @@
 
 import gc
 import os
+import pickle
 import signal
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, TypeVar
 
-from augment.core.errors import JobError
+from augment.core.errors import JobError, explain
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -69,6 +71,11 @@ def _serve(
         for item in items:
             pipe.send((function(item), None))
     except Exception as error:
+        error.add_note(traceback.format_exc())  # Pickling drops the traceback itself.
+        try:
+            pickle.loads(pickle.dumps(error))
+        except Exception:
+            error = JobError(explain(error).text)
         pipe.send((None, error))
     finally:
         os._exit(0)  # Without the parent's exit handlers, and without flushing its files a second time.

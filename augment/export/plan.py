@@ -39,9 +39,8 @@ from augment.formats.registry import WRITABLE, writer_for
 from augment.formats.split_names import is_held_out
 from augment.formats.writer import Augmentation, Item, Options, Setup, Splits, Writer
 from augment.pipeline.config import format_config
-from augment.pipeline.pipeline import Pipeline, drawing_from
-from augment.pipeline.sizes import output_size
-from augment.pipeline.steps import active_ops, clips, moves_pixels, rescaling_step
+from augment.pipeline.pipeline import Pipeline, drawing_from, moves_its_pixels, result_size
+from augment.pipeline.steps import active_ops, clips, rescaling_step
 from augment.storage.remote import is_url
 
 _MOST_TRIED, _MOST_LOOKED_AT, _MOST_BYTES_TRIED = 16, 4, 1 << 23
@@ -207,7 +206,7 @@ def _writer(
         raise RemediableError(f"{reason} {advice}", MapRole("To name the picture's feature", "image"))
     _require_a_range_for_colours(job, dataset, pipelines)
     rescaling = next(filter(None, (rescaling_step(pipeline.steps) for pipeline in pipelines)), None)
-    moves = any(moves_pixels(pipeline.steps) for pipeline in pipelines)
+    moves = any(map(moves_its_pixels, pipelines))
     if moves and "fields" in kind.holds:
         _require_a_fate_for_other_pictures(job, dataset, kind)
     augmentation = None
@@ -279,7 +278,7 @@ def _require_a_fate_for_other_pictures(job: Job, dataset: RecordSet, kind: type[
 
 def _keeps_shape(pipelines: list[Pipeline], shape: Shape) -> bool:
     size, channels = shape[:2], shape[2]
-    return all(output_size(p.steps, size) == size and p.settings.channels in (None, channels) for p in pipelines)
+    return all(result_size(p, size) == size and p.settings.channels in (None, channels) for p in pipelines)
 
 
 def _shard_count(job: Job, output: Output, cost: _Cost, is_split_off: bool) -> int:

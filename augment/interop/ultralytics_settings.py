@@ -93,6 +93,8 @@ def _add_what_it_does_unasked(writing: _Writing, values: dict[str, Any], pipelin
         )
     if pipeline.settings.min_visible not in (0.1, 0.01):
         writing.notes.append("It drops a box with a tenth or less left, whatever min_visible is.")
+    if pipeline.settings.decode_min_side:
+        writing.notes.append("It decodes each picture in full, whatever decode_min_side is.")
 
 
 def _write(writing: _Writing, table: dict[str, Callable[[_Writing, Step], None]], step: Step) -> None:

@@ -17,6 +17,7 @@ from augment.pipeline.plan import Plan, Stage
 
 _Chain = list[tuple[Stage, Effect, Size]]
 """The effects between a source's picture and some result, each with the size before it."""
+_OnPixels = Recolor | Move
 _Pending = tuple[Formula, ...]
 """Those that have yet to run on some planes."""
 
@@ -38,27 +39,28 @@ def fits(plan: Plan, image: Array) -> bool:
 
 def _chain_of(plan: Plan, image: Array) -> _Chain:
     """A picture that was decoded smaller has been through the first effect."""
-    return list(plan.effects())[image.shape[:2] != plan.start.size :]
+    chain = list(plan.effects())
+    return chain if image.shape[:2] == plan.start.size else chain[1:]
 
 
-def needed_by(effect: Recolor | Move, region: Region, before: Size) -> Region:
+def needed_by(effect: _OnPixels, region: Region, before: Size) -> Region:
     if not isinstance(effect, Recolor):
         return effect.source_of(region, before)
-    return region if region is whole(before) or effect.is_local else whole(before)
+    return region if region == whole(before) or effect.is_local else whole(before)
 
 
 def _paint(plan: Plan, image: Array, chain: _Chain, region: Region) -> tuple[Array, _Pending]:
     """This region of the picture, as the chain leaves it. Float planes are new, and may be overwritten."""
-    todo: list[tuple[Stage, Recolor | Move, Region, Region]] = []
+    todo: list[tuple[Stage, _OnPixels, Region, Region]] = []
     for number in reversed(range(len(chain))):
         stage, effect, before = chain[number]
         if isinstance(effect, Mix):
             planes = _paint_mix(plan, image, chain[:number], stage, effect, region)
             break
-        if isinstance(effect, Recolor) or isinstance(effect, Move):  # noqa: SIM101 - a union is slow to make.
+        if isinstance(effect, _OnPixels):
             source = needed_by(effect, region, before)
             todo.append((stage, effect, source, region))
-            if source is not region and source.is_empty:
+            if source.is_empty:
                 planes = blank((plan.start.channels, 0, 0))
                 break
             region = source

@@ -10,9 +10,11 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from augment.core.arrays import Size
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.pool import Pool, SamplePool
 from augment.core.random import record_key
+from augment.core.reduction import reduced_size
 from augment.core.sample import Sample
 from augment.core.wording import some
 from augment.ops.effects.color import Layout
@@ -24,8 +26,18 @@ from augment.pipeline.partners import DamagedPartnerError, Load, with_partners_l
 from augment.pipeline.plan import Plan
 from augment.pipeline.planner import Planner, no_pool
 from augment.pipeline.settings import VERSION, Settings, read_top_level
-from augment.pipeline.sizes import training_resize, training_size
-from augment.pipeline.steps import ChoiceStep, OpStep, OrderStep, Step, active_ops, clips, read_steps, rescales
+from augment.pipeline.sizes import output_size, training_resize, training_size
+from augment.pipeline.steps import (
+    ChoiceStep,
+    OpStep,
+    OrderStep,
+    Step,
+    active_ops,
+    clips,
+    moves_pixels,
+    read_steps,
+    rescales,
+)
 from augment.pipeline.training.transform import Transform
 
 if TYPE_CHECKING:
@@ -206,6 +218,15 @@ def loaded_plan(pipeline: Pipeline, sample: Sample, copy: int = 0, load: Load | 
             return with_partners_loaded(plan, load)
         except DamagedPartnerError as error:
             damaged.add(error.place)
+
+
+def moves_its_pixels(pipeline: Pipeline) -> bool:
+    return bool(pipeline.settings.decode_min_side) or moves_pixels(pipeline.steps)
+
+
+def result_size(pipeline: Pipeline, size: Size | None) -> Size | None:
+    """Of every result for pictures of `size` (None for any), or None if it can vary."""
+    return output_size(pipeline.steps, size and reduced_size(size, pipeline.settings.decode_min_side))
 
 
 def drawing_from(pipeline: Pipeline, pool: Pool) -> Pipeline:

@@ -15,7 +15,7 @@ from augment.core.reduction import reduced_size
 from augment.core.remedies import RunCommand
 from augment.core.sample import ReducedSample, Sample
 from augment.ops.declaration import Canvas
-from augment.ops.effects import Resample, Swap
+from augment.ops.effects import Recolor, Resample, Swap
 from augment.ops.parameters import Between, Choice
 from augment.pipeline.classes import class_lists, require_known
 from augment.pipeline.labels import classes_in
@@ -145,12 +145,24 @@ def first_canvas(sample: Sample, settings: Settings) -> Canvas:
 
 
 def for_frame(plan: Plan, frame: Sample) -> Plan:
-    """The same effects on other boxes: those of the next frame of a video."""
-    start = plan.start._replace(boxes=track(frame.boxes, plan.settings.min_visible))
+    """The same effects on other boxes, and perhaps other channels: those of the next frame of a video."""
+    start = first_canvas(frame, plan.settings)._replace(height=plan.start.height, width=plan.start.width)
     again = plan._replace(start=start, stages=[], source=frame)
     for stage in plan.stages:
-        add_stage(again, stage._replace(before=again.end, after=again.end))
+        stage = stage._replace(before=again.end, after=again.end)
+        add_stage(again, stage if start.channels == plan.start.channels else _for_its_channels(stage, plan.key))
     return again
+
+
+def _for_its_channels(stage: Stage, key: int) -> Stage:
+    """A colour step chooses its kernels by the channels, and refuses those that it cannot take."""
+    if not (isinstance(step := stage.step, OpStep) and stage.effects and isinstance(stage.effects[0], Recolor)):
+        return stage
+    try:
+        effects = step.declared.effects(stage.before, (key, salt(step.id, "seed")), stage.values)
+    except AugscopeError as error:
+        raise StepError(step.where, f"on a later frame, {error}", step.id) from None
+    return stage._replace(effects=effects + stage.effects[len(effects) :])
 
 
 def _runs(step: Step, plan: Plan) -> bool:

@@ -38,15 +38,29 @@ class PictureCache:
 
     def get(self, number: int) -> tuple[Array, Any] | None:
         """The pixels, which are read-only, and a copy of their note."""
-        start, middle, end = _PLACE.unpack_from(self._memory, number * _PLACE.size)
+        try:
+            start, middle, end = _PLACE.unpack_from(self._memory, number * _PLACE.size)
+            if end > len(memory := self._memory):  # The file has grown since it was mapped.
+                memory = self._memory = self._mapped()
+        except OSError:  # It has been cleared away, which `put` tells.
+            return None
         if not end:
             return None
-        if end > len(memory := self._memory):  # The file has grown since it was mapped.
-            memory = self._memory = self._mapped()
         shape, dtype, note = pickle.loads(memory[middle:end])
         return np.ndarray(shape, dtype, memory, start), note
 
     def put(self, number: int, pixels: Array, note: Any) -> None:
+        """A picture that cannot be kept gives a warning, and no error."""
+        try:
+            self._append(number, pixels, note)
+        except OSError as error:
+            warnings.warn(
+                f"The cache's file is lost, so pictures are decoded each time ({error.strerror}).", stacklevel=1
+            )
+        except (pickle.PicklingError, AttributeError, TypeError):
+            warnings.warn("The cache leaves out items that hold something which cannot be pickled.", stacklevel=1)
+
+    def _append(self, number: int, pixels: Array, note: Any) -> None:
         own_place = self._count * _PLACE.size
         if _PLACE.unpack_from(self._memory, own_place)[1]:  # It is full.
             return

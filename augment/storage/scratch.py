@@ -17,7 +17,7 @@ class ScratchFile:
     """Where a file is or will be. Any worker may write it, and it goes with the object that named it."""
 
     def __init__(self, suffix: str) -> None:
-        (folder := _own_folder()).mkdir(0o700, exist_ok=True)  # The system may have cleared it away.
+        (folder := _own_folder()[0]).mkdir(0o700, exist_ok=True)  # The system may have cleared it away.
         self.path = folder / f"{uuid.uuid4().hex}{suffix}"
         weakref.finalize(self, _remove, self.path, os.getpid())
 
@@ -26,8 +26,11 @@ class ScratchFile:
 
 
 @cache
-def _own_folder() -> Path:
-    """It is locked for as long as the process lives. So one that is not was left by a process that was killed."""
+def _own_folder() -> tuple[Path, object]:
+    """It is locked for as long as the process lives. So one that is not was left by a process that was killed.
+
+    The lock is returned so that the cache keeps it: a forked worker that let go of it would unlock the folder.
+    """
     from filelock import FileLock
 
     for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_IN_USE}"):
@@ -45,7 +48,7 @@ def _own_folder() -> Path:
             lock.release()
             shutil.rmtree(folder, ignore_errors=True)
 
-    return folder
+    return folder, lock
 
 
 def _remove(path: Path, owner: int) -> None:

@@ -63,6 +63,7 @@ def read_singly(monkeypatch):
     [
         {"segmentation": []},
         {"segmentation": [5]},
+        {"segmentation": [TRIANGLE, 7]},
         {"segmentation": None},
         {"segmentation": TRIANGLE},
         {"segmentation": [TRIANGLE, [1, 2, 3, 4]]},

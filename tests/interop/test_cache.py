@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 
-from augment import Augmented, RecordError, open_dataset
+from augment import Augmented, RecordError, Sample, open_dataset
 from augment.core import codecs
 from tests.making import annotated_record, detection_record, photo, pipeline_of, write_records
 
@@ -129,3 +129,17 @@ def test_the_file_goes_with_the_dataset_and_a_pickle_starts_its_own(dataset):
     gc.collect()
     assert not path.exists()
     np.testing.assert_equal(list(pickle.loads(stored)), expected)
+
+
+def test_training_goes_on_when_the_file_is_cleared_away(dataset):
+    data = Augmented(dataset, pipeline_of(), cache=True)
+    data[0]
+    data._cached._cache._file.path.unlink()
+    with pytest.warns(UserWarning, match="file is lost"):
+        np.testing.assert_equal(list(data), list(Augmented(dataset, pipeline_of())))
+
+
+def test_an_item_that_cannot_be_pickled_is_left_out():
+    data = Augmented([Sample(photo(), fields={"hook": lambda: 1})], pipeline_of(), cache=True)
+    with pytest.warns(UserWarning, match="cannot be pickled"):
+        assert data[0]["image"].shape == (3, 48, 64)

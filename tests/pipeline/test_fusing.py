@@ -17,6 +17,7 @@ from augment.ops.parameters import Flag, Name, Number
 from augment.pipeline.apply import apply, first_planes, paint_all
 from augment.pipeline.config import PRESETS
 from augment.pipeline.pipeline import loaded_plan, plan_of
+from augment.pipeline.planner import for_frame
 from tests.making import TUTORIAL_BOXES, pipeline_of
 
 EXAMPLES = int(os.environ.get("AUGSCOPE_FUSED_PIPELINES", "300"))
@@ -139,6 +140,16 @@ def test_a_mosaic_is_built_only_where_the_warp_looks(monkeypatch):
     pipeline_of({"op": "mosaic"}, {"op": "affine", "scale": 2, "height": 100, "width": 100}).bind(pool)(pool[0])
     ((height, width),) = built
     assert 50 < height < 60 and 50 < width < 60
+
+
+def test_a_later_frame_may_have_another_size_or_other_channels():
+    first, grey = Sample(noise(20, 30)), Sample(noise(10, 12, 1))
+    steps = {"op": "resize", "height": 5, "width": 6}, {"op": "grayscale"}, {"op": "normalize", "std": 2}
+    pipeline = pipeline_of(*steps)
+    later = apply(for_frame(plan_of(pipeline, first), grey), grey)
+    np.testing.assert_array_equal(later.image, pipeline(grey).image)
+    with pytest.raises(AugscopeError, match="on a later frame, needs 3 channels"):
+        for_frame(plan_of(pipeline_of({"op": "hue", "delta": 0.1}), first), grey)
 
 
 @pytest.mark.parametrize("gamma", [0.01, 0.45, 1, 2.2, 100])

@@ -23,6 +23,7 @@ from tests.making import (
     pipeline_of,
     write_records,
 )
+from tfrecord_io import Example, read_records
 
 CROP = {"op": "random_resized_crop", "height": 24, "width": 24}
 
@@ -108,6 +109,17 @@ def test_an_export_has_the_loaders_pixels_and_whole_originals(export, shard):
     assert [sample.image.shape[:2] for sample in exported] == [(131, 203), (24, 24)] * 3
     for sample, item in zip(exported[1::2], items, strict=True):
         np.testing.assert_array_equal(sample.image, pixels_of(item))
+
+
+def test_an_export_knows_that_the_setting_alone_moves_pixels(export, tmp_path):
+    records = [{"image": photo(128, 160).tobytes(), "height": 128, "width": 160, "label": 1}]
+    pipeline = pipeline_of({"op": "invert"}, decode_min_side=32)
+    out = export(write_records(tmp_path / "raw.tfrecord", records), pipeline)
+    assert open_dataset(out)[0].image.shape == (32, 40, 3)
+    assert "40 wide and 32 high" in (out / "manifest.json").read_text()
+    record = detection_record(boxes=[0, 0, 0.5, 0.5], size=(128, 160)) | {"image/object/area": np.float32([64 * 80])}
+    out = export(write_records(tmp_path / "boxes.tfrecord", [record]), pipeline, out="boxes")
+    assert Example.parse(next(read_records(f"{out}/*.tfrecords*")))["image/object/area"].tolist() == [16 * 20]
 
 
 @pytest.mark.parametrize("kind", ["records", "files"])

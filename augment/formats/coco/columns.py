@@ -34,7 +34,7 @@ _NEVER_USUAL = {"segments_info", "attributes", "rotation", "is_crowd"}
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _PIECES = msgspec.json.Decoder(list[list[float]])
 _NUMBERS_AND_SPACE = b"0123456789.- \t\r\n"
-_POLYGONS = re.compile(rb"\[(\[(,,){2,},\],?)+\]")
+_POLYGONS = re.compile(rb"\[\[(,,){2,},\](,\[(,,){2,},\])*\]")
 """With the numbers taken out. Each has pairs of them, and at least three."""
 _END = b"\0"
 """No JSON holds it."""

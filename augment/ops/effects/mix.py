@@ -95,12 +95,12 @@ class Mix(NamedTuple):
         return region.in_its_order(canvas)
 
     def _ground(self, channels: int, size: Size, may_be_bytes: bool) -> Array:
-        if may_be_bytes and (level := self._level) is not None:
+        if may_be_bytes and (level := self._fill_as_byte) is not None:
             return np.full((*size, channels), level, np.uint8).transpose(2, 0, 1)
         return np.full((channels, *size), self._colour(channels)[:, None, None])
 
     @property
-    def _level(self) -> int | None:
+    def _fill_as_byte(self) -> int | None:
         """The byte that the fill stands for, if it is one to six decimals."""
         if isinstance(self.fill, tuple) or not 0 <= self.fill <= 1:
             return None
@@ -108,7 +108,7 @@ class Mix(NamedTuple):
         return level if abs(level / 255 - self.fill) < 5e-7 else None
 
     def _colour(self, channels: int) -> Array:
-        level = self._level
+        level = self._fill_as_byte
         return per_channel(self.fill, channels) if level is None else per_channel(level, channels) * np.float32(1 / 255)
 
     def lay_with_plain(self, inputs: Sequence[Array | None], plain: Sequence[Array], carrier: Carrier) -> Array:

@@ -49,7 +49,7 @@ def test_a_later_pass_unpacks_nothing(folder, monkeypatch):
 
 def test_reading_in_order_or_a_few_records_makes_no_copy(folder):
     dataset = open_dataset(folder)
-    labels(dataset, [*range(len(dataset)), *ORDER[:6]])
+    labels(dataset, [*list(range(3, len(dataset))) * 10, *ORDER[:6]])
     assert not copies(dataset)
 
 

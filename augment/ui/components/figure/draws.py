@@ -21,10 +21,9 @@ from augment.pipeline.apply import apply, each_stage
 from augment.pipeline.cautions import cautions
 from augment.pipeline.editing import suited
 from augment.pipeline.partners import with_every_partner
-from augment.pipeline.pipeline import Pipeline, loaded_plan
+from augment.pipeline.pipeline import Pipeline, loaded_plan, result_size
 from augment.pipeline.plan import Plan
 from augment.pipeline.reference import describe_ops, describe_own_ops, describe_wrapped_ops
-from augment.pipeline.sizes import output_size
 from augment.pipeline.steps import mixes, read_steps, rescales, rescaling_step
 from augment.ui.components.figure import cards
 from augment.ui.components.figure.boxes import as_vertices
@@ -162,7 +161,7 @@ class Draws:
     def gallery(self) -> tuple[list[Entry], list[cards.Card]]:
         """Each op as a new step that suits this picture, and its effect on it."""
         start, ops = (self.sample.image.shape[0], self.sample.image.shape[1]), describe_own_ops() + describe_ops()
-        end = output_size(self.pipeline.steps, start) or start
+        end = result_size(self.pipeline, start) or start
         entries = [self._suited(op["example"], end) for op in ops]
         shown = [self._gallery_card(op, start) for op in ops]
         wrapped = describe_wrapped_ops()
