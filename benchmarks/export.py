@@ -34,7 +34,7 @@ _PEERS = {
     "Albumentations": export_peers.with_albumentations,
     "Codecs alone": export_peers.with_codecs_alone,
 }
-_PHOTOS, _TINY, _HUGE = 600, 5000, 48
+_PHOTOS, _TINY, _HUGE = 2000, 10_000, 48
 """Records in one turn, which is a whole export: enough that its start and its end count for little."""
 
 
@@ -83,7 +83,7 @@ def photos(folder: Path) -> None:
     write_source(folder / "source", jpegs(500, 375), _PHOTOS)
     targets = [Target("Codecs alone", 0.62, aim=0.8), Target("tf.data", 1.8), Target("Albumentations", 1.8)]
     contenders = contenders_for(folder, targets, 299)
-    turns = run_race(Race("500×375 to 299×299, one thread", contenders, targets, turns=9, calls=1, images=_PHOTOS))
+    turns = run_race(Race("500×375 to 299×299, one thread", contenders, targets, turns=7, calls=1, images=_PHOTOS))
     seconds = float(np.median(turns["Augscope"]["cpu"]))
     size = sum(path.stat().st_size for path in (folder / "Augscope").iterdir()) / _PHOTOS
     report("A billion such images", ["Core-hours", "Terabytes"], [(seconds * 1e9 / 3600, size * 1e9 / 1e12)])

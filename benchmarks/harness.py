@@ -87,9 +87,15 @@ def keep_freed_memory() -> None:
 
 
 def timed(work: Callable[[], object]) -> dict[str, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), _cpu_seconds()
     work()
-    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    return {"wall": time.perf_counter() - wall, "cpu": _cpu_seconds() - cpu}
+
+
+def _cpu_seconds() -> float:
+    """With those of the worker processes that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_megabytes(process: int | str = "self") -> float:

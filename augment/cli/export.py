@@ -49,7 +49,9 @@ def export(
     keep: Annotated[list[str] | None, _value("KEY", "Leave a layer or a second picture as it is.")] = None,
     drop: Annotated[list[str] | None, _value("KEY", "Leave a feature out.")] = None,
     skip_bad: Annotated[bool, Option("--skip-bad", help="List bad records in the manifest, and go on.")] = False,
-    workers: Annotated[int | None, _value("N", "Threads. Default: one for each core.", min=1, max=1024)] = None,
+    workers: Annotated[
+        int | None, _value("N", "Threads or processes. Default: one for each core.", min=1, max=1024)
+    ] = None,
     scheduler: Annotated[str | None, _value("ADDRESS", "Run on this Dask cluster.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate records, size and time, and write nothing.")] = False,
     resume: Annotated[bool, Option("--resume", help="Finish an export that stopped.")] = False,

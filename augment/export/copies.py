@@ -32,7 +32,6 @@ from augment.pipeline.refitting import had_an_outline
 
 _GROUP, _SMALL_BYTES = 16, 1 << 20
 _DONE = object()
-_NO_PARTNERS: Sequence[Plan] = ()
 
 
 class Work(NamedTuple):
@@ -114,7 +113,7 @@ class CopyEncoder:
             if (warning := _box_warning(sample, self._margins)) and 0 in copies:
                 encoded.warnings.append(warning)
         for slot, wanted in enumerate(copies, first_slot):
-            number, partners = wanted if pipeline else ORIGINAL, _NO_PARTNERS
+            number, partners = wanted if pipeline else ORIGINAL, list[Plan]()
             if pipeline and number != ORIGINAL:
                 plan = loaded_plan(pipeline, samples[0], number)
                 if is_small := is_small and not plan.gives_vector:  # Or else it holds its partners' pictures too.
@@ -122,7 +121,7 @@ class CopyEncoder:
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
                 layout: Layout = "bytes" if self.writer.rounds_colours and plan.end.channels == 3 else "planes"
-                partners = plan.sources()[1:] if plan.gives_vector else _NO_PARTNERS
+                partners = plan.sources()[1:] if plan.gives_vector else []
                 frames = [_frame(plan, samples[0], partners, layout)]
                 for sample in samples[1:]:  # Every frame of a sequence gets the draws of the first.
                     frames.append(_frame(for_frame(plan, sample), sample, partners, layout))
