@@ -17,7 +17,7 @@ from tests.making import augscope, detection_record, encoded, load_module, photo
 
 PYTHON = {
     augment: {
-        "Augmented": "(dataset, pipeline, *, include=(), box_format=None) set_epoch(epoch)",
+        "Augmented": "(dataset, pipeline, cache=False, *, include=(), box_format=None) set_epoch(epoch)",
         "AugscopeError": "",
         "Dataset": "box_classes classes splits",
         "NetworkError": "(location, cause, is_outage=True)",
@@ -150,7 +150,8 @@ def test_the_keys_of_stats_and_trial(tmp_path):
     trial = printed("trial", source, "--pipeline", "digits", "--epochs", 1, "--seeds", 2)
     assert keys(stats, stats["before"], trial, trial["baseline"], trial["strengths"][0]) == [
         "fallback_rate boxes_lost_rate boxes_cut_rate emptied_rate failed_rate clipped_rate errors records draws "
-        "pixel_draws median_crop_area boxes_lost_by_class boxes_by_step before after milliseconds warnings",
+        "pixel_draws median_crop_area boxes_lost_by_class boxes_by_step before after milliseconds "
+        "suggested_decode_min_side warnings",
         "mean std",
         "baseline augmented noise strengths best_strength verdict",
         "mean spread runs curve",

@@ -175,10 +175,7 @@ def _frame(plan: Plan, sample: Sample, partners: Sequence[Plan], layout: Layout)
         count += len(own.source.boxes)
         records += [plan.pool.record(own.place)] if isinstance(plan.pool, RecordPool) else []
     kept = np.zeros(count, bool)
-    if len(plan.end.boxes) == count:
-        kept.fill(True)
-    else:
-        kept[plan.kept] = True
+    kept[plan.kept] = True
     result = apply(plan, sample, layout)
     return Frame(result, kept, lambda row: had_an_outline(plan, plan.kept[row]), records, changes_classes(plan))
 

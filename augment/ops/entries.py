@@ -4,6 +4,7 @@ from augment.core.arrays import Size
 from augment.ops.declaration import Entry
 
 CLIP: Entry = {"op": "clip"}
+AVERAGING: Entry = {"op": "resize", "method": "area", "antialias": False, "legacy": False}
 SAMPLED_CROP: Entry = {"op": "distorted_crop"}
 EXAMPLE_BRANCHES: list[list[Entry]] = [[{"op": "hue", "delta": [-0.2, 0.2]}], [{"op": "grayscale"}]]
 EXAMPLE_ORDER: list[list[Entry]] = [[{"op": "solarize"}], [{"op": "gamma", "gamma": [0.5, 2]}]]

@@ -10,6 +10,7 @@ from augment.core import limits
 from augment.core.errors import AugscopeError, StepError, explain
 from augment.core.random import salt
 from augment.ops.declaration import OPS, Entry, Op
+from augment.ops.entries import AVERAGING
 from augment.ops.lookup import op_named
 from augment.ops.parameters import Between, Choice, shown, written
 from augment.pipeline.entries import BRANCHING, ONE_OF, ClassRules, read_op_name, read_values
@@ -96,7 +97,9 @@ class _Reduction(OpStep):
         return "Reduced decoding"
 
 
-REDUCTION = _Reduction("resize", "decode_min_side", {"method": "area", "antialias": False, "legacy": False})
+REDUCTION = _Reduction(
+    AVERAGING["op"], "decode_min_side", {name: AVERAGING[name] for name in ("method", "antialias", "legacy")}
+)
 """Stands for that setting in a plan."""
 
 

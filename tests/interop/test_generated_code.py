@@ -303,7 +303,7 @@ def test_batches_pad_the_targets_and_leave_the_rest_to_samples(tf, tmp_path, mon
     }
     specs, statements = {"count": "tf.io.FixedLenFeature([], tf.int64)"}, ['count = features["count"]']
     parsing = Parsing({"data": [(str(path), "", 0)]}, {"data": 2}, specs, statements, fields)
-    monkeypatch.setattr(dataset_code, "parsing_code", lambda contents, path, classes: parsing)
+    monkeypatch.setattr(dataset_code, "parsing_code", lambda *_: parsing)
     module = load_module(
         dataset_code.generate_with_source(pipeline_of({"op": "transpose", "p": 0.999}), open_records(path))
     )
