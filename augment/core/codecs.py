@@ -138,6 +138,10 @@ def decode_reduced(data: bytes, min_side: int, *, upright: bool = False) -> Pict
     return at_full_size(decode(data, upright=upright))
 
 
+def is_upright(data: bytes) -> bool:
+    return _is_untagged_jpeg(data) or read_header(data).orientation == 1
+
+
 def verify(data: bytes) -> tuple[int, int, int]:
     """The shape of an image that decodes. A JPEG's every block is read, but only an eighth is drawn."""
     with suppress(ValueError, KeyError):
@@ -223,17 +227,23 @@ def to_pillow(pixels: Array) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def _is_untagged_jpeg(data: bytes) -> bool:
-    """Whether its segments lead to the pixels, with none of EXIF among them."""
-    at = 2
+def jpeg_segments(data: bytes) -> list[tuple[int, int]]:
+    """The marker and the place of each that comes before the pixels. It is empty unless they lead there."""
+    segments, at = list[tuple[int, int]](), 2
     while data.startswith(b"\xff\xd8") and at + 4 <= len(data):
         marker, length = struct.unpack_from(">HH", data, at)
         if marker == _START_OF_SCAN:
-            return True
-        if not 0xFFC0 <= marker < 0xFFFF or data.startswith(b"Exif\0", at + 4):
+            return segments
+        if not 0xFFC0 <= marker < 0xFFFF:
             break
+        segments.append((marker, at))
         at += 2 + length
-    return False
+    return []
+
+
+def _is_untagged_jpeg(data: bytes) -> bool:
+    segments = jpeg_segments(data)
+    return bool(segments) and not any(data.startswith(b"Exif\0", at + 4) for _, at in segments)
 
 
 def _decode_plain_jpeg(data: bytes, least: Size = (0, 0)) -> Array | None:

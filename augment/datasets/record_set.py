@@ -12,6 +12,7 @@ import numpy as np
 from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
+from augment.core.pending_jpeg import PendingJpeg, pending_jpeg
 from augment.core.sample import Content, Sample, changed, decoded_from
 from augment.core.wording import counted
 from augment.formats.contents import Contents
@@ -223,6 +224,18 @@ class RecordSet:
             return decoded_from(self.named(record.sample_with(picture), index), picture.size)
         except RecordError as error:
             raise error.at(*self.place(address)) from None
+
+    def decode_later(
+        self, record: Record, address: Address, index: int, min_side: int
+    ) -> tuple[Sample, PendingJpeg | None]:
+        """As `decode`, but a JPEG that can be decoded in part is left for later. Its sample is black until then."""
+        try:
+            if (data := record.plain_jpeg()) and (pending := pending_jpeg(data, min_side)):
+                sample = self.named(record.sample_with(pending.picture), index)
+                return decoded_from(sample, pending.picture.size), pending
+        except RecordError as error:
+            raise error.at(*self.place(address)) from None
+        return self.decode(record, address, index, min_side), None
 
     def named(self, sample: Sample, index: int = 0) -> Sample:
         """With its index, and with the dataset's names for classes that the record gives only by their ids."""

@@ -24,6 +24,7 @@ from augment.formats.writer import BOX_CUT, BOX_DROPPED, ORIGINAL, Copy, Frame, 
 from augment.ops.effects.color import Layout
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
+from augment.pipeline.fusing import rows_needed
 from augment.pipeline.labels import changes_classes, vector_of
 from augment.pipeline.pipeline import Pipeline, loaded_plan
 from augment.pipeline.plan import Plan
@@ -101,9 +102,12 @@ class CopyEncoder:
         if reason := record.missing_annotations():
             raise RecordError(reason, "bad_annotation")
         samples: list[Sample] = []
-        if self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
-            min_side = pipeline.settings.decode_min_side if pipeline else 0
-            samples = [self.dataset.decode(frame, address, index, min_side) for frame in record.frames()]
+        min_side, stored, pending = pipeline.settings.decode_min_side if pipeline else 0, record.frames(), None
+        if pipeline and len(stored) == len(copies) == 1 and copies != [ORIGINAL]:
+            sample, pending = self.dataset.decode_later(stored[0], address, index, min_side)
+            samples = [sample]
+        elif self.writer.decodes_originals or (pipeline and copies != [ORIGINAL]):
+            samples = [self.dataset.decode(frame, address, index, min_side) for frame in stored]
         is_small = len(samples) == 1 and samples[0].image.nbytes <= _SMALL_BYTES
         if is_small:
             yield
@@ -118,6 +122,8 @@ class CopyEncoder:
                 plan = loaded_plan(pipeline, samples[0], number)
                 if is_small := is_small and not plan.gives_vector:  # Or else it holds its partners' pictures too.
                     yield
+                if pending and not pending.decode(rows_needed(plan, samples[0].image)):
+                    samples = [self.dataset.decode(stored[0], address, index, min_side)]
                 for caution in annotation_cautions(plan, samples[0]):
                     encoded.warnings.append(clause(caution.message))
                 layout: Layout = "bytes" if self.writer.rounds_colours and plan.end.channels == 3 else "planes"
@@ -130,7 +136,7 @@ class CopyEncoder:
             else:
                 originals = samples
                 if any(isinstance(sample, ReducedSample) for sample in samples):
-                    originals = [self.dataset.decode(frame, address, index) for frame in record.frames()]
+                    originals = [self.dataset.decode(frame, address, index) for frame in stored]
                 frames = [Frame(sample, np.ones(len(sample.boxes), bool)) for sample in originals]
             stamp, vector = self._stamp(record, index, number, partners), self._label_vector(record, frames)
             item = self.writer.encode(Copy(record, number, frames, stamp, self.split, slot, vector))

@@ -59,6 +59,10 @@ class ImageRecord(Record):
         pixels, size = codecs.decode_reduced(self.data, min_side, upright=True)
         return Picture(scale_to_unit(pixels, self.range), size)
 
+    def plain_jpeg(self) -> bytes | None:
+        is_plain = not self.range and self.data.startswith(b"\xff\xd8") and codecs.is_upright(self.data)
+        return self.data if is_plain else None
+
     def sample_with(self, picture: Picture) -> Sample:
         image, size = picture
         return changed(self.annotated, image=image, mask=self.mask(size), layers=self.layers(size))

@@ -125,6 +125,10 @@ class Record(ABC):
     def revised(self, revise: Callable[["Record"], Revision]) -> "Record":
         """With each frame changed as `revise` says of it. It is this same record if nothing differs."""
 
+    def plain_jpeg(self) -> bytes | None:
+        """The picture's file, if that is a JPEG whose pixels need no turning and no scaling."""
+        return None
+
     def frames(self) -> Sequence["Record"]:
         """Each frame of a sequence, as a record of its own."""
         return [self]

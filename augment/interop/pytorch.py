@@ -19,8 +19,12 @@ from augment.core.wording import suggestion
 from augment.datasets.caching import CachedPool, CachedRecords
 from augment.datasets.dataset import Dataset, Selection, as_selection
 from augment.datasets.pool import Pools, RecordPool
+from augment.datasets.record_set import Address
 from augment.interop.items import Items
+from augment.pipeline.apply import apply
+from augment.pipeline.fusing import rows_needed
 from augment.pipeline.pipeline import Pipeline, drawing_from
+from augment.pipeline.plan import Plan
 from augment.pipeline.steps import mixes
 from augment.pipeline.training.boxes import checked_format, to_format
 
@@ -84,8 +88,8 @@ class Augmented:
         return len(self._dataset)
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        given, pipeline = self._read(operator.index(number))
-        sample = pipeline._run(given, self._epoch.value, "planes")
+        given, plan = self._planned(operator.index(number), self._epoch.value)
+        sample = apply(plan, given)
         item = {"image": sample.image.transpose(2, 0, 1), "index": sample.index}
         holds = _contents_of(given) if self._records is None else self._records.holds
         per_box = _PER_BOX if "boxes" in holds else ("keypoints",)
@@ -96,23 +100,31 @@ class Augmented:
             values["boxes"] = to_format(sample.boxes, self._box_format, sample.image.shape[:2])
         return item | {key: value for key, value in values.items() if value is not None}
 
-    def _read(self, number: int) -> tuple[Sample, Pipeline]:
-        """With the pipeline that mixes it with records of the right split."""
-        if self._records is None:
-            return self._dataset[number], self._pipeline
-        if isinstance(self._dataset, Selection):
-            number = self._dataset.indices[number]
-        address = self._records.asked_for(number)
-        min_side, pool = self._pipeline.settings.decode_min_side, self._pipeline.pool
-        sample = self._cached.sample(address) if self._cached else self._records.sample(address, min_side)
+    def _planned(self, number: int, copy: int) -> tuple[Sample, Plan]:
+        """The sample may have only those pixels that the plan reads."""
+        if (records := self._records) is None:
+            return (sample := self._dataset[number]), self._pipeline._plan(sample, copy)
+        address = records.asked_for(self._dataset.indices[number] if isinstance(self._dataset, Selection) else number)
+        pipeline, min_side = self._bound_at(address), self._pipeline.settings.decode_min_side
+        if self._cached:
+            return (sample := self._cached.sample(address)), pipeline._plan(sample, copy)
+        sample, pending = records.decode_later(records.record(address), address, records.index(address), min_side)
+        plan = pipeline._plan(sample, copy)
+        if pending and not pending.decode(rows_needed(plan, sample.image)):
+            sample = records.sample(address, min_side)
+        return sample, plan
+
+    def _bound_at(self, address: Address) -> Pipeline:
+        """The pipeline that mixes this record with those of the right split."""
+        pool = self._pipeline.pool
         if pool is None and self._pools:
             pool = self._pools.at(address)
         if not isinstance(pool, RecordPool):
-            return sample, self._pipeline
+            return self._pipeline
         if pool not in self._bound:
             cached = self._cached if pool.dataset is self._records else None
             self._bound[pool] = drawing_from(self._pipeline, CachedPool(pool, cached) if cached else pool)
-        return sample, self._bound[pool]
+        return self._bound[pool]
 
     def __getstate__(self) -> dict[str, Any]:
         # Shared memory can be handed only to a process that is being started.

@@ -43,6 +43,17 @@ def _chain_of(plan: Plan, image: Array) -> _Chain:
     return chain if image.shape[:2] == plan.start.size else chain[1:]
 
 
+def rows_needed(plan: Plan, image: Array) -> int:
+    """How far down the plan reads its own picture."""
+    region = whole(plan.end.size)
+    for _, effect, before in reversed(_chain_of(plan, image)):
+        if isinstance(effect, Mix):
+            region = whole(before)
+        elif isinstance(effect, _OnPixels) and (region := needed_by(effect, region, before)).is_empty:
+            return 0
+    return max(region.rows[0], region.rows[-1]) + 1
+
+
 def needed_by(effect: _OnPixels, region: Region, before: Size) -> Region:
     if not isinstance(effect, Recolor):
         return effect.source_of(region, before)

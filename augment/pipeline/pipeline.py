@@ -17,7 +17,6 @@ from augment.core.random import record_key
 from augment.core.reduction import reduced_size
 from augment.core.sample import Sample
 from augment.core.wording import some
-from augment.ops.effects.color import Layout
 from augment.ops.entries import resize_to
 from augment.pipeline.annotation_cautions import annotation_cautions
 from augment.pipeline.apply import apply
@@ -116,13 +115,13 @@ class Pipeline:
 
     def __call__(self, sample: Sample, copy: int = 0) -> Sample:
         """A new sample with a float32 image. Each `copy` is another draw; in training, pass the epoch."""
-        return self._run(sample, copy, "floats")
+        return apply(self._plan(sample, copy), sample, "floats")
 
-    def _run(self, sample: Sample, copy: int, layout: Layout) -> Sample:
+    def _plan(self, sample: Sample, copy: int) -> Plan:
         plan = loaded_plan(self, sample, copy)
         for caution in annotation_cautions(plan, sample):
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=3)
-        return apply(plan, sample, layout)
+        return plan
 
     def transform(
         self, *, seed: int | None = None, box_format: str | None = None, channels_first: bool = True

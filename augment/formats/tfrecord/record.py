@@ -74,6 +74,11 @@ class ExampleRecord(Record):
             return Picture(to_unit(pixels, image), size)
         return at_full_size(to_unit(read_stored(self._flat(), image), image))
 
+    def plain_jpeg(self) -> bytes | None:
+        image = self.schema.image
+        data = self.image_file() if image and not (image.range or image.bands) else None
+        return data if data and data.startswith(b"\xff\xd8") else None
+
     def sample_with(self, picture: Picture) -> Sample:
         example, schema, (image, size) = self._flat(), self.schema, picture
         keys = list(example)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from augment.core.errors import AugscopeError, StepError
 from augment.core.sample import Sample, changed
+from augment.pipeline.apply import apply
 from augment.pipeline.steps import walk
 from augment.pipeline.training.boxes import checked_format
 from augment.pipeline.training.draws import Calls
@@ -70,4 +71,5 @@ class Transform:
         if masks:
             unblended: Any = {name: {"interpolation": "nearest", "fill": 0} for name in masks}
             pipeline = replace(pipeline, settings=pipeline.settings._replace(layers=unblended))
-        return pipeline._run(changed(sample, index=index), copy, "planes" if self._channels_first else "floats")
+        sample = changed(sample, index=index)
+        return apply(pipeline._plan(sample, copy), sample, "planes" if self._channels_first else "floats")
