@@ -26,7 +26,7 @@ class PendingJpeg:
     data: bytes
     frame_at: int
     picture: Picture
-    """Its pixels are black until they are decoded."""
+    """Its pixels mean nothing until they are decoded."""
 
     def decode(self, rows: int) -> bool:
         """At least so many rows of the picture, from the top. They are those that decoding it all would give.
@@ -56,5 +56,5 @@ def pending_jpeg(data: bytes, min_side: int) -> PendingJpeg | None:
     height, width, channels = struct.unpack(">HHB", data[(at := segments[_BASELINE_FRAME]) + 5 : at + 10].ljust(5))
     if channels not in (1, 3) or height < _FEWEST_ROWS or not 0 < height * width <= limits.PIXELS.value:
         return None
-    pixels = np.zeros((*reduced_size((height, width), min_side), channels), np.uint8)
+    pixels = np.empty((*reduced_size((height, width), min_side), channels), np.uint8)
     return PendingJpeg(data, at, Picture(pixels, (height, width)))

@@ -228,7 +228,7 @@ class RecordSet:
     def decode_later(
         self, record: Record, address: Address, index: int, min_side: int
     ) -> tuple[Sample, PendingJpeg | None]:
-        """As `decode`, but a JPEG that can be decoded in part is left for later. Its sample is black until then."""
+        """As `decode`, but a JPEG that can be decoded in part is left for later. Its pixels are unset until then."""
         try:
             if (data := record.plain_jpeg()) and (pending := pending_jpeg(data, min_side)):
                 sample = self.named(record.sample_with(pending.picture), index)

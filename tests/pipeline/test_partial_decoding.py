@@ -19,6 +19,7 @@ def test_the_rows_are_those_of_the_whole_picture(min_side, channels, subsampling
     whole = codecs.decode_reduced(data, min_side).pixels
     for rows in range(len(whole) + 1):
         pending = pending_jpeg(data, min_side)
+        pending.picture.pixels[:] = 0
         assert pending.decode(rows)
         np.testing.assert_array_equal(pending.picture.pixels[:rows], whole[:rows])
         assert not pending.picture.pixels[rows + 8 :].any()
