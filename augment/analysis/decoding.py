@@ -14,6 +14,7 @@ from augment.core.geometry import affine, product
 from augment.core.reduction import reduced_size
 from augment.core.sample import Sample
 from augment.datasets.record_set import FIRST, RecordSet
+from augment.ops.effects import KeepBoxes, Recolor, Resample
 from augment.pipeline.pipeline import Pipeline, plan_of
 from augment.pipeline.plan import Plan
 
@@ -35,9 +36,12 @@ def suggested_min_side(pipeline: Pipeline, dataset: RecordSet, samples: Sequence
     try:
         if image_format(dataset.record(FIRST).image_file() or b"") != "jpeg":
             return None
-        needed = _needed_sides(pipeline, samples)
+        plans = _plans(pipeline, samples)
+        if any(map(_counts_source_pixels, plans)):
+            return None
+        needed = _needed_sides(plans)
         min_side = math.ceil(np.percentile(needed, _SHARP_DRAWS) / _ROUNDED_TO) * _ROUNDED_TO
-        changed = _needed_sides(with_min_side(pipeline, min_side), samples)
+        changed = _needed_sides(_plans(with_min_side(pipeline, min_side), samples))
     except AugscopeError:  # It is for the statistics or the export itself to report.
         return None
     shrinks_most = 2 * sum(reduced_size(size, min_side) != size for size in sizes) > len(sizes)
@@ -50,14 +54,27 @@ def with_min_side(pipeline: Pipeline, min_side: int) -> Pipeline:
 
 def suggestion(min_side: int) -> str:
     return (
-        f'These JPEGs are far larger than the results. With "decode_min_side: {min_side}" in the config, they are '
-        "decoded smaller, which is much quicker. That changes the draws and the pixels."
+        f'These JPEGs are far larger than the results. With the line "decode_min_side: {min_side}" at the top of the '
+        "config, they are decoded smaller, which is quicker. That changes the draws and the pixels."
     )
 
 
-def _needed_sides(pipeline: Pipeline, samples: Sequence[Sample]) -> Array:
+def _plans(pipeline: Pipeline, samples: Sequence[Sample]) -> list[Plan]:
+    return [plan_of(pipeline, sample, copy) for copy, sample in enumerate(islice(cycle(samples), _DRAWS))]
+
+
+def _counts_source_pixels(plan: Plan) -> bool:
+    """Whether a step before the first resize, such as a blur or a filter of boxes, would mean something else."""
+    for _, effect, _ in plan.effects():
+        if isinstance(effect, Resample):
+            break
+        if isinstance(effect, KeepBoxes) or (isinstance(effect, Recolor) and callable(effect.paint)):
+            return True
+    return False
+
+
+def _needed_sides(plans: list[Plan]) -> Array:
     """For each draw, the shorter side at which the source has one pixel for each of the result's."""
-    plans = (plan_of(pipeline, sample, copy) for copy, sample in enumerate(islice(cycle(samples), _DRAWS)))
     return np.array([min(plan.start.size) * _zoom(plan) for plan in plans])
 
 

@@ -21,7 +21,7 @@ from augment.ops.declaration import Entry
 from augment.ops.entries import normalize_by
 from augment.pipeline.apply import first_planes, paint
 from augment.pipeline.pipeline import Pipeline, drawing_from, loaded_plan, plan_of
-from augment.pipeline.steps import Step, clips, rescales
+from augment.pipeline.steps import REDUCTION, Step, clips, rescales
 
 _WORST = 12
 
@@ -61,7 +61,8 @@ def _run(pipeline: Pipeline, sample: Sample, copy: int, costs: dict[str, list[fl
         start = time.perf_counter()
         with np.errstate(all="ignore"):
             planes = paint(stage, planes)
-        costs.setdefault(stage.step.title, []).append(time.perf_counter() - start)
+        if stage.step is not REDUCTION:  # In training the decoder does that, in less time than it saves.
+            costs.setdefault(stage.step.title, []).append(time.perf_counter() - start)
     return (max(outside, share_outside(planes)), _moments(planes)) if moments is None else (outside, moments)
 
 

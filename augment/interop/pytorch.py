@@ -70,6 +70,7 @@ class Augmented:
             self._cached = CachedRecords(self._records, pipeline.settings.decode_min_side)
         if mixes(pipeline.steps) and self._records is not None and self._records.holds & {"label", "label_name"}:
             _ = self._records.inventory.classes  # Likewise: with no label map, it reads every record.
+        pipeline._load_kernels()
         self._epoch: Any = multiprocessing.RawValue(ctypes.c_int64, 0)
 
     def _prepare(self) -> None:

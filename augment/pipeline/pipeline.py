@@ -4,11 +4,14 @@ import json
 import os
 import warnings
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from augment.core.arrays import Size
 from augment.core.errors import AugscopeError, StepError, explain
@@ -42,6 +45,8 @@ from augment.pipeline.training.transform import Transform
 if TYPE_CHECKING:
     from augment.datasets.dataset import Dataset
     from augment.interop.notebook.display import Grid
+
+_WARM_UP_DRAWS = 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,6 +127,15 @@ class Pipeline:
         for caution in annotation_cautions(plan, sample):
             warnings.warn(f"{caution.message} {caution.remedy}", stacklevel=3)
         return plan
+
+    def _load_kernels(self) -> None:
+        """Before a loader forks. Otherwise each worker would take a second over it, in every epoch."""
+        has_other_code = any(step.declared.code for step in active_ops(self.steps))
+        sample = Sample(np.zeros((256, 256, 3), np.uint8), np.array([[0.1, 0.1, 0.9, 0.9]], np.float32))
+        trial = replace(self, steps=() if has_other_code else self.steps, pool=SamplePool([sample]))
+        for copy in range(_WARM_UP_DRAWS):
+            with suppress(AugscopeError):  # Real records will show whether it is a fault.
+                apply(loaded_plan(trial, sample, copy), sample)
 
     def transform(
         self, *, seed: int | None = None, box_format: str | None = None, channels_first: bool = True

@@ -85,7 +85,7 @@ class Planner(NamedTuple):
         except RecordError:
             raise
         except AugscopeError as error:
-            raise StepError(step.where, str(error), step.id) from None
+            raise StepError(step.where, f"{error}{_about_reduction(plan, canvas)}", step.id) from None
 
     def _partner(self, step: OpStep, slot: int, plan: Plan) -> Plan:
         key = folded(plan.key, salt(step.id, f"partner {slot}"))
@@ -124,6 +124,12 @@ def _plan_reduction(plan: Plan) -> None:
     if (size := reduced_size(start.size, plan.settings.decode_min_side)) != start.size:
         values = REDUCTION.values | {"height": size[0], "width": size[1]}
         add_stage(plan, Stage(REDUCTION, values, (Resample(start.size, size, "area"),), start, start))
+
+
+def _about_reduction(plan: Plan, canvas: Canvas) -> str:
+    if not (plan.stages and (first := plan.stages[0]).step is REDUCTION and first.after.size == canvas.size):
+        return ""
+    return f' It is stored {plan.start.height} high and {plan.start.width} wide, and "decode_min_side" has shrunk it.'
 
 
 def no_pool(step: Step) -> StepError:

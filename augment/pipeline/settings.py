@@ -105,7 +105,7 @@ _INT32 = schema.chain_schema(
 )
 _MASK_MAP = schema.dict_schema(_INT32, schema.chain_schema([_INT32, schema.int_schema(ge=0, le=255)]))
 _MIN_SIDE = schema.chain_schema(
-    [_INT32, schema.union_schema([schema.literal_schema([0]), schema.int_schema(ge=_LEAST_MIN_SIDE)])]
+    [_INT32, schema.union_schema([schema.literal_schema([0]), schema.int_schema(ge=_LEAST_MIN_SIDE, le=65_500)])]
 )
 _TOP_LEVEL = Keys(
     "setting",
@@ -124,7 +124,7 @@ _TOP_LEVEL = Keys(
         "box_format": parsed_as(Name("", BOX_FORMATS, single=True)),
         "decode_min_side": expecting(
             _MIN_SIDE,
-            f"must be a length in pixels from {_LEAST_MIN_SIDE} up, such as 600, or 0 for none, not {{given}}.",
+            f"must be a whole length in pixels from {_LEAST_MIN_SIDE} to 65,500, or 0 for no change, not {{given}}.",
         ),
         "steps": schema.any_schema(),
         "eval_steps": schema.any_schema(),

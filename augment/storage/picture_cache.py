@@ -12,6 +12,7 @@ import numpy as np
 
 from augment.core import limits
 from augment.core.arrays import Array
+from augment.core.wording import counted
 from augment.storage.scratch import ScratchFile
 
 if TYPE_CHECKING:
@@ -32,7 +33,13 @@ class PictureCache:
     def __init__(self, count: int) -> None:
         self._count, self._file = count, ScratchFile(".pictures")
         table = (count + 1) * _PLACE.size
-        self._capacity = table + max(min(limits.CACHED_BYTES.value, self._file.free_bytes() // 2), 0)
+        limit, room = limits.CACHED_BYTES.value, self._file.free_bytes() // 2
+        self._capacity = table + min(limit, room)
+        self._remedy = (
+            f"To keep more, raise {limits.CACHED_BYTES.variable} from {limit:,}."
+            if limit < room
+            else "To keep more, set TMPDIR to a larger disk."
+        )
         with self._file.path.open("wb") as stream:
             stream.write(bytes(count * _PLACE.size) + _PLACE.pack(table, 0, 0))
 
@@ -79,12 +86,12 @@ class PictureCache:
             middle, end = start + pixels.nbytes, start + pixels.nbytes + len(description)
             try:
                 if end > self._capacity:
-                    raise OSError(f"It has {used:,} bytes: all that {limits.CACHED_BYTES.variable} or the disk allows.")
+                    raise OSError(self._remedy)
                 write(start, np.ascontiguousarray(pixels).reshape(-1).view(np.uint8))
                 write(middle, description)
             except OSError as error:
                 write(own_place, _PLACE.pack(used, 1, kept))
-                message = f"The cache keeps {kept:,} of {self._count:,} pictures, and the others are decoded each time."
+                message = f"The cache is full with {counted(kept, 'picture')}, and the others are decoded each time."
                 warnings.warn(f"{message} {error}", stacklevel=1)
                 return
             write(own_place, _PLACE.pack(end, 0, kept + 1))

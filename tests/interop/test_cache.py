@@ -87,7 +87,7 @@ def test_what_workers_have_decoded_is_there_for_the_others(dataset, decoded, met
 def test_a_full_cache_says_so_once_and_keeps_what_it_has(dataset, decoded, monkeypatch):
     monkeypatch.setenv("AUGSCOPE_MAX_CACHED_BYTES", str(int(2.9 * 48 * 64 * 3)))
     data = Augmented(dataset, pipeline_of(), cache=True)
-    with pytest.warns(UserWarning, match="keeps 2 of 6 pictures.*AUGSCOPE_MAX_CACHED_BYTES") as warned:
+    with pytest.warns(UserWarning, match="full with 2 pictures.*AUGSCOPE_MAX_CACHED_BYTES") as warned:
         list(data)
         decoded.clear()
         list(data)

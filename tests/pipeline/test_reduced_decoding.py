@@ -1,19 +1,18 @@
 """`decode_min_side`, against Pillow's and TensorFlow's reduced decoding."""
 
 import io
-import json
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from augment import Augmented, AugscopeError, Pipeline, Sample, open_dataset
+from augment.analysis.statistics import measure, sample_records
 from augment.core.reduction import reduced_size
 from augment.interop.tensorflow.dataset_code import generate_with_source
 from tests.making import (
     TUTORIAL_BOXES,
     annotated_record,
-    augscope,
     detection_record,
     encoded,
     folder_of,
@@ -56,6 +55,11 @@ def test_the_shorter_side_stays_long_enough(size, min_side, expected):
 def test_what_is_no_length_is_refused(value):
     with pytest.raises(AugscopeError, match=r"decode_min_side.*length in pixels"):
         pipeline_of(decode_min_side=value)
+
+
+def test_a_step_that_no_longer_fits_names_the_setting():
+    with pytest.raises(AugscopeError, match='stored 128 high and 200 wide, and "decode_min_side" has shrunk it'):
+        pipeline_of({"op": "random_crop", "height": 99, "width": 99}, decode_min_side=32)(Sample(photo(128, 200)))
 
 
 def test_the_setting_is_saved_and_holds_for_eval():
@@ -142,14 +146,15 @@ def test_generated_code_decodes_alike(tf, tmp_path, shard, kind):
         ([{"op": "resize", "height": 200, "width": 200}], "JPEG", 200),
         ([{"op": "central_crop", "fraction": 0.5}, {"op": "resize_shorter", "size": 210}], "JPEG", 450),
         ([{"op": "resize", "height": 200, "width": 200}], "PNG", None),
+        ([{"op": "drop_small_boxes"}, {"op": "resize", "height": 200, "width": 200}], "JPEG", None),
         ([{"op": "resize", "height": 600, "width": 600}], "JPEG", None),
         ([{"op": "crop_or_pad", "height": 900, "width": 900}, {"op": "resize_shorter", "size": 90}], "JPEG", None),
     ],
 )
 def test_it_is_suggested_where_it_pays_and_keeps_the_view(tmp_path, steps, format, expected):
     record = detection_record(size=(1000, 1200)) | {"image/encoded": encoded(photo(1000, 1200), format)}
-    pipeline_of(*steps).save(config := tmp_path / "p.yaml")
-    done = augscope(
-        "stats", write_records(tmp_path / "a.tfrecord", [record]), "--pipeline", config, "--draws", 8, "--json"
+    dataset = open_records(write_records(tmp_path / "a.tfrecord", [record]))
+    assert (
+        measure(dataset, pipeline_of(*steps), sample_records(dataset), 8).as_json()["suggested_decode_min_side"]
+        == expected
     )
-    assert json.loads(done.stdout)["suggested_decode_min_side"] == expected

@@ -32,6 +32,7 @@ class Transform:
                 raise StepError(step.where, "it names classes. Give their ids, or call bind(dataset) first.", step.id)
         self._pipeline, self._box_format, self._channels_first = pipeline, checked_format(box_format), channels_first
         self._calls = Calls()
+        pipeline._load_kernels()
 
     def __repr__(self) -> str:
         return f"{self._pipeline!r}.transform()"

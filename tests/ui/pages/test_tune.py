@@ -63,3 +63,14 @@ def test_a_table_is_told_that_it_has_no_picture_to_tune_on(visit, server):
     expect(
         visit(link_to(server, "sample:iris", page="tune")).get_by_text("These records hold no picture")
     ).to_be_visible()
+
+
+def test_large_photos_are_decoded_smaller_on_a_click_and_in_full_again(visit, server, tmp_path):
+    source = write_records(tmp_path / "a.record", [detection_record(size=(1000, 1200))])
+    page = visit(link_to(server, source, pipeline_of({"op": "resize", "height": 200, "width": 200}), "tune"))
+    button(page, "Decode them smaller").click()
+    until(page, lambda: state(page).pipeline.settings.decode_min_side == 200)
+    go(page, "Build")
+    expect(page.get_by_text("the steps get this picture at 300×250")).to_be_visible()
+    button(page, "Decode in full").click()
+    until(page, lambda: state(page).pipeline.settings.decode_min_side == 0)
