@@ -18,7 +18,7 @@ import psutil
 from augment.jobs.background import NICENESS
 from augment.lessons import LESSONS
 from benchmarks.clients import BackMsg, Visitor, once_a_second
-from benchmarks.harness import jpegs, report, write_source
+from benchmarks.harness import jpegs, processor, report, write_source
 from tests.driving import chromium, serving
 from tests.making import annotated_record, command, free_port, write_records
 
@@ -85,6 +85,14 @@ def launch(browser: Any, **variables: str) -> list[float]:
         ]
     page.close()
     return seconds
+
+
+def launches(browser: Any, folder: Path) -> None:
+    launch(browser)  # Fills the usual cache, if it was empty.
+    rounds = [(launch(browser, NUMBA_CACHE_DIR=str(folder / f"kernels-{n}")), launch(browser)) for n in range(3)]
+    rows = [(*first, *later, first[1] / later[1]) for first, later in rounds]
+    header = ["First ever: original", "Result", "Later: original", "Result", "First result over later (at most 2)"]
+    report(f"Seconds from launch, on {processor()}", header, rows)
 
 
 def our_drag(browser: Any, *arguments: object, preset: str = "inception", slider: str = "") -> tuple[float, float]:
@@ -161,12 +169,7 @@ def main() -> None:
         (folder / "large.jpg").write_bytes(jpegs(4000, 3000, 1)[0])
         masked = write_records(folder / "masked.record", [annotated_record(size=(400, 600))])
         with chromium() as browser:
-            launch(browser)  # Fills the usual cache, if it was empty.
-            rows = [
-                ("First ever", *launch(browser, NUMBA_CACHE_DIR=str(folder / "kernels"))),
-                ("Later", *launch(browser)),
-            ]
-            report("Seconds from launch", ["", "Original", "Result"], rows)
+            launches(browser, folder)
             report("Dragging in the lessons", ["", "Answers a second", "Lag, ms"], lesson_drags(browser))
             theirs = stock_lag(browser, stock)
             drags = {
