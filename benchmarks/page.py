@@ -25,20 +25,14 @@ from tests.making import annotated_record, command, free_port, write_records
 RESULT = "img[alt=Result][src]"
 YOLO_SLIDERS = ("Resize longer: size", "Mosaic: centre range high", "Affine: scale high", "HSV gains: value high")
 # An automated mouse gives too few events, so the slider is moved from the page, once in each frame.
-# Each value makes its own picture, so lag runs from the input that was sent to that picture's painting.
+# Lag runs from an input to the painting of the picture that it asked for.
 DRAG = """async (slider) => {
-  const sent = [], lags = [], send = WebSocket.prototype.send;
-  let moved;
-  WebSocket.prototype.send = function (message) {
-    if (typeof message === "string") sent.push(moved);
-    send.call(this, message);
-  };
-  addEventListener("augscope-painted", () => lags.push(performance.now() - sent.shift()));
+  const lags = [];
+  addEventListener("augscope-painted", ({ detail: askedAt }) => lags.push(performance.now() - askedAt));
   const start = performance.now();
   for (let frame = 0; performance.now() < start + 5000; frame++) {
     await new Promise(requestAnimationFrame);
     slider.value = +slider.min + (slider.max - slider.min) * (0.6 + (frame % 30) / 100);
-    moved = performance.now();
     slider.dispatchEvent(new Event("input"));
   }
   return lags;

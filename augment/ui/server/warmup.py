@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 
@@ -41,7 +42,7 @@ _SAMPLE = Sample(np.zeros((230, 230, 3), np.uint8), np.array([[0.1, 0.1, 0.9, 0.
 @cache
 def first_compilers() -> list[subprocess.Popen[bytes]]:
     """Starts them, if the first screen needs any."""
-    return [_compiler("sizing"), _compiler("painting")] if FIRST_TIME else []
+    return [_compiler("painting"), _compiler("sizing")] if FIRST_TIME else []
 
 
 @cache
@@ -62,10 +63,10 @@ def _compiler(part: str) -> subprocess.Popen[bytes]:
 
 def _warm(compilers: list[subprocess.Popen[bytes]]) -> None:
     try:
-        for compiler in compilers:
-            compiler.wait()
-        _run_sizing()
-        _run_painting()
+        for load, compiler in zip_longest((_run_painting, _run_sizing), compilers):
+            if compiler:
+                compiler.wait()
+            load()
     finally:
         READY.set()
     time.sleep(2)

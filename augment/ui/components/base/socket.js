@@ -29,7 +29,7 @@ class LiveSocket extends EventTarget {
   // Returns whether there will be an answer.
   ask(scene, kind, value) {
     if (this.socket.readyState !== WebSocket.OPEN || !scene.kinds.includes(kind)) return false;
-    this.waiting.set(kind, JSON.stringify({ scene: scene.id, kind, value }));
+    this.waiting.set(kind, { message: JSON.stringify({ scene: scene.id, kind, value }), askedAt: performance.now() });
     this.next();
     return true;
   }
@@ -47,9 +47,9 @@ class LiveSocket extends EventTarget {
 
   next() {
     if (this.flying || !this.waiting.size || this.socket.readyState !== WebSocket.OPEN) return;
-    const [[kind, message]] = this.waiting;
+    const [[kind, { message, askedAt }]] = this.waiting;
     this.waiting.delete(kind);
-    this.flying = { kind };
+    this.flying = { kind, askedAt };
     this.socket.send(message);
   }
 
@@ -61,6 +61,7 @@ class LiveSocket extends EventTarget {
     const length = new DataView(buffer).getUint32(0, true);
     const answer = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
     if (buffer.byteLength > 4 + length) answer.picture = new Uint8Array(buffer, 4 + length);
+    answer.askedAt = request.askedAt;
     this.dispatchEvent(new CustomEvent(request.kind, { detail: answer }));
   }
 }
@@ -68,4 +69,5 @@ class LiveSocket extends EventTarget {
 export const live = new LiveSocket();
 
 // The benchmark times a drag up to this event.
-export const announcePainted = () => window.dispatchEvent(new CustomEvent("augscope-painted"));
+export const announcePainted = (answer) =>
+  window.dispatchEvent(new CustomEvent("augscope-painted", { detail: answer.askedAt }));

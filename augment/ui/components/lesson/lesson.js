@@ -50,7 +50,7 @@ export default mount((root, send) => {
   live.onAnswer(root, "lesson", (reply) => {
     if (reply.kind === "lesson") show(reply);
     else showProblem(reply.error);
-    announcePainted();
+    announcePainted(reply);
   });
 
   function choose(number) {

@@ -143,7 +143,7 @@ export default mount((root, send) => {
     result.node.hidden = false;
     result.node.classList.remove("stale");
     showResult(answer);
-    announcePainted();
+    announcePainted(answer);
   });
 
   live.onAnswer(root, "release", (answer) => {
