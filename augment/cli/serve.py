@@ -30,7 +30,7 @@ def open_app(
     """Open the app in a browser. This is what `augscope` alone does."""
     from augment.ui.server import warmup
 
-    warmup.first_compilers()  # They work while Streamlit is imported.
+    warmup.first_compiler()  # It works while Streamlit is imported.
     from augment.ui.server.app import serve
 
     def announce(link: str) -> None:

@@ -13,13 +13,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import zip_longest
 
 import numpy as np
 
 from augment.core.errors import AugscopeError
 from augment.core.kernel import is_cached
 from augment.core.pixels import as_float, as_uint8, share_outside
+from augment.core.random import record_key
 from augment.core.sample import Sample
 from augment.ops import OPS
 from augment.ops.added import wrapped
@@ -40,14 +40,14 @@ _SAMPLE = Sample(np.zeros((230, 230, 3), np.uint8), np.array([[0.1, 0.1, 0.9, 0.
 
 
 @cache
-def first_compilers() -> list[subprocess.Popen[bytes]]:
-    """Starts them, if the first screen needs any."""
-    return [_compiler("painting"), _compiler("sizing")] if FIRST_TIME else []
+def first_compiler() -> subprocess.Popen[bytes] | None:
+    """Starts it, if the first screen needs one."""
+    return _compiler("first") if FIRST_TIME else None
 
 
 @cache
 def start() -> None:
-    threading.Thread(target=_warm, args=(first_compilers(),), daemon=True).start()
+    threading.Thread(target=_warm, args=(first_compiler(),), daemon=True).start()
 
 
 def is_ready() -> bool:
@@ -61,12 +61,12 @@ def _compiler(part: str) -> subprocess.Popen[bytes]:
     return compiler
 
 
-def _warm(compilers: list[subprocess.Popen[bytes]]) -> None:
+def _warm(compiler: subprocess.Popen[bytes] | None) -> None:
     try:
-        for load, compiler in zip_longest((_run_painting, _run_sizing), compilers):
-            if compiler:
-                compiler.wait()
-            load()
+        if compiler:
+            compiler.wait()
+        _run_sizing()
+        _run_painting()
     finally:
         READY.set()
     time.sleep(2)
@@ -96,9 +96,24 @@ def _run_rest() -> None:
             Pipeline.from_config({"steps": [op.new_step()]}).bind([_SAMPLE])(_SAMPLE)
 
 
+def _compile_first_screen() -> None:
+    record_key(0, 0, 0)  # Starting the compiler takes a second, which both halves need.
+    if not hasattr(os, "fork"):
+        _run_sizing()
+        _run_painting()
+    elif child := os.fork():
+        _run_sizing()
+        os.waitpid(child, 0)
+    else:
+        _run_painting()
+
+
 if __name__ == "__main__":
     gc.disable()  # It would take a tenth of the time.
-    if sys.argv[1] == "rest" and hasattr(os, "nice"):
-        os.nice(10)
-    {"sizing": _run_sizing, "painting": _run_painting, "rest": _run_rest}[sys.argv[1]]()
+    if sys.argv[1] == "first":
+        _compile_first_screen()
+    else:
+        if hasattr(os, "nice"):
+            os.nice(10)
+        _run_rest()
     os._exit(0)  # Taking the compiler apart again would keep the page waiting.
