@@ -45,8 +45,19 @@ class LiveSocket extends EventTarget {
     if (this.flying?.kind === kind) this.flying.dropped = true;
   }
 
+  // Asks nothing until an answer has been painted. On a busy machine, pictures would otherwise queue up in the browser.
+  async holdFor(painting) {
+    this.held = true;
+    try {
+      await painting;
+    } finally {
+      this.held = false;
+      this.next();
+    }
+  }
+
   next() {
-    if (this.flying || !this.waiting.size || this.socket.readyState !== WebSocket.OPEN) return;
+    if (this.flying || this.held || !this.waiting.size || this.socket.readyState !== WebSocket.OPEN) return;
     const [[kind, { message, askedAt }]] = this.waiting;
     this.waiting.delete(kind);
     this.flying = { kind, askedAt };
@@ -56,8 +67,11 @@ class LiveSocket extends EventTarget {
   receive(buffer) {
     const request = this.flying;
     this.flying = null;
+    if (request && !request.dropped) this.tell(request, buffer);
     this.next();
-    if (!request || request.dropped) return;
+  }
+
+  tell(request, buffer) {
     const length = new DataView(buffer).getUint32(0, true);
     const answer = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
     if (buffer.byteLength > 4 + length) answer.picture = new Uint8Array(buffer, 4 + length);

@@ -44,7 +44,7 @@ from augment.ui.state.pools import partner_key, with_pool
 from augment.ui.state.workspace import Workspace
 
 _LIVE_SIDE, _LIVE_OVERLAY_SIDE, _SAMPLE_SIDE = 900, 320, 140
-_LIVE_MIXED_SIDE, _LIVE_SHARES_SIDE = 480, 96
+_LIVE_MIXED_SIDE, _LIVE_SHARES_SIDE = 420, 96
 """A mix has several pictures to paint, on a canvas that may be twice as wide."""
 
 

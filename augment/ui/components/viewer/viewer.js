@@ -132,7 +132,9 @@ export default mount((root, send) => {
 
   live.onAnswer(root, "crops", (answer) => answer.kind === "crops" && data.crops && showCrops(answer.crops));
 
-  live.onAnswer(root, "frame", async (answer) => {
+  live.onAnswer(root, "frame", (answer) => live.holdFor(paintFrame(answer)));
+
+  async function paintFrame(answer) {
     if (answer.kind === "error" || data.crops) return;
     const frame = ++frames;
     const bitmap = await createImageBitmap(new Blob([answer.picture]));
@@ -144,7 +146,7 @@ export default mount((root, send) => {
     result.node.classList.remove("stale");
     showResult(answer);
     announcePainted(answer);
-  });
+  }
 
   live.onAnswer(root, "release", (answer) => {
     if (answer.kind === "error" || answer.serial !== live.serial || answer.record !== data.original.id) return;
