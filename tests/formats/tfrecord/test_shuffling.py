@@ -53,7 +53,7 @@ def test_reading_in_order_or_a_few_records_makes_no_copy(folder):
     assert not copies(dataset)
 
 
-@pytest.mark.parametrize("start", ["threads", *{"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}])
+@pytest.mark.parametrize("start", ["threads", *sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})])
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_workers_leave_their_copies_for_the_next_epoch(folder, monkeypatch, start):
     dataset = open_dataset(folder)
