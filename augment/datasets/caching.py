@@ -39,10 +39,10 @@ class CachedRecords:
         if rest is not None:
             return decoded_from(assembled(image=pixels, **rest), size)
         try:
-            sample = self.records.record(address).sample_with(Picture(pixels, size))
+            record, index = self.records.record(address), self.records.index(address)
+            return self.records.sample_with(Picture(pixels, size), record, index)
         except RecordError as error:
             raise error.at(*self.records.place(address)) from None
-        return decoded_from(self.records.named(sample, self.records.index(address)), size)
 
     def annotations(self, address: Address) -> Sample | None:
         """Without reading the record. It is None if they are not kept."""

@@ -13,6 +13,7 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.core.findings import Finding
 from augment.core.pending_jpeg import PendingJpeg, pending_jpeg
+from augment.core.reduction import Picture
 from augment.core.sample import Content, Sample, changed, decoded_from
 from augment.core.wording import counted
 from augment.formats.contents import Contents
@@ -220,8 +221,7 @@ class RecordSet:
 
     def decode(self, record: Record, address: Address, index: int = 0, min_side: int = 0) -> Sample:
         try:
-            picture = record.picture(min_side)
-            return decoded_from(self.named(record.sample_with(picture), index), picture.size)
+            return self.sample_with(record.picture(min_side), record, index)
         except RecordError as error:
             raise error.at(*self.place(address)) from None
 
@@ -231,11 +231,14 @@ class RecordSet:
         """As `decode`, but a JPEG that can be decoded in part is left for later. Its pixels are unset until then."""
         try:
             if (data := record.plain_jpeg()) and (pending := pending_jpeg(data, min_side)):
-                sample = self.named(record.sample_with(pending.picture), index)
-                return decoded_from(sample, pending.picture.size), pending
+                return self.sample_with(pending.picture, record, index), pending
         except RecordError as error:
             raise error.at(*self.place(address)) from None
         return self.decode(record, address, index, min_side), None
+
+    def sample_with(self, picture: Picture, record: Record, index: int) -> Sample:
+        """`picture` is the record's own. The caller adds the place to a `RecordError`."""
+        return decoded_from(self.named(record.sample_with(picture), index), picture.size)
 
     def named(self, sample: Sample, index: int = 0) -> Sample:
         """With its index, and with the dataset's names for classes that the record gives only by their ids."""
