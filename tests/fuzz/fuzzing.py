@@ -3,10 +3,12 @@
 import itertools
 import json
 import os
+import pickle
 import re
 import tempfile
 import time
-from contextlib import contextmanager
+import traceback
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from hypothesis import HealthCheck, given, seed, settings
@@ -68,25 +70,42 @@ def fuzzed(*strategies, examples, least_accepted):
 
     def decorate(target):
         def test():
-            deadline, outcomes = time.monotonic() + SECONDS, []
+            deadline, outcomes, findings = time.monotonic() + SECONDS, [], {}
             for number in itertools.count():
 
                 @seed(time.time_ns() if SECONDS else number)
                 @settings(max_examples=examples * (10 if SECONDS else 1), **_SETTINGS)
                 @given(st.tuples(*strategies))
                 def run(arguments):
-                    outcomes.append(_is_accepted(target, *arguments))
+                    with _collecting(findings, arguments) if SECONDS else nullcontext():
+                        outcomes.append(_is_accepted(target, *arguments))
 
                 run()
                 is_enough = sum(outcomes) >= least_accepted * len(outcomes)
                 # Hypothesis also draws constants from the modules that are loaded, so one short round can be unlucky.
                 if time.monotonic() >= deadline and (is_enough or number + 1 >= _MOST_SHORT_ROUNDS):
                     break
-            assert is_enough, f"{sum(outcomes)} of {len(outcomes)} got through"
+            print(tally := f"{sum(outcomes)} of {len(outcomes)} inputs got through")
+            if findings:
+                raise ExceptionGroup(tally, list(findings.values()))
+            assert is_enough, tally
 
         return test
 
     return decorate
+
+
+@contextmanager
+def _collecting(findings, arguments):
+    """A long run goes on after a finding, and keeps the first input for each line that fails."""
+    try:
+        yield
+    except Exception as error:
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        if findings.setdefault((type(error), last.filename, last.lineno), error) is error:
+            with tempfile.NamedTemporaryFile(prefix="augscope-finding-", suffix=".pickle", delete=False) as file:
+                pickle.dump(arguments, file)
+            error.add_note(f"The target's arguments are in {file.name}.")
 
 
 def _is_accepted(action, *arguments):
