@@ -196,6 +196,7 @@ CONFIGS = {
     ),
     "mixing": (config(*[{"op": "mosaic"}] * 20), "AUGSCOPE_MAX_MIXED_RECORDS"),
     "a class's name": (config({"op": "clip", "only_classes": ["a" * 501]}), "501 characters, over the limit of 500"),
+    "an argument": (config({"op": "albumentations.AutoContrast", "ignore": [3] * 200}), "at most 500 characters"),
     "flip_pairs": (json.dumps({"steps": [], "flip_pairs": [[0, 10_000]]}), "pairs of keypoint numbers"),
     "nested protobuf": ("image_resizer {" * 50_000, "levels of nesting"),
     "code that repeats names": (
@@ -335,6 +336,24 @@ class EndlessHandler(FolderHandler):
         with suppress(OSError):
             while not self.path.endswith("/"):
                 self.wfile.write(bytes(MEGABYTE))
+
+
+class EndlessIndexHandler(FolderHandler):
+    def do_HEAD(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        with suppress(OSError):
+            while True:
+                self.wfile.write(b"<p>" * MEGABYTE)
+
+
+def test_an_endless_index_page_is_refused(tmp_path):
+    with serving(tmp_path, EndlessIndexHandler) as server:
+        assert "has over 100,000,000 bytes" in refusal(tmp_path, f"inspect {server.url}/data/")
 
 
 def test_an_endless_download_and_endless_web_folders_are_refused(tmp_path):

@@ -17,6 +17,7 @@ BRACE_NAMES = Limit("", 100_000, "names")
 FILES_AROUND = Limit("", 2_000_000, "files")
 """The folder above an annotation file may be a whole disk."""
 WEB_FOLDER_DEPTH = Limit("", 24, "folders")
+INDEX_PAGE_BYTES = Limit("", 100_000_000, "bytes")
 UNSIZED_BYTES = Limit("", 1 << 28, "bytes")
 COPIES = Limit("", 1_000_000, "copies")
 SHARDS = Limit("", 99_999, "shards")

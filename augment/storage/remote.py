@@ -1,6 +1,7 @@
 """URLs, through fsspec, which is an extra."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any, cast
 
@@ -63,14 +64,20 @@ def version_in(details: dict[str, Any]) -> str:
 
 def _measure(url: str) -> int:
     """A web server states no size for what it compresses or makes on the way."""
+    refusal = f"The server of {url} does not tell its size. Download it, and open the file."
+    return sum(map(len, streamed(url, limits.UNSIZED_BYTES.value, refusal)))
+
+
+def streamed(url: str, most_bytes: int, refusal: str) -> Iterator[bytes]:
+    """All that a web server sends, whatever size it states."""
     system, path = filesystem(url)
     size = 0
     with system.open(path, block_size=0) as stream:
         while block := stream.read(_LARGEST_BLOCK):
             size += len(block)
-            if size > limits.UNSIZED_BYTES.value:
-                raise AugscopeError(f"The server of {url} does not tell its size. Download it, and open the file.")
-    return size
+            if size > most_bytes:
+                raise AugscopeError(refusal)
+            yield block
 
 
 def open_remote(url: str, size: int | None = None) -> IO[bytes]:

@@ -16,7 +16,7 @@ from augment.core.errors import AugscopeError
 from augment.core.findings import Finding
 from augment.core.parallel import ordered_map
 from augment.storage.files import File, is_hidden
-from augment.storage.remote import REQUESTS_AT_ONCE, details_of, filesystem, size_in, version_in
+from augment.storage.remote import REQUESTS_AT_ONCE, details_of, size_in, streamed, version_in
 from augment.storage.retrying import request
 
 
@@ -94,9 +94,9 @@ def _links(folder: str) -> dict[str, None]:
     details = details_of(url := f"{folder}/")
     if not is_page(details):
         return {}
-    system, path = filesystem(url)
-    anchors = _Anchors()
-    text = request(url, lambda: system.cat_file(path)).decode(errors="surrogateescape")
+    anchors, most = _Anchors(), limits.INDEX_PAGE_BYTES.value
+    refusal = f"The index page of {folder} has over {most:,} bytes. Give the URL of a file or an archive."
+    text = request(url, lambda: b"".join(streamed(url, most, refusal))).decode(errors="surrogateescape")
     try:
         anchors.feed(text)
     except (ValueError, AssertionError):  # The parser raises the latter for a declaration that it does not know.
