@@ -128,26 +128,31 @@ class OwnRows(Part):
 def _record(row: StoredRow, value_range: tuple[float, float] | None) -> ImageRecord:
     values, mark, header = row.values, row.values[MARK], codecs.read_header(row.picture)
     # What lies on the picture is in the pixels that the row states, as in COCO.
-    stated = int(values["height"]), int(values["width"])
+    stated = _int64(values["height"]), _int64(values["width"])
     label, name, label_name = values.get("label"), values.get("file_name"), values.get("label_name")
     known: dict[str, Any] = {
         "name": name and str(name),
-        "label": label if label is None or isinstance(label, int) else float(label),
+        "label": None if label is None else _int64(label) if isinstance(label, int) else float(label),
         "label_name": label_name and str(label_name),
         "label_vector": values.get("label_vector"),
-        "flip_pairs": tuple((int(left), int(right)) for left, right in mark.get("flip_pairs") or ()),
+        "flip_pairs": tuple((_int64(left), _int64(right)) for left, right in mark.get("flip_pairs") or ()),
         "fields": {key: _field(value) for key, value in values.items() if key not in OF_A_ROW and value is not None},
     }
     if values.get("keypoints"):
         known["keypoints"] = _keypoints(values["keypoints"], stated)
     if "objects" in values:
         known |= _objects(values["objects"], stated, header.upright_size)
-    index, original = int(mark["index"]), int(mark["original"])
-    partners = tuple(map(int, mark.get("partners", "").split()))
-    stamp = Stamp(index, int(mark["copy"]), None if original == index else original, partners)
+    index, original = _int64(mark["index"]), _int64(mark["original"])
+    partners = tuple(map(_int64, mark.get("partners", "").split()))
+    stamp = Stamp(index, _int64(mark["copy"]), None if original == index else original, partners)
     return ImageRecord(
         row.picture, header, Sample(_NO_IMAGE, **known), row.mask, stated, value_range, stamp, layer_data=row.layers
     )
+
+
+def _int64(value: Any) -> int:
+    """JSON can hold a whole number that no other format can."""
+    return int(np.int64(int(value)))
 
 
 def _field(value: Any) -> Any:

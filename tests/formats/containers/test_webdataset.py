@@ -178,3 +178,14 @@ def test_the_librarys_own_sample(corpus):
         labels = [int(archive.extractfile(member).read()) for member in archive if member.name.endswith(".cls")]
     assert [sample.label for sample in dataset] == labels
     assert (len(dataset), dataset[0].name, dataset[0].image.shape) == (90, "10.png", (28, 28, 1))
+
+
+@pytest.mark.parametrize("key", ["height", "width", "label", "index", "copy", "original"])
+def test_an_exported_row_with_a_number_beyond_64_bits_is_a_fault(tmp_path, key):
+    mark = {"index": 0, "copy": 0, "original": 0}
+    sound = {"height": 48, "width": 64, "label": 1, "augscope": mark}
+    vast = sound | ({"augscope": mark | {key: 2**63}} if key in mark else {key: 2**63})
+    members = {"0.jpg": encoded(photo()), "0.json": json.dumps(sound)}
+    members |= {"1.jpg": encoded(photo(number=1)), "1.json": json.dumps(vast)}
+    report = check(open_records(folder_of(tmp_path, {"train-000000.tar": tar(members)})))
+    assert [(finding.kind, finding.record) for finding in report.listed] == [("bad_annotation", 1)]
