@@ -7,6 +7,7 @@ import msgspec
 from augment.analysis.models.model_report import ModelReport
 from augment.analysis.models.model_test import run_model_test
 from augment.core.parallel import Progress
+from augment.datasets.edits import Edit, with_edits
 from augment.jobs.opening import open_and_warn
 from augment.jobs.request import Request, Warn
 from augment.pipeline.pipeline import Pipeline
@@ -16,6 +17,7 @@ class ModelTestRequest(Request[ModelReport]):
     kind: Literal["model_test"] = "model_test"
     pipeline: dict[str, Any]
     """A config."""
+    edits: tuple[Edit, ...] = ()
     model: str
     """The path of an ONNX file."""
     model_stamp: str = ""
@@ -28,7 +30,8 @@ class ModelTestRequest(Request[ModelReport]):
         return [f"the model {self.model}", f"layout {self.layout}", f"scaling {self.scaling}"]
 
     def run(self, progress: Progress, warn: Warn) -> ModelReport:
-        dataset, pipeline = open_and_warn(self.source, warn), Pipeline.from_config(self.pipeline)
+        dataset = with_edits(open_and_warn(self.source, warn), self.edits)
+        pipeline = Pipeline.from_config(self.pipeline)
         return run_model_test(dataset, pipeline, self.model, self.layout, self.scaling, self.records, progress)
 
     def dump_result(self, result: ModelReport) -> Any:

@@ -34,10 +34,8 @@ class TrialRequest(Request[Trial]):
         return words + ([f"the backbone {self.backbone}"] if self.backbone else [])
 
     def run(self, progress: Progress, warn: Warn) -> Trial:
-        dataset, pipeline = (
-            with_edits(open_and_warn(self.source, warn), self.edits),
-            Pipeline.from_config(self.pipeline),
-        )
+        dataset = with_edits(open_and_warn(self.source, warn), self.edits)
+        pipeline = Pipeline.from_config(self.pipeline)
         strengths = STRENGTHS if self.other_strengths else (1,)
         return run_trial(
             dataset, pipeline, progress, self.records, self.seeds, self.epochs, strengths, self.recipe, self.backbone

@@ -6,6 +6,7 @@ import pytest
 
 from augment import open_dataset
 from augment.core.remedies import SetOption
+from augment.datasets.edits import Edit, EditedBox
 from augment.export.job import Job
 from augment.flags import as_flag
 from augment.jobs.background import BackgroundJob
@@ -83,6 +84,22 @@ def test_a_trial_and_a_model_test_give_what_they_give_in_this_process(tmp_path):
         ModelTestRequest(**shared, model=model, layout="auto", scaling="0..1", records=4),
     ):
         assert ended(request).result.as_json() == in_this_process(request).as_json()
+
+
+def test_a_model_test_uses_the_edited_boxes(tmp_path):
+    """Nested boxes, once painted, darken the five bright pictures of ten past the model's threshold."""
+    rings = tuple(EditedBox((n / 16, n / 16, 1 - n / 16, 1 - n / 16), "ring", 1) for n in range(8))
+    request = ModelTestRequest(
+        source=Source(str(greys(tmp_path / "a"))),
+        pipeline=pipeline_of({"op": "draw_boxes"}).to_config(),
+        edits=tuple(Edit(0, position, rings) for position in range(1, 10, 2)),
+        model=brightness_model(tmp_path / "m.onnx"),
+        layout="auto",
+        scaling="0..1",
+        records=10,
+    )
+    found = in_this_process(request).as_json()
+    assert (found["plain"], found["pipeline"]["score"]) == (1, 0.5)
 
 
 def test_a_job_reads_only_within_the_folders_of_its_source(tmp_path):

@@ -134,6 +134,7 @@ def model_test_request(space: Workspace) -> ModelTestRequest:
         **_source(space),
         pipeline=space.state.pipeline.to_config(),
         code=code_of(space.state.pipeline),
+        edits=space.state.edits,
         model=file,
         model_stamp=str(size_and_time(file)),
         layout=options.layout.value,
