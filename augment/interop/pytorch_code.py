@@ -47,17 +47,6 @@ eval_transform = pipeline.for_eval().transform({boxes})
 result = transform(image=image{arguments})
 image = result["image"]  # C×H×W float32. For H×W×C, pass channels_first=False to transform().
 {meaning}"""
-_AROUND_A_DATASET = """import augment
-from torch.utils.data import DataLoader
-
-pipeline = augment.Pipeline.load("pipeline.yaml")
-data = augment.Augmented(your_dataset, pipeline)  # Such as ImageFolder(path), with no transform.
-loader = DataLoader(data, batch_size=32, shuffle=True, collate_fn=augment.collate)
-for epoch in range(10):
-    data.set_epoch(epoch)
-    for batch in loader:
-        images = batch["image"]  # With "label", "boxes", "box_labels" and "mask" where there are any.
-{targets}"""
 
 
 class Trainer(NamedTuple):
@@ -106,7 +95,9 @@ def with_own_ops(lines: str, pipeline: Pipeline) -> str:
 
 def wrapping_lines(mixes_labels: bool) -> str:
     """For a script's own dataset, where the steps need more than a Compose is given."""
-    return _AROUND_A_DATASET.format(targets=_MIXED * mixes_labels)
+    note = "# Give it your dataset with no transform, such as ImageFolder(path).\n"
+    targets = _MIXED * mixes_labels
+    return _TRAINING.format(imports="", note=note, opened="your_dataset", boxes="", validation="", targets=targets)
 
 
 def torchvision_lines(holds: Collection[str]) -> str:
