@@ -59,7 +59,7 @@ def _tutorial(page: Page, server: Server) -> None:
     go(page, "Tune")
     button(page, "Use the model that comes with these signs").click()
     button(page, "Run the probe").click()
-    button(page, "Make all these changes").wait_for()
+    button(page, "Make all the changes").wait_for()
     _save(page, "tutorial-advice")
 
 

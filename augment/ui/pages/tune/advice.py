@@ -39,13 +39,14 @@ def show(space: Workspace) -> None:
         text.verdicts(summary.verdict_rows(found))
     with st.spinner("Finding the widest ranges within your budgets"):
         found = advice_state.with_cures(space)
+    if sum(bool(step.cures) for step in found.steps) > 1:
+        hint = "The first change of each step below. Undo brings yours back."
+        with top:
+            fields.button("Make all the changes", partial(_adopt, space, found, found.cured), hint, type="primary")
     for step in (step for step in found.steps if step.judgement.guilty or step.cures):
         _guilty_step(space, found, step)
     if rows := summary.whole_rows(found):
         text.table(rows[0], rows[1:])
-    if sum(bool(step.cures) for step in found.steps) > 1:
-        hint = "The first change of each step. Undo brings yours back."
-        fields.button("Make all these changes", partial(_adopt, space, found, found.cured), hint, type="primary")
     text.line(f"{summary.basis(found)} {summary.SCOPE}")
 
 

@@ -92,7 +92,7 @@ def _rates(found: Statistics) -> None:
             hint = (
                 f"In training, over the size after the eval steps. It is the median of {tables.size_rests_on(found)}."
             )
-            _metric("Object size", f"×{size.ratio:.2f}", "of eval's", hint)
+            _metric("Object size", f"×{size.ratio:.2f}", "against evaluation", hint)
     text.line(found.basis())
 
 
