@@ -21,7 +21,7 @@ test-slow: .venv/installed-test ## Run the other tests: those in Chromium, and t
 	$(PYTEST) -m slow $(ARGS)
 
 fuzz: .venv/installed-test ## Fuzz each parser for five minutes
-	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 $(or $(ARGS),tests/fuzz)
+	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 -rP $(or $(ARGS),tests/fuzz)
 
 lint: .venv/installed-lint ## Check style, types and the direction of imports. Needs Node
 	$(BIN)/ruff check .
@@ -35,9 +35,9 @@ format: .venv/installed-lint ## Format the code
 	$(BIN)/ruff format .
 	$(BIOME) check --write
 
-bench: .venv/installed-test .venv/installed-bench ## Measure every figure in docs/performance.md
+bench: .venv/installed-test .venv/installed-bench ## Measure every figure in the docs
 	.ci/judges
-	for name in $(or $(ARGS),training export writers datasets opening shuffling reading page ops tuning advice scaling); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in $(or $(ARGS),training export writers datasets opening shuffling reading page ops tuning advice scaling health results); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 screenshots: .venv/installed-test ## Make the generated pages and the pictures in the docs again
 	$(BIN)/python -m docs.make_reference
@@ -52,6 +52,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	@touch $@
 
+# Compiling every module of TensorFlow would take longer than installing it.
 .venv/installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile -e '.[$*]'
 	@touch $@ .venv/installed

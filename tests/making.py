@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import socket
 import sys
 import warnings
@@ -96,6 +97,10 @@ def write_records(path, records, compression="none"):
 
 def pipeline_of(*steps, **settings):
     return Pipeline.from_config({"steps": list(steps), **settings})
+
+
+def doc_blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def load_module(code):

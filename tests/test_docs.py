@@ -15,7 +15,7 @@ from augment import Pipeline
 from augment.core import limits, random
 from docs.make_op_names import op_names
 from docs.make_reference import reference
-from tests.making import load_module
+from tests.making import doc_blocks, load_module
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -25,19 +25,15 @@ PAGES_WITH_COMMANDS |= {"tutorial.md", "boxes.md", "ranges.md", "yolo.md", "too-
 PAGES_WITH_CODE = {"architecture.md", "teaching.md", "training.md"}
 
 
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-
-
 def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    lines = "".join(doc_blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return "\n".join(line for line in lines if line.startswith("augscope "))
 
 
 def code(page):
     if page.name == "pipelines.md":  # Its formula has a test of its own, below.
         return ""
-    return "\n".join(block for block in blocks(page, "python") if can_run(block)).strip()
+    return "\n".join(block for block in doc_blocks(page, "python") if can_run(block)).strip()
 
 
 def can_run(block):
@@ -108,9 +104,9 @@ def test_every_public_name_is_in_the_reference():
 
 def test_the_published_formula_and_vectors_are_ours_and_tensorflows(tf, tmp_path):
     page = ROOT / "docs/pipelines.md"
-    (tmp_path / "p.yaml").write_text(blocks(page, "yaml")[0])
+    (tmp_path / "p.yaml").write_text(doc_blocks(page, "yaml")[0])
     assert len(Pipeline.load(tmp_path / "p.yaml").steps) == 5
-    seed_of = load_module(blocks(page, "python")[0])["seed_of"]
+    seed_of = load_module(doc_blocks(page, "python")[0])["seed_of"]
     rows = re.findall(
         r"^\| (-?\d+) \| (\d+) \| (\d+) \| `(\w+)/(\w+)` \| (-?\d+), (\d+) \| ([\d.]+) \|",
         page.read_text("utf-8"),

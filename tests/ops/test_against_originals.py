@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from augment import Pipeline, Sample, open_dataset
+from augment import Sample
 from augment.core.pixels import as_uint8
 from augment.core.random import salt, shuffled_places
 from augment.pipeline.pipeline import plan_of
 from augment.pipeline.steps import clips
 from tests.judging import judging
-from tests.making import encoded, folder_of, photo, pipeline_of
+from tests.making import photo, pipeline_of
+from tests.ops.yolo_draws import ours_and_theirs
 
 BYTES = photo(61, 83)
 FLOATS = BYTES / np.float32(255)
@@ -334,26 +335,5 @@ def test_the_draws_of_timm(judge):
 
 
 def test_the_yolo_preset_gives_what_ultralytics_gives(judge, tmp_path):
-    """No picture has grey in it, so all that is grey in a result is fill."""
-    rng, files = np.random.default_rng(0), {"data.yaml": "train: images/train\nnames: [a, b, c]"}
-    for number in range(40):
-        size = [(480, 640), (640, 427), (375, 500), (720, 1280)][number % 4]
-        files[f"images/train/{number}.jpg"] = encoded(np.full((*size, 3), (200, 60, 30), np.uint8))
-        sides = np.exp(rng.uniform(math.log(0.01), math.log(0.8), (1 + number % 12, 1))) * rng.uniform(0.6, 1.2, 2)
-        rows = np.hstack([rng.uniform(sides / 2, 1 - sides / 2), sides])
-        files[f"labels/train/{number}.txt"] = "\n".join(
-            f"{n % 3} {' '.join(map(str, row))}" for n, row in enumerate(rows)
-        )
-    dataset = open_dataset(folder_of(tmp_path, files))
-    pipeline, ours = Pipeline.load("yolo").bind(samples := list(dataset)), []
-    for number in range(600):
-        result = pipeline(samples[number % 40], number // 40)
-        ours.append(
-            ((result.boxes[:, 2:] - result.boxes[:, :2]) * 640, np.mean(np.ptp(result.image[::4, ::4], axis=2) == 0))
-        )
-
-    def figures(draws):
-        sides = np.sqrt(np.concatenate([boxes for boxes, _ in draws]).prod(axis=1))
-        return [len(sides) / len(draws), *np.quantile(sides, [0.25, 0.5, 0.75]), np.mean([fill for _, fill in draws])]
-
-    assert figures(ours) == pytest.approx(figures(judge("ultralytics_draws", tmp_path, 600)), rel=0.1)
+    ours, theirs = ours_and_theirs(judge, tmp_path)
+    assert ours == pytest.approx(theirs, rel=0.1)
