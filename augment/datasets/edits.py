@@ -26,6 +26,10 @@ class EditedBox:
     origin: int = NEW
     """Which of the record's stored boxes this was, so that its other fields stay with it."""
 
+    def __post_init__(self) -> None:
+        if abs(self.label) >= 2**63:
+            raise ValueError("the label does not fit 64 bits")
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -54,10 +58,12 @@ def with_edits(dataset: RecordSet, edits: tuple[Edit, ...]) -> RecordSet:
     names = {box.label: box.name for edit in edits for box in edit.boxes if box.name and not box.name.isdecimal()}
     # Records that hold their own names need no list, and a partial one would pass for a label map.
     box_classes = names | dataset.box_classes if dataset.box_classes or "box_names" not in holds else {}
+    by_address = {Address(edit.part, edit.position): edit for edit in edits}
     return replace(
         dataset,
         contents=replace(dataset.contents, holds=holds, box_classes=box_classes),
-        edits={Address(edit.part, edit.position): partial(_edited, edit) for edit in edits},
+        # A stored job may name a record that has since been deleted.
+        edits={address: partial(_edited, edit) for address, edit in by_address.items() if dataset.has(address)},
     )
 
 

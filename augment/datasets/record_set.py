@@ -150,7 +150,7 @@ class RecordSet:
         )
 
     def has(self, address: Address) -> bool:
-        return address.part < len(self.parts) and self.parts[address.part].has(address.position)
+        return 0 <= address.part < len(self.parts) and self.parts[address.part].has(address.position)
 
     def number(self, address: Address) -> int:
         return self.starts(address.part)[address.part] + address.position

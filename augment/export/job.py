@@ -54,7 +54,7 @@ class Job(BaseModel):
     """Splits of the source that get the eval steps, once."""
     shuffle: bool = False
     shards: int | None = Field(None, ge=1, le=limits.SHARDS.value)
-    shard_megabytes: float = Field(150, gt=0)
+    shard_megabytes: float = Field(150, gt=0, allow_inf_nan=False)
     encoding: Encoding = "auto"
     quality: int = Field(95, ge=1, le=100)
     compression: Compression = "none"

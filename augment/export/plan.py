@@ -284,7 +284,8 @@ def _keeps_shape(pipelines: list[Pipeline], shape: Shape) -> bool:
 def _shard_count(job: Job, output: Output, cost: _Cost, is_split_off: bool) -> int:
     if job.shards:
         return max(1, round(job.shards * job.validation)) if is_split_off else job.shards
-    return min(math.ceil(cost.packed_bytes * len(output) / job.shard_megabytes / 1e6), len(output), _MOST_SHARDS)
+    filled = cost.packed_bytes * len(output) / job.shard_megabytes / 1e6
+    return math.ceil(min(max(filled, 1), len(output), _MOST_SHARDS))
 
 
 def _spread(dataset: RecordSet, output: Output) -> list[Address]:

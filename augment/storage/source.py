@@ -9,6 +9,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from augment.core.errors import AugscopeError
 from augment.core.text import as_encoding
 from augment.storage.remote import is_url
@@ -82,7 +84,9 @@ def as_range(numbers: Iterable[Any] | None) -> tuple[float, float] | None:
         low, high = map(float, ends)
     except (TypeError, ValueError, OverflowError):
         low = high = math.nan
-    if not (low < high and math.isfinite(high - low)):
+    with np.errstate(all="ignore"):
+        gain = 1 / (np.float32(high) - np.float32(low))  # Pictures are scaled in float32.
+    if not 0 < gain < math.inf:
         raise AugscopeError(f'The range is the stored values of black and white, such as -1,1, not "{_listed(ends)}".')
     return low, high
 

@@ -104,8 +104,9 @@ def test_the_flags_shown_for_a_source_open_that_source(tmp_path):
 
 
 def test_a_bad_value_is_named_by_its_flag(tmp_path):
-    refusal = augscope("export", "sample:photos", tmp_path / "out", "--shard-megabytes", 0, status=2).stderr
-    assert refusal.startswith("Error: --shard-megabytes: ")
+    for size in (0, "inf"):
+        refusal = augscope("export", "sample:photos", tmp_path / "out", "--shard-megabytes", size, status=2).stderr
+        assert refusal.startswith("Error: --shard-megabytes: ")
 
 
 def test_of_two_maps_for_one_role_the_last_is_used_with_a_warning():
@@ -128,3 +129,8 @@ def test_no_command_writes_over_the_script_that_holds_its_pipeline(tmp_path, wor
     refusal = augscope(*words.split(), "train.py", status=2, cwd=tmp_path).stderr
     assert f"would be lost. Give {words.split()[-1]} another name" in refusal
     assert (tmp_path / "train.py").read_text() == script
+
+
+@pytest.mark.parametrize("ends", ["0,1e39", "0,1e-50", "1,1.00000001"])
+def test_a_range_that_float32_cannot_hold_is_refused(ends):
+    assert "stored values of black and white" in augscope("inspect", "sample:digits", "--range", ends, status=2).stderr

@@ -276,6 +276,18 @@ def test_originals_are_stored_as_the_manifest_says(tmp_path, export):
     np.testing.assert_allclose(open_records(out)[0].image, photo() / 255, atol=1e-6)
 
 
+@pytest.mark.parametrize(("part", "position"), [(27, 0), (-27, 0), (0, 1)])
+def test_an_edit_of_a_record_that_is_gone_changes_nothing(tmp_path, export, part, position):
+    source = write_records(tmp_path / "a.record", [detection_record()])
+    out = export(source, format="coco", edits=(Edit(part, position, ()),))
+    assert len(open_records(out)[0].boxes) == len(open_records(source)[0].boxes) > 0
+
+
+@pytest.mark.parametrize(("megabytes", "shards"), [(1e-320, 8), (1e308, 1)])
+def test_any_size_of_shard_gives_from_one_shard_to_one_for_each_record(export, megabytes, shards):
+    assert len(open_records(export("sample:photos", shard_megabytes=megabytes)).parts) == shards
+
+
 def test_edits_never_land_on_another_picture(tmp_path, export):
     source = write_records(tmp_path / "a.record", [detection_record()])
     with pytest.raises(AugscopeError, match="drawn on another picture"):
