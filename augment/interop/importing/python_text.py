@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+import sys
 import textwrap
 import warnings
 from collections import Counter
@@ -16,7 +17,8 @@ from augment.core.errors import AugscopeError
 from augment.interop.importing.calls import Call, Unknown
 
 _WHOLES = ("Compose", "ReplayCompose", "Sequential", "Pipeline")
-LOOKS_LIKE_CALLS = re.compile(rf"\b({'|'.join(_WHOLES)}|Random\w{1, 40}+)\s*+\(")
+_LONE_TRANSFORM = r"\A\s*+[\w .=]{0,80}\bRandom\w{1,40}+"
+LOOKS_LIKE_CALLS = re.compile(rf"(\b({'|'.join(_WHOLES)})|{_LONE_TRANSFORM})\s*+\(")
 _PRINTED_START = re.compile(r"(?:[\w ]{1,40}: *)?((?:Compose|Sequential)\(\[?)\s*")
 _PRINTED_AS_PYTHON = (
     (r"<(\w+\.\w+): [^<>]*>", r"\1"),  # An enum.
@@ -59,6 +61,7 @@ class Pasted(NamedTuple):
 def read_calls(text: str, name: str, wholes: tuple[str, ...] = _WHOLES) -> Pasted:
     try:
         tree, is_printed = _parse(_without_other_output(textwrap.dedent(text).strip()), name)
+        _refuse_vast_numbers(tree, name)
         reader = _Reader(tree, is_printed, name)
         found = {node: reader.value(node) for node in _calls_of(tree, wholes)}
     except (RecursionError, MemoryError):
@@ -103,6 +106,13 @@ def _parse(text: str, name: str) -> tuple[ast.Module, bool]:
         line = f", line {error.lineno}" if isinstance(error, SyntaxError) and not is_printed else ""
         reason = getattr(error, "msg", str(error))
         raise AugscopeError(f"{name}{line}: {reason}. Give the whole pipeline, up to its last bracket.") from None
+
+
+def _refuse_vast_numbers(tree: ast.Module, name: str) -> None:
+    """Python parses one in hexadecimal, and then cannot print it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, int) and node.value > sys.float_info.max:
+            raise AugscopeError(f"{name}, line {node.lineno}: a number is too large. Give only the pipeline.")
 
 
 def _calls_of(tree: ast.Module, names: tuple[str, ...]) -> list[ast.expr]:
@@ -212,7 +222,7 @@ class _Reader:
             return int(positional[0])
         if name == "dict" and not positional:
             return arguments
-        if positional and isinstance(first := positional[0], Call) and first.name == "Chance":
+        if positional and isinstance(first := positional[0], Call) and first.name == "Chance" and first.positional:
             positional, arguments = positional[1:], {"p": first.positional[0]}
         return Call(name, arguments, positional, self._code_of(node.func).rpartition(".")[0])
 

@@ -156,6 +156,8 @@ def test_no_saved_file_imports_anything():
             "values",
         ),
         ("a = b\nb = a\nCompose(a)", "nested too deeply"),
+        (f"Compose([0x{'f' * 5000}()])", "line 1: a number is too large"),
+        ("A.Compose([A.Rotate(limit=int(Chance()))])", "Rotate"),
         ("names: [cat]\ntrain: images\n", "is no pipeline of Albumentations"),
         (saved(FLIP | {"p": None}), 'HorizontalFlip: "p" must be a number'),
         (" \n", "it is empty"),
@@ -266,3 +268,9 @@ def test_real_pipelines_import_and_run(corpus):
         assert read_object(pipeline.to_config(), "it").pipeline == pipeline
         counts[entry["library"]] += 1
     assert min(counts[library] for library in ("albumentations", "object_detection", "timm", "ultralytics")) >= 3
+
+
+@pytest.mark.parametrize("text", ["RandomHorizontalFlip(p=0.25)", "flip = v2.RandomHorizontalFlip(0.25)"])
+def test_one_random_transform_needs_no_compose(text):
+    [step] = read_text(text, "it").pipeline.to_config()["steps"]
+    assert (step["op"], step["p"]) == ("flip_left_right", 0.25)
