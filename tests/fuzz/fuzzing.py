@@ -129,9 +129,9 @@ def damaged(draw, whole, pieces):
 
 
 @st.composite
-def reworded(draw, text, pieces):
+def reworded(draw, text, pieces, pattern=r"[\w.]+"):
     """Text with a few words or numbers replaced."""
-    parts = re.split(r"([\w.]+)", text)
+    parts = re.split(f"({pattern})", text)
     for _ in range(draw(st.integers(1, 3))):
         parts[draw(st.sampled_from(range(1, len(parts), 2)))] = draw(pieces)
     return "".join(parts)

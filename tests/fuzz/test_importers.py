@@ -17,7 +17,7 @@ from augment.interop.importing.sources import read_bytes, read_file
 from augment.interop.ultralytics_settings import hyperparameters
 from augment.ops.added import wrapped
 from augment.pipeline.config import format_config, parse_config
-from tests.fuzz.fuzzing import changed, damaged, fuzzed, leaves, miswritten, overwritten, scratch, values, words
+from tests.fuzz.fuzzing import changed, damaged, fuzzed, leaves, miswritten, overwritten, reworded, scratch, values, words
 from tests.making import TUTORIAL_BOXES, photo
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -162,7 +162,13 @@ saved_files = (
     .flatmap(changed)
     .flatmap(lambda saved: st.sampled_from([json.dumps(saved), yaml.safe_dump(saved)]))
 )
-texts = st.sampled_from(TEXTS).flatmap(lambda text: miswritten(text, words | st.sampled_from(SYNTAX)))
+# Most damage stops at the syntax. Another number gets past it.
+texts = st.sampled_from(TEXTS).flatmap(
+    lambda text: (
+        miswritten(text, words | st.sampled_from(SYNTAX))
+        | reworded(text, (st.integers(0, 9) | st.floats(0, 1)).map(str), r"\b\d[\d.]*")
+    )
+)
 
 
 def keras_archive(config, compression=zipfile.ZIP_DEFLATED):
@@ -174,7 +180,7 @@ def keras_archive(config, compression=zipfile.ZIP_DEFLATED):
 ARCHIVES = [
     keras_archive(KERAS, way) for way in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 ]
-archives = st.sampled_from(ARCHIVES).flatmap(
+archives = changed(KERAS).map(keras_archive) | st.sampled_from(ARCHIVES).flatmap(
     lambda whole: overwritten(whole, -90, 60) | damaged(whole, st.binary(max_size=4))
 )
 
