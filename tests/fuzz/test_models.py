@@ -5,6 +5,7 @@ import pytest
 from hypothesis import strategies as st
 from onnx import TensorProto, ValueInfoProto, helper
 
+from augment import AugscopeError
 from augment.analysis.models.classifier import Classifier
 from augment.analysis.models.onnx_model import LAYOUTS, OnnxModel
 from augment.analysis.probe.backbone import load_backbone
@@ -38,6 +39,15 @@ def test_the_undamaged_model_names_the_brightest_channel(tmp_path):
     (tmp_path / "a.onnx").write_bytes(USUAL)
     green = np.zeros((1, 8, 8, 3), np.float32) + np.float32([0, 1, 0])
     assert Classifier(OnnxModel(str(tmp_path / "a.onnx"), "auto", "auto", (8, 8, 3)), green[0]).answers(green) == ["1"]
+
+
+@pytest.mark.parametrize("name", [b"pictures", b"batch", b"Flatten"])
+def test_a_name_that_is_no_text_is_refused_without_other_output(tmp_path, capsys, name):
+    sound = model(TensorProto.FLOAT, ["batch", 3, 8, 8], ["Flatten"], None)
+    (tmp_path / "a.onnx").write_bytes(sound.replace(name, b"\x8b" + name[1:]))
+    with pytest.raises(AugscopeError, match="is not an ONNX model"):
+        load_backbone(str(tmp_path / "a.onnx"))
+    assert capsys.readouterr().out == ""
 
 
 @pytest.mark.usefixtures("small_batches")

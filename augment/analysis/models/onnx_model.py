@@ -160,11 +160,15 @@ def _load(path: Path) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+        # Its fallback would only try the CPU again, and print a banner into our output.
+        session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"], enable_fallback=0)
+        ends = [*session.get_inputs(), *session.get_outputs()]
+        _ = [(end.name, end.shape) for end in ends]  # Damaged names are found only when they are read.
     except Exception as error:
         raise AugscopeError(
             f"{path.name} is not an ONNX model, or its weights are not beside it ({_brief(error)})."
         ) from None
+    return session
 
 
 def _brief(error: Exception) -> str:
