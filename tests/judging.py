@@ -3,6 +3,7 @@
 import os
 import pickle
 import subprocess
+import sys
 import sysconfig
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,16 @@ JUDGES = Path(__file__).parents[1] / ".judges"
 OFFLINE = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 
 
+def paths_for_judges():
+    """With these, the judges can import Augscope. Its compiled dependencies must suit their Python and NumPy."""
+    if Path(sys.prefix).resolve() != JUDGES.resolve().with_name(".venv"):
+        pytest.skip("The judges can import Augscope only from .venv, which is installed along with them.")
+    return [str(JUDGES.parent), sysconfig.get_path("purelib")]
+
+
 def python_with_timm(code):
     """A command that runs `code` with both timm and Augscope. timm needs the judges' PyTorch, so theirs come first."""
-    ours = [str(JUDGES.parent), sysconfig.get_path("purelib")]
-    return [JUDGES / "bin/python", "-P", "-c", f"import sys; sys.path += {ours!r}; {code}"]
+    return [JUDGES / "bin/python", "-P", "-c", f"import sys; sys.path += {paths_for_judges()!r}; {code}"]
 
 
 def require_judges():

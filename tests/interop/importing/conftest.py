@@ -1,9 +1,8 @@
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.judging import judging
+from tests.judging import judging, paths_for_judges
 
 
 @pytest.fixture(scope="module")
@@ -14,5 +13,4 @@ def judge(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def our_paths():
-    """With these, the judges can import Augscope."""
-    return [str(Path(__file__).parents[3]), *(path for path in sys.path if path.endswith("site-packages"))]
+    return paths_for_judges()
