@@ -72,7 +72,8 @@ def streamed(url: str, most_bytes: int, refusal: str) -> Iterator[bytes]:
     """All that a web server sends, whatever size it states."""
     system, path = filesystem(url)
     size = 0
-    with system.open(path, block_size=0) as stream:
+    # A stream ignores the size, and fsspec would make another request to learn it.
+    with system.open(path, block_size=0, size=most_bytes) as stream:
         while block := stream.read(_LARGEST_BLOCK):
             size += len(block)
             if size > most_bytes:

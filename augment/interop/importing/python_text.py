@@ -188,9 +188,8 @@ class _Reader:
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
                 left, right = self.value(node.left), self.value(node.right)
                 joins_lists = isinstance(node.op, ast.Add) and isinstance(left, list) and isinstance(right, list)
-                repeats = (
-                    isinstance(node.op, ast.Mult) and isinstance(left, list) and len(left) == 1 and right in range(9)
-                )
+                is_few = isinstance(right, int) and right in range(9)
+                repeats = isinstance(node.op, ast.Mult) and isinstance(left, list) and len(left) == 1 and is_few
                 if joins_lists or repeats or (_is_number(left) and _is_number(right) and right):
                     return _ARITHMETIC[type(node.op)](left, right)
         return Unknown(self._code_of(node))

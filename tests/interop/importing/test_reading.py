@@ -157,6 +157,7 @@ def test_no_saved_file_imports_anything():
         ),
         ("a = b\nb = a\nCompose(a)", "nested too deeply"),
         (f"Compose([0x{'f' * 5000}()])", "line 1: a number is too large"),
+        ("A.Compose([A.Normalize((0.5,) * 3.0)])", "value of"),
         ("A.Compose([A.Rotate(limit=int(Chance()))])", "Rotate"),
         ("names: [cat]\ntrain: images\n", "is no pipeline of Albumentations"),
         (saved(FLIP | {"p": None}), 'HorizontalFlip: "p" must be a number'),
