@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+# Tests often wait for a browser or a child process, so two cores have room for three.
+PYTEST := $(BIN)/python -m pytest -n 3 --dist loadfile --no-loadscope-reorder
 # The tests start the command hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
 # Lints and formats the JavaScript and CSS. Only `lint` and `format` need Node.

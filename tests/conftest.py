@@ -17,7 +17,7 @@ from augment.storage.source import Source
 _state = tempfile.TemporaryDirectory(prefix="augscope-state-", ignore_cleanup_errors=True)
 os.environ["AUGSCOPE_STATE"] = _state.name
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-# Two test workers share the cores, so further threads would only spin.
+# The test workers share the cores, so further threads would only spin.
 for library in ("OMP", "OPENBLAS"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")

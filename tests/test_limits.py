@@ -27,6 +27,7 @@ from tfrecord_io import Example
 from tfrecord_io.framing import checksum, frame
 
 pytest.importorskip("resource", reason="Caps on a process need POSIX.")
+pytestmark = pytest.mark.slow
 
 CAPPED = """
 import resource

@@ -11,6 +11,7 @@ import traceback
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
@@ -90,7 +91,7 @@ def fuzzed(*strategies, examples, least_accepted):
                 raise ExceptionGroup(tally, list(findings.values()))
             assert is_enough, tally
 
-        return test
+        return pytest.mark.slow(test)
 
     return decorate
 

@@ -17,7 +17,18 @@ from augment.interop.importing.sources import read_bytes, read_file
 from augment.interop.ultralytics_settings import hyperparameters
 from augment.ops.added import wrapped
 from augment.pipeline.config import format_config, parse_config
-from tests.fuzz.fuzzing import changed, damaged, fuzzed, leaves, miswritten, overwritten, reworded, scratch, values, words
+from tests.fuzz.fuzzing import (
+    changed,
+    damaged,
+    fuzzed,
+    leaves,
+    miswritten,
+    overwritten,
+    reworded,
+    scratch,
+    values,
+    words,
+)
 from tests.making import TUTORIAL_BOXES, photo
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
