@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Tests often wait for a browser or a child process, so two cores have room for three.
-PYTEST := $(BIN)/python -m pytest -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 # The tests start the command hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
 # Lints and formats the JavaScript and CSS. Only `lint` and `format` need Node.
@@ -22,7 +21,7 @@ test-slow: .venv/installed-test ## Run the other tests: those in Chromium, and t
 	$(PYTEST) -m slow $(ARGS)
 
 fuzz: .venv/installed-test ## Fuzz each parser for five minutes
-	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 -rP $(or $(ARGS),tests/fuzz)
+	AUGSCOPE_FUZZ_SECONDS=300 $(BIN)/python -m pytest -n 2 -rA $(or $(ARGS),tests/fuzz)
 
 lint: .venv/installed-lint ## Check style, types and the direction of imports. Needs Node
 	$(BIN)/ruff check .

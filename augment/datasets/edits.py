@@ -50,6 +50,8 @@ def is_editable(dataset: RecordSet) -> bool:
 
 
 def with_edits(dataset: RecordSet, edits: tuple[Edit, ...]) -> RecordSet:
+    # A stored job may name a record that has since been deleted.
+    edits = tuple(edit for edit in edits if dataset.has(Address(edit.part, edit.position)))
     if not edits:
         return dataset
     if not is_editable(dataset):
@@ -58,12 +60,10 @@ def with_edits(dataset: RecordSet, edits: tuple[Edit, ...]) -> RecordSet:
     names = {box.label: box.name for edit in edits for box in edit.boxes if box.name and not box.name.isdecimal()}
     # Records that hold their own names need no list, and a partial one would pass for a label map.
     box_classes = names | dataset.box_classes if dataset.box_classes or "box_names" not in holds else {}
-    by_address = {Address(edit.part, edit.position): edit for edit in edits}
     return replace(
         dataset,
         contents=replace(dataset.contents, holds=holds, box_classes=box_classes),
-        # A stored job may name a record that has since been deleted.
-        edits={address: partial(_edited, edit) for address, edit in by_address.items() if dataset.has(address)},
+        edits={Address(edit.part, edit.position): partial(_edited, edit) for edit in edits},
     )
 
 

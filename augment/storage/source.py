@@ -84,10 +84,14 @@ def as_range(numbers: Iterable[Any] | None) -> tuple[float, float] | None:
         low, high = map(float, ends)
     except (TypeError, ValueError, OverflowError):
         low = high = math.nan
-    with np.errstate(all="ignore"):
-        gain = 1 / (np.float32(high) - np.float32(low))  # Pictures are scaled in float32.
-    if not 0 < gain < math.inf:
+    if not (low < high and math.isfinite(high - low)):
         raise AugscopeError(f'The range is the stored values of black and white, such as -1,1, not "{_listed(ends)}".')
+    with np.errstate(all="ignore"):
+        gain = 1 / (np.float32(high) - np.float32(low))
+    if not 0 < gain < math.inf:
+        raise AugscopeError(
+            f'Pictures are float32, which cannot span "{_listed(ends)}". Give another range.'
+        )
     return low, high
 
 

@@ -133,4 +133,4 @@ def test_no_command_writes_over_the_script_that_holds_its_pipeline(tmp_path, wor
 
 @pytest.mark.parametrize("ends", ["0,1e39", "0,1e-50", "1,1.00000001"])
 def test_a_range_that_float32_cannot_hold_is_refused(ends):
-    assert "stored values of black and white" in augscope("inspect", "sample:digits", "--range", ends, status=2).stderr
+    assert "float32, which cannot span" in augscope("inspect", "sample:digits", "--range", ends, status=2).stderr

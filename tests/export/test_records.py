@@ -10,6 +10,7 @@ import pytest
 from augment import AugscopeError, Pipeline
 from augment.checks.scan import check
 from augment.datasets.edits import Edit, EditedBox
+from augment.export.job import make_job
 from augment.export.layout import shuffled
 from augment.formats.tfrecord.features.sequences import frames
 from tests.formats.test_formats import sideways_jpeg
@@ -279,8 +280,16 @@ def test_originals_are_stored_as_the_manifest_says(tmp_path, export):
 @pytest.mark.parametrize(("part", "position"), [(27, 0), (-27, 0), (0, 1)])
 def test_an_edit_of_a_record_that_is_gone_changes_nothing(tmp_path, export, part, position):
     source = write_records(tmp_path / "a.record", [detection_record()])
-    out = export(source, format="coco", edits=(Edit(part, position, ()),))
-    assert len(open_records(out)[0].boxes) == len(open_records(source)[0].boxes) > 0
+    edits = (Edit(part, position, (EditedBox((0, 0, 1, 1), "new", 91),)),)
+    edited, plain = export(source, format="coco", edits=edits), export(source, out="plain", format="coco")
+    assert open_records(edited).box_classes == open_records(plain).box_classes
+    np.testing.assert_array_equal(open_records(edited)[0].boxes, open_records(plain)[0].boxes)
+
+
+def test_a_job_with_a_label_beyond_64_bits_is_refused():
+    edit = {"part": 0, "position": 0, "boxes": [{"corners": [0, 0, 1, 1], "name": "new", "label": 2**63}]}
+    with pytest.raises(AugscopeError, match="does not fit 64 bits"):
+        make_job({"source": {"path": "sample:photos"}, "edits": [edit]})
 
 
 @pytest.mark.parametrize(("megabytes", "shards"), [(1e-320, 8), (1e308, 1)])

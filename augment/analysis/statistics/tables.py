@@ -27,7 +27,7 @@ def rate_rows(found: Statistics) -> Rows:
     """A row for each rate, with no header."""
     rows = [[TITLES[name], str(each.rate), f"of {rests_on(name, each)}"] for name, each in found.shown().items()]
     if size := found.geometry.object_size:
-        rows.append(["Object size", f"{size.ratio:.2f} times that in evaluation", f"of {size_rests_on(found)}"])
+        rows.append(["Object size", f"×{size.ratio:.2f} against evaluation", f"of {size_rests_on(found)}"])
     return rows
 
 

@@ -156,12 +156,16 @@ def _int64(value: Any) -> int:
 
 
 def _field(value: Any) -> Any:
-    return _column(value) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return _column(value)
+    return _int64(value) if type(value) is int else value
 
 
 def _column(values: list[Any]) -> Array:
     """A null stands for NaN."""
     column = np.array(values)
+    if column.dtype == np.uint64:
+        raise OverflowError("a number does not fit 64 bits")
     if column.dtype.kind == "U":
         return column.astype(object)
     return column.astype(float) if column.dtype == object else column

@@ -17,8 +17,8 @@ from augment.core.errors import AugscopeError
 from augment.interop.importing.calls import Call, Unknown
 
 _WHOLES = ("Compose", "ReplayCompose", "Sequential", "Pipeline")
-_LONE_TRANSFORM = r"\A\s*+[\w .=]{0,80}\bRandom\w{1,40}+"
-LOOKS_LIKE_CALLS = re.compile(rf"(\b({'|'.join(_WHOLES)})|{_LONE_TRANSFORM})\s*+\(")
+CALLS_A_WHOLE = re.compile(rf"\b({'|'.join(_WHOLES)})\s*+\(")
+STARTS_WITH_A_TRANSFORM = re.compile(r"\A\s*+[\w .=]{0,80}\bRandom\w{1,40}+\s*+\(")
 _PRINTED_START = re.compile(r"(?:[\w ]{1,40}: *)?((?:Compose|Sequential)\(\[?)\s*")
 _PRINTED_AS_PYTHON = (
     (r"<(\w+\.\w+): [^<>]*>", r"\1"),  # An enum.
@@ -118,7 +118,10 @@ def _refuse_vast_numbers(tree: ast.Module, name: str) -> None:
 def _calls_of(tree: ast.Module, names: tuple[str, ...]) -> list[ast.expr]:
     calls = sorted((node for node in ast.walk(tree) if isinstance(node, ast.Call)), key=lambda node: node.lineno)
     wholes: list[ast.expr] = [node for node in calls if _last_name(node.func) in names]
-    return wholes or [node.value for node in tree.body[:1] if isinstance(node, ast.Expr | ast.Assign)]
+    match tree.body:
+        case [ast.Expr(value=lone) | ast.Assign(value=lone)] if not wholes:
+            return [lone]
+    return wholes
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,7 @@ from augment.core.wording import suggestion
 from augment.interop.importing import albumentations_reading as albumentations
 from augment.interop.importing import keras, object_detection, timm, torchvision, ultralytics
 from augment.interop.importing.calls import Call
-from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, Pasted, read_calls
+from augment.interop.importing.python_text import CALLS_A_WHOLE, STARTS_WITH_A_TRANSFORM, Pasted, read_calls
 from augment.interop.importing.text_protobuf import parse_message
 from augment.interop.importing.translation import Imported
 from augment.pipeline.config import find_config, parse_config
@@ -142,7 +142,8 @@ def _our_own(text: str, name: str) -> Any:
 
 
 def is_code(text: str) -> bool:
-    return bool(LOOKS_LIKE_CALLS.search(re.sub(r"#.*", "", text))) and not _LOOKS_LIKE_YAML.search(text)
+    code = re.sub(r"#.*", "", text)
+    return bool(CALLS_A_WHOLE.search(code) or STARTS_WITH_A_TRANSFORM.match(code)) and not _LOOKS_LIKE_YAML.search(text)
 
 
 def holds_a_pipeline(text: str) -> bool:

@@ -11,7 +11,7 @@ from augment.core.wording import suggestion
 from augment.interop.importing import albumentations_reading, values
 from augment.interop.importing.albumentations import TRANSFORMS
 from augment.interop.importing.calls import Call
-from augment.interop.importing.python_text import LOOKS_LIKE_CALLS, read_calls
+from augment.interop.importing.python_text import CALLS_A_WHOLE, read_calls
 from augment.interop.importing.translation import Imported, require_known
 from augment.interop.importing.values import between, reach
 from augment.interop.report import Dropped
@@ -136,7 +136,7 @@ def settings_in_a_command(text: str, name: str) -> dict[str, Any] | None:
         pairs = (word.partition("=") for word in words if "=" in word)
         written = {key: parse_config(value.encode(errors="replace"), name) for key, _, value in pairs}
         written |= {"task": words[1]} if words[1:] and words[1] in _TASKS else {}
-    elif re.search(r"\.train\(\s*+\w++=", text) and not LOOKS_LIKE_CALLS.search(text):
+    elif re.search(r"\.train\(\s*+\w++=", text) and not CALLS_A_WHOLE.search(text):
         written = dict(read_calls(text, name, ("train",)).call.arguments)
         require_known([value for key, value in written.items() if key in (*DEFAULTS, "augmentations")])
     else:

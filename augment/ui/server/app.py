@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import socket
 import sys
 import threading
@@ -77,6 +78,7 @@ def serve(
     if not state_folder.outlasts_the_server():
         print(state_folder.NOT_KEPT, file=sys.stderr)
     options = uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=2)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that child processes are stopped, as on Ctrl-C.
     with suppress(KeyboardInterrupt):
         uvicorn.Server(options).run([listener])
 

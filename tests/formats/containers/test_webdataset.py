@@ -180,7 +180,7 @@ def test_the_librarys_own_sample(corpus):
     assert (len(dataset), dataset[0].name, dataset[0].image.shape) == (90, "10.png", (28, 28, 1))
 
 
-@pytest.mark.parametrize("key", ["height", "width", "label", "index", "copy", "original"])
+@pytest.mark.parametrize("key", ["height", "width", "label", "weight", "index", "copy", "original"])
 def test_an_exported_row_with_a_number_beyond_64_bits_is_a_fault(tmp_path, key):
     mark = {"index": 0, "copy": 0, "original": 0}
     sound = {"height": 48, "width": 64, "label": 1, "augscope": mark}

@@ -157,6 +157,7 @@ def test_no_saved_file_imports_anything():
         ),
         ("a = b\nb = a\nCompose(a)", "nested too deeply"),
         (f"Compose([0x{'f' * 5000}()])", "line 1: a number is too large"),
+        ("RandomHorizontalFlip()\nRandomRotation(10)", "Give the whole of one Compose"),
         ("A.Compose([A.Normalize((0.5,) * 3.0)])", "value of"),
         ("A.Compose([A.Rotate(limit=int(Chance()))])", "Rotate"),
         ("names: [cat]\ntrain: images\n", "is no pipeline of Albumentations"),
@@ -275,3 +276,8 @@ def test_real_pipelines_import_and_run(corpus):
 def test_one_random_transform_needs_no_compose(text):
     [step] = read_text(text, "it").pipeline.to_config()["steps"]
     assert (step["op"], step["p"]) == ("flip_left_right", 0.25)
+
+
+def test_a_line_before_ultralytics_training_is_not_taken_for_a_transform():
+    train = "model.train(scale=0.2)"
+    assert read_text(f"rng = np.random.RandomState(0)\n{train}", "it") == read_text(train, "it")

@@ -92,7 +92,7 @@ def _facts(found: Statistics) -> dict[str, str]:
     if len(found.geometry.crop_areas):
         facts["Median crop area"] = f"{np.median(found.geometry.crop_areas):.0%}"
     if size := found.geometry.object_size:
-        facts["Object size, over eval's"] = f"×{size.ratio:.2f}"
+        facts["Object size against evaluation"] = f"×{size.ratio:.2f}"
     return facts | {
         "Milliseconds of decoding": f"{found.values.decoding_milliseconds:.2f}",
         "Milliseconds of steps": f"{sum(found.values.milliseconds.values()):.2f}",
