@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from augment import Pipeline
+from augment.core.collecting import spare_the_collector
 from augment.export.job import Job
 from augment.export.plan import plan_export
 from augment.export.run import run_export
@@ -42,6 +44,12 @@ def pytest_collection_modifyitems(items):
         if "program" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in _SLOW_FIRST])
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection would search all that the test files have imported."""
+    gc.freeze()
+    spare_the_collector()
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ import typer
 from augment.cli import advise, examine, export, importing, pipelines, serve, tune
 from augment.cli.options import SAMPLES_HELP
 from augment.cli.output import say, warn
+from augment.core.collecting import spare_the_collector
 from augment.core.errors import AugscopeError, JobError, explain
 from augment.flags import as_flag
 
@@ -55,6 +56,7 @@ app.command()(tune.trial)
 
 
 def main() -> None:
+    spare_the_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

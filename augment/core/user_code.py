@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from augment.core.collecting import collect_at_exit
 from augment.core.errors import AugscopeError, explain
 
 
@@ -29,6 +30,7 @@ def read_python(name: str) -> PythonFile:
 
 def run_python(file: PythonFile) -> dict[str, Any]:
     """As an import would, so what stands under `if __name__ == "__main__"` does not run. It gives the file's names."""
+    collect_at_exit()
     path = Path(file.path)
     module = ModuleType(f"augscope_user_{path.stem}")
     module.__file__, sys.modules[module.__name__] = file.path, module

@@ -1,6 +1,5 @@
 """Writing one shard."""
 
-import gc
 import hashlib
 import io
 import json
@@ -8,11 +7,12 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from typing import IO, Any, cast
 
+from augment.core.collecting import collecting_seldom
 from augment.core.errors import JobError, RecordError, explain
 from augment.core.parallel import batches, ordered_map
 from augment.core.remedies import SetOption
@@ -33,7 +33,7 @@ Receipt = dict[str, Any]
 """What went into a shard. It is stored beside it until the manifest takes over."""
 _BATCH_BYTES, _MOST_BYTES_AT_ONCE = 1 << 19, 1 << 24
 _FARTHEST_SKIP, _UPLOADS_AT_ONCE = 16, 8
-_PIECE_SLOTS, _OBJECTS_BEFORE_COLLECTING = 128, 10_000
+_PIECE_SLOTS = 128
 
 
 def receipt_name(shard: str) -> str:
@@ -72,7 +72,7 @@ def write_shard(
     classes, box_classes = Names(), Names()
 
     in_order = _encoded(task, encoder, folder, workers)
-    with folder.writing(task.name) as stream, _collecting_seldom(), closing(in_order):
+    with folder.writing(task.name) as stream, collecting_seldom(), closing(in_order):
         hashing = Hashing(stream)
         with task.writer.open_shard(cast(IO[bytes], hashing)) as append:
             for wanted, encoded in in_order:
@@ -112,17 +112,6 @@ def _encoded(
     waits_for_the_network = task.writer.has_loose_files and is_url(task.job.out)
     threads = max(workers, _UPLOADS_AT_ONCE) if waits_for_the_network else 1 if task.is_tiny else workers
     return ordered_map(encode, batches(_work(task, dataset, task.slots), size), threads)
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """The records in progress have more objects than the collector allows for, so it would search them in vain."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _skipped(error: RecordError, skip_bad: bool) -> dict[str, Any]:

@@ -89,9 +89,7 @@ def as_range(numbers: Iterable[Any] | None) -> tuple[float, float] | None:
     with np.errstate(all="ignore"):
         gain = 1 / (np.float32(high) - np.float32(low))
     if not 0 < gain < math.inf:
-        raise AugscopeError(
-            f'Pictures are float32, which cannot span "{_listed(ends)}". Give another range.'
-        )
+        raise AugscopeError(f'Pictures are float32, which cannot span "{_listed(ends)}". Give another range.')
     return low, high
 
 

@@ -23,7 +23,7 @@ from augment.pipeline.apply import each_stage
 from augment.pipeline.pipeline import plan_of
 from augment.pipeline.reference import describe_own_ops
 from augment.storage.source import Source
-from tests.making import OWN_OPS_FILE, augscope, folder_of, photo, pipeline_of
+from tests.making import OWN_OPS_FILE, augscope, command, folder_of, photo, pipeline_of
 
 pytestmark = pytest.mark.usefixtures("own_ops")
 SAMPLE = Sample(photo(), [[0.1, 0.2, 0.5, 0.6]])
@@ -219,3 +219,12 @@ def test_a_wrapped_step_runs_in_a_fresh_process(wrapped_ops):
     pipeline = pipeline_of({"op": "albumentations.RandomFog"})
     done = subprocess.run([sys.executable, "-c", script], input=pickle.dumps((pipeline, SAMPLE)), capture_output=True)
     assert done.stdout.decode().strip() == str(pipeline(SAMPLE).image.sum())
+
+
+def test_a_file_that_an_op_leaves_open_is_flushed_when_the_command_ends(tmp_path):
+    code = (
+        f"{OWN_OPS_FILE}\nlog = open('log', 'w')\nlog.write('kept')\n"
+    )
+    (tmp_path / "ops.py").write_text(code)
+    subprocess.run(command("ops", "--ops", "ops.py"), cwd=tmp_path, capture_output=True, check=True)
+    assert (tmp_path / "log").read_text() == "kept"
