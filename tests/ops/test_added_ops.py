@@ -222,9 +222,7 @@ def test_a_wrapped_step_runs_in_a_fresh_process(wrapped_ops):
 
 
 def test_a_file_that_an_op_leaves_open_is_flushed_when_the_command_ends(tmp_path):
-    code = (
-        f"{OWN_OPS_FILE}\nlog = open('log', 'w')\nlog.write('kept')\n"
-    )
+    code = f"{OWN_OPS_FILE}\nlog = open('log', 'w')\nlog.write('kept')\n"
     (tmp_path / "ops.py").write_text(code)
     subprocess.run(command("ops", "--ops", "ops.py"), cwd=tmp_path, capture_output=True, check=True)
     assert (tmp_path / "log").read_text() == "kept"
