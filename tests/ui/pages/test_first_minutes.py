@@ -141,3 +141,11 @@ def test_a_refresh_that_crosses_a_change_of_page_does_not_lead_back(visit, serve
     held.clear()
     page.wait_for_timeout(1000)
     expect(page.get_by_role("tab", name="Trial")).to_be_visible()
+
+
+def test_escape_closes_a_dialog_that_has_lost_the_focus(visit, server):
+    page = visit(server.url)
+    page.get_by_title("Open other pictures or records.").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.dispatch_event("body", "keydown", {"key": "Escape"})
+    expect(page.get_by_role("dialog")).to_be_hidden()

@@ -8,6 +8,7 @@ import { live } from "../base/socket.js";
 import { acceptDrops, acceptPastes } from "../upload/files.js";
 import { keepAddress } from "./address.js";
 import { watchConnection } from "./connection.js";
+import { closeDialogsOnEscape } from "./escape.js";
 import { catchLateValues } from "./late_values.js";
 
 export default mount((root, send) => {
@@ -84,6 +85,7 @@ export default mount((root, send) => {
   acceptDrops(root, send);
   acceptPastes(root, send);
   catchLateValues(root);
+  closeDialogsOnEscape(root);
   watchConnection(root, () => send("refresh"));
   // Boxes may have been edited in another tab, or the source's files in another program.
   whileShown(root, document, "visibilitychange", () => document.hidden || send("refresh"));
