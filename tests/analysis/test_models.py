@@ -68,6 +68,7 @@ def test_shifts_help_on_digits():
     assert 0.9005 <= found["baseline"]["mean"] <= found["augmented"]["mean"] - 0.015
 
 
+@pytest.mark.slow
 def test_up_down_flips_do_not_help_on_digits():
     found = run_trial(
         open_records("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8

@@ -170,6 +170,7 @@ def assert_reader_agrees(source, pipeline, keys, split=None):
 
 
 @pytest.mark.parametrize("compression", ["none", "gzip"])
+@pytest.mark.slow
 def test_the_generated_reader_fetches_partners_from_shards(tf, tmp_path, compression):
     module = assert_reader_agrees(
         numbered(tmp_path, compression=compression), BLEND, ["image", "label", "label_vector"]
@@ -188,6 +189,7 @@ def test_the_generated_reader_fetches_partners_from_folders_and_knows_classes_by
 
 
 @pytest.mark.parametrize(("make", "keys"), [(painted_coco, ["instance_masks"]), (painted_poses, ["keypoints"])])
+@pytest.mark.slow
 def test_the_generated_reader_mixes_objects(tf, tmp_path, export, make, keys):
     source, pipeline = export(make(tmp_path / "in")), pipeline_of({"op": "cutmix"})
     module = assert_reader_agrees(source, pipeline, ["image", "boxes", "box_labels", *keys], "train")

@@ -135,6 +135,7 @@ def test_inception_gives_our_pixels_and_boxes(tf):
 
 @pytest.mark.parametrize("preset", [name for name in PRESETS if name not in WITH_A_POLICY])
 @pytest.mark.parametrize("function", ["augment", "prepare_eval"])
+@pytest.mark.slow
 def test_presets_agree(tf, preset, function):
     samples = [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)]
     assert_same(tf, Pipeline.load(preset), list(map(quick_to_trace, samples)), function)
