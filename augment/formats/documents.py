@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any, ClassVar
 from xml.etree import ElementTree
 
+import numpy as np
+
 from augment.core import limits
 from augment.core.bounded_yaml import BoundedLoader
 from augment.core.errors import AugscopeError, explain
@@ -101,3 +103,8 @@ def why_malformed(file: File, error: Exception) -> str:
     if isinstance(error, ElementTree.ParseError):
         return f"line {error.position[0]}: the XML is not well formed ({str(error).partition(':')[0]}). Mend it there."
     return f"it cannot be read ({error})."
+
+
+def as_int64(value: Any) -> int:
+    """JSON can hold a whole number that no other format can."""
+    return int(np.int64(int(value)))

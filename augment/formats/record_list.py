@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from augment.core.findings import Finding
+from augment.formats.documents import MALFORMED, as_int64
 from augment.formats.record import Stamp
 from augment.storage.files import File
 
@@ -30,10 +31,10 @@ def format_entry(entry: Entry) -> str:
 def entries_of(file: File) -> Iterator[Entry]:
     """What follows a tab is a writer's own note. A damaged line is passed over: the list's checksum tells of it."""
     for line in file.lines():
-        with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        with suppress(*MALFORMED, RecursionError):
             found = json.loads(line.partition(b"\t")[0])
-            original, partners = found["original"], tuple(map(int, found.get("partners", ())))
-            stamp = Stamp(int(found["index"]), int(found["copy"]), original and int(original), partners)
+            original, partners = found["original"], tuple(map(as_int64, found.get("partners", ())))
+            stamp = Stamp(as_int64(found["index"]), as_int64(found["copy"]), original and as_int64(original), partners)
             if files := dict(found["files"].items()):
                 yield Entry(str(found["split"]), stamp, files)
 

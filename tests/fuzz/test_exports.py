@@ -14,6 +14,7 @@ from augment.export import run
 from augment.export.job import code_changed_since, load_job
 from augment.export.plan import plan_export
 from augment.export.trace import origin_of
+from augment.interop.tensorflow.dataset_code import generate_with_source
 from augment.jobs.export import report_export
 from augment.pipeline.pipeline import Pipeline
 from augment.storage.source import Source
@@ -149,3 +150,18 @@ def test_any_earlier_output_is_resumed_overwritten_or_refused(output, way):
             report_export(plan, run.run_export(plan, workers=1, **{way: True}), lambda _: None)
         finally:
             assert (folder / "mine").exists()
+
+
+@pytest.mark.parametrize("index", ["Infinity", str(2**63)])
+def test_a_listed_record_with_a_vast_number_is_passed_over(tmp_path, index):
+    files = EXPORTS["coco"]
+    damaged = files["records.jsonl"].replace(b'"index": ', f'"index": {index}, "was": '.encode(), 1)
+    source = Source(str(folder_of(tmp_path / "in", files | {"records.jsonl": damaged})))
+    assert use(source, tmp_path)
+
+
+def test_a_manifest_with_keypoints_and_no_boxes_gives_code_without_them(tmp_path):
+    manifest = json.loads(EXPORTS["tfrecord"]["manifest.json"])
+    manifest["schema"] |= {"boxes": None, "keypoints": ["image/object/keypoint/y", "image/object/keypoint/x"]}
+    source = Source(str(folder_of(tmp_path, EXPORTS["tfrecord"] | {"manifest.json": json.dumps(manifest)})))
+    assert "box_points(" not in generate_with_source(Pipeline(), open_source(source))

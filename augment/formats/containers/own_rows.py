@@ -13,7 +13,7 @@ from augment.core.errors import AugscopeError, RecordError, record_errors
 from augment.core.objects import DeferredMasks, check_mask_stack
 from augment.core.sample import Content, Sample
 from augment.formats.contents import Contents
-from augment.formats.documents import MALFORMED
+from augment.formats.documents import MALFORMED, as_int64
 from augment.formats.image_files.object_masks import checked_runs, fill_columns, fill_polygons
 from augment.formats.image_record import ImageRecord
 from augment.formats.parts import Part, ShardSet
@@ -128,37 +128,32 @@ class OwnRows(Part):
 def _record(row: StoredRow, value_range: tuple[float, float] | None) -> ImageRecord:
     values, mark, header = row.values, row.values[MARK], codecs.read_header(row.picture)
     # What lies on the picture is in the pixels that the row states, as in COCO.
-    stated = _int64(values["height"]), _int64(values["width"])
+    stated = as_int64(values["height"]), as_int64(values["width"])
     label, name, label_name = values.get("label"), values.get("file_name"), values.get("label_name")
     known: dict[str, Any] = {
         "name": name and str(name),
-        "label": None if label is None else _int64(label) if isinstance(label, int) else float(label),
+        "label": None if label is None else as_int64(label) if isinstance(label, int) else float(label),
         "label_name": label_name and str(label_name),
         "label_vector": values.get("label_vector"),
-        "flip_pairs": tuple((_int64(left), _int64(right)) for left, right in mark.get("flip_pairs") or ()),
+        "flip_pairs": tuple((as_int64(left), as_int64(right)) for left, right in mark.get("flip_pairs") or ()),
         "fields": {key: _field(value) for key, value in values.items() if key not in OF_A_ROW and value is not None},
     }
     if values.get("keypoints"):
         known["keypoints"] = _keypoints(values["keypoints"], stated)
     if "objects" in values:
         known |= _objects(values["objects"], stated, header.upright_size)
-    index, original = _int64(mark["index"]), _int64(mark["original"])
-    partners = tuple(map(_int64, mark.get("partners", "").split()))
-    stamp = Stamp(index, _int64(mark["copy"]), None if original == index else original, partners)
+    index, original = as_int64(mark["index"]), as_int64(mark["original"])
+    partners = tuple(map(as_int64, mark.get("partners", "").split()))
+    stamp = Stamp(index, as_int64(mark["copy"]), None if original == index else original, partners)
     return ImageRecord(
         row.picture, header, Sample(_NO_IMAGE, **known), row.mask, stated, value_range, stamp, layer_data=row.layers
     )
 
 
-def _int64(value: Any) -> int:
-    """JSON can hold a whole number that no other format can."""
-    return int(np.int64(int(value)))
-
-
 def _field(value: Any) -> Any:
     if isinstance(value, list):
         return _column(value)
-    return _int64(value) if type(value) is int else value
+    return as_int64(value) if type(value) is int else value
 
 
 def _column(values: list[Any]) -> Array:

@@ -82,9 +82,9 @@ class Parser:
             fields["mask"] = self.map(schema.mask, "MASK_FILL")
         if schema.boxes and schema.instance_masks:
             fields["instance_masks"] = self.object_masks(schema.instance_masks)
-        if schema.keypoints:
+        if schema.boxes and schema.keypoints:
             fields["keypoints"] = self.keypoints(schema.keypoints)
-        elif schema.landmarks:
+        elif schema.landmarks and (schema.boxes or not schema.landmarks.per_box):
             fields["keypoints"] = self.landmarks(schema.landmarks)
         if vector := LabelVector(LABEL_VECTOR_KEY) if LABEL_VECTOR_KEY in self.seen.kinds else schema.vector:
             fields["label_vector"] = self.label_vector(vector)
