@@ -33,8 +33,9 @@ def entries_of(file: File) -> Iterator[Entry]:
     for line in file.lines():
         with suppress(*MALFORMED, RecursionError):
             found = json.loads(line.partition(b"\t")[0])
-            original, partners = found["original"], tuple(map(as_int64, found.get("partners", ())))
-            stamp = Stamp(as_int64(found["index"]), as_int64(found["copy"]), original and as_int64(original), partners)
+            original = None if found["original"] is None else as_int64(found["original"])
+            partners = tuple(map(as_int64, found.get("partners", ())))
+            stamp = Stamp(as_int64(found["index"]), as_int64(found["copy"]), original, partners)
             if files := dict(found["files"].items()):
                 yield Entry(str(found["split"]), stamp, files)
 

@@ -152,10 +152,10 @@ def test_any_earlier_output_is_resumed_overwritten_or_refused(output, way):
             assert (folder / "mine").exists()
 
 
-@pytest.mark.parametrize("index", ["Infinity", str(2**63)])
-def test_a_listed_record_with_a_vast_number_is_passed_over(tmp_path, index):
+@pytest.mark.parametrize(("key", "value"), [("index", "Infinity"), ("index", 2**63), ("original", "{}")])
+def test_a_listed_record_with_an_impossible_number_is_passed_over(tmp_path, key, value):
     files = EXPORTS["coco"]
-    damaged = files["records.jsonl"].replace(b'"index": ', f'"index": {index}, "was": '.encode(), 1)
+    damaged = files["records.jsonl"].replace(f'"{key}": '.encode(), f'"{key}": {value}, "was": '.encode(), 1)
     source = Source(str(folder_of(tmp_path / "in", files | {"records.jsonl": damaged})))
     assert use(source, tmp_path)
 
