@@ -15,6 +15,7 @@ from augment.core.errors import JobError, RecordError, RemediableError, explain
 from augment.core.parallel import TINY_BYTES, default_workers
 from augment.core.remedies import MapRole, Message, RunCommand, SetOption
 from augment.core.sample import Sample, changed
+from augment.core.wording import counted
 from augment.datasets.edits import with_edits
 from augment.datasets.opening import open_source
 from augment.datasets.pool import Pools
@@ -162,6 +163,10 @@ def plan_export(job: Job, dataset: RecordSet | None = None) -> ExportPlan:
     )
     changes += [Message(f"The pipeline mixes records, so {split} gets the eval steps, once.") for split in unmixed]
     changes += about_mixing
+    if gone := sum(not dataset.has(Address(edit.part, edit.position)) for edit in job.edits):
+        changes.append(
+            Message(f"The job has edited boxes for {counted(gone, 'record')} that the source no longer has.")
+        )
     if job.validation and holds_copies(dataset):
         changes.append(Message("The source is an export, so a picture is set aside with all the copies made of it."))
     if empty := sum(not task.slots for task in tasks):

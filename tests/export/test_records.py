@@ -278,10 +278,11 @@ def test_originals_are_stored_as_the_manifest_says(tmp_path, export):
 
 
 @pytest.mark.parametrize(("part", "position"), [(27, 0), (-27, 0), (0, 1)])
-def test_an_edit_of_a_record_that_is_gone_changes_nothing(tmp_path, export, part, position):
+def test_an_edit_of_a_record_that_is_gone_is_named_and_changes_nothing(tmp_path, export, part, position):
     source = write_records(tmp_path / "a.record", [detection_record()])
     edits = (Edit(part, position, (EditedBox((0, 0, 1, 1), "new", 91),)),)
     edited, plain = export(source, format="coco", edits=edits), export(source, out="plain", format="coco")
+    assert "edited boxes for 1 record that the source no longer has" in (edited / "manifest.json").read_text()
     assert open_records(edited).box_classes == open_records(plain).box_classes
     np.testing.assert_array_equal(open_records(edited)[0].boxes, open_records(plain)[0].boxes)
 
