@@ -233,7 +233,7 @@ def _added_since(contents: Contents) -> tuple[str, ...]:
 def _source_schema(setup: Setup) -> Schema:
     contents = setup.contents
     if not isinstance(contents, ExampleContents):
-        return converted_schema(contents.holds, setup.source.range)
+        return converted_schema(contents.holds, setup.source.range, setup.inventory.skeleton)
     # A user may have drawn boxes where none are stored.
     return contents.schema.with_boxes() if "boxes" in contents.holds else contents.schema
 

@@ -9,6 +9,7 @@ import pytest
 from augment import AugscopeError, Sample, Stream, open_dataset
 from augment.checks.scan import check
 from augment.datasets.edits import Edit, EditedBox
+from augment.formats.tfrecord.samples import write_samples
 from augment.formats.tfrecord.writing.conversion import new_example
 from tests.making import (
     augscope,
@@ -65,6 +66,13 @@ def test_every_part_of_a_sample_is_stored_and_read_again(tmp_path):
     np.testing.assert_array_equal(sample.label_vector, expected.label_vector, strict=True)
     np.testing.assert_array_equal(sample.layers["depth"], DEPTH, strict=True)
     assert (sample.fields["age"], sample.box_fields["difficult"].tolist()) == (7, [0, 1])
+
+
+@pytest.mark.parametrize("boxes", [[], [[0, 0, 1, 1], [0, 0, 0.5, 0.5]]])
+def test_a_whole_pictures_keypoints_are_stored_as_its_own(tmp_path, boxes):
+    points = np.float32([[0.25, 0.5, 2], [0.75, 0.125, 1]])
+    write_samples(tmp_path / "a.record", [Sample(photo(), boxes, keypoints=points)])
+    np.testing.assert_array_equal(open_dataset(tmp_path / "a.record")[0].keypoints, points, strict=True)
 
 
 def test_every_part_of_a_sample_follows_the_picture_into_an_export(tmp_path, export):

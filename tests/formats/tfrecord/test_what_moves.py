@@ -248,3 +248,14 @@ def test_flip_pairs_survive_an_export(tmp_path, export):
 def test_a_box_that_is_not_finite_is_never_stored_as_a_whole_number():
     with pytest.raises(AugscopeError, match='"xmin" holds whole numbers'):
         write_numbers(Example({"xmin": [3]}), "xmin", np.array([np.nan]))
+
+
+@pytest.mark.parametrize("boxes", [[], BOXES])
+@pytest.mark.parametrize("format", ["parquet", "webdataset"])
+def test_a_whole_pictures_keypoints_come_back_from_another_format(tmp_path, export, format, boxes):
+    record = detection_record(boxes=boxes) if boxes else {"image": encoded(photo())}
+    source = write_records(tmp_path / "a.record", [record | LANDMARKS["two lists"](X)])
+    back = open_dataset(export(export(source, format=format), pipeline_of(FLIP), out="back", format="tfrecord"))
+    points, marked = back[0].keypoints, X >= 0
+    assert points[:, 2].tolist() == [1, 1, 0, 1]
+    np.testing.assert_allclose(points[marked, :2], np.stack([Y / 48, MIRRORED / 64], 1)[marked], atol=1e-6)

@@ -9,6 +9,7 @@ from augment.core.arrays import Array
 from augment.core.errors import RecordError
 from augment.core.sample import Content, Sample, changed, objects_of
 from augment.formats.image_record import IMAGE_ID, ImageRecord
+from augment.formats.inventory import Skeleton
 from augment.formats.record import Record
 from augment.formats.tfrecord.features.masks import write_map
 from augment.formats.tfrecord.features.object_masks import write_object_masks
@@ -25,6 +26,7 @@ from augment.formats.tfrecord.schema import (
     OBJECT_MASKS_KEY,
     OBJECT_PREFIX,
     ORIENTED_BOXES_KEY,
+    Landmarks,
     Pixels,
     Schema,
 )
@@ -32,9 +34,11 @@ from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
 
 SOURCE_ID = "image/source_id"
+_OF_THE_PICTURE = Landmarks(("image/keypoint/y", "image/keypoint/x", "image/keypoint/visibility"), "yxv")
+"""The API has keys only for the keypoints of boxes."""
 
 
-def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None) -> Schema:
+def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None, skeleton: Skeleton) -> Schema:
     schema = replace(DETECTION_API, image=replace(API_IMAGE, range=value_range))
     if "label" not in holds:
         schema = replace(schema, label=None, label_text=None)
@@ -44,7 +48,8 @@ def converted_schema(holds: frozenset[Content], value_range: tuple[float, float]
         schema,
         mask=API_MASK if "mask" in holds else None,
         instance_masks=schema.instance_masks if "instance_masks" in holds else None,
-        keypoints=schema.keypoints if "keypoints" in holds else (),
+        keypoints=schema.keypoints if skeleton.points else (),
+        landmarks=_OF_THE_PICTURE if "keypoints" in holds and not skeleton.points else None,
     )
 
 
@@ -106,6 +111,8 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
         example[LABEL_VECTOR_KEY] = sample.label_vector
     if sample.flip_pairs:
         example[FLIP_PAIRS_KEY] = np.array(sample.flip_pairs, np.int64)
+    if sample.keypoints is not None and sample.keypoints.ndim == 2:
+        example.update(zip(_OF_THE_PICTURE.keys, _point_columns(sample.keypoints), strict=True))
     if sample.mask is not None:
         write_map(example, mask_feature(sample.mask), sample.mask)
     for name, layer in sample.layers.items():
@@ -116,16 +123,20 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
     return example
 
 
+def _point_columns(keypoints: Array) -> tuple[Array, Array, Array]:
+    y, x, visibility = keypoints.reshape(-1, 3).T
+    return y, x, visibility.astype(np.int64)
+
+
 def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
     columns = dict(sample.box_fields)
     if sample.box_labels is not None:
         columns["class/label"] = sample.box_labels
     if sample.box_names is not None:
         columns["class/text"] = np.array(sample.box_names, object)
-    if sample.keypoints is not None:
-        y, x, visibility = sample.keypoints.reshape(-1, 3).T
-        columns |= {"keypoint/y": y, "keypoint/x": x, "keypoint/visibility": visibility.astype(np.int64)}
     example.update({OBJECT_PREFIX + name: column for name, column in columns.items()})
+    if sample.keypoints is not None and sample.keypoints.ndim == 3:
+        example.update(zip(DETECTION_API.keypoints, _point_columns(sample.keypoints), strict=True))
     example.update(zip(API_BOXES.keys, sample.boxes.T, strict=True))
     if (masks := objects_of(sample).masks) is not None:
         write_object_masks(example, OBJECT_MASKS_KEY, masks, effort=mask_effort)
