@@ -1,6 +1,7 @@
 """What the form shows is what runs, and a refused value stays in its own field and changes nothing else."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -31,37 +32,37 @@ def ops(page):
     return [step.op for step in state(page).pipeline.steps]
 
 
-@pytest.mark.parametrize(
-    ("label", "typed", "message"),
-    [
-        ("Record", "-1", "Record cannot be less than 0. Record 0 is still in use."),
-        ("Record", "8", "Record cannot be more than 7."),
-        ("Copy", "-5", "Copy cannot be less than 0. Copy 0 is still in use."),
-        ("Seed", "1e3", 'Seed takes a whole number, not "1e3".'),
-    ],
-)
-def test_a_refused_number_is_marked_until_it_is_corrected(visit, server, label, typed, message):
+def test_a_refused_number_is_marked_until_it_is_corrected(visit, server):
     page = visit(server.url)
-    assert_shows_the_librarys_result(page)
-    before, field = state(page), page.get_by_label(label, exact=True)
-    type_into(field, typed)
-    expect(page.get_by_role("alert")).to_contain_text(message)
-    expect(field).to_have_value(typed)
-    assert state(page) == before
-    type_into(field, " 03")
-    expect(field).to_have_value("3")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    for label, typed, message, corrected in [
+        ("Record", "-1", "Record cannot be less than 0. Record 0 is still in use.", 3),
+        ("Record", "8", "Record cannot be more than 7.", 4),
+        ("Copy", "-5", "Copy cannot be less than 0. Copy 0 is still in use.", 5),
+        ("Seed", "1e3", 'Seed takes a whole number, not "1e3".', 6),
+    ]:
+        assert_shows_the_librarys_result(page)
+        before, field = state(page), page.get_by_label(label, exact=True)
+        type_into(field, typed)
+        expect(page.get_by_role("alert")).to_contain_text(message)
+        expect(field).to_have_value(typed)
+        assert state(page) == before
+        type_into(field, f" 0{corrected}")
+        expect(field).to_have_value(str(corrected))
+        expect(page.get_by_role("alert")).to_have_count(0)
+        until(page, lambda before=before: state(page) != before)
 
 
-@pytest.mark.parametrize("typed", ["0", "2.5", "", "100001"])
-def test_export_does_not_start_with_another_number_than_the_one_typed(visit, server, tmp_path, typed):
+def test_export_does_not_start_with_another_number_than_the_one_typed(visit, server, tmp_path):
     page = visit(link_to(server, page="export"))
     type_into(page.get_by_role("textbox", name="Folder"), tmp_path / "out")
     copies = page.get_by_label("Copies of each record", exact=True)
-    type_and_click(copies, typed, button(page, "Export"))
-    expect(page.locator(".notices").get_by_role("alert")).to_contain_text("Copies of each record")
-    expect(copies).to_have_value(typed)
-    assert not (tmp_path / "out").exists()
+    for typed, reason in [("0", "not 0."), ("2.5", "2.5"), ("", "number"), ("100001", "100001")]:
+        type_and_click(copies, typed, button(page, "Export"))
+        expect(page.locator(".notices").get_by_role("alert")).to_contain_text(
+            re.compile(f"Copies of each record.*{reason}")
+        )
+        expect(copies).to_have_value(typed)
+        assert not (tmp_path / "out").exists()
     type_and_click(copies, 2, button(page, "Export"))
     expect(page.get_by_text("Wrote 16 records")).to_be_visible()
 
