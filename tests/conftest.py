@@ -41,7 +41,7 @@ _SLOW_FIRST = ("tests/ops/", "tests/ui/", "tests/interop/", "tests/analysis/", "
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "program" in item.fixturenames:
+        if "program" in item.fixturenames or item.get_closest_marker("long"):
             item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in _SLOW_FIRST])
 

@@ -45,8 +45,12 @@ def test_the_pages_that_teach_by_example_have_examples():
     assert PAGES_WITH_CODE - {page.name for page in PAGES if code(page)} == set()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) or code(page)], ids=lambda page: page.name)
+def as_case(page):
+    is_read_first = page.name in ("README.md", "tutorial.md")
+    return pytest.param(page, id=page.name, marks=pytest.mark.slow if is_read_first else pytest.mark.long)
+
+
+@pytest.mark.parametrize("page", [as_case(page) for page in PAGES if commands(page) or code(page)])
 def test_commands_and_code_run(page, tmp_path):
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     (tmp_path / "examples").symlink_to(ROOT / "examples")

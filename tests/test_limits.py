@@ -27,7 +27,7 @@ from tfrecord_io import Example
 from tfrecord_io.framing import checksum, frame
 
 pytest.importorskip("resource", reason="Caps on a process need POSIX.")
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 CAPPED = """
 import resource

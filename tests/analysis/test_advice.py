@@ -123,7 +123,7 @@ def test_a_resize_that_leaves_too_few_pixels_is_probed_against_the_stored_pictur
     assert verdicts(diagnose(evidence_on(signs), resizing_to(64))) == {"resize": ("fine",)}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_twenty_harmless_pipelines_raise_at_most_one_alarm(on_signs):
     harmless = [
         GENTLE,

@@ -61,14 +61,14 @@ def test_a_pipeline_that_changes_nothing_is_within_the_noise(tmp_path):
     assert "within the noise" in found.verdict()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_shifts_help_on_digits():
     found = json.loads(augscope("trial", "sample:digits", "--pipeline", "digits", "--json").stdout)
     assert len(found["baseline"]["runs"]) == 3
     assert 0.9005 <= found["baseline"]["mean"] <= found["augmented"]["mean"] - 0.015
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_up_down_flips_do_not_help_on_digits():
     found = run_trial(
         open_records("sample:digits"), pipeline_of({"op": "flip_up_down", "p": 0.5}), quiet, seeds=1, epochs=8

@@ -189,7 +189,7 @@ def test_the_generated_reader_fetches_partners_from_folders_and_knows_classes_by
 
 
 @pytest.mark.parametrize(("make", "keys"), [(painted_coco, ["instance_masks"]), (painted_poses, ["keypoints"])])
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_generated_reader_mixes_objects(tf, tmp_path, export, make, keys):
     source, pipeline = export(make(tmp_path / "in")), pipeline_of({"op": "cutmix"})
     module = assert_reader_agrees(source, pipeline, ["image", "boxes", "box_labels", *keys], "train")

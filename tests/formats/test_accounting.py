@@ -70,7 +70,7 @@ def reading_of(folder):
     return (samples, dataset.splits, dataset.classes, dataset.box_classes), used, repr(findings)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @settings(max_examples=600, deadline=None, database=None, derandomize=True)
 @given(changes())
 def test_every_change_to_a_file_shows_in_the_samples_or_is_named(change):

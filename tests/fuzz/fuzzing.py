@@ -91,7 +91,7 @@ def fuzzed(*strategies, examples, least_accepted):
                 raise ExceptionGroup(tally, list(findings.values()))
             assert is_enough, tally
 
-        return pytest.mark.slow(test)
+        return pytest.mark.long(test)
 
     return decorate
 

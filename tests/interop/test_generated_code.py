@@ -135,7 +135,7 @@ def test_inception_gives_our_pixels_and_boxes(tf):
 
 @pytest.mark.parametrize("preset", [name for name in PRESETS if name not in WITH_A_POLICY])
 @pytest.mark.parametrize("function", ["augment", "prepare_eval"])
-@pytest.mark.slow
+@pytest.mark.long
 def test_presets_agree(tf, preset, function):
     samples = [annotated(41, 57, n, (3, 1, 4)[n % 3]) for n in range(6)]
     assert_same(tf, Pipeline.load(preset), list(map(quick_to_trace, samples)), function)
@@ -233,14 +233,14 @@ def assert_pipeline_agrees(tf, groups, seed, min_visible, sizes, with_polygons):
     assert_same(tf, pipeline, samples if with_polygons else [replace(sample, polygons=None) for sample in samples])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @settings(max_examples=EXAMPLES, **AS_PROPERTY)
 @given(st.tuples(FIRST, pipelines_of(SMOOTH, 4), BRANCHES, pipelines_of(SMOOTH, 2)), *CIRCUMSTANCES)
 def test_random_pipelines_agree(tf, groups, seed, min_visible, sizes, with_polygons):
     assert_pipeline_agrees(tf, groups, seed, min_visible, sizes, with_polygons)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @settings(max_examples=EXAMPLES // 2, **AS_PROPERTY)
 @given(st.tuples(pipelines_of(SMOOTH, 1), pipelines_of(MIXING, 1, 1), PAIRING, pipelines_of(SMOOTH, 2)), *CIRCUMSTANCES)
 def test_random_pipelines_that_mix_agree(tf, groups, seed, min_visible, sizes, with_polygons):

@@ -15,7 +15,7 @@ from tests.formats.containers.packing import jpeg, labelled_members, npz, photos
 from tests.making import folder_of
 from tests.test_limits import MEGABYTE, deflated, gzip_bomb, refusal, sparse
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 SHARD = tar(labelled_members(range(3))).rstrip(b"\0")
 SHARD += bytes(-len(SHARD) % 512)

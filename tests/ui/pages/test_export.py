@@ -2,6 +2,7 @@ import json
 import zipfile
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from augment import open_dataset
@@ -79,6 +80,7 @@ def test_a_filter_selects_what_is_exported(visit, server, tmp_path):
     assert {sample.label for sample in open_dataset(tmp_path / "out")} == {7}
 
 
+@pytest.mark.long
 def test_an_export_survives_a_reload_and_is_cancelled_and_resumed(visit, server, tmp_path):
     page = visit(link_to(server, page="export"))
     type_into(page.get_by_label("Copies of each record", exact=True), 400)

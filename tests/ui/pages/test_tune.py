@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from augment import Pipeline
@@ -66,6 +67,7 @@ def test_a_sweep_moves_a_shared_step_in_every_branch_and_stops_at_the_other_end(
     until(page, lambda: factors() == [[1.5, 1.5]] * 3)
 
 
+@pytest.mark.long
 def test_a_model_and_a_trial_run_in_the_background(visit, server, tmp_path):
     page = visit(link_to(server, greys(tmp_path / "a", count=60), Pipeline.load("cifar"), "tune"))
     page.get_by_role("tab", name="Your model").click()

@@ -41,6 +41,7 @@ def leave_and_reload(page, name):
     expect(page.get_by_text("Of 200 draws")).to_be_hidden()
 
 
+@pytest.mark.long
 def test_filters_fixes_and_exports_options_outlast_pages_a_reload_and_a_restart(visit, server, tmp_path):
     records = [detection_record(0), detection_record(1), detection_record(2, boxes=[5, 7, 30, 45])]
     page = visit(link_to(server, write_records(tmp_path / "in/a.record", records), page="browse"))
@@ -170,6 +171,7 @@ def test_after_a_restart_an_open_tab_has_its_upload_boxes_and_steps_and_follows_
     assert_shows_the_librarys_result(page)
 
 
+@pytest.mark.long
 def test_an_export_that_a_restart_cut_short_is_resumed(visit, server, tmp_path):
     page = visit(link_to(server, pipeline=FLIP, page="export"))
     type_into(page.get_by_label("Copies of each record", exact=True), 150)

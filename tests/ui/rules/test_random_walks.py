@@ -265,6 +265,7 @@ MOVES = [*TYPING, *CLICKING, Walk.undo, Walk.undo, Walk.reload, Walk.use_the_oth
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.long
 def test_the_steps_the_address_the_config_the_picture_and_jobs_agree_after_every_move(visit, server, seed):
     """Odd seeds have no live socket."""
     prepare = block_the_socket if seed % 2 else lambda page: None
