@@ -441,8 +441,13 @@ def test_a_dataset_that_says_it_has_no_sides_gets_no_warning(tmp_path):
 
 
 def test_poses_are_not_read_without_the_yaml_that_describes_them(tmp_path):
-    with pytest.raises(AugscopeError, match="poses cannot be told from polygons"):
+    with pytest.raises(AugscopeError, match=r"data\.yaml: line 2: .* poses cannot be told from polygons"):
         opened(tmp_path, ONE | posed("YOLO") | {"data.yaml": "names: [a\nkpt_shape: [3, 3]"})
+
+
+def test_a_yaml_that_cannot_be_read_is_reported_with_its_line(tmp_path):
+    dataset = opened(tmp_path, ONE | {"a.txt": "0 .5 .5 .1 .1", "data.yaml": "nc: 1\nnames:\n\t- cat\n"})
+    assert any(str(found.message).startswith("line 3: this YAML cannot be read") for found in dataset.findings)
 
 
 def test_cells_that_were_guessed_to_be_lists_are_noted_and_can_be_single_classes(tmp_path):

@@ -61,10 +61,20 @@ def find_settings(collector: Collector, asked: Settings | None) -> Settings:
         with collector.reading(file):
             marks = re.findall(r"(?m)^\W*(names|kpt_shape)\W*:", file.text())
         if "kpt_shape" in marks:
-            raise AugscopeError(f"{file.shown} cannot be read as YAML, so poses cannot be told from polygons. Mend it.")
+            raise AugscopeError(f"{file.shown}: {_unreadable(file)}, so poses cannot be told from polygons. Mend it.")
         if marks:
-            collector.report(file, None, "this YAML cannot be read, so classes have no names. Mend it.")
+            collector.report(file, None, f"{_unreadable(file)}, so classes have no names. Mend it.")
     return Settings(None, {})
+
+
+def _unreadable(file: File) -> str:
+    """With the line at which the parser stops, if it names one."""
+    try:
+        read_yaml(file)
+    except (yaml.YAMLError, AugscopeError) as error:
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            return f"line {error.problem_mark.line + 1}: this YAML cannot be read ({error.problem})"
+    return "this YAML cannot be read"
 
 
 def class_names(collector: Collector, settings: Settings) -> Names:
