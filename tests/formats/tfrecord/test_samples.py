@@ -75,6 +75,12 @@ def test_a_whole_pictures_keypoints_are_stored_as_its_own(tmp_path, boxes):
     np.testing.assert_array_equal(open_dataset(tmp_path / "a.record")[0].keypoints, points, strict=True)
 
 
+def test_a_keypoint_whose_visibility_is_no_number_is_stored_as_unlabelled():
+    points = np.float32([[0.25, 0.5, 2], [np.nan, np.nan, np.nan], [0.5, 0.5, np.inf]])
+    example = new_example(Sample(photo(), keypoints=points), encoded(photo()))
+    assert example["image/keypoint/visibility"].tolist() == [2, 0, 0]
+
+
 def test_every_part_of_a_sample_follows_the_picture_into_an_export(tmp_path, export):
     out = export(full_source(tmp_path), pipeline_of(LEFT_HALF, FLIP))
     sample = open_dataset(out)[0]

@@ -125,7 +125,7 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
 
 def _point_columns(keypoints: Array) -> tuple[Array, Array, Array]:
     y, x, visibility = keypoints.reshape(-1, 3).T
-    return y, x, visibility.astype(np.int64)
+    return y, x, np.nan_to_num(visibility, posinf=0, neginf=0).astype(np.int64)
 
 
 def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:
