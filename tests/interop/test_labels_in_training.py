@@ -95,6 +95,7 @@ SOURCES = {
     "two masks": [{"image": encoded(photo()), "a_mask": png(patch(0, 0, 9, 9)), "b_mask": png(patch(9, 9, 30, 30))}],
     **{f"masks as {name}": with_object_masks("outlines", store) for name, store in MASK_STORAGES.items()},
     **{f"landmarks, {name}": [{"image": encoded(photo()), **store(X)}] for name, store in LANDMARKS.items()},
+    "a visible landmark in the corner": [{"image": encoded(photo()), "marks_xyv": [0, 0, 2, 0, 0, 0, 30, 20, 1]}],
 }
 
 

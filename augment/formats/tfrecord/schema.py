@@ -176,6 +176,8 @@ class Schema:
 API_IMAGE = Pixels("image/encoded", size_keys=("image/height", "image/width"))
 API_MASK = Pixels("image/segmentation/class/encoded")
 API_BOXES = Boxes(tuple(f"image/object/bbox/{side}" for side in ("ymin", "xmin", "ymax", "xmax")))
+PICTURE_KEYPOINTS = Landmarks(("image/keypoint/y", "image/keypoint/x", "image/keypoint/visibility"), "yxv")
+"""Keys of our own, since the API has only those for the keypoints of boxes."""
 DETECTION_API = Schema(
     image=API_IMAGE,
     label="image/class/label",

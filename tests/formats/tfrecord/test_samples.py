@@ -70,15 +70,16 @@ def test_every_part_of_a_sample_is_stored_and_read_again(tmp_path):
 
 @pytest.mark.parametrize("boxes", [[], [[0, 0, 1, 1], [0, 0, 0.5, 0.5]]])
 def test_a_whole_pictures_keypoints_are_stored_as_its_own(tmp_path, boxes):
-    points = np.float32([[0.25, 0.5, 2], [0.75, 0.125, 1]])
+    points = np.float32([[0.25, 0.5, 2], [0.75, 0.125, 1], [0, 0, 2], [0.5, 1.25, 0], [0.5, 2.5, 0]])
     write_samples(tmp_path / "a.record", [Sample(photo(), boxes, keypoints=points)])
     np.testing.assert_array_equal(open_dataset(tmp_path / "a.record")[0].keypoints, points, strict=True)
 
 
-def test_a_keypoint_whose_visibility_is_no_number_is_stored_as_unlabelled():
-    points = np.float32([[0.25, 0.5, 2], [np.nan, np.nan, np.nan], [0.5, 0.5, np.inf]])
+def test_a_keypoints_visibility_is_stored_as_a_whole_number():
+    points = np.float32([[0.25, 0.5, 2], [0.125, 0.75, 0.9], [0, 0, np.nan], [0.5, 1, np.inf]])
     example = new_example(Sample(photo(), keypoints=points), encoded(photo()))
-    assert example["image/keypoint/visibility"].tolist() == [2, 0, 0]
+    stored = [example[f"image/keypoint/{part}"].tolist() for part in ("y", "x", "visibility")]
+    assert stored == [[0.25, 0.125, 0, 0.5], [0.5, 0.75, 0, 1], [2, 1, 0, 0]]
 
 
 def test_every_part_of_a_sample_follows_the_picture_into_an_export(tmp_path, export):

@@ -22,8 +22,10 @@ def stored_points(example: Example, landmarks: Landmarks) -> Array:
 
 
 def is_placed(points: Array) -> Array:
-    """People store NaN, (-1, -1) or (0, 0) for a point that nobody marked."""
-    return np.asarray(np.isfinite(points[:, :2]).all(axis=1) & (points[:, :2] > 0).any(axis=1))
+    """People store NaN, (-1, -1) or (0, 0) for a point that nobody marked. A visible (0, 0) is the corner."""
+    places = points[:, :2]
+    is_corner = (places == 0).all(axis=1) & (points[:, 2:] > 0).any(axis=1)
+    return np.asarray((np.isfinite(places).all(axis=1) & (places > 0).any(axis=1)) | is_corner)
 
 
 def read_landmarks(example: Example, landmarks: Landmarks, size: Size, box_count: int) -> Array | None:

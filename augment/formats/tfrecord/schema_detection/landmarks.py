@@ -11,7 +11,7 @@ from augment.core.arrays import Array
 from augment.core.errors import AugscopeError, RecordError
 from augment.formats.tfrecord.features.boxes import numbers
 from augment.formats.tfrecord.features.landmarks import is_placed, stored_points
-from augment.formats.tfrecord.schema import OBJECT_PREFIX, Landmarks, PointOrder, Schema
+from augment.formats.tfrecord.schema import OBJECT_PREFIX, PICTURE_KEYPOINTS, Landmarks, PointOrder, Schema
 from augment.formats.tfrecord.schema_detection.evidence import Evidence, mostly, named
 
 POINT_WORDS = "landmarks?|marks|key_?points?|kpts?|kps|points|pts|joints"
@@ -58,6 +58,8 @@ def _mapped(evidence: Evidence) -> Landmarks | None:
 
 def _detected(evidence: Evidence, schema: Schema) -> Landmarks | None:
     unused = [*evidence.free(), *(key for key in schema.per_box if key not in (schema.box_text, schema.instance_masks))]
+    if set(PICTURE_KEYPOINTS.keys) <= set(unused):  # Our own keys, whose points a crop may have left outside.
+        return PICTURE_KEYPOINTS
     keys = [key for key in unused if named(key, POINT_WORDS) and not named(key, "3d|world|z|xyz|num|count")]
     paired = _paired(evidence, keys)
     if paired and _fit(evidence, paired) >= _BAD_FIT:
@@ -116,7 +118,11 @@ def _points(evidence: Evidence, landmarks: Landmarks) -> dict[int, Array]:
 
 
 def _in_pixels(points: dict[int, Array]) -> bool:
-    return mostly((rows[:, :2] > _LEAST_PIXELS).any() for rows in points.values() if is_placed(rows).any())
+    """Points that are marked as unseen may lie anywhere, so they count only if there are no others."""
+    placed = [rows[is_placed(rows)] for rows in points.values()]
+    seen = [rows[(rows[:, 2:] > 0).all(axis=1)] for rows in placed]
+    telling = seen if any(map(len, seen)) else placed
+    return mostly((rows[:, :2] > _LEAST_PIXELS).any() for rows in telling if len(rows))
 
 
 def _fit(evidence: Evidence, landmarks: Landmarks) -> float:

@@ -26,7 +26,7 @@ from augment.formats.tfrecord.schema import (
     OBJECT_MASKS_KEY,
     OBJECT_PREFIX,
     ORIENTED_BOXES_KEY,
-    Landmarks,
+    PICTURE_KEYPOINTS,
     Pixels,
     Schema,
 )
@@ -34,8 +34,6 @@ from tfrecord_io import Example
 from tfrecord_io.tensor import serialize_tensor
 
 SOURCE_ID = "image/source_id"
-_OF_THE_PICTURE = Landmarks(("image/keypoint/y", "image/keypoint/x", "image/keypoint/visibility"), "yxv")
-"""The API has keys only for the keypoints of boxes."""
 
 
 def converted_schema(holds: frozenset[Content], value_range: tuple[float, float] | None, skeleton: Skeleton) -> Schema:
@@ -49,7 +47,7 @@ def converted_schema(holds: frozenset[Content], value_range: tuple[float, float]
         mask=API_MASK if "mask" in holds else None,
         instance_masks=schema.instance_masks if "instance_masks" in holds else None,
         keypoints=schema.keypoints if skeleton.points else (),
-        landmarks=_OF_THE_PICTURE if "keypoints" in holds and not skeleton.points else None,
+        landmarks=PICTURE_KEYPOINTS if "keypoints" in holds and not skeleton.points else None,
     )
 
 
@@ -112,7 +110,7 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
     if sample.flip_pairs:
         example[FLIP_PAIRS_KEY] = np.array(sample.flip_pairs, np.int64)
     if sample.keypoints is not None and sample.keypoints.ndim == 2:
-        example.update(zip(_OF_THE_PICTURE.keys, _point_columns(sample.keypoints), strict=True))
+        example.update(zip(PICTURE_KEYPOINTS.keys, _point_columns(sample.keypoints), strict=True))
     if sample.mask is not None:
         write_map(example, mask_feature(sample.mask), sample.mask)
     for name, layer in sample.layers.items():
@@ -124,8 +122,9 @@ def new_example(sample: Sample, image_file: bytes, mask_effort: int = 3) -> Exam
 
 
 def _point_columns(keypoints: Array) -> tuple[Array, Array, Array]:
+    """Visibility is stored as a whole number. It is rounded up, since 0 would say that the point is not there."""
     y, x, visibility = keypoints.reshape(-1, 3).T
-    return y, x, np.nan_to_num(visibility, posinf=0, neginf=0).astype(np.int64)
+    return y, x, np.nan_to_num(np.ceil(visibility), posinf=0, neginf=0).astype(np.int64)
 
 
 def _write_objects(example: Example, sample: Sample, mask_effort: int) -> None:

@@ -151,8 +151,9 @@ def points_or_unseen(points: Tensor, usual_count: int) -> Tensor:
 
 
 def as_keypoints(rows: Tensor, y_and_x: list[int], scale: Tensor) -> Tensor:
-    """Kx3. A point that nobody marked is stored as NaN, (-1, -1) or (0, 0), and gets NaN."""
+    """Kx3. A point that nobody marked is stored as NaN, (-1, -1) or an unseen (0, 0), and gets NaN."""
     places = tf.gather(rows, y_and_x, axis=1) / to_double(scale)
     placed = tf.reduce_all(tf.math.is_finite(places), 1, True) & tf.reduce_any(places > 0, 1, True)
+    placed |= tf.reduce_all(tf.equal(places, 0), 1, True) & tf.reduce_any(rows[:, 2:] > 0, 1, True)
     visibility = rows[:, 2:] if rows.shape[1] == 3 else to_double(placed)
     return tf.cast(tf.concat([tf.where(placed, places, to_double(float("nan"))), visibility], 1), tf.float32)
