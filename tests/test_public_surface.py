@@ -14,6 +14,8 @@ from onnx.helper import make_node
 
 import augment
 import tfrecord_io
+from augment.analysis.models.onnx_model import LAYOUTS, SCALINGS
+from augment.analysis.models.trial import RECIPES
 from augment.checks.fixes import FIXES
 from augment.cli.main import app
 from augment.formats.registry import WRITABLE
@@ -184,6 +186,10 @@ def test_the_words_that_flags_take():
         "count-from-one ids-from-names to-rgb update-size drop-unusable drop-duplicates"
     )
     assert " ".join(WRITABLE) == "tfrecord coco folders parquet webdataset yolo"
+    assert " ".join(LAYOUTS) == "auto nchw nhwc flat"
+    assert " ".join(SCALINGS) == "auto 0..1 0..255 -1..1 imagenet"
+    assert " ".join(RECIPES) == "adam tutorial"
+    assert augscope("codegen", "digits", "--to", "tensorflow").stdout == augscope("codegen", "digits").stdout
 
 
 def test_the_kinds_of_finding():

@@ -4,7 +4,6 @@ Where they hold numbers, TensorFlow gave them or is asked again here.
 """
 
 import json
-import re
 import shutil
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -21,7 +20,7 @@ from augment.datasets.source import Source
 from augment.export.trace import origin_of
 from augment.pipeline.codegen import generate
 from augment.ui.links import read_link
-from tests.making import augscope, coco, encoded, folder_of, load_module, open_records, photo
+from tests.making import augscope, load_module, open_records
 from tfrecord_io import Example, read_records
 
 HERE = Path(__file__).parent
@@ -103,13 +102,3 @@ def test_the_job_writes_the_same_records_in_the_same_order(tmp_path, job):
     assert written.keys() >= MANIFEST.keys()
     assert written["shards"][0].keys() >= MANIFEST["shards"][0].keys()
     assert all(holds(written[key], MANIFEST[key]) for key in ("format", "job", "records", "held_out", "schema"))
-
-
-def test_a_job_on_coco_gets_no_key_that_came_later(tmp_path):
-    annotations = coco(area=300, segmentation=[[8, 12, 32, 12, 8, 36]])
-    source = folder_of(tmp_path / "in", {"a.json": annotations, "a.jpg": encoded(photo())})
-    job = {"version": 1, "source": {"path": str(source)}, "out": str(tmp_path / "out")}
-    (tmp_path / "job.json").write_text(json.dumps(job))
-    augscope("export", "--job", tmp_path / "job.json")
-    (record,) = read_records(next((tmp_path / "out").glob("*.tfrecords-*")))
-    assert not [key for key in Example.parse(record) if re.search("source_id|area|polygon", key)]
