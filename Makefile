@@ -9,7 +9,7 @@ BIOME := npx --yes @biomejs/biome@2.6.11
 .PHONY: help run test test-slow fuzz lint format bench screenshots
 
 help: ## List these commands
-	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 14
+	@grep -E '^[a-z-]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 14
 
 run: .venv/installed ## Open the app. Pass options as ARGS="data.tfrecord --port 9000"
 	$(BIN)/augscope open $(ARGS)

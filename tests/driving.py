@@ -12,7 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.making import command, free_port
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+HEADLESS_SHELL = shutil.which("chromium-headless-shell")
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), HEADLESS_SHELL)
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 

@@ -1,13 +1,11 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.driving import CHROMIUM, chromium, serving
+from tests.driving import CHROMIUM, HEADLESS_SHELL, chromium, serving
 
 expect.set_options(timeout=60_000)
 # The same engine. The whole browser also builds a window, with its toolbar, for every visitor.
-PROGRAM = shutil.which("chromium-headless-shell") or CHROMIUM
+PROGRAM = HEADLESS_SHELL or CHROMIUM
 
 
 @pytest.fixture(scope="session")
