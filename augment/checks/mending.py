@@ -9,7 +9,8 @@ from functools import partial
 from augment.checks.fixes import FIXES
 from augment.checks.report import Report
 from augment.core.errors import AugscopeError, RecordError
-from augment.core.wording import suggestion
+from augment.core.findings import kind_in_words
+from augment.core.wording import counted, suggestion
 from augment.datasets.record_set import Address, RecordSet
 from augment.formats.accounting import unreadable_annotations
 from augment.formats.record import Record
@@ -61,6 +62,18 @@ def require_repairable(dataset: RecordSet, fixes: Collection[str]) -> None:
         raise AugscopeError(
             f"{faults[0].message_with_place.text} No fix mends that, and the copies would have no labels."
         )
+
+
+def about_unmendable(dataset: RecordSet) -> list[str]:
+    """A copy is written from what was read, so a fault in how the source's files fit together does not show in it."""
+    faults = [finding for finding in dataset.findings if finding.severity == "fault" and not finding.fix]
+    if not faults:
+        return []
+    kinds = ", ".join(dict.fromkeys(kind_in_words(fault.kind) for fault in faults))
+    return [
+        f"No fix mends {counted(len(faults), 'fault')} of the source ({kinds}), and a repaired copy can hide such "
+        "faults from a check. Mend the source by hand, and then repair it."
+    ]
 
 
 def _require_known(fixes: Collection[str]) -> None:

@@ -71,6 +71,7 @@ def check(
 ) -> None:
     """Read every record, and list what would make training fail or mislead it. Exits with 1 if there are faults."""
     from augment.checks import scan
+    from augment.checks.mending import about_unmendable
     from augment.datasets.opening import open_source
 
     given = reading.source(source)
@@ -101,6 +102,8 @@ def check(
         if fixes := dict.fromkeys(fault.fix for fault in report.faults if fault.fix):
             flags = [*source_flags(given), *(word for fix in fixes for word in ("--fix", fix))]
             say(f"To write a copy with these fixes: {command_line(['repair', source, 'OUT', *flags])}")
+            for sentence in about_unmendable(dataset):
+                say(sentence)
     if report.faults:
         raise Exit(1)
 

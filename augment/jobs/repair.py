@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Literal
 
 from augment.checks.fixes import FIXES
+from augment.checks.mending import about_unmendable
 from augment.checks.repair import DAMAGED, repair
 from augment.core.errors import RemediableError
 from augment.core.parallel import Progress
 from augment.core.remedies import Message, RunCommand, SetOption
 from augment.core.wording import counted
+from augment.datasets.record_set import RecordSet
 from augment.export.job import Job
 from augment.export.plan import ExportPlan
 from augment.export.repairing import repair_as
@@ -47,7 +49,7 @@ class RepairRequest(WritingRequest):
         dataset = open_and_warn(self.source, warn)
         if self.format == DEFAULT_FORMAT:
             written, counts = repair(dataset, self.out, self.fixes, progress)
-            return Written(counted(written, "record"), self._details(counts))
+            return Written(counted(written, "record"), self._details(dataset, counts))
 
         def announce(plan: ExportPlan) -> None:
             for change in changes_of_repair(plan):
@@ -57,11 +59,13 @@ class RepairRequest(WritingRequest):
         warn_of_changes_on_the_way(manifest, warn)
         if counts[DAMAGED]:
             warn(Message(f"{MANIFEST} lists each record that was left out, and why."))
-        return Written(records_in_words(plan, manifest["records"]), self._details(counts), plan.loading_code())
+        return Written(records_in_words(plan, manifest["records"]), self._details(dataset, counts), plan.loading_code())
 
-    def _details(self, counts: Counter[str]) -> list[str]:
+    def _details(self, dataset: RecordSet, counts: Counter[str]) -> list[str]:
         details = [f"Left out {counted(counts[DAMAGED], 'damaged record')}."] if counts[DAMAGED] else []
-        return details + [f"{FIXES[name].summary[:-1]}: {counted(counts[name], 'record')}." for name in self.fixes]
+        for name in self.fixes:
+            details.append(f'Applied "{FIXES[name].summary[:-1]}" to {counted(counts[name], "record")}.')
+        return details + about_unmendable(dataset)
 
 
 def changes_of_repair(plan: ExportPlan) -> list[Message]:

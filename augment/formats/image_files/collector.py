@@ -70,7 +70,8 @@ class Collector:
         if len(best) == 1:
             return self.item_for(best[0], own) if self._only is None or best[0] in self._only else None
         if report:
-            problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder.'
+            problem = f'it names the image "{name}", which is not there. Put the image in the dataset\'s folder'
+            problem += ", or name this file after its image." if own_name else "."
             problem = f'"{name}" could be {best[0].name} or {best[1].name}. Write its folder too.' if best else problem
             self.report(annotation, line, problem, "missing_image")
         return None

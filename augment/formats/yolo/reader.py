@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from augment.core.wording import counted
+from augment.core.wording import counted, some
 from augment.formats.contents import Contents
 from augment.formats.delimited import is_number
 from augment.formats.image_files.annotated_image import AnnotatedImage, Box
@@ -37,6 +37,7 @@ from augment.storage.source import Source
 TITLE = "YOLO"
 PRIORITY = 30
 _NO_ROW = 'a row is a class number, then x, y, width and height, or a polygon. Poses need "kpt_shape" in data.yaml.'
+_MOST_NAMED = 3
 _SKEW = 0.02
 """How far apart, in sides of its bounds, the middles of a rectangle's diagonals may be after rounding."""
 
@@ -123,7 +124,14 @@ def _are_oriented(boxes: list[Box], settings: Settings) -> bool:
 def _ids(boxes: list[Box], names: Names, collector: Collector) -> dict[str, int]:
     """Box classes count from 1, as the Object Detection API needs."""
     nameless = {name: int(name.rpartition(" ")[2]) for name in {box.name for box in boxes} - set(names.values())}
-    for number in sorted(nameless.values()) if names else []:
-        reason = f"the labels use class {number}, which has no name here."
+    pictures: dict[str, list[str]] = {name: [] for name in nameless}
+    for picture, item in collector.items.items() if names and nameless else ():
+        for name in {box.name for box in item.boxes or []} & nameless.keys():
+            pictures[name].append(picture.name)
+    for name, number in sorted(nameless.items(), key=lambda pair: pair[1]) if names else []:
+        reason = (
+            f"class {number} has no name here, but is in the labels of {some(pictures[name], _MOST_NAMED)}. "
+            "Add its name, or mend those labels."
+        )
         collector.report(collector.found.side_files[0], None, reason, "label_map")
     return {name: number + 1 for name, number in [*nameless.items(), *((name, n) for n, name in names.items())]}

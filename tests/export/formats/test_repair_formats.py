@@ -43,14 +43,26 @@ def test_a_yolo_set_is_mended_in_its_own_format(yolo, tmp_path):
     assert lines[:4] == [
         f"Wrote 2 records as YOLO to {out}.",
         "Left out 1 damaged record.",
-        "Keep only the first of equal boxes: 1 record.",
-        "Keep only the first record with each image: 1 record.",
+        'Applied "Keep only the first of equal boxes" to 1 record.',
+        'Applied "Keep only the first record with each image" to 1 record.',
     ]
     assert contents(out / "labels") == {"train/twice.txt": ROW.encode(), "val/fine.txt": ROW.encode()}
     assert contents(out / "images").items() <= contents(yolo / "images").items()
     assert check(open_records(out)).faults == []
     augscope("export", "--job", out / "manifest.json", tmp_path / "again")
     assert contents(tmp_path / "again") == contents(out)
+
+
+@pytest.mark.parametrize("format", ["tfrecord", "yolo"])
+def test_faults_that_the_copy_would_hide_are_told_of(yolo, tmp_path, format):
+    assert "No fix mends" not in augscope("repair", yolo, tmp_path / "sound", "--format", format).stdout
+    (yolo / "labels/val/fine.txt").write_text("2 0.9 0.5 0.4 0.4")  # It sticks out, so check suggests a repair.
+    (yolo / "labels/train/twin.txt").rename(yolo / "labels/train/twin_old.txt")
+    found = augscope("check", yolo, status=1).stdout
+    assert "class 2 has no name here, but is in the labels of images/val/fine.jpg. Add its name" in found
+    assert "or name this file after its image" in found
+    for said in (found, augscope("repair", yolo, tmp_path / "out", "--format", format).stdout):
+        assert "No fix mends 2 faults of the source (missing image, label map)" in said
 
 
 def test_a_coco_box_that_is_cut_gets_its_area_anew(tmp_path):
