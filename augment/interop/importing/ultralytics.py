@@ -147,7 +147,9 @@ def settings_in_a_command(text: str, name: str) -> dict[str, Any] | None:
 
 
 def _misspelt(key: str) -> str | None:
-    return next(iter(get_close_matches(key, DEFAULTS, 1, 0.82)), None)
+    """In a short name, two swapped letters are too much of a change for difflib."""
+    jumbled = [name for name in DEFAULTS if sorted(name) == sorted(key)]
+    return next(iter(jumbled or get_close_matches(key, DEFAULTS, 1, 0.82)), None)
 
 
 def _flips(run: _Run) -> list[Entry]:

@@ -33,6 +33,7 @@ def test_ultralytics_report_says_what_runs_unasked_and_what_never_runs():
     assert found["degrees"][1:] == ("exact", "")
     assert found["erasing"][1:] == ("dropped", "It never runs: it is for classifying only.")
     assert 'Did you mean "mosaic"' in found["mosiac"].note
+    assert 'Did you mean "scale"' in lines(ARGS + "scael: 0.9")["scael"].note
     assert "Blur" not in lines(ARGS + "augmentations: []")
     assert "rect switches it off" in lines(ARGS + "rect: true")["mosaic"].note
 
