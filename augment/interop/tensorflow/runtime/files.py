@@ -38,7 +38,7 @@ def rotation_tag(data: Tensor) -> Tensor:
     def number(at: Tensor, size: int) -> Tensor:
         digits = tf.gather(values, tf.minimum(at, 1 << 16)[..., None] + tf.range(size, dtype=tf.int64))
         weights = tf.constant([256**place for place in range(size)], tf.int64)
-        return tf.reduce_sum(digits * tf.where(values[0] == ord("I"), weights, weights[::-1]), -1)
+        return tf.reduce_sum(digits * tf.where(values[0] == ord("I"), weights, tf.reverse(weights, [0])), -1)
 
     # The first table has a count, and then twelve bytes for each tag: its number, type, length and value.
     table = number(tf.constant(4, tf.int64), 4)
@@ -53,8 +53,8 @@ def upright(pixels: Tensor, data: Tensor) -> Tensor:
     def turned() -> Tensor:
         tag = rotation_tag(data)
         result = tf.cond(tag > 4, lambda: tf.transpose(pixels, [1, 0, 2]), lambda: pixels)
-        result = tf.cond(tf.reduce_any(tag == [3, 4, 7, 8]), lambda: result[::-1], lambda: result)
-        return tf.cond(tf.reduce_any(tag == [2, 3, 6, 7]), lambda: result[:, ::-1], lambda: result)
+        result = tf.cond(tf.reduce_any(tag == [3, 4, 7, 8]), lambda: tf.reverse(result, [0]), lambda: result)
+        return tf.cond(tf.reduce_any(tag == [2, 3, 6, 7]), lambda: tf.reverse(result, [1]), lambda: result)
 
     has_tags = tf.size(tf.strings.split(tf.strings.substr(data, 0, 1 << 17), b"Exif\0\0", 1)) > 1
     return tf.cond(has_tags, turned, lambda: pixels)
