@@ -76,5 +76,5 @@ def load_pipeline(name: str) -> "Pipeline":
 
     pipeline, report = read_named(name)
     if report:
-        warn("\n".join(report_lines(report, f"{name} is from")))
+        warn("\n".join(report_lines(report, f"{name} is from")) + "\n")
     return pipeline

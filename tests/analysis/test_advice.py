@@ -297,6 +297,7 @@ def test_a_rare_class_that_is_wiped_out_leaves_the_step_unsure_and_is_named(tmp_
     crop = pipeline_of({"op": "central_crop", "fraction": 0.7})
     (step,) = diagnose(evidence_on(write_records(tmp_path / "a.record", records)), crop).steps
     assert (step.judgement.verdict, '"tumour"' in step.judgement.reason) == ("unsure", True)
+    assert "Overall, that is within the budget of 10%" in step.judgement.reason  # Four boxes in 100 are lost.
 
 
 def test_no_change_is_advised_that_saves_boxes_by_making_them_tiny(tmp_path):

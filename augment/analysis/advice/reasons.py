@@ -60,7 +60,12 @@ def about_excess(loss: Loss) -> str:
         return f'{amount(loss.kind, loss.by_class[name])} on "{name}"{other}'
 
     classes = f" overall, and {some(list(map(of_class, loss.classes)), _MOST_CLASSES)}" if loss.classes else ""
-    ending = "The budget is" if loss.verdict == "too_strong" else "That may or may not be over the budget of"
+    if loss.verdict == "too_strong":
+        ending = "The budget is"
+    elif loss.rare_and_over and not loss.classes and loss.overall.value + loss.overall.error <= loss.budget:
+        ending = "Overall, that is within the budget of"
+    else:
+        ending = "That may or may not be over the budget of"
     return f"It {deed(loss)}{classes}. {ending} {_budget(loss)}.{_about_exchange(loss)}{_about_rare(loss)}"
 
 

@@ -57,7 +57,7 @@ def _share_of(kind: Kind, evidence: Evidence, pipeline: Pipeline, shared: Shared
 def _about_hidden_boxes(evidence: Evidence, pipeline: Pipeline, shared: SharedStep | None) -> str:
     if (share := _share_of("boxes_hidden", evidence, pipeline, shared)) < NOTICEABLE:
         return ""
-    return f"It puts {share:.0%} of the boxes out of sight, as mixing is meant to. No budget counts those."
+    return f"It puts {share:.0%} of the boxes out of sight, which is normal with mixing. No budget counts those."
 
 
 def _doubt_of_failures(evidence: Evidence, pipeline: Pipeline, shared: SharedStep | None) -> str:
