@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
 
 from augment import Pipeline, open_dataset
@@ -29,6 +28,12 @@ def linear(digits):
     return fitted.coef_.astype(np.float32), fitted.intercept_.astype(np.float32)
 
 
+@pytest.fixture
+def to_onnx():
+    """Release 1.20 of skl2onnx imports a class that scikit-learn 1.10 no longer has."""
+    return pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx
+
+
 def flat(images):
     return images.reshape(len(images), -1).astype(np.float32) / 255
 
@@ -48,7 +53,7 @@ def assert_scores_as_its_library(tmp_path, digits, predict, names=None):
 
 
 @pytest.mark.parametrize(("names", "zipmap"), [(NAMES, True), (NAMES, False), (None, True)])
-def test_scikit_learn_with_text_labels_or_numbers(tmp_path, digits, names, zipmap):
+def test_scikit_learn_with_text_labels_or_numbers(to_onnx, tmp_path, digits, names, zipmap):
     images, labels = digits
     model = LogisticRegression(C=0.05).fit(flat(images), labels if names is None else names[labels])
     (tmp_path / "m.onnx").write_bytes(to_onnx(model, flat(images[:1]), options={"zipmap": zipmap}).SerializeToString())
@@ -56,7 +61,7 @@ def test_scikit_learn_with_text_labels_or_numbers(tmp_path, digits, names, zipma
 
 
 @pytest.mark.parametrize("names", [NAMES, np.arange(2)])
-def test_a_step_that_swaps_classes_is_judged_by_the_new_label(tmp_path, digits, names):
+def test_a_step_that_swaps_classes_is_judged_by_the_new_label(to_onnx, tmp_path, digits, names):
     images, labels = digits[0][:30], digits[1][:30]
     model = LogisticRegression(C=0.05).fit(flat(images), names[labels])
     (tmp_path / "m.onnx").write_bytes(to_onnx(model, flat(images[:1])).SerializeToString())
@@ -64,7 +69,7 @@ def test_a_step_that_swaps_classes_is_judged_by_the_new_label(tmp_path, digits, 
     assert found.whole.overall.score == np.mean(model.predict(flat(images[:, ::-1, ::-1])) == names[1 - labels]) > 0.7
 
 
-def test_a_flat_digits_model_runs_under_the_default_pipeline(tmp_path):
+def test_a_flat_digits_model_runs_under_the_default_pipeline(to_onnx, tmp_path):
     samples = list(open_dataset("sample:digits"))[::11]
     images = flat(np.array([sample.image for sample in samples]))
     model = LogisticRegression(C=0.05).fit(images, [sample.label for sample in samples])
