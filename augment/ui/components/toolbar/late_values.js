@@ -1,4 +1,4 @@
-// Two places where Streamlit would act without a value that has just been typed.
+// Places where Streamlit would act without what has just been typed or clicked.
 import { whileShown } from "../base/mount.js";
 
 const MILLISECONDS_TO_FOLLOW_CODE = 4000;
@@ -25,4 +25,18 @@ export function catchLateValues(root) {
     addEventListener("pointerdown", stop, { once: true, capture: true });
   };
   whileShown(root, window, "click", copyAgain, true);
+
+  // In every run, a tab is disabled from when its row arrives until it does itself. A click then is made again.
+  const clickAgain = ({ target, button }) => {
+    const tab = target.closest?.("[role=tab][aria-disabled=true]");
+    if (!tab || button !== 0) return;
+    const observer = new MutationObserver(() => {
+      if (tab.ariaDisabled === "true") return;
+      observer.disconnect();
+      tab.click();
+    });
+    observer.observe(tab, { attributeFilter: ["aria-disabled"] });
+    addEventListener("pointerdown", () => observer.disconnect(), { once: true, capture: true });
+  };
+  whileShown(root, window, "pointerdown", clickAgain, true);
 }
