@@ -1,4 +1,5 @@
 // The life of a component on the page.
+import { afterClicks } from "./after_clicks.js";
 import { el } from "./dom.js";
 
 // Streamlit drops a trigger if a second run begins before the first has read it. So a component's latest events are
@@ -33,11 +34,13 @@ export function mount(build) {
 
 function sender(root) {
   let events = [];
-  return (kind, fields) => {
+  const send = (kind, fields) => {
     eventCount += 1;
     events = [...events, { ...structuredClone(fields), kind, tab, turns, order: eventCount }].slice(-EVENTS_KEPT);
     root.setState("events", events);
   };
+  return (kind, fields) =>
+    kind === "refresh" ? afterClicks(() => root.isConnected && send(kind)) : send(kind, fields);
 }
 
 // Streamlit takes a bare R or C for a command.

@@ -1,7 +1,7 @@
 """The frame of every page, the two columns that three of them share, and dialogs."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +11,6 @@ from streamlit.delta_generator import DeltaGenerator
 from augment.ui.components.download import download
 from augment.ui.components.fields.binding import catch_up
 from augment.ui.components.text import text
-from augment.ui.state import session
 from augment.ui.state.workspace import Dialog, Workspace
 
 Show = Callable[[Workspace], None]
@@ -39,13 +38,7 @@ def show_notices(space: Workspace) -> None:
 def dialog(title: Dialog, width: Literal["medium", "large"]) -> Callable[[Show], Show]:
     """The decorated function shows a dialog for as long as the workspace names it."""
 
-    def close() -> None:
-        space = session.current()
-        space.dialog = None
-        space.notices.clear()
-
     def decorate(contents: Show) -> Show:
-        @st.dialog(title, width=width, on_dismiss=close)
         @wraps(contents)
         def fragment(space: Workspace) -> None:
             # A click in a dialog runs only this function, and not the page.
@@ -55,6 +48,16 @@ def dialog(title: Dialog, width: Literal["medium", "large"]) -> Callable[[Show],
             contents(space)
             download.hand_over(space, "dialog")
 
-        return lambda space: fragment(space) if space.dialog == title else None
+        def show(space: Workspace) -> None:
+            if space.dialog == title:
+                st.dialog(title, width=width, on_dismiss=partial(_close, space))(fragment)(space)
+
+        return show
 
     return decorate
+
+
+def _close(space: Workspace) -> None:
+    """It is handed the workspace, since Streamlit may end a run, and this call with it, wherever its state is read."""
+    space.dialog = None
+    space.notices.clear()
