@@ -1,6 +1,7 @@
 // The life of a component on the page.
-import { afterClicks } from "./after_clicks.js";
+
 import { el } from "./dom.js";
+import { afterHeadStart } from "./head_start.js";
 
 // Streamlit drops a trigger if a second run begins before the first has read it. So a component's latest events are
 // its state, which comes with every run, and Python acts on those that it has not heard.
@@ -40,7 +41,7 @@ function sender(root) {
     root.setState("events", events);
   };
   return (kind, fields) =>
-    kind === "refresh" ? afterClicks(() => root.isConnected && send(kind)) : send(kind, fields);
+    kind === "refresh" ? afterHeadStart(() => root.isConnected && send(kind)) : send(kind, fields);
 }
 
 // Streamlit takes a bare R or C for a command.

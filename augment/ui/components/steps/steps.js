@@ -74,7 +74,7 @@ export default mount((root, send) => {
     if (refresh) return;
     refresh = setTimeout(() => {
       refresh = null;
-      if (root.isConnected) send("refresh");
+      send("refresh");
     }, 1000 * answer.refreshIn);
   });
 

@@ -11,8 +11,8 @@ function notice({ target }) {
 addEventListener("click", notice, true);
 addEventListener("keydown", (event) => ["Enter", "Escape", " "].includes(event.key) && notice(event), true);
 
-export function afterClicks(action) {
+export function afterHeadStart(action) {
   const wait = lastClick + MILLISECONDS_OF_HEAD_START - performance.now();
-  if (wait > 0) setTimeout(() => afterClicks(action), wait);
+  if (wait > 0) setTimeout(() => afterHeadStart(action), wait);
   else action();
 }
