@@ -1,5 +1,9 @@
 """Text as people save it."""
 
+import json
+import re
+from typing import Any
+
 from augment.core.errors import AugscopeError, RemediableError
 from augment.core.remedies import SetOption
 
@@ -7,6 +11,8 @@ _BYTE_ORDER_MARK = "\ufeff"
 _MARKS = tuple(_BYTE_ORDER_MARK.encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be"))
 _DOS_END_OF_FILE = "\x1a"
 _GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "MacRoman"}
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_BYTES_OF_A_NAME = re.compile("[\udc80-\udcff]+")
 
 
 def decode_text(data: bytes, name: str = "A text file", encoding: str | None = None) -> str:
@@ -36,6 +42,30 @@ def decode_name(data: bytes, encoding: str | None = None) -> str:
         if encoding:
             return data.decode(encoding, "backslashreplace")
         return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in data)
+
+
+def without_surrogates(text: str) -> str:
+    """Half of a surrogate pair, as of an emoji that was cut in two, can be neither shown nor written.
+
+    It is spelled out, unless it is Python's way to hold a byte of a file's name.
+    """
+    paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    named = _BYTES_OF_A_NAME.sub(lambda found: decode_name(found[0].encode(errors="surrogateescape")), paired)
+    return named.encode(errors="backslashreplace").decode()
+
+
+def load_json(text: str) -> Any:
+    """For a dataset's JSON, whose texts will be shown and written."""
+    value = json.loads(text)
+    return _with_whole_texts(value) if _ESCAPED_SURROGATE.search(text) else value
+
+
+def _with_whole_texts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {without_surrogates(key): _with_whole_texts(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_whole_texts(inner) for inner in value]
+    return without_surrogates(value) if isinstance(value, str) else value
 
 
 def as_encoding(name: str | None) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 from augment.core import limits
 from augment.core.bounded_yaml import BoundedLoader
 from augment.core.errors import AugscopeError, explain
-from augment.core.text import decode_text
+from augment.core.text import decode_text, load_json, without_surrogates
 from augment.formats.identify import identify
 from augment.storage.files import File
 
@@ -49,7 +49,7 @@ def read_json(file: File) -> Any:
 
 def parse_json(text: str, file: File) -> Any:
     try:
-        return json.loads(text)
+        return load_json(text)
     except json.JSONDecodeError:
         raise
     except (RecursionError, ValueError):
@@ -85,6 +85,9 @@ class _TextLoader(BoundedLoader):
     """Leaves every value as text, since a class may be called "no" or "007"."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_scalar(self, node: Any) -> str:
+        return without_surrogates(super().construct_scalar(node))
 
 
 def read_yaml(file: File) -> Any:

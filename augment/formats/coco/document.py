@@ -1,6 +1,5 @@
 """Parsing a COCO file without a Python object for each of its numbers."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import msgspec
 import numpy as np
 
 from augment.core.arrays import Array
+from augment.core.text import load_json
 from augment.formats.coco.columns import Columns, decoded, usual_columns
 from augment.formats.documents import parse_json, read_utf8
 from augment.storage.files import File
@@ -19,7 +19,7 @@ _TOP_LEVEL = msgspec.json.Decoder(dict[str, list[msgspec.Raw] | dict[str, Any] |
 
 class Document(NamedTuple):
     entries: dict[str, Any]
-    """As `json.loads` gives them, but that an annotation which is in `columns` is still `msgspec.Raw` text."""
+    """As `load_json` gives them, but that an annotation which is in `columns` is still `msgspec.Raw` text."""
     columns: list[Columns]
 
     def columns_at(self, places: Array) -> list[Columns]:
@@ -33,7 +33,7 @@ class Document(NamedTuple):
         """These annotations are then read one by one."""
         annotations = self.entries["annotations"]
         for place in places.tolist():
-            annotations[place] = json.loads(bytes(annotations[place]))
+            annotations[place] = load_json(bytes(annotations[place]).decode())
 
     def forget_annotations(self) -> None:
         """Their text keeps the whole file in memory."""

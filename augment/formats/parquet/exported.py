@@ -1,11 +1,11 @@
 """Reading back the files of Augscope's own export."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from augment.core.findings import Finding
+from augment.core.text import load_json
 from augment.formats.containers.own_rows import MARK, OwnRows, StoredRow, own_contents
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED
@@ -56,6 +56,6 @@ def read_export(shards: list[Shard], first: Shard, source: Source, findings: lis
 
 def _stated(schema: Any) -> tuple[Names, list[int]] | None:
     with suppress(*MALFORMED):
-        ours = json.loads(schema.metadata[MARK.encode()])
+        ours = load_json(schema.metadata[MARK.encode()].decode())
         return {int(number): str(name) for number, name in ours["classes"].items()}, list(map(int, ours[CLASS_IDS]))
     return None

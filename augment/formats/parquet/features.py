@@ -1,9 +1,9 @@
 """What Hugging Face's metadata says of the columns."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from augment.core.text import load_json
 from augment.formats.containers.cells import valid_name
 from augment.formats.label_maps import Names
 
@@ -17,7 +17,7 @@ def class_columns(schema: Any) -> dict[str, ClassColumn]:
     """Each ClassLabel, by its key, such as "label" or "objects/category". Raises ValueError for damaged metadata."""
     text = (schema.metadata or {}).get(b"huggingface")
     try:
-        features = json.loads(text).get("info", {}).get("features") if text else None
+        features = load_json(text.decode()).get("info", {}).get("features") if text else None
         return dict(_class_columns(features, "", False))
     except (AttributeError, RecursionError) as error:
         raise ValueError(error) from None

@@ -1,6 +1,5 @@
 """Class names from the files that people keep beside their records."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any
 
 from augment.core import limits
 from augment.core.findings import Finding
+from augment.core.text import load_json
 from augment.formats.label_maps import CLASS_MAP, Names, items_with_two_names, name_list, parse_label_map
 from augment.formats.tfrecord.contents import ExampleContents
 from augment.formats.tfrecord.features.boxes import numbers
@@ -70,7 +70,7 @@ def _names_in(file: File, key: str, seen: Names) -> Names:
             return found
     elif name in ("features.json", "dataset_info.json"):
         try:
-            return dict(enumerate(next(_json_names(json.loads(file.text()), key.rsplit("/")[-1], False), [])))
+            return dict(enumerate(next(_json_names(load_json(file.text()), key.rsplit("/")[-1], False), [])))
         except (ValueError, RecursionError):
             return {}
     if not re.fullmatch(r".*label_?map.*\.txt", name.lower()) and not _NAME_LIST.fullmatch(name):

@@ -1,6 +1,5 @@
 """Reading back the shards of Augscope's own export."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from augment.core.errors import AugscopeError
+from augment.core.text import load_json
 from augment.formats.containers.own_rows import MARK, OwnRows, StoredRow, own_contents
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED
@@ -70,7 +70,7 @@ def _first_row(shard: Shard) -> StoredRow | None:
 
 
 def _row(members: Mapping[str, bytes]) -> StoredRow:
-    values: dict[str, Any] = json.loads(members["json"])
+    values: dict[str, Any] = load_json(members["json"].decode())
     picture = next((data for ending, data in members.items() if "." not in ending and is_picture(ending)), b"")
     mask = members[values["mask"]] if values.get("mask") else None
     return StoredRow(values, picture, mask, {name: members[key] for name, key in values.get("layers", {}).items()})

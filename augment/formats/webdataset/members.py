@@ -1,6 +1,5 @@
 """The members of one record, decoded by their extensions as the WebDataset library does."""
 
-import json
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from augment.core.errors import RecordError
-from augment.core.text import decode_text
+from augment.core.text import decode_text, load_json
 from augment.formats.containers.cells import array_cell, nested_cells, picture_cell
 from augment.formats.numpy_arrays.header import LONGEST_HEADER, read_header
 from augment.formats.tfrecord.rows import Cells
@@ -59,7 +58,7 @@ def _decoded(name: str, kind: str, data: bytes, encoding: str | None) -> Iterato
     if is_picture(kind):
         yield name, picture_cell(data)
     elif kind == "json":
-        document = json.loads(decode_text(data, "it", encoding))
+        document = load_json(decode_text(data, "it", encoding))
         yield from nested_cells("" if name == "json" and isinstance(document, dict) else name, document)
     elif kind == "npy":
         yield name, array_cell(_array(data))

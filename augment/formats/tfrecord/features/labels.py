@@ -79,6 +79,6 @@ def read_labels(example: Example, schema: Schema) -> Labels:
     label = _label(example, schema)
     ids = listed_numbers(example, schema.box_label) if schema.box_label else []
     if ids and isinstance(ids[0], float):
-        ids = np.nan_to_num(ids, posinf=0, neginf=0).astype(np.int64).tolist()
+        ids = [int(value) if abs(value) < 2**63 else 0 for value in ids]  # NaN is no id either.
     name, label_name = _first_text(example, schema.name), _first_text(example, schema.label_text)
     return Labels(name, label, label_name or None, ids, texts(example, schema.box_text))

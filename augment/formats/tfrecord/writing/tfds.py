@@ -7,6 +7,7 @@ from typing import Any
 
 from augment.core.errors import AugscopeError
 from augment.core.remedies import ClearOption, Message
+from augment.core.text import load_json
 from augment.formats.documents import MALFORMED
 from augment.formats.tfrecord.features.boxes import is_per_box
 from augment.formats.tfrecord.record import ExampleRecord
@@ -36,8 +37,8 @@ class TfdsFolder:
         self._lone_split = setup.contents.parts[0].split or "train"
         _require_loadable(setup, source, target)
         try:
-            self._info = {key: value for key, value in json.loads(files[INFO].text()).items() if key in _OF_THE_DATASET}
-            stated = json.loads(files[FEATURES].text()) if FEATURES in files else {}
+            self._info = {key: value for key, value in load_json(files[INFO].text()).items() if key in _OF_THE_DATASET}
+            stated = load_json(files[FEATURES].text()) if FEATURES in files else {}
             # Releases before 4.5 describe the features otherwise, or not at all.
             features = stated if "featuresDict" in stated else _described(examples, source, setup.contents.classes)
             self._features = self._as_exported(features, "")
