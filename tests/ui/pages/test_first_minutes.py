@@ -39,6 +39,19 @@ def test_a_chosen_folder_opens_with_its_classes(visit, server, tmp_path):
     expect(page.locator(".card .title")).to_have_text(["#0  cat", "#1  dog"])
 
 
+def test_a_pasted_path_opens_by_its_button_and_is_offered_again(visit, server, tmp_path):
+    folder = folder_of(tmp_path / "my pets", {"cat/a.jpg": encoded(photo())})
+    page = visit(link_to(server, page="browse"))
+    path = page.get_by_role("textbox", name="Path", exact=True)
+    button(page, "Open").click()
+    path.fill(f' "{folder}" ')
+    page.get_by_title("Open this path.").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("toolbar", name="Source and history")).to_contain_text("my pets")
+    button(page, "Open").click()
+    expect(path).to_have_value(f' "{folder}" ')
+
+
 def test_search_knows_other_names_and_spellings(visit, server):
     page = visit(server.url)
     button(page, "Add step").click()

@@ -23,11 +23,6 @@ def button(label: str, action: Action | None, help: str, **more: Any) -> None:
     st.button(label, on_click=queue, args=(action,), disabled=action is None, help=help or None, **more)
 
 
-def submit_button(label: str, action: Action, help: str) -> None:
-    """For a form, in which Enter presses it."""
-    st.form_submit_button(label, help, session.current().actions.append, (action,), type="primary")
-
-
 def checkbox(label: str, setting: Setting[bool], help: str) -> None:
     binding = bind(setting, setting.value)
     st.checkbox(label, binding.initial, help=help, key=binding.key)

@@ -16,6 +16,7 @@ from augment.storage.source import Source
 from augment.ui.components.fields import fields
 from augment.ui.components.grid import grid
 from augment.ui.components.layout.layout import dialog, show_notices
+from augment.ui.components.path import path as path_field
 from augment.ui.components.text import text
 from augment.ui.components.upload import upload
 from augment.ui.server.settings import SERVER
@@ -28,11 +29,7 @@ _MOST_ENTRIES = 400
 
 @dialog("Open", "medium")
 def show(space: Workspace) -> None:
-    path = space.settings.open_dialog.path
-    with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        hint = "An image, a folder, a zip, a TFRecord file, a glob, name@N, an annotation file or a URL."
-        fields.text("Path", path, hint, placeholder="data/train-*.tfrecord")
-        fields.submit_button("Open", lambda: _open(space, path.value.strip().strip('"')), "Open this path.")
+    path_field.show(space.settings.open_dialog.path, partial(_open, space))
     show_notices(space)
     _samples(space)
     upload.show(space)

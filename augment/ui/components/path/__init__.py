@@ -1,0 +1,1 @@
+"""The field in which the path of a source is typed."""
