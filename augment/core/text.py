@@ -11,7 +11,8 @@ _BYTE_ORDER_MARK = "\ufeff"
 _MARKS = tuple(_BYTE_ORDER_MARK.encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be"))
 _DOS_END_OF_FILE = "\x1a"
 _GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "MacRoman"}
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<half>ud[89a-f]))", re.IGNORECASE)
+"""In JSON: a backslash, a whole surrogate pair, or half of one."""
 _BYTES_OF_A_NAME = re.compile("[\udc80-\udcff]+")
 
 
@@ -49,6 +50,8 @@ def without_surrogates(text: str) -> str:
 
     It is spelled out, unless it is Python's way to hold a byte of a file's name.
     """
+    if text.isascii():
+        return text
     paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
     named = _BYTES_OF_A_NAME.sub(lambda found: decode_name(found[0].encode(errors="surrogateescape")), paired)
     return named.encode(errors="backslashreplace").decode()
@@ -57,7 +60,7 @@ def without_surrogates(text: str) -> str:
 def load_json(text: str) -> Any:
     """For a dataset's JSON, whose texts will be shown and written."""
     value = json.loads(text)
-    return _with_whole_texts(value) if _ESCAPED_SURROGATE.search(text) else value
+    return _with_whole_texts(value) if any(escape["half"] for escape in _ESCAPES.finditer(text)) else value
 
 
 def _with_whole_texts(value: Any) -> Any:

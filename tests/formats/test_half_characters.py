@@ -1,6 +1,7 @@
 """JSON and YAML can spell half of a surrogate pair, which no encoding can hold."""
 
 import json
+import sys
 
 import pytest
 
@@ -41,8 +42,17 @@ def test_it_may_be_the_id_of_an_unlisted_category(tmp_path):
 
 def test_keys_are_mended_too_and_a_backslash_stays_one():
     assert load_json(r'{"\udfff": ["\\ud800", 1]}') == {r"\udfff": [r"\ud800", 1]}
+    assert load_json(r'"\\ud83d\ude00"') == r"\ud83d\ude00"
 
 
 def test_a_name_that_python_listed_from_a_latin_1_disk_finds_its_picture(tmp_path):
     document = coco().replace('"a.jpg"', json.dumps(b"caf\xe9.jpg".decode(errors="surrogateescape")))
     assert open_dataset(folder_of(tmp_path, {"café.jpg": jpeg(), "a.json": document}))[0].box_names == ("cat",)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_yolo_split_finds_its_latin_1_folder(tmp_path):
+    files = {"data.yaml": 'train: "donn\\uDCE9es/images"\nval: b/images\nnames: [cat]'}
+    for folder in ("donn\udce9es", "b"):
+        files |= {f"{folder}/images/a.jpg": jpeg(), f"{folder}/labels/a.txt": "0 0.5 0.5 0.2 0.2"}
+    assert [sample.name for sample in open_dataset(folder_of(tmp_path, files), split="val")] == ["b/images/a.jpg"]

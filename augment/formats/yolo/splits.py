@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
+from augment.core.text import without_surrogates
 from augment.formats.image_files.collector import Collector
 from augment.formats.label_maps import name_list
 from augment.formats.split_names import kind_of_split, same_split, split_of_folder, split_of_path
@@ -68,6 +69,7 @@ class _Places:
 
 def _is_at(name: str, place: str) -> bool:
     """A place that begins with a slash may lie at any depth."""
+    name, place = without_surrogates(name), without_surrogates(place)  # As the paths in data.yaml were read.
     return place in f"/{name}/" if place.startswith("/") else f"{name}/".startswith(place)
 
 
