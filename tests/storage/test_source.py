@@ -40,3 +40,10 @@ def test_a_role_cannot_go_to_two_features():
     assert parse_roles(["label=a", "label=a"]) == {"label": "a"}
     with pytest.raises(AugscopeError, match='label is given to both "a" and "b"'):
         parse_roles(["label=a", "label=b"])
+
+
+def test_a_mistyped_folder_is_named(tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "port").touch()
+    with pytest.raises(AugscopeError, match='Did you mean "photos"'):
+        open_dataset(tmp_path / "phots")
