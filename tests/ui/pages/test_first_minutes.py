@@ -52,6 +52,38 @@ def test_a_pasted_path_opens_by_its_button_and_is_offered_again(visit, server, t
     expect(path).to_have_value(f' "{folder}" ')
 
 
+def test_a_path_typed_at_once_opens(visit, server, tmp_path):
+    folder = folder_of(tmp_path / "my pets", {"cat/a.jpg": encoded(photo())})
+    page = visit(link_to(server, page="browse"))
+    button(page, "Open").click()
+    page.keyboard.type(f"{folder}\n")
+    expect(page.get_by_role("toolbar", name="Source and history")).to_contain_text("my pets")
+
+
+def test_tab_reaches_the_open_dialogs_components(visit, server):
+    page = visit(server.url)
+    button(page, "Open").click()
+    expect(page.get_by_role("textbox", name="Path", exact=True)).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.get_by_title("Open this path.")).to_be_focused()
+    button(page, "Sample iris").focus()
+    expect(button(page, "Upload files")).to_be_visible()
+    page.keyboard.press("Tab")
+    expect(button(page, "Upload files")).to_be_focused()
+
+
+def test_a_double_click_leaves_the_dialog_open_and_a_single_one_closes_it(visit, server):
+    page = visit(server.url)
+    button(page, "Open").click()
+    expect(page.get_by_role("textbox", name="Path", exact=True)).to_be_focused()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.wait_for_timeout(500)
+    assert page.get_by_role("dialog").is_visible()
+    page.mouse.click(5, 400)
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
 def test_search_knows_other_names_and_spellings(visit, server):
     page = visit(server.url)
     button(page, "Add step").click()

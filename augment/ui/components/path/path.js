@@ -1,6 +1,7 @@
 // A path, which is sent together with the wish to open it.
 import { el } from "../base/dom.js";
 import { mount } from "../base/mount.js";
+import { releaseKeys } from "../base/type_ahead.js";
 
 export default mount((root, send) => {
   const HINT = "An image, a folder, a zip, a TFRecord file, a glob, name@N, an annotation file or a URL.";
@@ -18,8 +19,18 @@ export default mount((root, send) => {
   };
   const open = el("button.primary", { type: "submit", title: "Open this path." }, "Open");
   root.append(el("form.row", { onsubmit }, el("label.row.grow", {}, "Path", input), open), el("div.faint", {}, HINT));
-  // Only a default, so that it does not replace what has been typed since.
+
+  function begin(lastPath) {
+    const { text, entered } = releaseKeys();
+    input.value = text || lastPath;
+    input.focus();
+    if (!text) input.select();
+    if (entered) open.click();
+  }
+
+  let begun = false;
   return ({ path }) => {
-    input.defaultValue = path;
+    if (!begun) begin(path);
+    begun = true;
   };
 });

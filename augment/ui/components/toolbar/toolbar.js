@@ -5,10 +5,11 @@ import { follower } from "../base/follow.js";
 import { mount, whileShown } from "../base/mount.js";
 import { afterAnyClick } from "../base/pointer.js";
 import { live } from "../base/socket.js";
+import { holdKeys } from "../base/type_ahead.js";
 import { acceptDrops, acceptPastes } from "../upload/files.js";
 import { keepAddress } from "./address.js";
 import { watchConnection } from "./connection.js";
-import { closeDialogsOnEscape } from "./escape.js";
+import { mendDialogs } from "./dialogs.js";
 import { catchLateValues } from "./late_values.js";
 
 export default mount((root, send) => {
@@ -48,7 +49,10 @@ export default mount((root, send) => {
   }
 
   const faults = button(null, " ", "List them on Browse.", () => send("faults"), { class: "faults" });
-  const open = button("folder", "Open", "Open other pictures or records.", () => send("open"));
+  const open = button("folder", "Open", "Open other pictures or records.", () => {
+    holdKeys();
+    send("open");
+  });
   const source = el("span.cut.source", {}, name);
   const about = el("span.faint.grow.about");
   const groups = {
@@ -85,7 +89,7 @@ export default mount((root, send) => {
   acceptDrops(root, send);
   acceptPastes(root, send);
   catchLateValues(root);
-  closeDialogsOnEscape(root);
+  mendDialogs(root);
   watchConnection(root, () => send("refresh"));
   // Boxes may have been edited in another tab, or the source's files in another program.
   whileShown(root, document, "visibilitychange", () => document.hidden || send("refresh"));
