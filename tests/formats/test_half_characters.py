@@ -55,4 +55,6 @@ def test_a_yolo_split_finds_its_latin_1_folder(tmp_path):
     files = {"data.yaml": 'train: "donn\\uDCE9es/images"\nval: b/images\nnames: [cat]'}
     for folder in ("donn\udce9es", "b"):
         files |= {f"{folder}/images/a.jpg": jpeg(), f"{folder}/labels/a.txt": "0 0.5 0.5 0.2 0.2"}
-    assert [sample.name for sample in open_dataset(folder_of(tmp_path, files), split="val")] == ["b/images/a.jpg"]
+    with pytest.warns(UserWarning, match="its path is not Unicode"):
+        names = [sample.name for sample in open_dataset(folder_of(tmp_path, files), split="val")]
+    assert names == ["b/images/a.jpg"]
