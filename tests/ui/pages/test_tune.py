@@ -43,6 +43,8 @@ def test_a_swept_value_is_adopted_and_compared_with_the_pinned_one(visit, server
     page.get_by_role("tab", name="Sweep").click()
     page.get_by_role("combobox", name="Parameter", exact=True).click()
     page.get_by_role("option", name="Distorted crop: min object covered").click()
+    # The sweep that was there before has a 0.8 too, but no 0.4.
+    expect(page.locator("button.card").get_by_text("0.4", exact=True)).to_be_visible()
     page.get_by_role("button", name="0.8", exact=False).filter(has=page.get_by_text("0.8", exact=True)).click()
     until(page, lambda: state(page).pipeline.steps[0].values["min_object_covered"] == 0.8)
     page.get_by_role("combobox", name="Second parameter").click()
