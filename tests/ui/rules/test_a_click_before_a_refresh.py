@@ -1,5 +1,6 @@
 """Streamlit may drop a run, and the click in it, if a second follows at once. In these tests it always does."""
 
+import pytest
 from playwright.sync_api import expect
 
 from augment import Pipeline
@@ -20,13 +21,15 @@ REFRESH_AT_THE_NEXT_RUN = """() => {
 }"""
 
 
-def test_a_closed_dialog_does_not_come_back(visit, server):
+@pytest.mark.parametrize("slowdown", [1, 12])
+def test_a_closed_dialog_does_not_come_back(visit, server, slowdown):
     page = visit(server.url)
     button(page, "Edit config").click()
     expect(page.get_by_role("button", name="Download config")).to_be_visible()
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
     page.evaluate(REFRESH_AT_THE_NEXT_RUN)
     page.keyboard.press("Escape")
-    page.wait_for_timeout(2000)
+    page.wait_for_timeout(4000)
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
