@@ -142,7 +142,7 @@ def _list_local(pattern: str, within: tuple[str, ...]) -> Listing:
     found = [name for name in matches if (fixed / name).is_file()]
     if not found:
         near = [file.name for file in _list_folder(str(fixed), within, deep=False).files] if fixed.is_dir() else []
-        near += [folder.name for folder in fixed.glob("[!.]*/") if is_inside(folder, within)]
+        near += [folder.name for folder in fixed.glob("*/") if not is_hidden(folder.name) and is_inside(folder, within)]
         hint = suggestion(rest, near) if near else ""
         raise AugscopeError(f"There is nothing at {pattern}. {hint if hint.startswith('Did') else 'Check the path.'}")
     files = in_order([File(Path(name).as_posix(), str(fixed / name)) for name in found])

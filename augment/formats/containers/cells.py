@@ -43,7 +43,7 @@ def nested_cells(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Names are joined by slashes, and a list of objects gives one list for each of their keys. Nulls give nothing."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from nested_cells(f"{key}/{valid_name(name)}" if key else valid_name(name), inner)
+            yield from nested_cells(f"{key}/{name}" if key else name, inner)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         names = dict.fromkeys(name for item in value for name in item)
         yield from nested_cells(key, {name: [item.get(name) for item in value] for name in names})
@@ -80,8 +80,3 @@ def _text(value: Any) -> bytes:
         return value
     text = json.dumps(value, default=str) if isinstance(value, list | dict) else "" if value is None else str(value)
     return text.encode(errors="replace")
-
-
-def valid_name(name: str) -> str:
-    """JSON can spell half of a character, which no feature's name can hold."""
-    return name.encode(errors="replace").decode()

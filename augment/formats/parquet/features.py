@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from augment.core.text import load_json
-from augment.formats.containers.cells import valid_name
 from augment.formats.label_maps import Names
 
 
@@ -28,10 +27,7 @@ def _class_columns(feature: Any, key: str, is_list: bool) -> Iterator[tuple[str,
         yield from _class_columns(feature[0], key, True)
     elif isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
         names = feature.get("names")
-        yield (
-            key,
-            ClassColumn(dict(enumerate(map(valid_name, map(str, names)))) if isinstance(names, list) else {}, is_list),
-        )
+        yield key, ClassColumn(dict(enumerate(map(str, names))) if isinstance(names, list) else {}, is_list)
     elif isinstance(feature, dict) and feature.get("_type") in ("Sequence", "List", "LargeList"):
         yield from _class_columns(feature.get("feature"), key, True)
     elif isinstance(feature, dict) and not isinstance(feature.get("_type"), str):
