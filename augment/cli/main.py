@@ -14,6 +14,7 @@ from augment.cli.options import SAMPLES_HELP
 from augment.cli.output import say, warn
 from augment.core.collecting import spare_the_collector
 from augment.core.errors import AugscopeError, JobError, explain
+from augment.core.interrupts import repeat_lost_interrupts
 from augment.flags import as_flag
 
 app = typer.Typer(
@@ -57,6 +58,7 @@ app.command()(tune.trial)
 
 def main() -> None:
     spare_the_collector()
+    repeat_lost_interrupts()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

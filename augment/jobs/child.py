@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from augment.core.collecting import spare_the_collector
 from augment.core.errors import explain
+from augment.core.interrupts import repeat_lost_interrupts
 from augment.core.user_code import PythonFile
 from augment.jobs.events import Event, Failed, Finished, Progressed, Warned, format_event
 from augment.jobs.request import read_request
@@ -41,6 +42,7 @@ def _answer(text: str, send: Callable[[Event], None]) -> None:
 
 def main() -> None:
     spare_the_collector()
+    repeat_lost_interrupts()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that cancelling is as tidy as Ctrl-C.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1) as events:
         # Whatever a library prints must not land among the events.
