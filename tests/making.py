@@ -12,6 +12,8 @@ import numpy as np
 from PIL import Image
 
 from augment import Pipeline, open_dataset
+from augment.export.job import Job
+from augment.jobs.export import ExportRequest
 from tests.commanding import run_command
 from tfrecord_io import Example, RecordWriter
 
@@ -97,6 +99,11 @@ def write_records(path, records, compression="none"):
 
 def pipeline_of(*steps, **settings):
     return Pipeline.from_config({"steps": list(steps), **settings})
+
+
+def export_request(source, out, **options):
+    flip = pipeline_of({"op": "flip_left_right"}).to_config()
+    return ExportRequest(source=source, out=str(out), job=Job(source=source, pipeline=flip, **options))
 
 
 def doc_blocks(page, language):

@@ -6,11 +6,9 @@ import sys
 
 import pytest
 
-from augment.export.job import Job
 from augment.jobs.events import parse_event
-from augment.jobs.export import ExportRequest
 from augment.storage.source import Source
-from tests.making import pipeline_of
+from tests.making import export_request
 
 PLACES = {"callback": "ctypes.CFUNCTYPE(None)(act)()", "finaliser": "weakref.finalize(set(), act)"}
 BEFORE_A_SHARD = """
@@ -25,8 +23,7 @@ def act():
 
 def write_late(*arguments):
     {place}
-    for _ in range({pauses}):
-        time.sleep(0.01)
+    time.sleep({seconds})
     return write_shard(*arguments)
 
 shards.write_shard = write_late
@@ -34,8 +31,9 @@ runpy.run_module("{module}", run_name="__main__")
 """
 
 
-def run(module, *words, act, place="callback", on_sigint="SIG_IGN", pauses=1000, stdin=""):
-    code = BEFORE_A_SHARD.format(module=module, act=act, place=PLACES[place], on_sigint=on_sigint, pauses=pauses)
+def run(module, *words, act, place="callback", on_sigint="SIG_IGN", seconds=3600, stdin=""):
+    """The wait outlasts the timeout, so the interrupt must end it."""
+    code = BEFORE_A_SHARD.format(module=module, act=act, place=PLACES[place], on_sigint=on_sigint, seconds=seconds)
     return subprocess.run(
         [sys.executable, "-c", code, *words], input=stdin, capture_output=True, text=True, timeout=300
     )
@@ -57,15 +55,13 @@ def test_the_command_stops_without_a_traceback(tmp_path, stop, on_sigint, place)
 
 
 def test_a_cancelled_job_stops(tmp_path):
-    source = Source("sample:photos")
-    job = Job(source=source, pipeline=pipeline_of({"op": "flip_left_right"}).to_config())
-    request = json.dumps(ExportRequest(source=source, out=str(tmp_path), job=job).model_dump())
+    request = json.dumps(export_request(Source("sample:photos"), tmp_path).model_dump())
     done = run("augment.jobs.child", act="signal.raise_signal(signal.SIGTERM)", stdin=request)
     assert not (tmp_path / "manifest.json").exists()
     assert "Interrupted." in parse_event(done.stdout.splitlines()[-1]).message.text
 
 
 def test_any_other_dropped_error_is_still_printed_and_stops_nothing(tmp_path):
-    done = export(tmp_path, act="1 / 0", pauses=20)
+    done = export(tmp_path, act="1 / 0", seconds=0.2)
     assert done.returncode == 0
     assert "ZeroDivisionError" in done.stderr
