@@ -15,7 +15,7 @@ from augment.core.text import decode_text, load_json, without_surrogates
 from augment.formats.identify import identify
 from augment.storage.files import File
 
-MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
+MALFORMED = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError, RecursionError)
 """What reading a parsed document raises where it is not laid out as expected."""
 UNPARSABLE = (json.JSONDecodeError, ElementTree.ParseError, AugscopeError)
 _HEAD_BYTES, _FILES_SEEN = 1 << 16, 50

@@ -31,7 +31,7 @@ def format_entry(entry: Entry) -> str:
 def entries_of(file: File) -> Iterator[Entry]:
     """What follows a tab is a writer's own note. A damaged line is passed over: the list's checksum tells of it."""
     for line in file.lines():
-        with suppress(*MALFORMED, RecursionError):
+        with suppress(*MALFORMED):
             found = json.loads(line.partition(b"\t")[0])
             original = None if found["original"] is None else as_int64(found["original"])
             partners = tuple(map(as_int64, found.get("partners", ())))

@@ -189,3 +189,13 @@ def test_an_exported_row_with_a_number_beyond_64_bits_is_a_fault(tmp_path, key):
     members |= {"1.jpg": encoded(photo(number=1)), "1.json": json.dumps(vast)}
     report = check(open_records(folder_of(tmp_path, {"train-000000.tar": tar(members)})))
     assert [(finding.kind, finding.record) for finding in report.listed] == [("bad_annotation", 1)]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("more", [{}, {"augscope": {"index": 0, "copy": 0, "original": 0}}], ids=["any", "exported"])
+def test_json_that_is_nested_too_deeply_is_a_fault_of_its_record(tmp_path, place, more):
+    texts = [json.dumps({"height": 48, "width": 64, "label": 1} | more)] * 2
+    texts[place] = "[" * 100_000
+    members = [(f"{n}.{kind}", data) for n in range(2) for kind, data in (("jpg", jpeg(n)), ("json", texts[n]))]
+    (fault,) = faults(folder_of(tmp_path, {"train-000000.tar": tar(members)}))
+    assert (fault.kind, fault.record) == ("bad_annotation", place)

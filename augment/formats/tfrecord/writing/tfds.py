@@ -43,7 +43,7 @@ class TfdsFolder:
             features = stated if "featuresDict" in stated else _described(examples, source, setup.contents.classes)
             self._features = self._as_exported(features, "")
             self._labels = {name: file.read() for name, file in files.items() if name.endswith(".labels.txt")}
-        except (AugscopeError, RecursionError, *MALFORMED):
+        except (AugscopeError, *MALFORMED):
             raise NotLoadableError(f"the source's {INFO} or {FEATURES} is damaged") from None
         if any(key in self._dropped for key in _supervised_keys(self._info.get("supervisedKeys"))):
             del self._info["supervisedKeys"]
