@@ -53,6 +53,13 @@ def test_categories_that_share_a_name_keep_their_ids(tmp_path, used, names):
     assert (sample.box_labels.tolist(), sample.box_names) == (used, names)
 
 
+def test_a_category_whose_name_is_null_goes_by_its_id(tmp_path, export):
+    source = folder_of(tmp_path / "in", {"a.jpg": encoded(photo()), "a.json": coco().replace('"cat"', "null")})
+    for folder in (source, export(source, format="coco")):
+        sample = open_dataset(folder)[0]
+        assert (sample.box_labels.tolist(), sample.box_names) == ([5], ("5",))
+
+
 def test_retinanets_class_file_orders_the_ids(tmp_path):
     files = {"x.csv": "a.jpg,1,1,9,9,ant\na.jpg,1,1,9,9,cow\n", "classes.csv": "cow,0\nant,1\n"}
     assert open_dataset(folder_of(tmp_path, IMAGES | files)).box_classes == {1: "cow", 2: "ant"}

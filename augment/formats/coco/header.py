@@ -47,6 +47,11 @@ class Header(NamedTuple):
     """Its files do not agree on the ids, so some have changed."""
 
 
+def category_name(category: dict[str, Any]) -> str:
+    """One whose name is null goes by its id, as does one that is not listed."""
+    return str(category["id"] if category["name"] is None else category["name"])
+
+
 def header_of(documents: list[dict[str, Any]], origins: Origins, ids: dict[str, int], shift: int | None) -> Header:
     """`ids` are those of the classes that were read, and `shift` is None if the reader numbered them otherwise."""
     about = {key: found[key] for found in reversed(documents) for key in ("info", "licenses") if found.get(key)}
@@ -58,7 +63,7 @@ def header_of(documents: list[dict[str, Any]], origins: Origins, ids: dict[str, 
     for document in documents:
         with suppress(*MALFORMED):  # The reader has told of it.
             for category in document["categories"]:
-                number, name = int(float(category["id"])), str(category["name"])
+                number, name = int(float(category["id"])), category_name(category)
                 is_as_read = number in (ids.get(name), ids.get(f"{name} ({number})"))
                 if is_as_read or number not in ids.values():
                     categories.setdefault(number, category | {"id": number})

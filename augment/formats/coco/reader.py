@@ -17,7 +17,7 @@ from augment.core.errors import AugscopeError
 from augment.core.wording import some
 from augment.formats.coco.columns import Columns, Id
 from augment.formats.coco.document import Document, parse_document
-from augment.formats.coco.header import ORIGIN_KEYS, header_of
+from augment.formats.coco.header import ORIGIN_KEYS, category_name, header_of
 from augment.formats.coco.objects import OF_AN_OBJECT, box_of, left_and_right
 from augment.formats.contents import Contents
 from augment.formats.documents import MALFORMED, why_malformed
@@ -108,7 +108,7 @@ def _key(value: Any) -> str:
 
 def _category_names(document: Document) -> dict[str, str]:
     """Classes are told apart by name, so two that share one get their ids added, unless only one is used."""
-    names = {_key(category["id"]): str(category["name"]) for category in document.entries.get("categories") or []}
+    names = {_key(category["id"]): category_name(category) for category in document.entries.get("categories") or []}
     used = {_key(found.get("category_id")) for _, found in _annotations(document) if isinstance(found, dict)}
     used.update(map(_key, set[Id]().union(*(columns.category_ids for columns in document.columns))))
     uses = Counter(names[key] for key in used & names.keys())
@@ -246,7 +246,7 @@ def _report_repeats(document: Document, file: File, collector: Collector) -> Non
     images = [image for image in document.entries["images"] if isinstance(image, dict)]
     listed = (found for found in document.entries.get("categories") or [] if found["id"] is not None)
     # A mere repeat of a category leaves no doubt.
-    categories = {(_key(found["id"]), str(found["name"])): found["id"] for found in listed}
+    categories = {(_key(found["id"]), category_name(found)): found["id"] for found in listed}
     for values, what, kind in (
         ([image.get("id") for image in images], "image id", "bad_annotation"),
         (list(categories.values()), "category id", "bad_annotation"),
