@@ -60,6 +60,22 @@ def test_a_path_typed_at_once_opens(visit, server, tmp_path):
     expect(page.get_by_role("toolbar", name="Source and history")).to_contain_text("my pets")
 
 
+def test_a_path_pasted_before_its_field_is_there_opens_and_is_not_taken_for_a_pipeline(visit, server, tmp_path):
+    folder = folder_of(tmp_path / "my pets", {"cat/a.jpg": encoded(photo())})
+    page = visit(link_to(server, page="browse"))
+    # In one task of the browser, so that the dialog cannot come between.
+    click_and_paste = """(button, text) => {
+      button.click();
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text", text);
+      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }"""
+    button(page, "Open").evaluate(click_and_paste, str(folder))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("toolbar", name="Source and history")).to_contain_text("my pets")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
 def test_tab_reaches_the_open_dialogs_components(visit, server):
     page = visit(server.url)
     button(page, "Open").click()

@@ -1,4 +1,4 @@
-// Keeps what is typed while a field is still on its way from the server, so that it gets the whole word.
+// Keeps what is typed or pasted while a field is still on its way from the server, so that it gets the whole word.
 const MILLISECONDS_TO_WAIT = 10000;
 let held = null;
 
@@ -8,6 +8,7 @@ export function holdKeys() {
   held = { text: "", entered: false, listening, timer: setTimeout(stop, MILLISECONDS_TO_WAIT) };
   const options = { capture: true, signal: listening.signal };
   window.addEventListener("keydown", hold, options);
+  window.addEventListener("paste", holdPaste, options);
   window.addEventListener("pointerdown", stop, options);
 }
 
@@ -27,6 +28,14 @@ function hold(event) {
   if (held.entered) return;
   if (key === "Enter") held.entered = held.text.trim() !== "";
   else held.text = key === "Backspace" ? held.text.slice(0, -1) : held.text + key;
+}
+
+function holdPaste(event) {
+  const text = event.clipboardData.getData("text");
+  if (!text) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (!held.entered) held.text += text;
 }
 
 function stop() {
