@@ -16,5 +16,8 @@ def missing_among(files: list[File], listing: Listing) -> list[Finding]:
         return []
     present = {file.name for file in listing.beside}
     absent = (name for name in missing_shards(file.name for file in files) if name not in present)
-    reason = "this shard is missing, so the records after it are numbered, and drawn, differently. Fetch it again."
+    reason = (
+        "this shard is missing, so the records after it are numbered, and drawn, differently. "
+        "Fetch it again, or finish the job that writes it."
+    )
     return [Finding("missing_shard", f"{listing.root}/{name}", None, reason) for name in islice(absent, _MOST_MISSING)]

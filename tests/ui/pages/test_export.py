@@ -140,6 +140,7 @@ def test_faults_show_on_every_page_and_a_stopped_export_goes_on_without_them(vis
     expect(page.get_by_role("alert")).not_to_contain_text("--")
     page.get_by_text("Skip bad records", exact=True).click()
     expect(page.get_by_text("The check found")).to_be_hidden()
+    expect(page.get_by_text(f"Resume writes to {tmp_path / 'out'}.")).to_be_visible()
     button(page, "Resume").click()
     expect(page.get_by_text("Wrote 1 record")).to_be_visible()
 

@@ -14,9 +14,11 @@ from augment.ui.components.download import download
 from augment.ui.components.fields import fields
 from augment.ui.components.jobs import output, status
 from augment.ui.components.steps.panel import download_config
+from augment.ui.components.text import text
 from augment.ui.components.toolbar.toolbar import Part
 from augment.ui.pages.export import options, preview
 from augment.ui.server.messages import RESUME
+from augment.ui.server.settings import SERVER
 from augment.ui.state import jobs, requests
 from augment.ui.state.workspace import Workspace
 
@@ -57,7 +59,10 @@ def _last_export(space: Workspace) -> None:
     if job := status.show_ending(space, ExportRequest, partial(requests.export_request, space)):
         output.show_written(space, job, Source(""))
         if _can_resume(job):
-            resume = partial(jobs.resume_export, space, cast(ExportRequest, job.request))
+            stopped = cast(ExportRequest, job.request)
+            if not SERVER.data_root:  # The Folder field may have gone on to the next free name.
+                text.line(f"Resume writes to {stopped.out}.")
+            resume = partial(jobs.resume_export, space, stopped)
             fields.button(RESUME, resume, "Keep the finished shards, and write the rest with the options named above.")
 
 
