@@ -1,5 +1,6 @@
 """What one browser tab is working on. Every page shares it."""
 
+import json
 import secrets
 import threading
 from collections import deque
@@ -111,8 +112,13 @@ class Workspace:
         """Saves a changed pipeline for the notebook that started the app. Opening a tab is no change."""
         earlier, self._handed_back = self._handed_back, self.state.pipeline
         if SERVER.hands_back_to and earlier not in (None, self.state.pipeline):
-            with self.reporting():
-                self.state.pipeline.save(SERVER.hands_back_to)
+            from augment.storage.destination import Folder  # Late, since its locks are slow to import.
+
+            file = Path(SERVER.hands_back_to)
+            with self.lock, self.reporting():
+                text = json.dumps(self.state.pipeline.to_config(), ensure_ascii=False)
+                # `Pipeline.save` writes in place, and the notebook may read the file, or stop the app, at any moment.
+                Folder(str(file.parent)).write(file.name, text)
 
     @property
     def stored(self) -> RecordSet:
