@@ -302,6 +302,22 @@ def test_a_vast_class_id_gets_no_place_in_a_list(tmp_path):
     assert "too great for that" in refusal(tmp_path, "export a.tfrecord out --pipeline p.yaml")
 
 
+def test_a_mask_with_vast_ids_is_drawn_like_any_other(tmp_path):
+    """2**32 - 1 is the usual mark for no data in a 32-bit map. Colours repeat after 256 ids."""
+    code = """
+import numpy as np
+from augment import Sample
+from augment.analysis.overlays import overlays_of, paint
+for ids in ([2**32 - 1, 2**52 + 3, -(2**52) - 2], [255, 3, 254]):
+    sample = Sample(np.zeros((200, 3, 3), np.uint8), mask=np.tile(ids, (200, 1)))
+    print(paint(*overlays_of(sample, 200), sample).pixels.tolist())
+"""
+    done = capped(tmp_path, code)
+    assert done.returncode == 0, done.stderr
+    vast, small = done.stdout.splitlines()
+    assert vast == small
+
+
 @pytest.mark.parametrize(
     "files", [{"a.jpg": encoded(photo()), "a.xml": voc()}, {"a.tfrecord": RECORD}], ids=["VOC", "records"]
 )

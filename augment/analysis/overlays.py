@@ -149,7 +149,8 @@ def paint(overlay: Overlay, sample: Sample) -> Painted:
     if overlay.kind == "objects":
         colours = np.array([(0, 0, 0), *box_colours(sample)], np.uint8).take(values, axis=0)
     elif overlay.kind == "ids":
-        colours = palette().take(values, axis=0, mode="wrap")
+        # By the id's lowest byte. NumPy's mode="wrap" subtracts in a loop, which takes minutes for 32-bit ids.
+        colours = palette().take(values.astype(np.uint8), axis=0)
         legend = [(str(number), class_colour(number)) for number in _present(values)]
     elif overlay.kind == "colours":
         colours, present = _unpacked(values), _present(values)

@@ -29,6 +29,8 @@ from augment.ui.components.figure.cards import sample_card
 
 SECONDS = float(os.environ.get("AUGSCOPE_FUZZ_SECONDS", 0))
 _MOST_SHORT_ROUNDS = 6
+# The inputs are tiny, but the first may have to compile the kernels.
+_SECONDS_OF_A_STALL = 60
 STEPS = [{"op": "distorted_crop"}, {"op": "resize", "height": 9, "width": 7}, {"op": "flip_left_right"}]
 PIPELINE = Pipeline.from_config({"steps": STEPS})
 ODD_NUMBERS = [0, 1, -1, 2, 3, 0.5, -0.0, 1e-320, 1e-7, 255, 65500, 2**31, 2**63, -(2**63) - 1, 1e39, 1e308, 10**400]
@@ -98,9 +100,12 @@ def fuzzed(*strategies, examples, least_accepted):
 
 @contextmanager
 def _collecting(findings, arguments):
-    """A long run goes on after a finding, and keeps the first input for each line that fails."""
+    """A long run goes on after a finding, and keeps the first input for each line that fails. A stall is one too."""
+    start = time.monotonic()
     try:
         yield
+        if (seconds := time.monotonic() - start) > _SECONDS_OF_A_STALL:
+            raise TimeoutError(f"One input took {seconds:.0f} seconds.")
     except Exception as error:
         last = traceback.extract_tb(error.__traceback__)[-1]
         if findings.setdefault((type(error), last.filename, last.lineno), error) is error:
