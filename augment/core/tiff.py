@@ -51,7 +51,7 @@ def layout_of(data: bytes, what: str) -> Layout:
 
 
 def read_bands(data: bytes, what: str) -> Array:
-    """H×W×C values of the first page, as they are stored."""
+    """H×W×C values of the first page, as they are stored, in a type that a record can hold."""
     import tifffile
 
     with _first_page(data, what) as page:
@@ -62,12 +62,13 @@ def read_bands(data: bytes, what: str) -> Array:
             raise missing_extra("Unpacking this TIFF", "tiff")
         if page.dtype.kind not in "iuf":
             raise AugscopeError(f"its values are {page.dtype.name}, which no picture has. Convert them to floats.")
+        dtype = np.int64 if page.dtype.name in ("uint32", "uint64") else None  # Few of TensorFlow's ops take those.
         if stack := _stack_of(page):
             limits.RECORD_BYTES.check(stack.size * stack.dtype.itemsize, "the decoded image")
-            return np.ascontiguousarray(_bands_last(stack.asarray(maxworkers=1)))
+            return np.ascontiguousarray(_bands_last(stack.asarray(maxworkers=1)), dtype)
         # The axes are planes, depth, height, width and interleaved bands.
         values = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-        return np.ascontiguousarray(np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], -1))
+        return np.ascontiguousarray(np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], -1), dtype)
 
 
 def _stack_of(page: Any) -> Any:

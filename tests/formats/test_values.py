@@ -53,6 +53,17 @@ def test_a_deep_tiff_keeps_its_values_and_bands(tf, tmp_path, export, kind, plan
         assert check(open_records(out)).findings == []
 
 
+@pytest.mark.parametrize("pipeline", [None, FLIP], ids=["plain", "flipped"])
+@pytest.mark.parametrize("dtype", ["uint32", "uint64"])
+def test_masks_and_layers_of_wide_unsigned_numbers_keep_them(tmp_path, export, dtype, pipeline):
+    ids = np.array([1, 16_000_003, 2**32 - 1], dtype)[RAMP % 64 // 22]
+    files = {"images/a.png": encoded(photo(), "PNG"), "masks/a.tif": tiff(ids), "depth/a.tif": tiff(ids - 1)}
+    source = folder_of(tmp_path / "in", files)
+    after, expected = open_dataset(export(source, pipeline))[0], ids[:, :: -1 if pipeline else 1, 0]
+    np.testing.assert_array_equal(after.mask, expected)
+    np.testing.assert_array_equal(after.layers["depth"], expected - 1)
+
+
 def test_steps_that_would_cut_measurements_to_white_ask_for_their_range(tmp_path):
     source = folder_of(tmp_path / "in", {"a.tif": tiff(DEEP["float32"][0])})
     for options in (["--pipeline", "inception"], ["--encoding", "png"]):

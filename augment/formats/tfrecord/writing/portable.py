@@ -26,9 +26,7 @@ def portable_example(record: Record, quality: int = 95) -> Example:
     header = codecs.read_header(data)
     example["image/height"], example["image/width"] = header.upright_size
     if header.deep_type:
-        values = codecs.decode(data)
-        values = values.astype(np.int64) if values.dtype in (np.uint32, np.uint64) else values  # Few ops take those.
-        example[API_IMAGE.key], example["image/format"] = serialize_tensor(values), "raw"
+        example[API_IMAGE.key], example["image/format"] = serialize_tensor(codecs.decode(data)), "raw"
     elif header.orientation > 1 or not _is_portable(data, header):
         name, pixels = "jpeg" if header.format == "jpeg" else "png", codecs.decode(data, upright=True)
         pixels = pixels.astype(np.uint16) if pixels.itemsize > 2 else pixels  # Pillow widens a 16-bit PGM.
